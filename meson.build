@@ -1,0 +1,47 @@
+project('gpublas', 'c', 'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0.0',
+  default_options: ['cpp_std=c++20', 'c_std=c99', 'buildtype=release', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+fs = import('fs')
+add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
+
+toolkit_dir = get_option('toolkit_dir')
+cuda_args = fs.is_dir(toolkit_dir / 'include') ? ['-isystem', toolkit_dir / 'include'] : []
+has_cuda = get_option('cuda').require(
+  get_option('cuda').allowed() and cpp.compiles('''
+    #include <cublas_v2.h>
+    #include <cuda.h>
+    static_assert(CUDA_VERSION >= 12000, "");''', args: cuda_args, name: 'CUDA 12 or later'),
+  error_message: 'the headers of CUDA 12 or later were not found; set -Dtoolkit_dir',
+).allowed()
+
+public_headers = include_directories('include/gpublas')
+subdir('src')
+gpublas_dep = declare_dependency(link_with: libgpublas, include_directories: public_headers)
+
+install_headers('include/gpublas/cblas.h', 'include/gpublas/f77blas.h', 'include/gpublas/gpublas.h', subdir: 'gpublas')
+configure_file(
+  input: 'pkgconfig/gpublas.pc.in',
+  output: 'gpublas.pc',
+  configuration: {
+    'prefix': get_option('prefix'),
+    'libdir': '${prefix}' / get_option('libdir'),
+    'includedir': '${prefix}' / get_option('includedir'),
+    'version': meson.project_version(),
+  },
+  install_dir: get_option('libdir') / 'pkgconfig',
+)
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+openblas = dependency('openblas', required: get_option('tests'))
+if cmocka.found() and openblas.found()
+  subdir('test')
+endif
+
+summary({
+  'GPU support': has_cuda ? 'yes, through CUDA' : 'NO: this build is CPU-only (see the cuda and toolkit_dir options)',
+  'Tests': cmocka.found() and openblas.found() ? 'yes' : 'no',
+})

@@ -1,0 +1,11 @@
+// The public headers, for the files that define their symbols. Everything else in the library is hidden.
+#pragma once
+
+#pragma GCC visibility push(default)
+#include <cblas.h>
+#include <f77blas.h>
+#include <gpublas.h>
+
+// Netlib's CBLAS sets this during row-major calls, and handlers written for it then renumber the arguments.
+extern "C" int RowMajorStrg;  // NOLINT(readability-identifier-naming)
+#pragma GCC visibility pop

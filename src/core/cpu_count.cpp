@@ -1,0 +1,81 @@
+#include "core/cpu_count.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+
+#include "core/matrix.h"
+
+namespace gpublas {
+namespace {
+
+using Line = std::array<char, PATH_MAX>;
+
+// The first two numbers in a cgroup's file; 0 for any that is absent, as in "max 100000".
+std::array<Index, 2> read_numbers(const char* mount, const char* controller, std::string_view group, const char* name) {
+  Line text{};
+  std::snprintf(text.data(), text.size(), "%s%s%.*s/%s", mount, controller, static_cast<int>(group.size()),
+                group.data(), name);
+  std::FILE* file = std::fopen(text.data(), "re");
+  if (file == nullptr) return {};
+  const bool read = std::fgets(text.data(), text.size(), file) != nullptr;
+  std::fclose(file);
+  if (!read) return {};
+  char* rest = nullptr;
+  const Index first = std::strtoll(text.data(), &rest, 10);
+  return {first, std::strtoll(rest, nullptr, 10)};
+}
+
+int group_limit(const char* mount, std::string_view group, bool version2) {
+  const auto [quota, period] = version2 ? read_numbers(mount, "", group, "cpu.max")
+                                        : std::array{read_numbers(mount, "/cpu", group, "cpu.cfs_quota_us")[0],
+                                                     read_numbers(mount, "/cpu", group, "cpu.cfs_period_us")[0]};
+  if (quota <= 0 || period <= 0) return kNoCpuLimit;
+  return static_cast<int>(std::min<Index>(ceil_div(quota, period), kNoCpuLimit));
+}
+
+int affinity_limit() {
+  std::array<cpu_set_t, 8> mask{};
+  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) return 1;
+  return CPU_COUNT_S(sizeof mask, mask.data());
+}
+
+int openmp_limit() {
+  const char* value = secure_getenv("OMP_NUM_THREADS");
+  const long outermost = value != nullptr ? std::strtol(value, nullptr, 10) : 0;
+  return outermost > 0 && outermost < kNoCpuLimit ? static_cast<int>(outermost) : kNoCpuLimit;
+}
+
+}  // namespace
+
+int cgroup_cpu_limit(const char* membership, const char* mount) {
+  std::FILE* file = std::fopen(membership, "re");
+  if (file == nullptr) return kNoCpuLimit;
+  int limit = kNoCpuLimit;
+  Line line{};
+  while (std::fgets(line.data(), line.size(), file) != nullptr) {
+    // "0::/group" in version 2, "4:cpu,cpuacct:/group" in version 1.
+    const std::string_view entry(line.data(), std::strcspn(line.data(), "\n"));
+    const std::size_t path = entry.find(":/");
+    const bool version2 = entry.starts_with("0::");
+    const bool has_cpu = std::ranges::any_of(std::array{":cpu:", ":cpu,", ",cpu:"}, [&](const char* controller) {
+      return entry.find(controller) < path;
+    });
+    if (path == std::string_view::npos || !(version2 || has_cpu)) continue;
+    for (std::string_view group = entry.substr(path + 1);; group = group.substr(0, group.rfind('/'))) {
+      limit = std::min(limit, group_limit(mount, group, version2));
+      if (group.empty()) break;
+    }
+  }
+  std::fclose(file);
+  return limit;
+}
+
+int usable_cpus() { return std::min({affinity_limit(), cgroup_cpu_limit(), openmp_limit()}); }
+
+}  // namespace gpublas

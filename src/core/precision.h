@@ -1,0 +1,96 @@
+// The four BLAS number types, as values. Types appear only at the edges: entry points and arithmetic loops.
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace gpublas {
+
+using Index = std::int64_t;
+
+enum class Precision : std::uint8_t { s, d, c, z };
+inline constexpr std::size_t kPrecisions = 4;
+
+template <class T>
+inline constexpr Precision kPrecisionOf = std::is_same_v<T, float>                 ? Precision::s
+                                          : std::is_same_v<T, double>              ? Precision::d
+                                          : std::is_same_v<T, std::complex<float>> ? Precision::c
+                                                                                   : Precision::z;
+
+// Calls `f` with a zero of the precision's type.
+template <class F>
+constexpr decltype(auto) with_type(Precision precision, F&& f) {
+  switch (precision) {
+    case Precision::s: return f(float{});
+    case Precision::d: return f(double{});
+    case Precision::c: return f(std::complex<float>{});
+    case Precision::z: break;
+  }
+  return f(std::complex<double>{});
+}
+
+constexpr bool is_complex(Precision precision) { return precision == Precision::c || precision == Precision::z; }
+constexpr bool is_double(Precision precision) { return precision == Precision::d || precision == Precision::z; }
+
+// A real type in which squares of T neither overflow nor underflow.
+template <class T>
+using Wider = std::conditional_t<std::is_same_v<T, float>, double, long double>;
+
+// Fortran's product: C++'s adds a slow repair of infinite results that BLAS does not make.
+template <class T>
+constexpr T multiply(T x, T y) {
+  if constexpr (is_complex(kPrecisionOf<T>)) {
+    return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
+  } else {
+    return x * y;
+  }
+}
+
+template <class T>
+constexpr T conjugate(T x) {
+  if constexpr (is_complex(kPrecisionOf<T>)) {
+    return std::conj(x);
+  } else {
+    return x;
+  }
+}
+
+// One number of any precision, aligned as cuBLAS needs. All-zero bytes are zero in every precision.
+class Scalar {
+ public:
+  Scalar() = default;
+  template <class T>
+  explicit Scalar(T value) {
+    std::memcpy(bytes_.data(), &value, sizeof value);
+  }
+
+  static Scalar one(Precision precision) {
+    return with_type(precision, []<class T>(T) { return Scalar(T(1)); });
+  }
+
+  template <class T>
+  [[nodiscard]] T as() const {
+    T value;
+    std::memcpy(static_cast<void*>(&value), bytes_.data(), sizeof value);
+    return value;
+  }
+  [[nodiscard]] bool is_zero(Precision precision) const {
+    return with_type(precision, [this]<class T>(T zero) { return as<T>() == zero; });
+  }
+  [[nodiscard]] const void* data() const { return bytes_.data(); }
+
+ private:
+  alignas(16) std::array<std::byte, 16> bytes_{};
+};
+
+// An enumerator as an array index.
+template <class E>
+constexpr std::size_t ordinal(E value) {
+  return static_cast<std::size_t>(value);
+}
+
+}  // namespace gpublas

@@ -1,0 +1,117 @@
+#include "core/settings.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <initializer_list>
+#include <string_view>
+
+#include "core/message.h"
+
+namespace gpublas {
+namespace {
+
+constexpr int kMostThreads = 4096;
+constexpr double kLeastMemory = 1 << 20;
+constexpr double kMostMemory = 0x1p62;
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+// Not tolower(): in a Turkish locale that does not map I to i.
+char lower(char letter) { return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter; }
+
+bool is_word(std::string_view text, std::string_view word) { return std::ranges::equal(text, word, {}, lower); }
+
+// `words` are in the order of the enumerators.
+template <class Enum>
+bool parse_choice(std::string_view text, std::initializer_list<std::string_view> words, Enum& choice) {
+  const auto* found = std::ranges::find_if(words, [&](std::string_view word) { return is_word(text, word); });
+  if (found == words.end()) return false;
+  choice = static_cast<Enum>(found - words.begin());
+  return true;
+}
+
+bool parse_threads(std::string_view text, int& threads) {
+  int count = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
+  if (error != std::errc{} || end != text.end() || count < 1 || count > kMostThreads) return false;
+  threads = count;
+  return true;
+}
+
+// Bytes in one `unit`, or 0 if it is no unit.
+double unit_bytes(std::string_view unit) {
+  if (unit.empty() || is_word(unit, "b")) return 1;
+  const std::size_t power = std::string_view("kmgt").find(lower(unit.front()));
+  const std::string_view rest = unit.substr(1);
+  if (power == std::string_view::npos || !(rest.empty() || is_word(rest, "b") || is_word(rest, "ib"))) return 0;
+  return static_cast<double>(Index{1} << (10 * (power + 1)));
+}
+
+bool parse_memory(std::string_view text, MemoryCap& cap) {
+  // The first digit rules out "nan" and "inf", whose comparison would trap in programs that ask for traps.
+  if (text.front() != '.' && (text.front() < '0' || text.front() > '9')) return false;
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, std::chars_format::fixed);
+  if (error != std::errc{} || number > kMostMemory) return false;
+  const std::string_view unit = trim({end, text.end()});
+  if (unit == "%") {
+    if (number <= 0 || number > 100) return false;
+    cap.share = number / 100;
+    return true;
+  }
+  const double bytes = number * unit_bytes(unit);
+  if (bytes < kLeastMemory) return false;
+  cap.bytes = static_cast<Index>(std::min(bytes, kMostMemory));
+  return true;
+}
+
+bool parse_cpu_blas(std::string_view text, Settings& settings) {
+  if (text.size() >= settings.cpu_blas.size()) return false;
+  settings.builtin_only = is_word(text, "builtin");
+  if (!settings.builtin_only) text.copy(settings.cpu_blas.data(), text.size());
+  return true;
+}
+
+template <class Parse>
+void read(const char* name, const char* accepted, Parse parse) {
+  const char* value = secure_getenv(name);
+  const std::string_view text = trim(value != nullptr ? value : "");
+  if (text.empty() || parse(text)) return;
+  const auto shown = std::min({text.size(), text.find_first_of("\r\n"), std::size_t{100}});
+  print_line("ignoring %s=%.*s: expected %s", name, static_cast<int>(shown), text.data(), accepted);
+}
+
+}  // namespace
+
+Index MemoryCap::bytes_of(Index total) const {
+  return std::min(bytes, static_cast<Index>(share * static_cast<double>(total)));
+}
+
+Settings read_settings() {
+  Settings result;
+  read("GPUBLAS_MODE", "auto, cpu or gpu", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "cpu", "gpu"}, result.mode);
+  });
+  read("GPUBLAS_LOG", "off, summary or calls", [&](std::string_view text) {
+    return parse_choice(text, {"off", "summary", "calls"}, result.log);
+  });
+  read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
+       [&](std::string_view text) { return parse_memory(text, result.gpu_memory); });
+  read("GPUBLAS_THREADS", "a whole number from 1 to 4096",
+       [&](std::string_view text) { return parse_threads(text, result.threads); });
+  read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
+       [&](std::string_view text) { return parse_cpu_blas(text, result); });
+  return result;
+}
+
+const Settings& settings() {
+  static const Settings kSettings = read_settings();
+  return kSettings;
+}
+
+}  // namespace gpublas

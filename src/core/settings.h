@@ -1,0 +1,38 @@
+// The GPUBLAS_ environment variables.
+#pragma once
+
+#include <array>
+#include <climits>
+#include <cstdint>
+
+#include "core/precision.h"
+
+namespace gpublas {
+
+enum class Mode : std::uint8_t { automatic, cpu, gpu };
+enum class LogLevel : std::uint8_t { off, summary, calls };
+
+struct MemoryCap {
+  Index bytes = INT64_MAX;
+  double share = 1;  // of the GPU's memory
+
+  [[nodiscard]] Index bytes_of(Index total) const;
+};
+
+// Trivially destructible, so that it still serves calls from static destructors.
+struct Settings {
+  Mode mode = Mode::automatic;
+  LogLevel log = LogLevel::off;
+  MemoryCap gpu_memory;
+  int threads = 0;  // 0: as many as the process may use
+  bool builtin_only = false;
+  std::array<char, PATH_MAX> cpu_blas{};  // empty: search for one
+};
+
+// Reads the environment now. A bad value gives one line on stderr and leaves the default.
+Settings read_settings();
+
+// The environment as it was at the first use.
+const Settings& settings();
+
+}  // namespace gpublas

@@ -1,0 +1,66 @@
+// Threads that run small independent pieces of work, with no barrier between pieces, and sleep when there is none.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <thread>
+#include <vector>
+
+#include "core/bounded_queue.h"
+#include "core/precision.h"
+
+namespace gpublas {
+
+// Must stay alive and unchanged from submit() until done().
+class Work {
+ public:
+  [[nodiscard]] bool done() const { return pending_.load(std::memory_order_acquire) == 0; }
+
+ protected:
+  ~Work() = default;
+
+ private:
+  friend class WorkerPool;
+  virtual void run(Index piece) noexcept = 0;
+
+  alignas(64) std::atomic<Index> pending_{0};
+};
+
+enum class Priority : std::uint8_t { high, low };
+
+class WorkerPool {
+ public:
+  // Starts as many of `workers` threads as the system allows. With none, work runs only in help().
+  explicit WorkerPool(int workers);
+  ~WorkerPool();
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+
+  [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()); }
+
+  void submit(Work& work, Index pieces, Priority priority) noexcept;
+  // Runs one waiting piece on this thread; false if there is none.
+  bool help() noexcept;
+  // Helps until `work` is done.
+  void finish(const Work& work) noexcept;
+
+ private:
+  struct Task {
+    Work* work;
+    Index piece;
+  };
+
+  static void run(Task task) noexcept;
+  void serve() noexcept;
+  bool help_soon() noexcept;
+  void wake() noexcept;
+
+  std::array<BoundedQueue<Task, 2048>, 2> queues_;
+  alignas(64) std::atomic<std::uint32_t> wake_count_{0};
+  std::atomic<bool> someone_sleeps_{false};
+  std::atomic<bool> stopping_{false};
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace gpublas

@@ -1,0 +1,49 @@
+#include "gpu/cuda/api.h"
+
+#include <array>
+#include <utility>
+
+namespace gpublas::gpu::cuda {
+namespace {
+
+SharedLibrary open_driver() {
+  const std::optional<SharedLibrary> library = SharedLibrary::open("libcuda.so.1");
+  if (!library) throw DeviceError("no NVIDIA driver", SharedLibrary::last_error());
+  return *library;
+}
+
+// The program's own cuBLAS if it has one, else the newest that the driver can run.
+SharedLibrary open_cublas() {
+  int driver_version = 0;
+  driver().cuDriverGetVersion(&driver_version);
+  constexpr std::array kVersions{std::pair{13000, "libcublas.so.13"}, std::pair{12000, "libcublas.so.12"}};
+  for (const auto open : {SharedLibrary::open_if_loaded, SharedLibrary::open}) {
+    for (const auto& [version, name] : kVersions) {
+      if (driver_version < version) continue;
+      if (const std::optional<SharedLibrary> library = open(name)) return *library;
+    }
+  }
+  throw DeviceError("no cuBLAS 12 or 13 that suits the driver", SharedLibrary::last_error());
+}
+
+}  // namespace
+
+const Driver& driver() {
+  static const Driver kDriver{open_driver()};
+  return kDriver;
+}
+
+const Cublas& cublas() {
+  static const Cublas kCublas{open_cublas()};
+  return kCublas;
+}
+
+const char* describe(CUresult status) {
+  const char* text = nullptr;
+  driver().cuGetErrorString.unchecked(status, &text);
+  return text != nullptr ? text : "unknown CUDA error";
+}
+
+const char* describe(cublasStatus_t status) { return cublas().cublasGetStatusString.unchecked(status); }
+
+}  // namespace gpublas::gpu::cuda

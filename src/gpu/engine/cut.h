@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+
+#include "core/matrix.h"
+
+namespace gpublas::gpu {
+
+// A matrix cut, in storage order, into near-equal parts of bounded size: whole columns, or pieces of one column.
+class Cut {
+ public:
+  Cut() = default;
+  Cut(const Matrix& matrix, Index most_bytes) : rows_(matrix.rows), cols_(matrix.cols) {
+    const Index most = std::max<Index>(1, most_bytes / matrix.element_size);
+    part_rows_ = even(rows_, most);
+    part_cols_ = even(cols_, std::max<Index>(1, most / rows_));
+  }
+
+  [[nodiscard]] Index size() const { return ceil_div(rows_, part_rows_) * ceil_div(cols_, part_cols_); }
+
+  Region operator[](Index part) const {
+    const Index per_column = ceil_div(rows_, part_rows_);
+    const Index row = part % per_column * part_rows_;
+    const Index col = part / per_column * part_cols_;
+    return {{row, std::min(row + part_rows_, rows_)}, {col, std::min(col + part_cols_, cols_)}};
+  }
+
+ private:
+  static Index even(Index total, Index most) { return ceil_div(total, ceil_div(total, most)); }
+
+  Index rows_ = 0, cols_ = 0;
+  Index part_rows_ = 1, part_cols_ = 1;
+};
+
+}  // namespace gpublas::gpu

@@ -1,0 +1,36 @@
+// What planners, the engine and the router know about a device.
+#pragma once
+
+#include <algorithm>
+
+#include "core/precision.h"
+
+namespace gpublas::gpu {
+
+// The defaults stand in for a GPU that has not been started.
+struct Rates {
+  double link = 40e9;  // bytes per second, one way, from pinned memory
+  double single_flops = 40e12;
+  double double_flops = 40e12;
+
+  [[nodiscard]] double flops(Precision precision) const { return is_double(precision) ? double_flops : single_flops; }
+};
+
+// How finely work is cut.
+struct Grain {
+  Index tile_edge = 128;           // tiles are multiples of this, as cuBLAS's own are
+  Index step_bytes = 1 << 20;      // the least transfer that repays a kernel launch
+  Index chunk_bytes = 4 << 20;     // the most in one DMA transfer
+  Index staging_bytes = 32 << 20;  // pinned memory for each direction
+};
+
+struct Profile {
+  Rates rates;
+  Grain grain;
+  Index memory = 0;
+};
+
+// Bytes per second that this many threads move between pageable and pinned memory.
+constexpr double staging_rate(int threads) { return std::min(6e9 * threads, 90e9); }
+
+}  // namespace gpublas::gpu

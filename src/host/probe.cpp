@@ -1,0 +1,52 @@
+#include "host/probe.h"
+
+#include <cstdint>
+
+namespace gpublas::host {
+namespace {
+
+// The count reads as 3 in 32 bits and as negative in 64, where isamax returns 0 without touching the vector.
+bool takes_32_bit_integers(const HostBlas& blas) {
+  using Isamax = int (*)(const std::int64_t*, const float*, const std::int64_t*);
+  const auto count = static_cast<std::int64_t>(0xFFFFFFFF00000003);
+  const std::int64_t increment = 1;
+  const std::array<float, 3> x{1, 2, 1};
+  return reinterpret_cast<Isamax>(blas.function(Routine::iamax, Precision::s))(&count, x.data(), &increment) == 2;
+}
+
+// Runs a routine on operands that are the single numbers 3, 2 and 0, and drops it unless it gives `expected`.
+// This catches libraries translated by f2c, which return a double where a float is declared.
+template <class T>
+void check(HostBlas& blas, Routine routine, T expected) {
+  const T a(3);
+  const T b(2);
+  T c(0);
+  const Call call{.routine = routine,
+                  .precision = kPrecisionOf<T>,
+                  .alpha = Scalar(T(1)),
+                  .a = Matrix::of(&a, 1, 1, 1),
+                  .b = Matrix::of(&b, 1, 1, 1),
+                  .c = Matrix::of(&c, 1, 1, 1)};
+  if (!blas.serves(call)) return;
+  blas.run(call);
+  if (c != expected) blas.drop(routine, call.precision);
+}
+
+}  // namespace
+
+const char* find_defect(HostBlas& blas, bool& called_back) {
+  if (blas.function(Routine::gemm, Precision::d) == nullptr || blas.function(Routine::iamax, Precision::s) == nullptr) {
+    return "it has no dgemm_ or no isamax_ other than those of gpublas";
+  }
+  called_back = false;
+  if (!takes_32_bit_integers(blas)) return "it takes 64-bit integers";
+  for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
+    with_type(precision, [&]<class T>(T) { check(blas, Routine::gemm, T(6)); });
+  }
+  check(blas, Routine::axpy, 3.0F);
+  check(blas, Routine::dot, 6.0F);
+  check(blas, Routine::nrm2, 3.0F);
+  return called_back ? "its routines call back into gpublas" : nullptr;
+}
+
+}  // namespace gpublas::host

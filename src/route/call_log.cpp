@@ -1,0 +1,110 @@
+#include "route/call_log.h"
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cinttypes>
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/counters.h"
+#include "core/message.h"
+#include "core/settings.h"
+#include "host/discovery.h"
+#include "route/shared_gpu.h"
+
+namespace gpublas::route {
+namespace {
+
+constexpr std::array<const char*, kPlaces> kPlaceNames{"gpu", "host", "builtin"};
+constexpr std::array<const char*, kReasons> kReasonTexts{
+    "predicted faster",
+    "GPUBLAS_MODE=gpu",
+    "GPUBLAS_MODE=cpu",
+    "small call",
+    "the CPU is predicted faster",
+    "not yet worth starting a GPU",
+    "these arguments have no GPU path",
+    "no usable GPU",
+    "too little GPU memory",
+    "the GPU failed",
+};
+
+struct Total {
+  std::atomic<Index> calls;
+  std::atomic<double> seconds;
+};
+constinit std::array<Total, kRoutines * kPrecisions * kPlaces * kReasons> totals{};
+
+Total& total(Routine routine, Precision precision, Place place, Reason reason) {
+  const std::size_t name = ordinal(routine) * kPrecisions + ordinal(precision);
+  return totals[(name * kPlaces + ordinal(place)) * kReasons + ordinal(reason)];
+}
+
+void print_routine(Routine routine, Precision precision) {
+  for (std::size_t place = 0; place < kPlaces; ++place) {
+    for (std::size_t reason = 0; reason < kReasons; ++reason) {
+      const Total& row = total(routine, precision, static_cast<Place>(place), static_cast<Reason>(reason));
+      if (row.calls == 0) continue;
+      print_line("%-8s %-8s %10" PRId64 " %12.6f  %s", routine_name(routine, precision).data(), kPlaceNames[place],
+                 row.calls.load(), row.seconds.load(), kReasonTexts[reason]);
+    }
+  }
+}
+
+void print_summary() {
+  print_line("%-8s %-8s %10s %12s  %s", "routine", "ran on", "calls", "seconds", "why");
+  for (std::size_t routine = 0; routine < kRoutines; ++routine) {
+    for (std::size_t precision = 0; precision < kPrecisions; ++precision) {
+      print_routine(static_cast<Routine>(routine), static_cast<Precision>(precision));
+    }
+  }
+  const char* host = host::host_blas().path();
+  print_line("host BLAS: %s", host != nullptr ? host : "none");
+  if (shared_gpu::started()) {
+    print_line("GPU: %" PRId64 " bytes up, %" PRId64 " bytes down", Counters::total(GPUBLAS_BYTES_UPLOADED),
+               Counters::total(GPUBLAS_BYTES_DOWNLOADED));
+  } else {
+    const char* why = shared_gpu::why_unusable();
+    print_line("GPU: %s", why != nullptr ? why : "not started");
+  }
+}
+
+// A forked child reports its own calls only.
+void forget_totals() {
+  for (Total& row : totals) {
+    row.calls = 0;
+    row.seconds = 0;
+  }
+}
+
+void print_call(const Call& call, Place place, Reason reason, double seconds) {
+  std::array<char, 80> shape{};
+  if (call.routine == Routine::gemm) {
+    std::snprintf(shape.data(), shape.size(), "%c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64, "NTCR"[ordinal(call.op_a)],
+                  "NTCR"[ordinal(call.op_b)], call.c.rows, call.c.cols, call.depth());
+  } else {
+    std::snprintf(shape.data(), shape.size(), "n=%" PRId64, call.a.cols);
+  }
+  const char* detail = reason == Reason::no_gpu ? shared_gpu::why_unusable() : nullptr;
+  print_line("%s %s: %s, %.3f ms (%s%s%s)", routine_name(call.routine, call.precision).data(), shape.data(),
+             kPlaceNames[ordinal(place)], seconds * 1e3, kReasonTexts[ordinal(reason)], detail != nullptr ? ": " : "",
+             detail != nullptr ? detail : "");
+}
+
+}  // namespace
+
+void log_call(const Call& call, Place place, Reason reason, double seconds) {
+  if (settings().log == LogLevel::calls) return print_call(call, place, reason, seconds);
+  static std::atomic_flag registered;
+  if (!registered.test_and_set()) {
+    std::atexit(print_summary);
+    pthread_atfork(nullptr, nullptr, forget_totals);
+  }
+  Total& row = total(call.routine, call.precision, place, reason);
+  ++row.calls;
+  row.seconds += seconds;
+}
+
+}  // namespace gpublas::route

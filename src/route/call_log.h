@@ -1,0 +1,12 @@
+// GPUBLAS_LOG.
+#pragma once
+
+#include "core/call.h"
+#include "route/decision.h"
+
+namespace gpublas::route {
+
+// Prints a line now, or adds the call to the summary printed at exit, as the setting asks.
+void log_call(const Call& call, Place place, Reason reason, double seconds);
+
+}  // namespace gpublas::route

@@ -1,0 +1,31 @@
+// From a valid call with arithmetic to do, to its result.
+#pragma once
+
+#include <atomic>
+
+#include "core/call.h"
+#include "core/counters.h"
+#include "route/on_cpu.h"
+
+namespace gpublas::route {
+
+namespace detail {
+// Calls below this many multiply-adds go straight to the CPU. Zero until the settings are known to allow that.
+inline constinit std::atomic<double> shortcut_below{0};
+void route_and_run(const Call& call);
+
+inline void count(Place place) {
+  constexpr std::array<gpublas_counter_id, kPlaces> kIds{GPUBLAS_GPU_CALLS, GPUBLAS_HOST_CALLS, GPUBLAS_BUILTIN_CALLS};
+  Counters::add(kIds[ordinal(place)]);
+}
+}  // namespace detail
+
+inline void dispatch(const Call& call) {
+  if (call.multiply_adds() < detail::shortcut_below.load(std::memory_order_relaxed)) [[likely]] {
+    detail::count(run_on_cpu(call));
+  } else {
+    detail::route_and_run(call);
+  }
+}
+
+}  // namespace gpublas::route

@@ -1,0 +1,51 @@
+#include "blas/suite.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "support/real_gpu.h"
+
+#include "support/cmocka.h"
+
+namespace suite {
+namespace {
+
+std::string_view executor;
+
+}  // namespace
+
+bool begin(int argc, char** argv) {
+  executor = argc == 2 ? argv[1] : "";
+  if (executor != "builtin" && executor != "host" && executor != "simulated" && executor != "gpu") {
+    std::fprintf(stderr, "usage: %s builtin|host|simulated|gpu\n", argv[0]);
+    std::exit(2);
+  }
+  if (executor != "gpu" || support::has_real_gpu()) return true;
+  std::puts("skipped: no GPU");
+  return false;
+}
+
+bool on_gpu() { return executor == "gpu" || executor == "simulated"; }
+int many_tiles() { return executor == "gpu" ? 1100 : 150; }
+int many_segments() { return executor == "gpu" ? 5'000'000 : 20'000; }
+
+OneCall::OneCall() {
+  for (std::size_t id = 0; id < before_.size(); ++id) before_[id] = gpublas_counter(static_cast<gpublas_counter_id>(id));
+}
+
+void OneCall::verify(bool gpu_can, bool host_can) const {
+  const gpublas_counter_id cpu = host_can && executor != "builtin" ? GPUBLAS_HOST_CALLS : GPUBLAS_BUILTIN_CALLS;
+  expect(on_gpu() && gpu_can ? GPUBLAS_GPU_CALLS : cpu, 1);
+}
+
+void OneCall::verify_none() const { expect(GPUBLAS_GPU_CALLS, 0); }
+
+void OneCall::expect(gpublas_counter_id place, std::uint64_t calls) const {
+  const OneCall now;
+  for (std::size_t id = 0; id < before_.size(); ++id) {
+    assert_int_equal(now.before_[id] - before_[id], id == place ? calls : 0);
+  }
+}
+
+}  // namespace suite

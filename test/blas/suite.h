@@ -1,0 +1,34 @@
+// The suites in this folder use only the public interface. Each is run once per executor, named on its command line,
+// with the settings that select that executor, and checks from the counters that the calls ran there.
+#pragma once
+
+#include <gpublas.h>
+
+#include <array>
+#include <cstdint>
+
+namespace suite {
+
+// False if the executor is a real GPU and there is none.
+bool begin(int argc, char** argv);
+
+bool on_gpu();
+// A matrix size, and a vector length, that the executor cuts into many tiles.
+int many_tiles();
+int many_segments();
+
+// Fails the test unless exactly one call ran, in the right place, between construction and verify().
+class OneCall {
+ public:
+  OneCall();
+  // For arguments that some executors leave to another.
+  void verify(bool gpu_can = true, bool host_can = true) const;
+  void verify_none() const;
+
+ private:
+  void expect(gpublas_counter_id place, std::uint64_t calls) const;
+
+  std::array<std::uint64_t, GPUBLAS_GPU_FAILURES + 1> before_{};
+};
+
+}  // namespace suite

@@ -1,0 +1,27 @@
+test_headers = [public_headers, include_directories('.')]
+test_deps = declare_dependency(
+  compile_args: '-DGPUBLAS_HAS_CUDA=@0@'.format(has_cuda),
+  include_directories: test_headers,
+  dependencies: [cmocka, system_deps],
+)
+# Optimising the tests' templates further would cost more time to build than it saves.
+test_options = ['optimization=1']
+
+simulator = static_library('simulator', 'simulator/simulated_device.cpp',
+  include_directories: [test_headers, private_headers],
+  gnu_symbol_visibility: 'hidden',
+)
+
+# The shipped library with the simulated device in place of CUDA. It is never installed.
+libsimulated = shared_library('gpublas_simulated',
+  link_whole: [entry_points, internals, simulator],
+  link_args: library_link_args,
+  dependencies: system_deps,
+)
+
+# The tests choose every setting, whatever the developer's shell holds.
+default_settings = {
+  'GPUBLAS_MODE': '', 'GPUBLAS_CPU_BLAS': '', 'GPUBLAS_GPU_MEMORY': '', 'GPUBLAS_THREADS': '', 'GPUBLAS_LOG': '',
+}
+
+subdir('blas')

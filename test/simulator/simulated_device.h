@@ -1,0 +1,82 @@
+// A Device that runs queued work late and in a seeded random order, limited only by queues and events.
+// A missing wait therefore gives a wrong result, as it one day would on a GPU.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <random>
+#include <vector>
+
+#include "gpu/device.h"
+
+namespace gpublas::simulator {
+
+struct Options {
+  unsigned seed = 1;
+  Index memory = 1 << 20;
+  // Allocations above this fail, though free_memory() promises more.
+  Index largest_allocation = INT64_MAX;
+  // The operation, counted from 0, that fails; and whether all later ones fail too.
+  Index failing_operation = -1;
+  bool sticky = false;
+  gpu::Grain grain{.tile_edge = 4, .step_bytes = 64, .chunk_bytes = 1024, .staging_bytes = 4096};
+};
+
+// What open_device() gives from now on.
+Options& default_options();
+
+class SimulatedDevice final : public gpu::Device {
+ public:
+  explicit SimulatedDevice(const Options& options) : options_(options), random_(options.seed) {}
+
+  // The one that open_device() gave last.
+  static SimulatedDevice*& current();
+
+  [[nodiscard]] Index operations() const { return operations_; }
+  [[nodiscard]] Index peak_memory() const { return peak_memory_; }
+  [[nodiscard]] bool has_failed() const { return has_failed_; }
+  void fail_after(Index operations, bool sticky);
+  void reset() { was_reset_ = true; }
+
+  void enter() override;
+  void leave() noexcept override { entered_ = false; }
+  gpu::Profile profile() override;
+  Index free_memory() override;
+  std::byte* allocate(Index bytes) override;
+  void release(std::byte* memory) override;
+  std::byte* allocate_pinned(Index bytes) override;
+  void upload(const Matrix& pinned, const Matrix& device) override;
+  void download(const Matrix& device, const Matrix& pinned) override;
+  void launch(gpu::Queue queue, const Call& call) override;
+  void record(gpu::Event event) override;
+  void wait(gpu::Queue queue, gpu::Event event) override;
+  bool reached(gpu::Event event) override;
+  void drain() override;
+
+ private:
+  using Blocks = std::map<const std::byte*, std::vector<std::byte>>;
+  struct Lane {
+    std::deque<std::function<bool()>> waiting;  // false while it is blocked
+    Index queued = 0;
+    Index finished = 0;
+    std::array<Index, gpu::kEventsPerQueue> events{};
+    unsigned eagerness = 1;
+  };
+
+  void count_operation();
+  void enqueue(gpu::Queue queue, std::function<bool()> action);
+  void copy(gpu::Queue queue, const Matrix& from, const Matrix& to);
+  bool step(Lane& lane);
+  void run_a_little();
+  Lane& lane(gpu::Queue queue) { return lanes_[ordinal(queue)]; }
+
+  Options options_;
+  std::mt19937 random_;
+  gpu::PerQueue<Lane> lanes_;
+  Blocks device_, pinned_;
+  Index used_memory_ = 0, peak_memory_ = 0, operations_ = 0;
+  bool entered_ = false, has_failed_ = false, was_reset_ = false;
+};
+
+}  // namespace gpublas::simulator
