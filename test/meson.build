@@ -1,6 +1,7 @@
 test_headers = [public_headers, include_directories('.')]
+has_cuda_arg = '-DGPUBLAS_HAS_CUDA=@0@'.format(has_cuda)
 test_deps = declare_dependency(
-  compile_args: '-DGPUBLAS_HAS_CUDA=@0@'.format(has_cuda),
+  compile_args: has_cuda_arg,
   include_directories: test_headers,
   dependencies: [cmocka, system_deps],
 )
@@ -25,3 +26,4 @@ default_settings = {
 }
 
 subdir('blas')
+subdir('bench')

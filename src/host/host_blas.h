@@ -5,6 +5,7 @@
 
 #include "core/call.h"
 #include "core/shared_library.h"
+#include "host/fortran_call.h"
 
 namespace gpublas::host {
 
@@ -20,7 +21,7 @@ class HostBlas {
     if (call.routine == Routine::gemm) return conjugates_ || (call.op_a != Op::conjugate && call.op_b != Op::conjugate);
     return call.a.ld > 0 && call.c.ld > 0 && (call.routine != Routine::dot || call.b.ld > 0);
   }
-  void run(const Call& call) const;
+  void run(const Call& call) const { call_fortran(function(call.routine, call.precision), call); }
 
   [[nodiscard]] void* function(Routine routine, Precision precision) const {
     return functions_[ordinal(routine)][ordinal(precision)];

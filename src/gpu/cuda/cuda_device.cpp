@@ -84,7 +84,14 @@ class CudaDevice final : public Device {
 
   void upload(const Matrix& pinned, const Matrix& device) override { copy(Queue::upload, pinned, device); }
   void download(const Matrix& device, const Matrix& pinned) override { copy(Queue::download, device, pinned); }
-  void launch(Queue queue, const Call& call) override { launch_kernel(lane(queue).blas, call); }
+
+  void launch(Queue queue, const Call& call) override {
+    // Pedantic mode keeps NVIDIA_TF32_OVERRIDE from rounding floats to 10 bits. Doubles need the tensor cores that
+    // it forbids.
+    cublas().cublasSetMathMode(lane(queue).blas, is_double(call.precision) ? CUBLAS_DEFAULT_MATH : CUBLAS_PEDANTIC_MATH);
+    launch_kernel(lane(queue).blas, call);
+  }
+
   void record(Event event) override { api_.cuEventRecord(handle(event), lane(event.queue).stream); }
   void wait(Queue queue, Event event) override { api_.cuStreamWaitEvent(lane(queue).stream, handle(event), 0U); }
 

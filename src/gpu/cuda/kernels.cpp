@@ -21,8 +21,6 @@ cublasOperation_t operation(Op op) {
 
 void launch_kernel(cublasHandle_t handle, const Call& call) {
   const Cublas& api = cublas();
-  // Pedantic mode keeps NVIDIA_TF32_OVERRIDE from rounding floats to 10 bits. Doubles need the tensor cores it forbids.
-  api.cublasSetMathMode(handle, is_double(call.precision) ? CUBLAS_DEFAULT_MATH : CUBLAS_PEDANTIC_MATH);
   // A result written to the device does not make the call wait.
   api.cublasSetPointerMode(handle, call.is_reduction() ? CUBLAS_POINTER_MODE_DEVICE : CUBLAS_POINTER_MODE_HOST);
 

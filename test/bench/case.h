@@ -1,0 +1,18 @@
+// What to time, as named on the command line.
+#pragma once
+
+#include <string>
+
+#include "core/call.h"
+
+namespace gpublas::bench {
+
+struct Case {
+  std::string name;
+  Call call;  // its matrices have shapes but no data
+};
+
+// Such as "dgemm:4096", "sgemm:1000x800x500:TN:beta=1:pad=8" or "sdot:1e8". Throws std::invalid_argument.
+Case parse_case(const std::string& name);
+
+}  // namespace gpublas::bench

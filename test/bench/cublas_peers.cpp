@@ -1,0 +1,146 @@
+// Peers that call cuBLAS directly, in its default math mode.
+#include <algorithm>
+#include <cstdio>
+
+#include "bench/peer.h"
+#include "gpu/cuda/api.h"
+#include "gpu/cuda/kernels.h"
+
+namespace gpublas::bench {
+namespace {
+
+using gpu::cuda::cublas;
+using gpu::cuda::driver;
+
+CUdeviceptr pointer(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
+std::size_t extent(const Matrix& matrix) { return matrix.ld * matrix.cols * matrix.element_size; }
+bool reads_output(const Call& call) { return call.routine == Routine::axpy || !call.beta.is_zero(call.precision); }
+
+class OnDevice : public Runner {
+ public:
+  OnDevice() {
+    driver().cuInit(0U);
+    driver().cuDeviceGet(&device_, 0);
+    CUcontext context = nullptr;
+    driver().cuDevicePrimaryCtxRetain(&context, device_);
+    driver().cuCtxPushCurrent(context);
+    cublas().cublasCreate(&handle_);
+  }
+
+ protected:
+  static std::byte* allocate(std::size_t bytes) {
+    CUdeviceptr address = 0;
+    if (bytes > 0) driver().cuMemAlloc(&address, bytes);
+    return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+  static void copy(const Matrix& from, const Matrix& to) {
+    if (extent(from) > 0) driver().cuMemcpyAsync(pointer(to.data), pointer(from.data), extent(from), nullptr);
+  }
+
+  void send(const Call& call) {
+    twin_ = call;
+    for (Matrix* matrix : {&twin_.a, &twin_.b, &twin_.c}) matrix->data = allocate(extent(*matrix));
+    copy(call.a, twin_.a);
+    copy(call.b, twin_.b);
+    if (reads_output(call)) copy(call.c, twin_.c);
+  }
+  void compute() {
+    gpu::cuda::launch_kernel(handle_, twin_);
+    driver().cuStreamSynchronize(nullptr);
+  }
+  void receive(const Call& call) const {
+    copy(twin_.c, call.c);
+    driver().cuStreamSynchronize(nullptr);
+  }
+  void release() {
+    for (const Matrix& matrix : {twin_.a, twin_.b, twin_.c}) driver().cuMemFree(pointer(matrix.data));
+    twin_ = {};
+  }
+
+  [[nodiscard]] std::string device_name() const {
+    const gpu::cuda::Import<decltype(&cuDeviceGetName)> get_name(driver().library, "cuDeviceGetName");
+    std::array<char, 100> name{};
+    get_name(name.data(), static_cast<int>(name.size()), device_);
+    return name.data();
+  }
+
+ private:
+  CUdevice device_ = 0;
+  cublasHandle_t handle_ = nullptr;
+  Call twin_;
+};
+
+// Allocate, copy, multiply, copy back, free.
+class Copying final : public OnDevice {
+ public:
+  bool prepare(const Call& /*call*/) override { return true; }
+  void run(const Call& call) override {
+    send(call);
+    compute();
+    receive(call);
+    release();
+  }
+};
+
+// The operands are on the GPU already, and the result stays there.
+class Resident : public OnDevice {
+ public:
+  bool prepare(const Call& call) override {
+    release();
+    send(call);
+    return true;
+  }
+  void run(const Call& /*call*/) override { compute(); }
+  void fetch_result(const Call& call) override { receive(call); }
+  std::string describe() override { return device_name(); }
+};
+
+// The least that any library could take: the resident time, or the time for the operands to cross the link.
+class Floor final : public Resident {
+ public:
+  Floor() : up_(link_rate(true, false)), down_(link_rate(false, true)), both_(link_rate(true, true)) {}
+
+  // The old output is not counted, since the host can add it.
+  double reported_seconds(const Call& call, double measured) override {
+    const auto up = static_cast<double>(call.a.bytes() + call.b.bytes());
+    const auto down = static_cast<double>(call.c.bytes());
+    return std::max({measured, up / up_, down / down_, (up + down) / both_});
+  }
+
+  std::string describe() override {
+    std::array<char, 100> text{};
+    std::snprintf(text.data(), text.size(), "pinned memory moves %.1f GB/s up, %.1f down, %.1f both ways", up_ / 1e9,
+                  down_ / 1e9, both_ / 1e9);
+    return text.data();
+  }
+
+ private:
+  static double link_rate(bool up, bool down) {
+    constexpr std::size_t kBytes = 128 << 20;
+    void* pinned = nullptr;
+    driver().cuMemHostAlloc(&pinned, 2 * kBytes, 0U);
+    const CUdeviceptr memory = pointer(allocate(2 * kBytes));
+    std::array<CUstream, 2> streams{};
+    for (CUstream& stream : streams) driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
+    const double seconds = median_seconds(
+        [&] {
+          if (up) driver().cuMemcpyAsync(memory, pointer(pinned), kBytes, streams[0]);
+          if (down) driver().cuMemcpyAsync(pointer(pinned) + kBytes, memory + kBytes, kBytes, streams[1]);
+          for (CUstream stream : streams) driver().cuStreamSynchronize(stream);
+        },
+        0.1);
+    return (up && down ? 2 : 1) * static_cast<double>(kBytes) / seconds;
+  }
+
+  double up_, down_, both_;
+};
+
+}  // namespace
+
+std::vector<Variant> cublas_variants() {
+  return {{"copy", "", [] { return std::make_unique<Copying>(); }},
+          {"resident", "", [] { return std::make_unique<Resident>(); }},
+          {"floor", "", [] { return std::make_unique<Floor>(); }}};
+}
+
+}  // namespace gpublas::bench

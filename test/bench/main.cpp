@@ -1,0 +1,109 @@
+#include <getopt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <system_error>
+
+#include "bench/report.h"
+#include "bench/suites.h"
+#include "bench/text.h"
+#include "support/real_gpu.h"
+
+namespace gpublas::bench {
+namespace {
+
+constexpr const char* kUsage = R"(usage: ./dev bench [--peers LIST] [--seconds S] [--csv FILE] [CASE | SUITE]...
+
+  CASE       ROUTINE:SIZE[:OPTION]..., such as dgemm:4096, sgemm:1000x800x500:tn:beta=1:pad=8 or sdot:1e8
+  SUITE      headline (the default with a GPU), small (the default without), complex, shapes or level1
+  --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), forced-gpu and builtin
+  --seconds  how long to repeat each case (default 0.5)
+  --csv      where to write the figures
+)";
+
+struct Options {
+  std::string peers = "gpublas,openblas,nvblas,copy,resident,floor";
+  double seconds = 0.5;
+  std::string csv;
+  std::vector<std::string> names;
+};
+
+Options parse_options(int argc, char** argv) {
+  constexpr std::array<option, 5> kOptions{{{"peers", required_argument, nullptr, 'p'},
+                                            {"seconds", required_argument, nullptr, 's'},
+                                            {"csv", required_argument, nullptr, 'c'},
+                                            {"help", no_argument, nullptr, 'h'},
+                                            {}}};
+  Options options;
+  for (int letter = 0; (letter = getopt_long(argc, argv, "h", kOptions.data(), nullptr)) != -1;) {
+    switch (letter) {
+      case 'p': options.peers = lower_case(optarg); break;
+      case 's': options.seconds = parse_number(optarg); break;
+      case 'c': options.csv = optarg; break;
+      default: std::fputs(kUsage, letter == 'h' ? stdout : stderr); std::exit(letter == 'h' ? 0 : 2);
+    }
+  }
+  options.names.assign(argv + optind, argv + argc);
+  return options;
+}
+
+// Asked in a child: peers forked from a process that has started CUDA could not use it.
+bool has_gpu() {
+  if (fork() == 0) _exit(support::has_real_gpu() ? 0 : 1);
+  int status = 1;
+  wait(&status);
+  return status == 0;
+}
+
+std::vector<Case> chosen_cases(std::vector<std::string> names) {
+  if (names.empty()) names.emplace_back(has_gpu() ? "headline" : "small");
+  std::vector<Case> cases;
+  for (const std::string& name : names) {
+    const auto suite = suites().find(lower_case(name));
+    for (const std::string& each : suite != suites().end() ? suite->second : std::vector{name}) {
+      cases.push_back(parse_case(each));
+    }
+  }
+  return cases;
+}
+
+std::vector<Variant> chosen_variants(const std::string& peers) {
+  std::vector<Variant> all = library_variants();
+  std::ranges::copy(cublas_variants(), std::back_inserter(all));
+  std::vector<Variant> chosen;
+  for (const std::string& peer : split(peers, ',')) {
+    if (std::ranges::count(all, peer, &Variant::peer) == 0) throw std::invalid_argument("there is no peer '" + peer + "'");
+    std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Variant& each) { return each.peer == peer; });
+  }
+  return chosen;
+}
+
+bool run(const Options& options) {
+  const std::vector<Case> cases = chosen_cases(options.names);
+  const std::vector<Variant> variants = chosen_variants(options.peers);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> csv(
+      options.csv.empty() ? nullptr : std::fopen(options.csv.c_str(), "w"), std::fclose);
+  if (!options.csv.empty() && !csv) throw std::system_error(errno, std::generic_category(), options.csv);
+  Report report(cases);
+  for (const Variant& variant : variants) report.add(variant, measure(variant, cases, options.seconds));
+  report.print();
+  if (csv) {
+    report.write_csv(csv.get());
+    std::printf("The figures are also in %s\n", options.csv.c_str());
+  }
+  return report.is_sound();
+}
+
+}  // namespace
+}  // namespace gpublas::bench
+
+int main(int argc, char** argv) {
+  try {
+    return gpublas::bench::run(gpublas::bench::parse_options(argc, argv)) ? 0 : 1;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "bench: %s (see --help)\n", error.what());
+    return 2;
+  }
+}

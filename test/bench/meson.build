@@ -1,0 +1,21 @@
+bench_problems = static_library('bench_problems', 'case.cpp', 'problem.cpp',
+  include_directories: [test_headers, private_headers],
+)
+
+bench = executable('bench',
+  'library_peers.cpp', 'main.cpp', 'measure.cpp', 'report.cpp', 'suites.cpp',
+  has_cuda ? 'cublas_peers.cpp' : 'no_cublas_peers.cpp',
+  cpp_args: [cuda_args, has_cuda_arg, '-DGPUBLAS_LIBRARY="$ORIGIN/../../src/libgpublas.so.0"'],
+  include_directories: [test_headers, private_headers],
+  link_with: [bench_problems, device, internals],
+  dependencies: system_deps,
+  override_options: test_options,
+)
+
+test('benchmark', bench,
+  args: ['--seconds=0', '--peers=gpublas,builtin,openblas,nvblas,copy,resident,floor',
+         'zgemm:70x50x60:CN:beta=2:pad=1', 'sgemm:100', 'sdot:1e4', 'saxpy:100:pad=2', 'snrm2:100', 'isamax:100'],
+  env: default_settings,
+  depends: libgpublas,
+  timeout: 120,
+)

@@ -1,0 +1,44 @@
+// The ways of running a call that the benchmark compares.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/call.h"
+
+namespace gpublas::bench {
+
+class Runner {
+ public:
+  virtual ~Runner() = default;
+
+  // False if this peer has no such routine. Neither this nor fetch_result() is timed.
+  virtual bool prepare(const Call& call) = 0;
+  virtual void run(const Call& call) = 0;
+  virtual void fetch_result(const Call& /*call*/) {}
+
+  // Of the runs since prepare().
+  virtual std::string note() { return {}; }
+  // What to report in place of the measured time.
+  virtual double reported_seconds(const Call& /*call*/, double measured) { return measured; }
+  // A line for the report's heading, asked for after the last case.
+  virtual std::string describe() { return {}; }
+};
+
+// A peer may come in several variants, of which the fastest counts for each case.
+struct Variant {
+  std::string peer;
+  std::string setting;
+  // Runs in a process of its own. Throws std::exception, with the reason, if the peer is absent.
+  std::function<std::unique_ptr<Runner>()> start;
+};
+
+std::vector<Variant> library_variants();
+std::vector<Variant> cublas_variants();
+
+// The median time of `run` over about `budget` seconds.
+double median_seconds(const std::function<void()>& run, double budget);
+
+}  // namespace gpublas::bench
