@@ -26,4 +26,7 @@ default_settings = {
 }
 
 subdir('blas')
+subdir('demo')
+subdir('unit')
+subdir('process')
 subdir('bench')

@@ -83,23 +83,21 @@ void cblas_gemm(int layout, Index m, Index n, Index k, T alpha, const Operand& a
 }  // namespace gpublas::abi
 
 // T is the number type; Element and CblasScalar are how the C signatures spell it.
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define GPUBLAS_GEMM(name, T, Element, CblasScalar)                                                                   \
+#define GPUBLAS_GEMM(name, T, Element, CblasScalar)                                                                    \
   void name##_(const char* transa, const char* transb, const int* m, const int* n, const int* k, const Element* alpha, \
-               const Element* a, const int* lda, const Element* b, const int* ldb, const Element* beta, Element* c,   \
-               const int* ldc) {                                                                                      \
-    using namespace gpublas::abi;                                                                                     \
-    fortran_gemm<T>(*m, *n, *k, load<T>(alpha), {decode_op(transa), a, *lda}, {decode_op(transb), b, *ldb},           \
-                    load<T>(beta), c, *ldc);                                                                          \
-  }                                                                                                                   \
-  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n, int k,         \
-                    CblasScalar alpha, const Element* a, int lda, const Element* b, int ldb, CblasScalar beta,        \
-                    Element* c, int ldc) {                                                                            \
-    using namespace gpublas::abi;                                                                                     \
-    cblas_gemm<T>(layout, m, n, k, load<T>(alpha), {decode_op(transa), a, lda}, {decode_op(transb), b, ldb},          \
-                  load<T>(beta), c, ldc);                                                                             \
+               const Element* a, const int* lda, const Element* b, const int* ldb, const Element* beta, Element* c,    \
+               const int* ldc) {                                                                                       \
+    using namespace gpublas::abi;                                                                                      \
+    fortran_gemm<T>(*m, *n, *k, load<T>(alpha), {decode_op(transa), a, *lda}, {decode_op(transb), b, *ldb},            \
+                    load<T>(beta), c, *ldc);                                                                           \
+  }                                                                                                                    \
+  void cblas_##name(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n, int k,          \
+                    CblasScalar alpha, const Element* a, int lda, const Element* b, int ldb, CblasScalar beta,         \
+                    Element* c, int ldc) {                                                                             \
+    using namespace gpublas::abi;                                                                                      \
+    cblas_gemm<T>(layout, m, n, k, load<T>(alpha), {decode_op(transa), a, lda}, {decode_op(transb), b, ldb},           \
+                  load<T>(beta), c, ldc);                                                                              \
   }
-// NOLINTEND(bugprone-macro-parentheses)
 
 GPUBLAS_GEMM(sgemm, float, float, float)
 GPUBLAS_GEMM(dgemm, double, double, double)

@@ -63,9 +63,8 @@ int cgroup_cpu_limit(const char* membership, const char* mount) {
     const std::string_view entry(line.data(), std::strcspn(line.data(), "\n"));
     const std::size_t path = entry.find(":/");
     const bool version2 = entry.starts_with("0::");
-    const bool has_cpu = std::ranges::any_of(std::array{":cpu:", ":cpu,", ",cpu:"}, [&](const char* controller) {
-      return entry.find(controller) < path;
-    });
+    const bool has_cpu = std::ranges::any_of(std::array{":cpu:", ":cpu,", ",cpu:"},
+                                             [&](const char* controller) { return entry.find(controller) < path; });
     if (path == std::string_view::npos || !(version2 || has_cpu)) continue;
     for (std::string_view group = entry.substr(path + 1);; group = group.substr(0, group.rfind('/'))) {
       limit = std::min(limit, group_limit(mount, group, version2));

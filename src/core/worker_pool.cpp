@@ -5,14 +5,13 @@
 #include <csignal>
 #include <exception>
 
-#include "core/knob.h"
 #include "core/stopwatch.h"
 
 namespace gpublas {
 namespace {
 
 // Longer than the gaps within a stream of transfers, since waking a thread costs more than a piece of work.
-#define kSpinSeconds (KNOB(spin, 300) * 1e-6)
+constexpr double kSpinSeconds = 300e-6;
 
 // New threads inherit the mask, so the program's signals keep going to its own threads.
 // Faults stay open: the program may rely on handling them, and a blocked one kills the process.
@@ -51,22 +50,18 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void WorkerPool::submit(Work& work, Index pieces, Priority priority) noexcept {
+void WorkerPool::submit(Work& work, Index pieces) noexcept {
   work.pending_.store(pieces, std::memory_order_relaxed);
   for (Index piece = 0; piece < pieces; ++piece) {
-    if (!queues_[ordinal(priority)].push({&work, piece})) run({&work, piece});
+    if (!queue_.push({&work, piece})) run({&work, piece});
   }
   if (someone_sleeps_ && someone_sleeps_.exchange(false)) wake();
 }
 
 bool WorkerPool::help() noexcept {
-  for (auto& queue : queues_) {
-    if (const std::optional<Task> task = queue.pop()) {
-      run(*task);
-      return true;
-    }
-  }
-  return false;
+  const std::optional<Task> task = queue_.pop();
+  if (task) run(*task);
+  return task.has_value();
 }
 
 void WorkerPool::finish(const Work& work) noexcept {
@@ -86,13 +81,13 @@ void WorkerPool::serve() noexcept {
     const std::uint32_t seen = wake_count_;
     if (stopping_) return;
     someone_sleeps_ = true;
-    if (queues_[0].empty() && queues_[1].empty()) wake_count_.wait(seen);
+    if (queue_.empty()) wake_count_.wait(seen);
   }
 }
 
 bool WorkerPool::help_soon() noexcept {
   for (const Stopwatch idle; idle.seconds() < kSpinSeconds;) {
-    if (KNOB(yield, 1)) std::this_thread::yield(); else __builtin_ia32_pause();
+    std::this_thread::yield();
     if (help()) return true;
   }
   return false;

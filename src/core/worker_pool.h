@@ -1,7 +1,6 @@
 // Threads that run small independent pieces of work, with no barrier between pieces, and sleep when there is none.
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <thread>
@@ -27,8 +26,6 @@ class Work {
   alignas(64) std::atomic<Index> pending_{0};
 };
 
-enum class Priority : std::uint8_t { high, low };
-
 class WorkerPool {
  public:
   // Starts as many of `workers` threads as the system allows. With none, work runs only in help().
@@ -39,7 +36,7 @@ class WorkerPool {
 
   [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()); }
 
-  void submit(Work& work, Index pieces, Priority priority) noexcept;
+  void submit(Work& work, Index pieces) noexcept;
   // Runs one waiting piece on this thread; false if there is none.
   bool help() noexcept;
   // Helps until `work` is done.
@@ -56,7 +53,7 @@ class WorkerPool {
   bool help_soon() noexcept;
   void wake() noexcept;
 
-  std::array<BoundedQueue<Task, 2048>, 2> queues_;
+  BoundedQueue<Task, 4096> queue_;
   alignas(64) std::atomic<std::uint32_t> wake_count_{0};
   std::atomic<bool> someone_sleeps_{false};
   std::atomic<bool> stopping_{false};

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/counters.h"
-#include "core/knob.h"
 #include "core/stopwatch.h"
 
 namespace gpublas::gpu {
@@ -33,8 +32,7 @@ double measure_link(Device& device, std::byte* pinned, Index bytes) {
 
 Executor::Executor(std::unique_ptr<Device> device, int threads, MemoryCap cap) : device_(std::move(device)) {
   const Entered entered(*device_);
-  auto [rates, grain, memory] = device_->profile();
-  grain.staging_bytes = KNOB(ring, grain.staging_bytes);
+  const auto [rates, grain, memory] = device_->profile();
   resources_ = {rates, grain, std::min(threads, kMostThreads), cap.bytes_of(memory)};
   std::byte* pinned = device_->allocate_pinned(2 * grain.staging_bytes);
   if (rates.link == 0) resources_.rates.link = measure_link(*device_, pinned, grain.staging_bytes / 2);

@@ -19,7 +19,7 @@ struct Rates {
 // How finely work is cut.
 struct Grain {
   Index tile_edge = 128;           // tiles are multiples of this, as cuBLAS's own are
-  Index step_bytes = 1 << 20;      // the least transfer that repays a kernel launch
+  Index step_bytes = 2 << 20;      // the least transfer that repays a kernel launch
   Index chunk_bytes = 4 << 20;     // the most in one DMA transfer
   Index staging_bytes = 32 << 20;  // pinned memory for each direction
 };
@@ -31,6 +31,6 @@ struct Profile {
 };
 
 // Bytes per second that this many threads move between pageable and pinned memory.
-constexpr double staging_rate(int threads) { return std::min(6e9 * threads, 90e9); }
+constexpr double staging_rate(int threads) { return std::min(4.5e9 * threads, 70e9); }
 
 }  // namespace gpublas::gpu

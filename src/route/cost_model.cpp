@@ -19,6 +19,8 @@ constexpr double kSlowestOptimisedCore = 10e9;
 
 // Waking threads, the first upload and the last download.
 constexpr double kGpuLatency = 200e-6;
+// The device calls for one kernel and its two uploads, which is what limits a plan of tiny tiles.
+constexpr double kStepSeconds = 40e-6;
 // The share of the shorter stages that the longest does not hide.
 constexpr double kUnhidden = 0.35;
 // Both directions together carry this much more than one alone.
@@ -60,13 +62,15 @@ double cpu_seconds(const Call& call, const CpuRates& rates) {
 }
 
 std::optional<double> gpu_seconds(const Call& call, const gpu::Resources& resources) {
-  const std::optional<double> up = gpu::bytes_to_upload(call, resources);
-  if (!up) return std::nullopt;
+  const std::optional<gpu::Workload> workload = gpu::workload(call, resources);
+  if (!workload) return std::nullopt;
+  const double up = workload->bytes_up;
   const double down = bytes(call.c);
   const double link = resources.rates.link;
-  const double transfer = std::max(std::max(*up, down) / link,
-                                   (*up + down) / std::min(kTwoWayGain * link, gpu::staging_rate(resources.threads)));
-  const double compute = call.flops() / resources.rates.flops(call.precision);
+  const double transfer = std::max(std::max(up, down) / link,
+                                   (up + down) / std::min(kTwoWayGain * link, gpu::staging_rate(resources.threads)));
+  const double compute =
+      std::max(call.flops() / resources.rates.flops(call.precision), kStepSeconds * workload->streamed_steps);
   return kGpuLatency + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute);
 }
 

@@ -74,7 +74,8 @@ std::vector<Variant> chosen_variants(const std::string& peers) {
   std::ranges::copy(cublas_variants(), std::back_inserter(all));
   std::vector<Variant> chosen;
   for (const std::string& peer : split(peers, ',')) {
-    if (std::ranges::count(all, peer, &Variant::peer) == 0) throw std::invalid_argument("there is no peer '" + peer + "'");
+    if (std::ranges::count(all, peer, &Variant::peer) == 0)
+      throw std::invalid_argument("there is no peer '" + peer + "'");
     std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Variant& each) { return each.peer == peer; });
   }
   return chosen;

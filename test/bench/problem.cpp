@@ -41,7 +41,8 @@ T random_element(Seed seed, Index position) {
 void in_parallel(Index count, auto work) {
   const Index share = ceil_div(count, usable_cpus());
   std::vector<std::jthread> threads;
-  for (Index first = 0; first < count; first += share) threads.emplace_back(work, Range{first, std::min(first + share, count)});
+  for (Index first = 0; first < count; first += share)
+    threads.emplace_back(work, Range{first, std::min(first + share, count)});
 }
 
 template <class T>
@@ -61,7 +62,8 @@ std::vector<E> times(const Matrix& matrix, Op op, const std::vector<E>& x, auto 
     for (Index col = cols.begin; col < cols.end; ++col) {
       for (Index row = 0; row < matrix.rows; ++row) {
         const E value(element(row + col * matrix.ld));
-        part[transposes(op) ? col : row] += multiply(conjugates(op) ? conjugate(value) : value, x[transposes(op) ? row : col]);
+        part[transposes(op) ? col : row] +=
+            multiply(conjugates(op) ? conjugate(value) : value, x[transposes(op) ? row : col]);
       }
     }
     const std::lock_guard guard(lock);
@@ -86,9 +88,11 @@ bool product_is_right(const Call& call) {
   const std::vector<E> actual = times(call.c, Op::none, x, held(call.c));
   const std::vector<E> product = times(call.a, call.op_a, times(call.b, call.op_b, x, held(call.b)), held(call.a));
   const E beta(call.beta.as<T>());
-  const std::vector<E> old = beta == E() ? std::vector<E>(actual.size())
-                                         : times(call.c, Op::none, x, [](Index i) { return random_element<T>(kSeedC, i); });
-  const double typical = std::sqrt(static_cast<double>(call.c.cols) * (static_cast<double>(call.depth()) + std::norm(beta)));
+  const std::vector<E> old = beta == E()
+                                 ? std::vector<E>(actual.size())
+                                 : times(call.c, Op::none, x, [](Index i) { return random_element<T>(kSeedC, i); });
+  const double typical =
+      std::sqrt(static_cast<double>(call.c.cols) * (static_cast<double>(call.depth()) + std::norm(beta)));
   const double bound = typical * (tolerance<T>(call.depth()) + tolerance<E>(call.c.cols));
   for (Index i = 0; i < call.c.rows; ++i) {
     if (!(std::abs(actual[i] - product[i] - beta * old[i]) <= bound)) return false;
@@ -102,7 +106,8 @@ bool level1_is_right(const Call& call) {
   long double sum = 0;
   Index largest = 0;
   for (Index i = 0; i < call.a.cols; ++i) {
-    if (call.routine == Routine::axpy && call.c.at<T>(0, i) != x(i) + random_element<T>(kSeedC, i * call.c.ld)) return false;
+    if (call.routine == Routine::axpy && call.c.at<T>(0, i) != x(i) + random_element<T>(kSeedC, i * call.c.ld))
+      return false;
     sum += static_cast<long double>(x(i)) * (call.routine == Routine::dot ? call.b.at<T>(0, i) : x(i));
     if (std::abs(x(i)) > std::abs(x(largest))) largest = i;
   }

@@ -28,7 +28,8 @@ inline std::vector<std::string> split(const std::string& text, char separator) {
 inline double parse_number(const std::string& text) {
   char* end = nullptr;
   const double number = std::strtod(text.c_str(), &end);
-  if (text.empty() || *end != '\0' || !std::isfinite(number)) throw std::invalid_argument("'" + text + "' is no number");
+  if (text.empty() || *end != '\0' || !std::isfinite(number))
+    throw std::invalid_argument("'" + text + "' is no number");
   return number;
 }
 

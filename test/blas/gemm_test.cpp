@@ -137,7 +137,8 @@ void infinity_in_c_survives_beta_one() {
     product.beta = 1;
     product.c.fill(number<T>(INFINITY, 1));
     product.run();
-    product.c.for_each([](T element) { assert_true(std::isinf(std::real(element)) && std::isfinite(std::imag(element))); });
+    product.c.for_each(
+        [](T element) { assert_true(std::isinf(std::real(element)) && std::isfinite(std::imag(element))); });
   });
 }
 
@@ -264,7 +265,8 @@ void concurrent_callers() {
   auto after = before;
   std::vector<std::jthread> threads;
   threads.reserve(after.size());
-  for (auto& products : after) threads.emplace_back([&products] { std::ranges::for_each(products, &Product<double>::run); });
+  for (auto& products : after)
+    threads.emplace_back([&products] { std::ranges::for_each(products, &Product<double>::run); });
   threads.clear();
   for (std::size_t i = 0; i < before.size() * 5; ++i) {
     const std::string difference = before[i / 5][i % 5].difference(after[i / 5][i % 5].c);

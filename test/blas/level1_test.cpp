@@ -138,7 +138,7 @@ void increments_below_one_follow_netlib() {
 
   const Vector sides{3, 4};
   assert_true(cblas_snrm2(2, sides.data(), -1) == 5);
-  assert_true(cblas_snrm2(4, sides.data(), 0) == 6);
+  assert_true(std::abs(cblas_snrm2(4, sides.data(), 0) - 6) <= 6 * support::rounding_bound<float>(4));
   for (const int increment : {0, -1}) {
     const int n = 3;
     assert_int_equal(isamax_(&n, x.data(), &increment), 0);

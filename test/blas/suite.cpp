@@ -31,7 +31,8 @@ int many_tiles() { return executor == "gpu" ? 1100 : 150; }
 int many_segments() { return executor == "gpu" ? 5'000'000 : 20'000; }
 
 OneCall::OneCall() {
-  for (std::size_t id = 0; id < before_.size(); ++id) before_[id] = gpublas_counter(static_cast<gpublas_counter_id>(id));
+  for (std::size_t id = 0; id < before_.size(); ++id)
+    before_[id] = gpublas_counter(static_cast<gpublas_counter_id>(id));
 }
 
 void OneCall::verify(bool gpu_can, bool host_can) const {

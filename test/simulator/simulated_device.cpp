@@ -36,19 +36,9 @@ void require_inside(const auto& blocks, const Matrix& matrix) {
 
 }  // namespace
 
-Options& default_options() {
-  static Options options;
-  return options;
-}
-
-SimulatedDevice*& SimulatedDevice::current() {
-  static SimulatedDevice* device = nullptr;
-  return device;
-}
-
 void SimulatedDevice::fail_after(Index operations, bool sticky) {
-  options_.failing_operation = operations_ + operations;
-  options_.sticky = sticky;
+  failing_operation_ = operations_ + operations;
+  sticky_ = sticky;
 }
 
 void SimulatedDevice::enter() {
@@ -145,7 +135,7 @@ void SimulatedDevice::drain() {
 
 void SimulatedDevice::count_operation() {
   require(entered_, "used outside enter() and leave()");
-  const bool fails = operations_++ == options_.failing_operation || (has_failed_ && options_.sticky);
+  const bool fails = operations_++ == failing_operation_ || (has_failed_ && sticky_);
   if (!fails) return;
   has_failed_ = true;
   throw gpu::DeviceError("simulated fault");
@@ -172,8 +162,11 @@ void SimulatedDevice::run_a_little() {
 
 }  // namespace gpublas::simulator
 
+// Whole programs ask for a fault through the environment.
 std::unique_ptr<gpublas::gpu::Device> gpublas::gpu::open_device() {
-  auto device = std::make_unique<simulator::SimulatedDevice>(simulator::default_options());
-  simulator::SimulatedDevice::current() = device.get();
+  auto device = std::make_unique<simulator::SimulatedDevice>(simulator::Options());
+  if (const char* operation = std::getenv("SIMULATED_FAULT")) {
+    device->fail_after(std::strtol(operation, nullptr, 10), std::getenv("SIMULATED_STICKY") != nullptr);
+  }
   return device;
 }

@@ -17,25 +17,16 @@ struct Options {
   Index memory = 1 << 20;
   // Allocations above this fail, though free_memory() promises more.
   Index largest_allocation = INT64_MAX;
-  // The operation, counted from 0, that fails; and whether all later ones fail too.
-  Index failing_operation = -1;
-  bool sticky = false;
   gpu::Grain grain{.tile_edge = 4, .step_bytes = 64, .chunk_bytes = 1024, .staging_bytes = 4096};
 };
-
-// What open_device() gives from now on.
-Options& default_options();
 
 class SimulatedDevice final : public gpu::Device {
  public:
   explicit SimulatedDevice(const Options& options) : options_(options), random_(options.seed) {}
 
-  // The one that open_device() gave last.
-  static SimulatedDevice*& current();
-
-  [[nodiscard]] Index operations() const { return operations_; }
   [[nodiscard]] Index peak_memory() const { return peak_memory_; }
   [[nodiscard]] bool has_failed() const { return has_failed_; }
+  // Makes one operation fail and, if the fault is sticky, all later ones.
   void fail_after(Index operations, bool sticky);
   void reset() { was_reset_ = true; }
 
@@ -75,8 +66,8 @@ class SimulatedDevice final : public gpu::Device {
   std::mt19937 random_;
   gpu::PerQueue<Lane> lanes_;
   Blocks device_, pinned_;
-  Index used_memory_ = 0, peak_memory_ = 0, operations_ = 0;
-  bool entered_ = false, has_failed_ = false, was_reset_ = false;
+  Index used_memory_ = 0, peak_memory_ = 0, operations_ = 0, failing_operation_ = -1;
+  bool entered_ = false, has_failed_ = false, sticky_ = false, was_reset_ = false;
 };
 
 }  // namespace gpublas::simulator

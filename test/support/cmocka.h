@@ -11,8 +11,10 @@ extern "C" {
 }
 
 // A test that needs no state.
-#define TEST(...) \
-  CMUnitTest { #__VA_ARGS__, [](void**) { __VA_ARGS__(); }, nullptr, nullptr, nullptr }
+#define TEST(...)                                                          \
+  CMUnitTest {                                                             \
+#__VA_ARGS__, [](void**) { __VA_ARGS__(); }, nullptr, nullptr, nullptr \
+  }
 
 // A test template, in each of the four precisions.
 #define TEST_EACH_PRECISION(name) \

@@ -1,6 +1,8 @@
 // Seeded test data in any precision.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <complex>
 #include <cstdint>
 #include <limits>
@@ -32,6 +34,12 @@ T number(double real, double imaginary) {
 template <class T>
 T not_a_number() {
   return number<T>(std::numeric_limits<double>::quiet_NaN(), std::numeric_limits<double>::quiet_NaN());
+}
+
+template <class T>
+bool same_bits(const T& x, const T& y) {
+  using Bytes = std::array<std::byte, sizeof(T)>;
+  return std::bit_cast<Bytes>(x) == std::bit_cast<Bytes>(y);
 }
 
 // The bound on the relative error of `operations` roundings in a row, written gamma(n) in the literature.

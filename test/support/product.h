@@ -5,7 +5,6 @@
 #include <f77blas.h>
 
 #include <algorithm>
-#include <cstring>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -107,7 +106,7 @@ struct Product {
     const double tolerance = 2 * (kComplex<T> ? 3 : 1) * rounding_bound<T>(shape.k + 2);
     for (std::size_t i = 0; i < c.data.size(); ++i) {
       const bool right = c.is_element(i) ? std::abs(result.data[i] - expected.c.data[i]) <= tolerance * scale.c.data[i]
-                                         : std::memcmp(&result.data[i], &c.data[i], sizeof(T)) == 0;
+                                         : same_bits(result.data[i], c.data[i]);
       if (!right) return describe() + ": wrong at offset " + std::to_string(i);
     }
     return {};

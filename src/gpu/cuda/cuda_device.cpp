@@ -88,7 +88,8 @@ class CudaDevice final : public Device {
   void launch(Queue queue, const Call& call) override {
     // Pedantic mode keeps NVIDIA_TF32_OVERRIDE from rounding floats to 10 bits. Doubles need the tensor cores that
     // it forbids.
-    cublas().cublasSetMathMode(lane(queue).blas, is_double(call.precision) ? CUBLAS_DEFAULT_MATH : CUBLAS_PEDANTIC_MATH);
+    cublas().cublasSetMathMode(lane(queue).blas,
+                               is_double(call.precision) ? CUBLAS_DEFAULT_MATH : CUBLAS_PEDANTIC_MATH);
     launch_kernel(lane(queue).blas, call);
   }
 

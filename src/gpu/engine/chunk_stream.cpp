@@ -2,22 +2,21 @@
 
 #include <algorithm>
 
-#include "core/knob.h"
 #include "gpu/engine/copy.h"
 
 namespace gpublas::gpu {
 
-void SharedCopy::start(WorkerPool& pool, Priority priority, const Matrix& from, const Matrix& to, Precision precision,
+void SharedCopy::start(WorkerPool& pool, const Matrix& from, const Matrix& to, Precision precision,
                        const Scalar& keep) {
   // Enough pieces for all threads to work on the oldest chunk, unless they would be too small to repay the queue.
-  const Index kPieces = KNOB(pieces, 16);
-  const Index kLeastPieceBytes = KNOB(minpiece, 32) * 1024;
+  constexpr Index kPieces = 16;
+  constexpr Index kLeastPieceBytes = 32 << 10;
   from_ = from;
   to_ = to;
   precision_ = precision;
   keep_ = keep;
   pieces_ = Cut(from, std::max(ceil_div(from.bytes(), kPieces), kLeastPieceBytes));
-  pool.submit(*this, pieces_.size(), priority);
+  pool.submit(*this, pieces_.size());
 }
 
 void SharedCopy::run(Index piece) noexcept {

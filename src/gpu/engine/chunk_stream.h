@@ -15,8 +15,7 @@ namespace gpublas::gpu {
 // A block copy that many threads share.
 class SharedCopy final : public Work {
  public:
-  void start(WorkerPool& pool, Priority priority, const Matrix& from, const Matrix& to, Precision precision,
-             const Scalar& keep);
+  void start(WorkerPool& pool, const Matrix& from, const Matrix& to, Precision precision, const Scalar& keep);
 
  private:
   void run(Index piece) noexcept override;

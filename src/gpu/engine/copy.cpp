@@ -12,13 +12,13 @@ namespace gpublas::gpu {
 namespace {
 
 constexpr Index kLine = 64;
-constexpr Index kPage = 4096;
+constexpr Index kAhead = 8192;
 
 // How far ahead to prefetch. The hardware's prefetcher stops at each page and cannot guess the next column.
 Index lookahead(const Matrix& matrix) {
   const Index column = matrix.rows * matrix.element_size;
-  if (matrix.contiguous() || column > 4 * kPage) return kPage;
-  return ceil_div(kPage, column) * matrix.ld * matrix.element_size;
+  if (matrix.contiguous() || column > 2 * kAhead) return kAhead;
+  return ceil_div(kAhead, column) * matrix.ld * matrix.element_size;
 }
 
 void copy_bytes(const std::byte* from, std::byte* to, Index bytes) {

@@ -4,14 +4,13 @@
 #include <thread>
 
 #include "core/counters.h"
-#include "core/knob.h"
 
 namespace gpublas::gpu {
 namespace {
 
 // Large chunks spare device calls; small ones let a short transfer overlap with its own copying.
 Index chunk_bytes(Index total, const Grain& grain) {
-  return std::clamp<Index>(total / KNOB(chunks, 16), grain.chunk_bytes / KNOB(minchunk, 8), grain.chunk_bytes / KNOB(maxchunk, 1));
+  return std::clamp(total / 16, grain.chunk_bytes / 8, grain.chunk_bytes);
 }
 
 }  // namespace
@@ -27,14 +26,14 @@ Pipeline::Pipeline(Machinery& machinery, const Plan& plan, std::byte* device_mem
 
 void Pipeline::run() {
   // With many workers, prompt device calls are worth more than one more copying thread.
-  const int kWorkersEnough = KNOB(enough, 12);
+  constexpr int kWorkersEnough = 12;
   try {
     while (!downloads_.finished()) {
       bool progress = advance_uploads();
       progress |= advance_kernels(Queue::compute);
       progress |= advance_kernels(Queue::second_compute);
       progress |= advance_downloads();
-      if (!progress && (pool_.workers() >= kWorkersEnough || !pool_.help()) && KNOB(yield, 1)) std::this_thread::yield();
+      if (!progress && (pool_.workers() >= kWorkersEnough || !pool_.help())) std::this_thread::yield();
     }
   } catch (const DeviceError&) {
     uploads_.finish_copies(pool_);
@@ -45,9 +44,8 @@ void Pipeline::run() {
 
 bool Pipeline::advance_uploads() {
   bool progress = false;
-  // Uploads come first for the pool: everything else waits for them.
   if (Chunk* chunk = uploads_.open()) {
-    chunk->copy.start(pool_, Priority::high, chunk->host(), chunk->pinned, plan_.precision(), Scalar());
+    chunk->copy.start(pool_, chunk->host(), chunk->pinned, plan_.precision(), Scalar());
     progress = true;
   }
   if (Chunk* chunk = uploads_.in_first_stage();
@@ -90,7 +88,7 @@ bool Pipeline::advance_downloads() {
   }
   if (Chunk* chunk = downloads_.in_first_stage();
       chunk != nullptr && timeline_.passed(Queue::download, chunk->ticket)) {
-    chunk->copy.start(pool_, KNOB(downprio, 0) ? Priority::high : Priority::low, chunk->pinned, chunk->host(), plan_.precision(), plan_.keep());
+    chunk->copy.start(pool_, chunk->pinned, chunk->host(), plan_.precision(), plan_.keep());
     Counters::add(GPUBLAS_BYTES_DOWNLOADED, chunk->pinned.bytes());
     downloads_.promote();
     progress = true;

@@ -33,8 +33,8 @@ class Pipeline {
     const std::vector<TransferStep>& steps = plan_.downloads();
     if (step == steps.size()) return;
     const Matrix& begun = steps[step].host;
-    for (const Region& rest : {Region{{chunk.rows.begin, begun.rows}, chunk.cols},
-                               Region{{0, begun.rows}, {chunk.cols.end, begun.cols}}}) {
+    for (const Region& rest :
+         {Region{{chunk.rows.begin, begun.rows}, chunk.cols}, Region{{0, begun.rows}, {chunk.cols.end, begun.cols}}}) {
       if (rest.area() > 0) visit(steps[step].of_output.place(rest));
     }
     for (std::size_t later = step + 1; later < steps.size(); ++later) visit(steps[later].of_output);

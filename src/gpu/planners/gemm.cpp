@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/knob.h"
 #include "gpu/planners/gemm_layout.h"
 #include "gpu/planners/gemm_schedule.h"
 #include "gpu/planners/planner.h"
@@ -72,7 +71,7 @@ std::optional<Plan> plan_gemm(const Call& call, const Resources& resources) {
       kernel.beta = Scalar::one(call.precision);
     }
     plan.download(sum, block);
-    if (KNOB(queues, 2) == 2) queue = queue == Queue::compute ? Queue::second_compute : Queue::compute;
+    queue = queue == Queue::compute ? Queue::second_compute : Queue::compute;
   }
   return plan;
 }

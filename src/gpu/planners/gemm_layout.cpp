@@ -57,15 +57,17 @@ std::optional<GemmLayout> choose_layout(const Call& call, const Resources& resou
   return layout;
 }
 
-std::optional<double> bytes_to_upload(const Call& call, const Resources& resources) {
+std::optional<Workload> workload(const Call& call, const Resources& resources) {
   const auto sent = [](const Matrix& matrix, Index times) {
     return static_cast<double>(matrix.rows * matrix.cols) * static_cast<double>(matrix.element_size * times);
   };
-  if (call.routine != Routine::gemm) return sent(call.a, 1) + sent(call.b, 1) + sent(call.c, 1);
+  if (call.routine != Routine::gemm) return Workload{sent(call.a, 1) + sent(call.b, 1) + sent(call.c, 1)};
   const std::optional<GemmLayout> layout = choose_layout(call, resources);
   if (!layout) return std::nullopt;
-  return sent(call.a, layout->a_stays ? 1 : ceil_div(call.c.cols, layout->block_cols)) +
-         sent(call.b, layout->b_stays ? 1 : ceil_div(call.c.rows, layout->block_rows));
+  const Index down = ceil_div(call.c.rows, layout->block_rows);
+  const Index across = ceil_div(call.c.cols, layout->block_cols);
+  return Workload{sent(call.a, layout->a_stays ? 1 : across) + sent(call.b, layout->b_stays ? 1 : down),
+                  static_cast<double>(down * across) * static_cast<double>(ceil_div(call.depth(), layout->slice))};
 }
 
 }  // namespace gpublas::gpu

@@ -3,51 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/knob.h"
+#include "gpu/planners/forecast.h"
 
 namespace gpublas::gpu {
 namespace {
-
-// Predicts when upload, compute and download each come free, as jobs are added.
-class Forecast {
- public:
-  Forecast(const Call& call, const Resources& resources)
-      : link_(KNOB(linkshare, 0.9) * std::min(resources.rates.link, staging_rate(resources.threads)) /
-              static_cast<double>(call.c.element_size)),
-        staging_(std::min(1.5 * resources.rates.link, staging_rate(resources.threads)) /
-                 static_cast<double>(call.c.element_size)),
-        multiply_adds_(resources.rates.flops(call.precision) / (is_complex(call.precision) ? 8 : 2)) {}
-
-  void compute(Index uploaded_elements, const Region& block, Index terms) {
-    const auto elements = static_cast<double>(uploaded_elements);
-    shared_ += elements / staging_;
-    uploaded_ = std::max(uploaded_ + elements / link_, shared_);
-    shared_ = std::max(shared_, first_download_ < 0 ? uploaded_ : 0);
-    computed_ = std::max(computed_, uploaded_) + kLaunchSeconds +
-                static_cast<double>(block.area()) * static_cast<double>(terms + kTermsLostPerKernel) / multiply_adds_;
-  }
-  void download(const Region& block) {
-    const auto elements = static_cast<double>(block.area());
-    if (first_download_ < 0) first_download_ = computed_;
-    returned_ += elements;
-    downloaded_ = std::max(downloaded_, computed_) + elements / link_;
-  }
-
-  // How many elements can arrive before the GPU runs out of work.
-  [[nodiscard]] double headroom() const { return (computed_ - uploaded_) * link_; }
-  [[nodiscard]] double seconds() const { return std::max(downloaded_, shared_ + returned_ / staging_); }
-
- private:
-  static constexpr double kLaunchSeconds = 10e-6;
-  // Reading and writing the block of C costs a kernel about as much as this many more terms.
-  static constexpr Index kTermsLostPerKernel = 80;
-
-  double link_;     // elements per second, one way
-  double staging_;  // elements per second, both ways together
-  double multiply_adds_;
-  double uploaded_ = 0, computed_ = 0, downloaded_ = 0;
-  double shared_ = 0, returned_ = 0, first_download_ = -1;
-};
 
 // The schedule when all operands stay on the device.
 //
@@ -62,7 +21,7 @@ class GrowingCorner {
         n_(call.c.cols),
         k_(call.depth()),
         edge_(resources.grain.tile_edge),
-        least_elements_(ceil_div(KNOB(step, resources.grain.step_bytes), call.c.element_size)),
+        least_elements_(ceil_div(resources.grain.step_bytes, call.c.element_size)),
         forecast_(call, resources) {
     add_lead(lead_share);
     while (rows_ < m_ || cols_ < n_) add_strip();
@@ -72,8 +31,9 @@ class GrowingCorner {
   std::vector<GemmJob> take_jobs() { return std::move(jobs_); }
 
  private:
-#define kMostSlices Index(KNOB(slices, 64))
-#define kMostStrips Index(KNOB(strips, 32))
+  // Thinner slices and strips touch a new page of the caller's memory for every few cache lines that they copy.
+  static constexpr Index kMostSlices = 16;
+  static constexpr Index kMostStrips = 32;
 
   // About `step` past `from` on a tile's edge, or `total` if little would remain.
   [[nodiscard]] Index advance(Index from, Index step, Index total) const {
@@ -108,7 +68,7 @@ class GrowingCorner {
     const bool down = cols_ == n_ || (rows_ < cols_ && rows_ < m_);
     const Index across = down ? cols_ : rows_;
     Index& reached = down ? rows_ : cols_;
-    const Index width = std::max({m_ * n_ / kMostStrips / across, least_elements_ / std::max(across, k_), Index(KNOB(minw, 0))});
+    const Index width = std::max({m_ * n_ / kMostStrips / across, least_elements_ / std::max(across, k_), 2 * edge_});
     const Range added{reached, advance(reached, width, down ? m_ : n_)};
     const Region block = down ? Region{added, {0, across}} : Region{{0, across}, added};
     reached = added.end;
@@ -128,7 +88,6 @@ class GrowingCorner {
 };
 
 std::vector<GemmJob> fastest_corner(const Call& call, const Resources& resources) {
-  if (KNOB(lead, 0) > 0) return GrowingCorner(call, resources, KNOB(lead, 0)).take_jobs();
   GrowingCorner best(call, resources, 1);
   for (const double share : {0.8, 0.64, 0.5, 0.36, 0.25, 0.14, 0.06, 0.02}) {
     GrowingCorner candidate(call, resources, share);

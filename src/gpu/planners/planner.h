@@ -29,7 +29,11 @@ std::optional<Plan> plan_level1(const Call& call, const Resources& resources, st
 // Writes a reduction's result from the output of its plan.
 void combine_partials(const Call& call, const Plan& plan);
 
-// What the plan would upload, found without making it.
-std::optional<double> bytes_to_upload(const Call& call, const Resources& resources);
+// The size of a call's plan, found without making it.
+struct Workload {
+  double bytes_up = 0;
+  double streamed_steps = 0;  // kernels that each wait for their own uploads
+};
+std::optional<Workload> workload(const Call& call, const Resources& resources);
 
 }  // namespace gpublas::gpu

@@ -1,0 +1,123 @@
+// The shipped library inside other programs, whatever the machine has.
+#include "process/child.h"
+
+#include "support/cmocka.h"
+
+namespace {
+
+using namespace process;
+
+Words preloaded(Words settings = {}) {
+  settings.push_back("LD_PRELOAD=" + built("LIBRARY"));
+  return settings;
+}
+
+void an_unmodified_program_is_right_and_nothing_is_printed() {
+  for (const Finished& child :
+       {succeed({built("DEMO"), "700"}, preloaded()), succeed({built("DEMO_RELINKED"), "700"})}) {
+    expect_count(child.out, "30 40 50 60", 1);
+    expect_count(child.out, ", right, ", 2);
+    assert_string_equal(child.err.c_str(), "");
+  }
+}
+
+void small_calls_load_no_cuda_and_start_no_thread() {
+  const Finished child =
+      succeed({built("STEPS"), "product", "dot", "show_process"}, preloaded({"OPENBLAS_NUM_THREADS=1"}));
+  assert_true(count(child.out, "libgpublas") > 0);
+  expect_count(child.out, "libcu", 0);
+  expect_count(child.out, "Threads:\t1\n", 1);
+}
+
+void a_program_without_blas_calls_loads_no_blas() {
+  const Finished child = succeed({"cat", "/proc/self/maps"}, preloaded({"GPUBLAS_LOG=summary"}));
+  assert_true(count(child.out, "libgpublas") > 0);
+  expect_count(child.out, "openblas", 0);
+  assert_string_equal(child.err.c_str(), "");
+}
+
+void each_call_can_be_logged() {
+  const Finished child = succeed({built("STEPS"), "product", "dot"}, preloaded({"GPUBLAS_LOG=Calls"}));
+  expect_count(child.err, "\n", 2);
+  expect_count(child.err, "gpublas: dgemm NN m=48 n=48 k=48: host, ", 1);
+  expect_count(child.err, "(small call)", 2);
+}
+
+void the_summary_counts_calls_and_names_the_host() {
+  const Finished child = succeed({built("STEPS"), "product", "product", "dot"}, preloaded({"GPUBLAS_LOG=summary"}));
+  expect_count(child.err, "dgemm    host              2 ", 1);
+  expect_count(child.err, "libopenblas", 1);
+  expect_count(child.err, "GPU: not started", 1);
+}
+
+void a_bad_setting_is_reported_once() {
+  const Finished child = succeed({built("STEPS"), "product", "product"}, preloaded({"GPUBLAS_MODE=fast"}));
+  assert_string_equal(child.err.c_str(), "gpublas: ignoring GPUBLAS_MODE=fast: expected auto, cpu or gpu\n");
+}
+
+void asking_for_an_absent_gpu_gives_one_line() {
+  const Finished child =
+      succeed({built("STEPS"), "product", "product"}, preloaded({"GPUBLAS_MODE=gpu", "CUDA_VISIBLE_DEVICES="}));
+  expect_count(child.err, "\n", 1);
+  expect_count(child.err, "GPUBLAS_MODE=gpu, but calls run on the CPU: ", 1);
+}
+
+void a_bad_argument_gives_one_line_and_returns() {
+  const Finished child = succeed({built("STEPS"), "bad_call", "product"}, preloaded());
+  assert_string_equal(child.err.c_str(), "gpublas: argument 4 of cblas_dgemm is invalid; the call did nothing\n");
+}
+
+void a_handler_in_a_shared_library_gets_the_report() {
+  const Finished child =
+      succeed({built("STEPS"), "bad_call"}, {"LD_PRELOAD=" + built("LIBRARY") + ":" + built("HANDLER")});
+  assert_string_equal(child.out.c_str(), "handled cblas_dgemm 4\n");
+  assert_string_equal(child.err.c_str(), "");
+}
+
+void a_plugins_private_blas_is_the_host() {
+  const Finished child = succeed({built("OPEN_PLUGIN"), built("PLUGIN")}, preloaded({"GPUBLAS_LOG=summary"}));
+  expect_count(child.out, "dot = 14", 1);
+  expect_count(child.err, "libplain_blas.so", 1);
+}
+
+void an_unsuitable_host_is_refused_with_the_cause() {
+  const std::initializer_list<std::pair<std::string, std::string>> hosts{
+      {"/no/such/libblas.so", "No such file"},
+      {"libm.so.6", "no dgemm_"},
+      {built("LIBRARY"), "it is gpublas itself"},
+      {built("WIDE_BLAS"), "64-bit integers"},
+      {built("LOOPING_BLAS"), "call back into gpublas"}};
+  for (const auto& [path, cause] : hosts) {
+    const Finished child = succeed({built("STEPS"), "product", "dot"}, preloaded({"GPUBLAS_CPU_BLAS=" + path}));
+    expect_count(child.err, "\n", 1);
+    expect_count(child.err, "ignoring GPUBLAS_CPU_BLAS=" + path + ": ", 1);
+    expect_count(child.err, cause, 1);
+  }
+}
+
+void a_host_that_returns_floats_as_doubles_keeps_its_other_routines() {
+  const Finished child = succeed({built("STEPS"), "product", "dot"},
+                                 preloaded({"GPUBLAS_LOG=calls", "GPUBLAS_CPU_BLAS=" + built("F2C_BLAS")}));
+  expect_count(child.err, "k=48: host", 1);
+  expect_count(child.err, "sdot n=3: builtin", 1);
+}
+
+}  // namespace
+
+int main() {
+  const CMUnitTest tests[] = {
+      TEST(an_unmodified_program_is_right_and_nothing_is_printed),
+      TEST(small_calls_load_no_cuda_and_start_no_thread),
+      TEST(a_program_without_blas_calls_loads_no_blas),
+      TEST(each_call_can_be_logged),
+      TEST(the_summary_counts_calls_and_names_the_host),
+      TEST(a_bad_setting_is_reported_once),
+      TEST(asking_for_an_absent_gpu_gives_one_line),
+      TEST(a_bad_argument_gives_one_line_and_returns),
+      TEST(a_handler_in_a_shared_library_gets_the_report),
+      TEST(a_plugins_private_blas_is_the_host),
+      TEST(an_unsuitable_host_is_refused_with_the_cause),
+      TEST(a_host_that_returns_floats_as_doubles_keeps_its_other_routines),
+  };
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

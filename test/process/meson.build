@@ -1,0 +1,41 @@
+odd_blas = {}
+foreach name, oddity : {'plain': [], 'wide': '-DWIDE_INTEGERS', 'f2c': '-DF2C_RESULTS', 'looping': '-DCALLS_CBLAS'}
+  odd_blas += {name: shared_library(name + '_blas', 'fixtures/odd_blas.c', c_args: oddity, override_options: 'b_lundef=false')}
+endforeach
+
+fixtures = {
+  'LIBRARY': libgpublas,
+  'SIMULATED': libsimulated,
+  'DEMO': demo,
+  'DEMO_RELINKED': demo_relinked,
+  'STEPS': executable('steps', 'fixtures/steps.c', dependencies: [openblas, system_deps]),
+  'OPEN_PLUGIN': executable('open_plugin', 'fixtures/open_plugin.c', dependencies: system_deps),
+  'PLUGIN': shared_library('plugin', 'fixtures/plugin.c', link_with: odd_blas['plain']),
+  'HANDLER': shared_library('handler', 'fixtures/handler.c'),
+  'WIDE_BLAS': odd_blas['wide'],
+  'F2C_BLAS': odd_blas['f2c'],
+  'LOOPING_BLAS': odd_blas['looping'],
+}
+fixture_env = default_settings
+fixture_targets = []
+foreach variable, target : fixtures
+  fixture_env += {variable: target.full_path()}
+  fixture_targets += target
+endforeach
+
+child = static_library('child', 'child.cpp', dependencies: test_deps, override_options: test_options)
+process_tests = {}
+foreach name : ['guest', 'offload']
+  process_tests += {name: executable(name + '_test', name + '_test.cpp',
+    link_with: child, dependencies: test_deps, override_options: test_options)}
+endforeach
+
+test('guest', process_tests['guest'], env: fixture_env, depends: fixture_targets, suite: 'process', timeout: 300)
+foreach kind : ['simulated', 'gpu']
+  test('offload (@0@)'.format(kind), process_tests['offload'],
+    args: kind, env: fixture_env, depends: fixture_targets, suite: kind, timeout: 300)
+endforeach
+
+test('install', find_program('install_test.sh'),
+  args: [meson.project_build_root(), files('../demo/demo.c')],
+  env: default_settings, depends: libgpublas, suite: 'process', timeout: 120)

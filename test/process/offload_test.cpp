@@ -1,0 +1,87 @@
+// Whole programs with a GPU, real or simulated as the argument says.
+#include "process/child.h"
+#include "support/real_gpu.h"
+
+#include "support/cmocka.h"
+
+namespace {
+
+using namespace process;
+
+bool real = false;
+
+std::string log_of(Words steps, Words settings = {}) {
+  steps.insert(steps.begin(), built("STEPS"));
+  settings.insert(settings.end(),
+                  {"LD_PRELOAD=" + built(real ? "LIBRARY" : "SIMULATED"), "GPUBLAS_MODE=gpu", "GPUBLAS_LOG=calls"});
+  return succeed(steps, settings).err;
+}
+
+// Large enough to repay starting a data-centre GPU beside two cores.
+void large_products_run_on_the_gpu_unasked() {
+  const Words settings{"GPUBLAS_LOG=calls", "OMP_NUM_THREADS=2"};
+  Words preloaded = settings;
+  preloaded.push_back("LD_PRELOAD=" + built("LIBRARY"));
+  for (const Finished& child :
+       {succeed({built("DEMO"), "4000"}, preloaded), succeed({built("DEMO_RELINKED"), "4000"}, settings)}) {
+    expect_count(child.err, "k=5: host", 1);
+    expect_count(child.err, "k=4000: gpu", 1);
+    expect_count(child.out, ", right, ", 2);
+  }
+}
+
+void a_forked_child_stays_on_the_cpu() {
+  const std::string log = log_of({"product", "product_in_child", "product"});
+  expect_count(log, ": gpu, ", 2);
+  expect_count(log, ": host, ", 1);
+}
+
+void a_child_forked_before_the_first_call_may_use_the_gpu() {
+  expect_count(log_of({"product_in_child", "product"}), ": gpu, ", 2);
+}
+
+void fork_and_exit_while_another_thread_is_in_a_call() {
+  expect_count(log_of({"product", "busy_thread", "product_in_child", "product_in_child"}), "before forking", 2);
+}
+
+void calls_from_exit_handlers() {
+  expect_count(log_of({"product_at_exit", "product", "product_at_exit"}), "dgemm", 3);
+  expect_count(log_of({"product_at_exit"}), "dgemm", 1);
+}
+
+void the_gpu_is_started_again_after_a_reset() {
+  expect_count(log_of({"product", "reset_gpu", "product", "reset_gpu", "dot"}), ": gpu, ", 3);
+}
+
+void a_fault_costs_one_line_and_a_sticky_one_the_gpu() {
+  for (const char* operation : {"SIMULATED_FAULT=10", "SIMULATED_FAULT=250"}) {
+    const std::string once = log_of({"product", "product", "product"}, {operation});
+    expect_count(once, "the call was finished on the CPU", 1);
+    expect_count(once, ": gpu, ", 2);
+    const std::string sticky = log_of({"product", "product", "product"}, {operation, "SIMULATED_STICKY=1"});
+    expect_count(sticky, "the call was finished on the CPU", 1);
+    expect_count(sticky, "no usable GPU: simulated fault", 2);
+  }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  real = argc == 2 && std::string_view(argv[1]) == "gpu";
+  if (real && !support::has_real_gpu()) {
+    print_message("skipped: no GPU\n");
+    return kSkipped;
+  }
+  const CMUnitTest on_any_device[] = {
+      TEST(a_forked_child_stays_on_the_cpu),
+      TEST(a_child_forked_before_the_first_call_may_use_the_gpu),
+      TEST(fork_and_exit_while_another_thread_is_in_a_call),
+      TEST(calls_from_exit_handlers),
+  };
+  const CMUnitTest on_a_gpu[] = {TEST(large_products_run_on_the_gpu_unasked),
+                                 TEST(the_gpu_is_started_again_after_a_reset)};
+  const CMUnitTest on_the_simulator[] = {TEST(a_fault_costs_one_line_and_a_sticky_one_the_gpu)};
+  return cmocka_run_group_tests(on_any_device, nullptr, nullptr) +
+         (real ? cmocka_run_group_tests(on_a_gpu, nullptr, nullptr)
+               : cmocka_run_group_tests(on_the_simulator, nullptr, nullptr));
+}

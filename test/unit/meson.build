@@ -1,0 +1,13 @@
+foreach name : ['executor', 'plan', 'router', 'settings', 'worker_pool']
+  test(name,
+    executable(name + '_test', name + '_test.cpp',
+      include_directories: private_headers,
+      link_with: [internals, simulator],
+      dependencies: test_deps,
+      override_options: test_options,
+    ),
+    env: default_settings,
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach

@@ -1,0 +1,123 @@
+#include "core/settings.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "core/cpu_count.h"
+
+#include "support/cmocka.h"
+
+namespace {
+
+using namespace gpublas;
+
+constexpr Index kTotal = Index{1} << 50;
+
+struct Reading {
+  Settings settings;
+  std::string message;
+};
+
+Reading read_with(const char* name, const char* value) {
+  const int capture = memfd_create("stderr", 0);
+  const int original = dup(STDERR_FILENO);
+  dup2(capture, STDERR_FILENO);
+  setenv(name, value, 1);
+  Reading reading{read_settings(), std::string(4096, '\0')};
+  unsetenv(name);
+  dup2(original, STDERR_FILENO);
+  reading.message.resize(pread(capture, reading.message.data(), reading.message.size(), 0));
+  close(capture);
+  close(original);
+  return reading;
+}
+
+Settings accepted(const char* name, const char* value) {
+  const Reading reading = read_with(name, value);
+  assert_string_equal(reading.message.c_str(), "");
+  return reading.settings;
+}
+
+void words_in_any_case_with_blanks_around() {
+  assert_int_equal(accepted("GPUBLAS_MODE", "GPU").mode, Mode::gpu);
+  assert_int_equal(accepted("GPUBLAS_MODE", " cpu\r\n").mode, Mode::cpu);
+  assert_int_equal(accepted("GPUBLAS_MODE", "Auto").mode, Mode::automatic);
+  assert_int_equal(accepted("GPUBLAS_MODE", " ").mode, Mode::automatic);
+  assert_int_equal(accepted("GPUBLAS_LOG", "Summary\t").log, LogLevel::summary);
+  assert_int_equal(accepted("GPUBLAS_THREADS", " 12 ").threads, 12);
+  assert_true(accepted("GPUBLAS_CPU_BLAS", "BuiltIn").builtin_only);
+  assert_string_equal(accepted("GPUBLAS_CPU_BLAS", " /My Libs/BLAS.so\r").cpu_blas.data(), "/My Libs/BLAS.so");
+}
+
+void memory_sizes() {
+  const std::initializer_list<std::pair<const char*, Index>> cases{
+      {"512M", 512 << 20},  {"8g", 8L << 30},    {"1.5 GiB", 3L << 29},  {"2048kb", 2 << 20},     {".5T", 1L << 39},
+      {"4000000", 4000000}, {"50%", kTotal / 2}, {"12.5 %", kTotal / 8}, {"99999999999T", kTotal}};
+  for (const auto& [text, bytes] : cases) {
+    assert_int_equal(accepted("GPUBLAS_GPU_MEMORY", text).gpu_memory.bytes_of(kTotal), bytes);
+  }
+}
+
+void bad_values_give_one_line_and_the_default() {
+  const auto check = [](const char* name, std::initializer_list<const char*> values) {
+    for (const char* value : values) {
+      const auto [settings, message] = read_with(name, value);
+      assert_true(message.starts_with("gpublas: ignoring " + std::string(name)));
+      assert_true(message.find("expected") != std::string::npos && std::ranges::count(message, '\n') == 1);
+      assert_true(settings.mode == Mode::automatic && settings.log == LogLevel::off && settings.threads == 0);
+      assert_int_equal(settings.gpu_memory.bytes_of(kTotal), kTotal);
+    }
+  };
+  check("GPUBLAS_MODE", {"fast", "gpus", "gpu\ncpu"});
+  check("GPUBLAS_LOG", {"1", "verbose"});
+  check("GPUBLAS_THREADS", {"0", "-2", "1.5", "four", "99999999999"});
+  check("GPUBLAS_GPU_MEMORY", {"8", "0", "-1G", "G", "1,5G", "8 gigs", "0%", "101%", "nan", "inf%", "."});
+  check("GPUBLAS_CPU_BLAS", {std::string(5000, 'x').c_str()});
+}
+
+void cgroup_quotas() {
+  std::string root = std::filesystem::temp_directory_path() / "gpublas-XXXXXX";
+  assert_non_null(mkdtemp(root.data()));
+  const auto write = [&](const std::string& name, const char* text) {
+    std::filesystem::create_directories(std::filesystem::path(root + name).parent_path());
+    std::ofstream(root + name) << text;
+  };
+  const auto limit = [&](const char* membership) {
+    write("/self", membership);
+    return cgroup_cpu_limit((root + "/self").c_str(), root.c_str());
+  };
+  write("/free/cpu.max", "max 100000\n");
+  write("/pod/cpu.max", "250000 100000\n");
+  write("/pod/job/cpu.max", "800000 100000\n");
+  write("/cpu/old/cpu.cfs_quota_us", "400000\n");
+  write("/cpu/old/cpu.cfs_period_us", "100000\n");
+  assert_int_equal(limit("0::/free\n"), kNoCpuLimit);
+  assert_int_equal(limit("0::/pod/job\n"), 3);
+  assert_int_equal(limit("5:cpuset:/pod\n4:cpu,cpuacct:/old\n"), 4);
+  std::filesystem::remove_all(root);
+}
+
+void openmp_limits_the_threads() {
+  setenv("OMP_NUM_THREADS", "1,8", 1);
+  assert_int_equal(usable_cpus(), 1);
+  setenv("OMP_NUM_THREADS", "100000", 1);
+  assert_in_range(usable_cpus(), 1, sysconf(_SC_NPROCESSORS_CONF));
+}
+
+}  // namespace
+
+int main() {
+  const CMUnitTest tests[] = {
+      TEST(words_in_any_case_with_blanks_around),
+      TEST(memory_sizes),
+      TEST(bad_values_give_one_line_and_the_default),
+      TEST(cgroup_quotas),
+      TEST(openmp_limits_the_threads),
+  };
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

@@ -1,0 +1,66 @@
+#include "core/worker_pool.h"
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <vector>
+
+#include "support/cmocka.h"
+
+namespace {
+
+using namespace gpublas;
+using namespace std::chrono_literals;
+
+class Tally final : public Work {
+ public:
+  explicit Tally(Index pieces) : runs_(pieces) {}
+  [[nodiscard]] bool each_ran_once() const { return std::ranges::count(runs_, 1) == std::ssize(runs_); }
+
+ private:
+  void run(Index piece) noexcept override { ++runs_[piece]; }
+  std::vector<int> runs_;
+};
+
+void each_piece_runs_once_even_when_the_queue_overflows() {
+  for (const int workers : {0, 1, 5}) {
+    WorkerPool pool(workers);
+    for (const Index pieces : {0, 1, 100, 20000}) {
+      Tally work(pieces);
+      pool.submit(work, pieces);
+      pool.finish(work);
+      assert_true(work.each_ran_once());
+    }
+  }
+}
+
+// The test's time limit catches a lost wake-up.
+void sleeping_workers_wake_for_new_work() {
+  WorkerPool pool(3);
+  for (int pause = 0; pause < 600; pause += 3) {
+    std::this_thread::sleep_for(std::chrono::microseconds(pause));
+    Tally work(2);
+    pool.submit(work, 2);
+    while (!work.done()) std::this_thread::yield();
+    assert_true(work.each_ran_once());
+  }
+}
+
+void idle_workers_use_no_cpu() {
+  const WorkerPool pool(4);
+  std::this_thread::sleep_for(100ms);
+  const std::clock_t before = std::clock();
+  std::this_thread::sleep_for(200ms);
+  assert_true(std::clock() - before < CLOCKS_PER_SEC / 20);
+}
+
+}  // namespace
+
+int main() {
+  const CMUnitTest tests[] = {
+      TEST(each_piece_runs_once_even_when_the_queue_overflows),
+      TEST(sleeping_workers_wake_for_new_work),
+      TEST(idle_workers_use_no_cpu),
+  };
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
