@@ -56,6 +56,11 @@ HostBlas search() {
 
 bool is_searching() { return searching; }
 
+void retire() {
+  static const HostBlas kRetired(host_blas().path());
+  detail::chosen = &kRetired;
+}
+
 // Threads race instead of locking: one that holds the loader's lock, in a constructor, must not wait for our dlopen.
 const HostBlas& detail::choose() {
   if (searching) {

@@ -12,6 +12,9 @@ inline constinit std::atomic<const HostBlas*> chosen{nullptr};
 const HostBlas& choose();
 }  // namespace detail
 
+// Leaves every later call to the built-in kernels.
+void retire();
+
 // Whether this thread is in the midst of loading and probing candidates.
 bool is_searching();
 

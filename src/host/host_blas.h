@@ -12,7 +12,7 @@ namespace gpublas::host {
 class HostBlas {
  public:
   // Serves no call.
-  constexpr HostBlas() = default;
+  constexpr explicit HostBlas(const char* path = nullptr) : path_(path) {}
   explicit HostBlas(const SharedLibrary& library);
 
   // Libraries differ from Netlib on increments below one, so those calls are not theirs.

@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cfenv>
 #include <cstdio>
-#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -15,6 +14,7 @@
 #include "core/message.h"
 #include "core/settings.h"
 #include "gpu/executor.h"
+#include "route/exit_hook.h"
 #include "route/on_cpu.h"
 
 namespace gpublas::route::shared_gpu {
@@ -82,20 +82,21 @@ void leave_to_parent() {
   unusable = "the parent process had started it before forking";
 }
 
-// Runs before cuBLAS's own exit handlers, which were registered earlier, and lets another thread's call end first.
+// Lets another thread's call end first. Its next one must not meet the host BLAS in the midst of its own clean-up.
 void stop_for_exit() {
+  host::retire();
   unusable = "the process is exiting";
   if (!forked && !has_turn) const Turn wait;
 }
 
 void start() {
   starting = true;
+  stay_first_at_exit(stop_for_exit);
   try {
     executor = new gpu::Executor(gpu::open_device(), threads(), settings().gpu_memory);
     if (measured == nullptr) {
       first_resources = executor->resources();
       measured = &first_resources;
-      std::atexit(stop_for_exit);
     }
   } catch (const std::exception& error) {
     give_up(error.what());
@@ -123,6 +124,7 @@ std::optional<Reason> offer(const Call& call) {
     if (unusable == nullptr && executor == nullptr) start();
     if (unusable != nullptr) break;
     const auto [kind, cause] = executor->run(call, [](const Call& part) { run_on_cpu(part); });
+    stay_first_at_exit(stop_for_exit);
     if (cause) {
       note_failure(*cause, kind == gpu::Outcome::Kind::broken);
       return Reason::gpu_failed;

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "support/cmocka.h"
@@ -18,6 +19,11 @@ std::string contents(int file) {
   text.resize(pread(file, text.data(), text.size(), 0));
   close(file);
   return text;
+}
+
+// CMocka cuts long messages short, and the cause is at the end.
+const char* tail(const std::string& text) {
+  return text.c_str() + text.size() - std::min<std::size_t>(text.size(), 400);
 }
 
 }  // namespace
@@ -46,8 +52,8 @@ Finished run(const Words& command, const Words& environment) {
 Finished succeed(const Words& command, const Words& environment) {
   Finished finished = run(command, environment);
   if (finished.status != 0) {
-    fail_msg("%s ended with status %#x\n%s%s", command[0].c_str(), finished.status, finished.err.c_str(),
-             finished.out.c_str());
+    fail_msg("%s ended with status %#x\n%s%s", command[0].c_str(), finished.status, tail(finished.err),
+             tail(finished.out));
   }
   return finished;
 }

@@ -44,6 +44,12 @@ void fork_and_exit_while_another_thread_is_in_a_call() {
   expect_count(log_of({"product", "busy_thread", "product_in_child", "product_in_child"}), "before forking", 2);
 }
 
+void exit_from_any_thread_at_any_stage() {
+  assert_true(count(log_of({"product", "busy_thread", "exit_from_thread"}), ": gpu, ") > 0);
+  // A real GPU is still starting when this program ends.
+  expect_count(log_of({"busy_thread"}), "failed", 0);
+}
+
 void calls_from_exit_handlers() {
   expect_count(log_of({"product_at_exit", "product", "product_at_exit"}), "dgemm", 3);
   expect_count(log_of({"product_at_exit"}), "dgemm", 1);
@@ -76,6 +82,7 @@ int main(int argc, char** argv) {
       TEST(a_forked_child_stays_on_the_cpu),
       TEST(a_child_forked_before_the_first_call_may_use_the_gpu),
       TEST(fork_and_exit_while_another_thread_is_in_a_call),
+      TEST(exit_from_any_thread_at_any_stage),
       TEST(calls_from_exit_handlers),
   };
   const CMUnitTest on_a_gpu[] = {TEST(large_products_run_on_the_gpu_unasked),
