@@ -7,6 +7,10 @@ project('gpublas', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
+if host_machine.cpu_family() == 'x86_64'
+  # With its generic tuning, GCC fills a Call with `rep stos`, which takes longer than a small call's arithmetic.
+  add_project_arguments('-mtune=skylake', language: 'cpp')
+endif
 
 toolkit_dir = get_option('toolkit_dir')
 cuda_args = fs.is_dir(toolkit_dir / 'include') ? ['-isystem', toolkit_dir / 'include'] : []
@@ -20,9 +24,11 @@ has_cuda = get_option('cuda').require(
 
 public_headers = include_directories('include/gpublas')
 subdir('src')
+has_fortran = add_languages('fortran', required: get_option('fortran'), native: false)
+subdir('fortran')
 gpublas_dep = declare_dependency(link_with: libgpublas, include_directories: public_headers)
 
-install_headers('include/gpublas/cblas.h', 'include/gpublas/f77blas.h', 'include/gpublas/gpublas.h', subdir: 'gpublas')
+install_subdir('include/gpublas', install_dir: get_option('includedir'))
 configure_file(
   input: 'pkgconfig/gpublas.pc.in',
   output: 'gpublas.pc',
@@ -43,5 +49,6 @@ endif
 
 summary({
   'GPU support': has_cuda ? 'yes, through CUDA' : 'NO: this build is CPU-only (see the cuda and toolkit_dir options)',
+  'Fortran module': has_fortran ? 'yes' : 'as source only: no Fortran compiler',
   'Tests': cmocka.found() and openblas.found() ? 'yes' : 'no',
 })

@@ -1,15 +1,41 @@
 private_headers = [public_headers, include_directories('.')]
 system_deps = [dependency('threads'), dependency('dl')]
 
+instruction_sets = {'Portable': []}
+if host_machine.cpu_family() == 'x86_64'
+  instruction_sets += {
+    'Avx2': ['-mavx2', '-mfma'],
+    'Avx512': ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mfma', '-mtune=skylake-avx512'],
+  }
+endif
+kernel_sets = []
+foreach name, flags : instruction_sets
+  kernel_sets += static_library('kernels_' + name.to_lower(), 'cpu/simd/kernel_set.cpp',
+    # Optimised in every kind of build: otherwise shared inline functions would be emitted with these instructions.
+    cpp_args: [flags, '-O3', '-ffp-contract=fast', '-DGPUBLAS_KERNEL_SET=k@0@Kernels'.format(name)],
+    include_directories: private_headers,
+    gnu_symbol_visibility: 'hidden',
+  )
+endforeach
+
 # Everything but the exported symbols and open_device(), so that tests can link it with a device of their own.
 internals = static_library('internals',
-  'core/call.cpp',
   'core/cpu_count.cpp',
   'core/message.cpp',
+  'core/routine.cpp',
   'core/settings.cpp',
   'core/shared_library.cpp',
+  'core/threads.cpp',
   'core/worker_pool.cpp',
-  'cpu/builtin.cpp',
+  'cpu/elementwise.cpp',
+  'cpu/kernels.cpp',
+  'cpu/level2.cpp',
+  'cpu/level3.cpp',
+  'cpu/parallel.cpp',
+  'cpu/partition.cpp',
+  'cpu/reductions.cpp',
+  'cpu/scratch.cpp',
+  'cpu/triangular.cpp',
   'gpu/engine/chunk_stream.cpp',
   'gpu/engine/copy.cpp',
   'gpu/engine/pipeline.cpp',
@@ -30,17 +56,22 @@ internals = static_library('internals',
   'route/exit_hook.cpp',
   'route/router.cpp',
   'route/shared_gpu.cpp',
+  link_whole: kernel_sets,
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )
 
 entry_points = static_library('entry_points',
+  'abi/auxiliary.cpp',
+  'abi/batch.cpp',
+  'abi/caller.cpp',
   'abi/default_handlers.cpp',
-  'abi/gemm.cpp',
   'abi/gpublas.cpp',
   'abi/level1.cpp',
-  'abi/xerbla.cpp',
-  cpp_args: '-DGPUBLAS_VERSION="@0@"'.format(meson.project_version()),
+  'abi/level2.cpp',
+  'abi/level3.cpp',
+  # Packing a Call's fields into vectors costs more than storing them.
+  cpp_args: ['-fno-tree-slp-vectorize', '-DGPUBLAS_VERSION="@0@"'.format(meson.project_version())],
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )
@@ -70,3 +101,6 @@ libgpublas = shared_library('gpublas',
   soversion: '0',
   install: true,
 )
+
+# With this folder on the loader's path, programs linked to a system's libblas.so.3 get gpublas.
+install_symlink('libblas.so.3', pointing_to: '../libgpublas.so.0', install_dir: get_option('libdir') / 'gpublas')

@@ -23,9 +23,12 @@ libsimulated = shared_library('gpublas_simulated',
 # The tests choose every setting, whatever the developer's shell holds.
 default_settings = {
   'GPUBLAS_MODE': '', 'GPUBLAS_CPU_BLAS': '', 'GPUBLAS_GPU_MEMORY': '', 'GPUBLAS_THREADS': '', 'GPUBLAS_LOG': '',
+  'GPUBLAS_SIMD': '',
 }
 
 subdir('blas')
+subdir('netlib')
+subdir('fortran')
 subdir('demo')
 subdir('unit')
 subdir('process')

@@ -26,6 +26,11 @@ typedef enum gpublas_counter_id {
 /* The counter's present value; 0 for an id that this version does not know. */
 uint64_t gpublas_counter(gpublas_counter_id id);
 
+/* How many threads a call on the CPU may use: ours, and the host's if that is OpenBLAS. A count below one, or above
+   the default (see GPUBLAS_THREADS), restores the default. */
+void gpublas_set_num_threads(int count);
+int gpublas_get_num_threads(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -34,8 +34,6 @@ Handler* hidden_handler(const char* name) {
 
 }  // namespace
 
-int RowMajorStrg = 0;  // NOLINT(readability-identifier-naming)
-
 void xerbla_(const char* routine, const int* position, size_t routine_length) {
   if (auto* handler = hidden_handler<decltype(xerbla_)>("xerbla_")) return handler(routine, position, routine_length);
   // C callers pass the length as an int, or not at all.

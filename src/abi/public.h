@@ -8,4 +8,8 @@
 
 // Netlib's CBLAS sets this during row-major calls, and handlers written for it then renumber the arguments.
 extern "C" int RowMajorStrg;  // NOLINT(readability-identifier-naming)
+// Netlib's CBLAS and its error handlers share this one too. We never read it.
+extern "C" int CBLAS_CallFromC;  // NOLINT(readability-identifier-naming)
+// A Fortran function that returns a string.
+extern "C" void gpublas_version_(char* text, size_t length);
 #pragma GCC visibility pop

@@ -1,62 +1,83 @@
 // One BLAS call, column-major and with 64-bit sizes, whichever interface it came through.
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "core/matrix.h"
 #include "core/precision.h"
+#include "core/routine.h"
 
 namespace gpublas {
 
-enum class Routine : std::uint8_t {
-  gemm,   // c = alpha op_a(a) op_b(b) + beta c
-  axpy,   // c = alpha a + c
-  dot,    // c = sum of a[i] b[i]
-  nrm2,   // c = Euclidean norm of a
-  iamax,  // c = position, from 1 and as an Index, of the first largest magnitude in a
-};
-inline constexpr std::size_t kRoutines = 5;
-
 enum class Op : std::uint8_t { none, transpose, adjoint, conjugate };
+enum class Uplo : std::uint8_t { upper, lower };
+enum class Side : std::uint8_t { left, right };
+enum class Diag : std::uint8_t { stored, unit };
 
 constexpr bool transposes(Op op) { return op == Op::transpose || op == Op::adjoint; }
 constexpr bool conjugates(Op op) { return op == Op::adjoint || op == Op::conjugate; }
 
-// Reads `a` and `b` and writes `c`, each with the shape in which it is stored. Executors receive only valid calls
-// that have arithmetic to do.
-struct Call {
-  Routine routine{};
-  Precision precision{};
-  Op op_a = Op::none;
-  Op op_b = Op::none;
-  Scalar alpha{};
-  Scalar beta{};
-  Matrix a{};
-  Matrix b{};
-  Matrix c{};
-
-  // How many terms are summed into each element of `c`.
-  [[nodiscard]] Index depth() const {
-    if (routine == Routine::axpy) return 1;
-    return transposes(op_a) ? a.rows : a.cols;
-  }
-  [[nodiscard]] double multiply_adds() const {
-    return static_cast<double>(c.rows * c.cols) * static_cast<double>(depth());
-  }
-  [[nodiscard]] double flops() const { return (is_complex(precision) ? 8 : 2) * multiply_adds(); }
-  [[nodiscard]] bool is_reduction() const { return routine != Routine::gemm && routine != Routine::axpy; }
-
-  // The call that computes just this region of `c`.
-  [[nodiscard]] Call part(const Region& region) const;
-};
+constexpr Op make_op(bool transpose, bool conjugate) {
+  if (transpose) return conjugate ? Op::adjoint : Op::transpose;
+  return conjugate ? Op::conjugate : Op::none;
+}
+constexpr Op transposed(Op op) { return make_op(!transposes(op), conjugates(op)); }
+constexpr Uplo transposed(Uplo uplo) { return uplo == Uplo::upper ? Uplo::lower : Uplo::upper; }
+constexpr Side transposed(Side side) { return side == Side::left ? Side::right : Side::left; }
 
 // Where op(X)[rows, cols] lies in X.
 constexpr Region stored(Op op, Range rows, Range cols) {
   return transposes(op) ? Region{cols, rows} : Region{rows, cols};
 }
 
-// Such as "dgemm" or "isamax".
-std::array<char, 16> routine_name(Routine routine, Precision precision);
+// Routine says what each routine makes of the operands. Each has the shape in which it is stored, except that band
+// and packed matrices have their full shape. Executors receive only valid calls that have arithmetic to do.
+struct Call {
+  Routine routine{};
+  Precision precision{};
+  Op op_a = Op::none;
+  Op op_b = Op::none;
+  Uplo uplo{};
+  Side side{};
+  Diag diag{};
+  std::int32_t below = 0;  // a band's diagonals below the main one
+  std::int32_t above = 0;
+  Scalar alpha{};  // of the call's precision, also where the interface takes a real number
+  Scalar beta{};
+  Matrix a{};
+  Matrix b{};
+  Matrix c{};
+
+  // How many terms are summed into each element of `c`, at most.
+  [[nodiscard]] constexpr Index depth() const {
+    if (routine < Routine::dot || (routine >= Routine::ger && routine <= Routine::spr2) ||
+        routine == Routine::omatcopy) {
+      return 1;
+    }
+    return transposes(op_a) ? a.rows : a.cols;
+  }
+
+  // Bands count as full.
+  [[nodiscard]] constexpr double multiply_adds() const {
+    using enum Routine;
+    const bool half = (routine >= trmv && routine <= tpsv) || routine == syr || routine == spr || routine == gemmtr ||
+                      routine == syrk || routine == herk || routine == trmm || routine == trsm;
+    return static_cast<double>(c.rows * c.cols) * static_cast<double>(depth()) * (half ? 0.5 : 1);
+  }
+  [[nodiscard]] constexpr double flops() const { return (is_complex(precision) ? 8 : 2) * multiply_adds(); }
+  [[nodiscard]] constexpr bool is_reduction() const { return gpublas::is_reduction(routine); }
+
+  // The gemm or axpy that computes just this region of `c`.
+  [[nodiscard]] Call part(const Region& region) const {
+    Call call = *this;
+    call.c = c.block(region);
+    if (routine == Routine::axpy) call.a = a.block(region);
+    if (routine == Routine::gemm) {
+      call.a = a.block(stored(op_a, region.rows, {0, depth()}));
+      call.b = b.block(stored(op_b, {0, depth()}, region.cols));
+    }
+    return call;
+  }
+};
 
 }  // namespace gpublas

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <gpublas.h>
+#include <pthread.h>
 
 #include <array>
 #include <atomic>
+#include <bit>
 #include <cstdint>
 
 #include "core/precision.h"
@@ -14,24 +16,32 @@ namespace gpublas {
 class Counters {
  public:
   static void add(gpublas_counter_id id, Index amount = 1) {
-    // Threads' stacks lie far apart, so hashing a stack address keeps callers off each other's cache lines.
-    const auto stack = reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-    const std::size_t shard = ((stack >> 16) * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits);
-    shards[shard][id].fetch_add(amount, std::memory_order_relaxed);
+    // A locked addition costs as much as a short dot product, so the first thread to reach a shard adds without one.
+    const auto self = std::bit_cast<std::uintptr_t>(pthread_self());
+    Shard& shard = shards[(self * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)];
+    std::uintptr_t owner = shard.owner.load(std::memory_order_relaxed);
+    if (owner == self || (owner == 0 && shard.owner.compare_exchange_strong(owner, self))) [[likely]] {
+      shard.by_owner[id].store(shard.by_owner[id].load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+    } else {
+      shard.by_others[id].fetch_add(amount, std::memory_order_relaxed);
+    }
   }
 
   static Index total(std::size_t id) {
     if (id >= kCounters) return 0;
     Index sum = 0;
-    for (const Shard& shard : shards) sum += shard[id].load(std::memory_order_relaxed);
+    for (const Shard& shard : shards) sum += shard.by_owner[id] + shard.by_others[id];
     return sum;
   }
 
  private:
   static constexpr std::size_t kCounters = GPUBLAS_DEVICE_BYTES + 1;
   static constexpr int kShardBits = 7;
-  using Shard = std::array<std::atomic<Index>, kCounters>;
-  alignas(64) static inline constinit std::array<Shard, 1U << kShardBits> shards{};
+  struct alignas(64) Shard {
+    std::atomic<std::uintptr_t> owner;
+    std::array<std::atomic<Index>, kCounters> by_owner, by_others;
+  };
+  static inline constinit std::array<Shard, 1U << kShardBits> shards{};
 };
 
 }  // namespace gpublas

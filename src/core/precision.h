@@ -36,14 +36,22 @@ constexpr decltype(auto) with_type(Precision precision, F&& f) {
 constexpr bool is_complex(Precision precision) { return precision == Precision::c || precision == Precision::z; }
 constexpr bool is_double(Precision precision) { return precision == Precision::d || precision == Precision::z; }
 
+template <class T>
+inline constexpr bool kComplex = is_complex(kPrecisionOf<T>);
+template <class T>
+using Real = std::conditional_t<is_double(kPrecisionOf<T>), double, float>;
+// How many reals make one T.
+template <class T>
+inline constexpr int kParts = kComplex<T> ? 2 : 1;
+
 // A real type in which squares of T neither overflow nor underflow.
 template <class T>
-using Wider = std::conditional_t<std::is_same_v<T, float>, double, long double>;
+using Wider = std::conditional_t<is_double(kPrecisionOf<T>), long double, double>;
 
 // Fortran's product: C++'s adds a slow repair of infinite results that BLAS does not make.
 template <class T>
 constexpr T multiply(T x, T y) {
-  if constexpr (is_complex(kPrecisionOf<T>)) {
+  if constexpr (kComplex<T>) {
     return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
   } else {
     return x * y;
@@ -52,11 +60,22 @@ constexpr T multiply(T x, T y) {
 
 template <class T>
 constexpr T conjugate(T x) {
-  if constexpr (is_complex(kPrecisionOf<T>)) {
+  if constexpr (kComplex<T>) {
     return std::conj(x);
   } else {
     return x;
   }
+}
+
+template <class T>
+constexpr T conjugate_if(bool wanted, T x) {
+  return wanted ? conjugate(x) : x;
+}
+
+// factor x, without the zero imaginary part of a real factor turning an infinite x into NaN.
+template <class T>
+constexpr T scaled(T factor, T x) {
+  return std::imag(factor) == 0 ? x * std::real(factor) : multiply(factor, x);
 }
 
 // One number of any precision, aligned as cuBLAS needs. All-zero bytes are zero in every precision.

@@ -6,6 +6,7 @@
 #include <initializer_list>
 #include <string_view>
 
+#include "core/cpu_count.h"
 #include "core/message.h"
 
 namespace gpublas {
@@ -100,6 +101,9 @@ Settings read_settings() {
   read("GPUBLAS_LOG", "off, summary or calls", [&](std::string_view text) {
     return parse_choice(text, {"off", "summary", "calls"}, result.log);
   });
+  read("GPUBLAS_SIMD", "auto, avx512, avx2 or portable", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "avx512", "avx2", "portable"}, result.simd);
+  });
   read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
        [&](std::string_view text) { return parse_memory(text, result.gpu_memory); });
   read("GPUBLAS_THREADS", "a whole number from 1 to 4096",
@@ -112,6 +116,11 @@ Settings read_settings() {
 const Settings& settings() {
   static const Settings kSettings = read_settings();
   return kSettings;
+}
+
+int configured_threads() {
+  static const int kThreads = settings().threads > 0 ? settings().threads : usable_cpus();
+  return kThreads;
 }
 
 }  // namespace gpublas

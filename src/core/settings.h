@@ -12,6 +12,8 @@ namespace gpublas {
 enum class Mode : std::uint8_t { automatic, cpu, gpu };
 enum class LogLevel : std::uint8_t { off, summary, calls };
 
+enum class Simd : std::uint8_t { automatic, avx512, avx2, portable };
+
 struct MemoryCap {
   Index bytes = INT64_MAX;
   double share = 1;  // of the GPU's memory
@@ -23,6 +25,7 @@ struct MemoryCap {
 struct Settings {
   Mode mode = Mode::automatic;
   LogLevel log = LogLevel::off;
+  Simd simd = Simd::automatic;
   MemoryCap gpu_memory;
   int threads = 0;  // 0: as many as the process may use
   bool builtin_only = false;
@@ -34,5 +37,8 @@ Settings read_settings();
 
 // The environment as it was at the first use.
 const Settings& settings();
+
+// GPUBLAS_THREADS, or else the CPUs that the process could use at the first call.
+int configured_threads();
 
 }  // namespace gpublas

@@ -1,48 +1,11 @@
 #include "core/worker_pool.h"
 
-#include <pthread.h>
-
-#include <csignal>
-#include <exception>
-
 #include "core/stopwatch.h"
+#include "core/threads.h"
 
 namespace gpublas {
-namespace {
 
-// Longer than the gaps within a stream of transfers, since waking a thread costs more than a piece of work.
-constexpr double kSpinSeconds = 300e-6;
-
-// New threads inherit the mask, so the program's signals keep going to its own threads.
-// Faults stay open: the program may rely on handling them, and a blocked one kills the process.
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t blocked;
-    sigfillset(&blocked);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
-    pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
-  }
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-
- private:
-  sigset_t previous_{};
-};
-
-}  // namespace
-
-WorkerPool::WorkerPool(int workers) {
-  const SignalsBlocked blocked;
-  try {
-    while (this->workers() < workers) {
-      pthread_setname_np(threads_.emplace_back([this] { serve(); }).native_handle(), "gpublas");
-    }
-  } catch (const std::exception&) {
-    return;  // Fewer threads are only slower.
-  }
-}
+WorkerPool::WorkerPool(int workers) : threads_(start_threads(workers, [this](int) { serve(); })) {}
 
 WorkerPool::~WorkerPool() {
   stopping_ = true;

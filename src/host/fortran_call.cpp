@@ -5,12 +5,46 @@
 namespace gpublas::host {
 namespace {
 
-template <class Result, class... Arguments>
-Result invoke(void* function, Arguments... arguments) {
-  return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
+// Fortran takes everything by address. The temporaries that these point into last until the call returns.
+struct Integer {
+  int value;
+};
+struct Letter {
+  char value;
+};
+
+Integer lower(Index number) { return {static_cast<int>(number)}; }
+Letter lower(Op op) { return {"NTCR"[ordinal(op)]}; }
+Letter lower(Uplo uplo) { return {"UL"[ordinal(uplo)]}; }
+Letter lower(Side side) { return {"LR"[ordinal(side)]}; }
+Letter lower(Diag diag) { return {"NU"[ordinal(diag)]}; }
+Letter lower(Letter letter) { return letter; }
+const void* lower(const Scalar& scalar) { return scalar.data(); }
+const void* lower(const std::byte* array) { return array; }
+
+const void* address(const Integer& number) { return &number.value; }
+const void* address(const Letter& letter) { return &letter.value; }
+const void* address(const void* given) { return given; }
+
+// Each option letter has a hidden length, after the other arguments.
+template <class Result = void, class... Arguments>
+Result invoke(void* function, const Arguments&... arguments) {
+  constexpr std::size_t kLetters = (std::is_same_v<decltype(lower(arguments)), Letter> + ...);
+  return [&]<std::size_t... I>(std::index_sequence<I...>) {
+    using Function = Result(decltype(address(lower(arguments)))..., decltype(I)...);
+    return reinterpret_cast<Function*>(function)(address(lower(arguments))..., (I * 0 + 1)...);
+  }
+  (std::make_index_sequence<kLetters>());
 }
 
-const char* letter(Op op) { return std::array{"N", "T", "C", "R"}[ordinal(op)]; }
+template <class... Arguments>
+void store_real(void* function, const Call& call, const Arguments&... arguments) {
+  if (is_double(call.precision)) {
+    call.c.at<double>(0, 0) = invoke<double>(function, arguments...);
+  } else {
+    call.c.at<float>(0, 0) = invoke<float>(function, arguments...);
+  }
+}
 
 }  // namespace
 
@@ -20,25 +54,60 @@ std::array<char, 32> fortran_symbol(Routine routine, Precision precision) {
   return name;
 }
 
-void call_fortran(void* f, const Call& call) {
-  const auto length = static_cast<int>(call.a.cols);
-  const auto lda = static_cast<int>(call.a.ld);
-  const auto ldb = static_cast<int>(call.b.ld);
-  const auto ldc = static_cast<int>(call.c.ld);
-  switch (call.routine) {
-    case Routine::gemm: {
-      const auto m = static_cast<int>(call.c.rows);
-      const auto n = static_cast<int>(call.c.cols);
-      const auto k = static_cast<int>(call.depth());
-      constexpr std::size_t kHiddenLength = 1;
-      invoke<void>(f, letter(call.op_a), letter(call.op_b), &m, &n, &k, call.alpha.data(), call.a.data, &lda,
-                   call.b.data, &ldb, call.beta.data(), call.c.data, &ldc, kHiddenLength, kHiddenLength);
-      break;
-    }
-    case Routine::axpy: invoke<void>(f, &length, call.alpha.data(), call.a.data, &lda, call.c.data, &ldc); break;
-    case Routine::dot: call.c.at<float>(0, 0) = invoke<float>(f, &length, call.a.data, &lda, call.b.data, &ldb); break;
-    case Routine::nrm2: call.c.at<float>(0, 0) = invoke<float>(f, &length, call.a.data, &lda); break;
-    case Routine::iamax: call.c.at<Index>(0, 0) = invoke<int>(f, &length, call.a.data, &lda); break;
+// A real alpha or beta is the first part of the complex one, so it has the same address.
+[[gnu::flatten]] void call_fortran(void* f, const Call& call) {
+  using enum Routine;
+  const auto& [routine, precision, op_a, op_b, uplo, side, diag, below, above, alpha, beta, a, b, c] = call;
+  switch (routine) {
+    case axpy: return invoke(f, c.cols, alpha, a.data, a.ld, c.data, c.ld);
+    case axpby: return invoke(f, c.cols, alpha, a.data, a.ld, beta, c.data, c.ld);
+    case scal:
+    case rscal: return invoke(f, c.cols, alpha, c.data, c.ld);
+    case copy:
+    case swap: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld);
+    case rot: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld, alpha, beta);
+    case rotm: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld, b.data);
+    case dot: return store_real(f, call, a.cols, a.data, a.ld, b.data, b.ld);
+    case nrm2:
+    case asum: return store_real(f, call, a.cols, a.data, a.ld);
+    case iamax:
+    case iamin: c.at<Index>(0, 0) = invoke<int>(f, a.cols, a.data, a.ld); return;
+    case dotc:
+    case dsdot: return;
+
+    case gemv: return invoke(f, op_a, a.rows, a.cols, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case gbmv:
+      return invoke(f, op_a, a.rows, a.cols, below, above, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case symv: return invoke(f, uplo, a.cols, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case sbmv: return invoke(f, uplo, a.cols, below, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case spmv: return invoke(f, uplo, a.cols, alpha, a.data, b.data, b.ld, beta, c.data, c.ld);
+    case trmv:
+    case trsv: return invoke(f, uplo, op_a, diag, a.cols, a.data, a.ld, c.data, c.ld);
+    case tbmv:
+    case tbsv: return invoke(f, uplo, op_a, diag, a.cols, below, a.data, a.ld, c.data, c.ld);
+    case tpmv:
+    case tpsv: return invoke(f, uplo, op_a, diag, a.cols, a.data, c.data, c.ld);
+    case ger:
+    case gerc: return invoke(f, c.rows, c.cols, alpha, a.data, a.ld, b.data, b.ld, c.data, c.ld);
+    case syr: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, c.data, c.ld);
+    case spr: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, c.data);
+    case syr2: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, b.data, b.ld, c.data, c.ld);
+    case spr2: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, b.data, b.ld, c.data);
+
+    case gemm:
+      return invoke(f, op_a, op_b, c.rows, c.cols, call.depth(), alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case gemmtr:
+      return invoke(f, uplo, op_a, op_b, c.cols, call.depth(), alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case symm:
+    case hemm: return invoke(f, side, uplo, c.rows, c.cols, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case syrk:
+    case herk: return invoke(f, uplo, op_a, c.cols, call.depth(), alpha, a.data, a.ld, beta, c.data, c.ld);
+    case syr2k:
+    case her2k:
+      return invoke(f, uplo, op_a, c.cols, call.depth(), alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+    case trmm:
+    case trsm: return invoke(f, side, uplo, op_a, diag, c.rows, c.cols, alpha, a.data, a.ld, c.data, c.ld);
+    case omatcopy: return invoke(f, Letter{'C'}, op_a, a.rows, a.cols, alpha, a.data, a.ld, c.data, c.ld);
   }
 }
 

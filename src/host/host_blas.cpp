@@ -3,27 +3,29 @@
 namespace gpublas::host {
 namespace {
 
-// Null also where the name leads to a copy of gpublas, as it does in a library that is linked to us.
-void* foreign_symbol(const SharedLibrary& library, const char* name) {
-  void* address = library.symbol(name);
-  std::optional<SharedLibrary> owner = address != nullptr ? SharedLibrary::containing(address) : std::nullopt;
-  if (!owner) return nullptr;
+// As it may in a library that is linked to us.
+bool leads_to_gpublas(const void* address) {
+  std::optional<SharedLibrary> owner = SharedLibrary::containing(address);
+  if (!owner) return true;
   const bool ours = owner->is_gpublas();
   owner->close();
-  return ours ? nullptr : address;
+  return ours;
 }
 
 }  // namespace
 
 HostBlas::HostBlas(const SharedLibrary& library)
-    : conjugates_(library.symbol("openblas_get_config") != nullptr), path_(library.path()) {
-  for (std::size_t routine = 0; routine < kRoutines; ++routine) {
-    const std::size_t precisions = static_cast<Routine>(routine) == Routine::gemm ? kPrecisions : 1;
-    for (std::size_t precision = 0; precision < precisions; ++precision) {
-      const auto name = fortran_symbol(static_cast<Routine>(routine), static_cast<Precision>(precision));
-      functions_[routine][precision] = foreign_symbol(library, name.data());
-    }
-  }
+    : set_openblas_threads_(reinterpret_cast<void (*)(int)>(library.symbol("openblas_set_num_threads"))),
+      path_(library.path()) {
+  // Asking the loader who owns an address takes long, so that is done only where there is a doubt.
+  const bool depends_on_us = library.symbol("gpublas_version") != nullptr;
+  for_each_routine([&](Routine routine, Precision precision) {
+    // OpenBLAS's gemmtr is a loop over gemv.
+    if (!has_fortran_call(routine, precision) || routine == Routine::gemmtr) return;
+    void* address = library.symbol(fortran_symbol(routine, precision).data());
+    if (address == nullptr || (depends_on_us && leads_to_gpublas(address))) return;
+    functions_[ordinal(routine)][ordinal(precision)] = address;
+  });
 }
 
 }  // namespace gpublas::host

@@ -15,11 +15,16 @@ class HostBlas {
   constexpr explicit HostBlas(const char* path = nullptr) : path_(path) {}
   explicit HostBlas(const SharedLibrary& library);
 
-  // Libraries differ from Netlib on increments below one, so those calls are not theirs.
   [[nodiscard]] bool serves(const Call& call) const {
     if (function(call.routine, call.precision) == nullptr) return false;
-    if (call.routine == Routine::gemm) return conjugates_ || (call.op_a != Op::conjugate && call.op_b != Op::conjugate);
-    return call.a.ld > 0 && call.c.ld > 0 && (call.routine != Routine::dot || call.b.ld > 0);
+    // Libraries differ from Netlib on increments below one. An absent operand has no columns.
+    for (const Matrix* operand : {&call.a, &call.b, &call.c}) {
+      if (level(call.routine) < 3 && operand->ld <= 0 && operand->cols > 0) return false;
+    }
+    if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;
+    const bool has_trans = level(call.routine) == 3 || call.routine == Routine::gemv || call.routine == Routine::gbmv ||
+                           (call.routine >= Routine::trmv && call.routine <= Routine::tpsv);
+    return has_trans && is_openblas();
   }
   void run(const Call& call) const { call_fortran(function(call.routine, call.precision), call); }
 
@@ -28,12 +33,20 @@ class HostBlas {
   }
   void drop(Routine routine, Precision precision) { functions_[ordinal(routine)][ordinal(precision)] = nullptr; }
 
+  // Only OpenBLAS is told.
+  void set_threads(int count) const {
+    if (is_openblas()) set_openblas_threads_(count);
+  }
+
   // Null if there is no library.
   [[nodiscard]] const char* path() const { return path_; }
 
  private:
+  // It takes the option letter R, for conjugation alone.
+  [[nodiscard]] bool is_openblas() const { return set_openblas_threads_ != nullptr; }
+
   std::array<std::array<void*, kPrecisions>, kRoutines> functions_{};
-  bool conjugates_ = false;  // takes OpenBLAS's option letter R
+  void (*set_openblas_threads_)(int) = nullptr;
   const char* path_ = nullptr;
 };
 

@@ -17,7 +17,7 @@ bool takes_32_bit_integers(const HostBlas& blas) {
 // Runs a routine on operands that are the single numbers 3, 2 and 0, and drops it unless it gives `expected`.
 // This catches libraries translated by f2c, which return a double where a float is declared.
 template <class T>
-void check(HostBlas& blas, Routine routine, T expected) {
+void check(HostBlas& blas, Routine routine, Real<T> expected) {
   const T a(3);
   const T b(2);
   T c(0);
@@ -29,7 +29,7 @@ void check(HostBlas& blas, Routine routine, T expected) {
                   .c = Matrix::of(&c, 1, 1, 1)};
   if (!blas.serves(call)) return;
   blas.run(call);
-  if (c != expected) blas.drop(routine, call.precision);
+  if (c != T(expected)) blas.drop(routine, call.precision);
 }
 
 }  // namespace
@@ -41,11 +41,14 @@ const char* find_defect(HostBlas& blas, bool& called_back) {
   called_back = false;
   if (!takes_32_bit_integers(blas)) return "it takes 64-bit integers";
   for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
-    with_type(precision, [&]<class T>(T) { check(blas, Routine::gemm, T(6)); });
+    with_type(precision, [&]<class T>(T) { check<T>(blas, Routine::gemm, 6); });
   }
-  check(blas, Routine::axpy, 3.0F);
-  check(blas, Routine::dot, 6.0F);
-  check(blas, Routine::nrm2, 3.0F);
+  check<float>(blas, Routine::axpy, 3);
+  check<float>(blas, Routine::dot, 6);
+  for (const Routine norm : {Routine::nrm2, Routine::asum}) {
+    check<float>(blas, norm, 3);
+    check<std::complex<float>>(blas, norm, 3);
+  }
   return called_back ? "its routines call back into gpublas" : nullptr;
 }
 

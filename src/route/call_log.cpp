@@ -25,7 +25,7 @@ constexpr std::array<const char*, kReasons> kReasonTexts{
     "small call",
     "the CPU is predicted faster",
     "not yet worth starting a GPU",
-    "these arguments have no GPU path",
+    "no GPU path for this call",
     "no usable GPU",
     "too little GPU memory",
     "the GPU failed",
@@ -47,19 +47,15 @@ void print_routine(Routine routine, Precision precision) {
     for (std::size_t reason = 0; reason < kReasons; ++reason) {
       const Total& row = total(routine, precision, static_cast<Place>(place), static_cast<Reason>(reason));
       if (row.calls == 0) continue;
-      print_line("%-8s %-8s %10" PRId64 " %12.6f  %s", routine_name(routine, precision).data(), kPlaceNames[place],
+      print_line("%-9s %-8s %10" PRId64 " %12.6f  %s", routine_name(routine, precision).data(), kPlaceNames[place],
                  row.calls.load(), row.seconds.load(), kReasonTexts[reason]);
     }
   }
 }
 
 void print_summary() {
-  print_line("%-8s %-8s %10s %12s  %s", "routine", "ran on", "calls", "seconds", "why");
-  for (std::size_t routine = 0; routine < kRoutines; ++routine) {
-    for (std::size_t precision = 0; precision < kPrecisions; ++precision) {
-      print_routine(static_cast<Routine>(routine), static_cast<Precision>(precision));
-    }
-  }
+  print_line("%-9s %-8s %10s %12s  %s", "routine", "ran on", "calls", "seconds", "why");
+  for_each_routine(print_routine);
   const char* host = host::host_blas().path();
   print_line("host BLAS: %s", host != nullptr ? host : "none");
   if (shared_gpu::started()) {
@@ -84,8 +80,14 @@ void print_call(const Call& call, Place place, Reason reason, double seconds) {
   if (call.routine == Routine::gemm) {
     std::snprintf(shape.data(), shape.size(), "%c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64, "NTCR"[ordinal(call.op_a)],
                   "NTCR"[ordinal(call.op_b)], call.c.rows, call.c.cols, call.depth());
-  } else {
+  } else if (level(call.routine) == 1) {
     std::snprintf(shape.data(), shape.size(), "n=%" PRId64, call.a.cols);
+  } else if (level(call.routine) == 2) {
+    const Matrix& matrix = call.routine < Routine::ger ? call.a : call.c;
+    std::snprintf(shape.data(), shape.size(), "m=%" PRId64 " n=%" PRId64, matrix.rows, matrix.cols);
+  } else {
+    std::snprintf(shape.data(), shape.size(), "m=%" PRId64 " n=%" PRId64 " k=%" PRId64, call.c.rows, call.c.cols,
+                  call.depth());
   }
   const char* detail = reason == Reason::no_gpu ? shared_gpu::why_unusable() : nullptr;
   print_line("%s %s: %s, %.3f ms (%s%s%s)", routine_name(call.routine, call.precision).data(), shape.data(),

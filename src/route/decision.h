@@ -6,6 +6,9 @@
 
 namespace gpublas::route {
 
+// Below this many multiply-adds a call is not worth even pricing.
+inline constexpr double kSmallCall = 1 << 22;
+
 enum class Place : std::uint8_t { gpu, host, builtin };
 inline constexpr std::size_t kPlaces = 3;
 

@@ -20,7 +20,7 @@ inline void count(Place place) {
 }
 }  // namespace detail
 
-inline void dispatch(const Call& call) {
+[[gnu::always_inline]] inline void dispatch(const Call& call) {
   if (call.multiply_adds() < detail::shortcut_below.load(std::memory_order_relaxed)) [[likely]] {
     detail::count(run_on_cpu(call));
   } else {

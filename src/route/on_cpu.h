@@ -7,16 +7,21 @@
 
 namespace gpublas::route {
 
-inline Place cpu_place(const Call& call) { return host::host_blas().serves(call) ? Place::host : Place::builtin; }
+// OpenBLAS leaves most reductions on one thread, and sums them in the working precision.
+inline bool is_long_reduction(const Call& call) {
+  constexpr Index kLongBytes = 1 << 20;
+  return call.is_reduction() && call.a.bytes() >= kLongBytes;
+}
 
-inline Place run_on_cpu(const Call& call) {
+[[gnu::always_inline]] inline Place cpu_place(const Call& call, const host::HostBlas& blas = host::host_blas()) {
+  return blas.serves(call) && !is_long_reduction(call) ? Place::host : Place::builtin;
+}
+
+[[gnu::always_inline]] inline Place run_on_cpu(const Call& call) {
   const host::HostBlas& blas = host::host_blas();
-  if (!blas.serves(call)) {
-    cpu::run(call);
-    return Place::builtin;
-  }
-  blas.run(call);
-  return Place::host;
+  const Place place = cpu_place(call, blas);
+  place == Place::host ? blas.run(call) : cpu::run(call);
+  return place;
 }
 
 }  // namespace gpublas::route

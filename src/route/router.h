@@ -8,9 +8,6 @@
 
 namespace gpublas::route {
 
-// Below this many multiply-adds a call is not worth even pricing.
-inline constexpr double kSmallCall = 1 << 22;
-
 class Router {
  public:
   explicit Router(CpuRates cpu) : cpu_(cpu) {}

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "core/counters.h"
-#include "core/cpu_count.h"
 #include "core/message.h"
 #include "core/settings.h"
 #include "gpu/executor.h"
@@ -66,11 +65,6 @@ class CallerShielded {
   int cancel_state_ = 0;
 };
 
-int threads() {
-  static const int kThreads = settings().threads > 0 ? settings().threads : usable_cpus();
-  return kThreads;
-}
-
 void give_up(const char* cause) {
   std::snprintf(last_cause.data(), last_cause.size(), "%s", cause);
   unusable = last_cause.data();
@@ -93,7 +87,7 @@ void start() {
   starting = true;
   stay_first_at_exit(stop_for_exit);
   try {
-    executor = new gpu::Executor(gpu::open_device(), threads(), settings().gpu_memory);
+    executor = new gpu::Executor(gpu::open_device(), configured_threads(), settings().gpu_memory);
     if (measured == nullptr) {
       first_resources = executor->resources();
       measured = &first_resources;
@@ -145,7 +139,10 @@ const char* why_unusable() { return unusable; }
 gpu::Resources resources() {
   if (const gpu::Resources* known = measured) return *known;
   constexpr Index kTypicalMemory = Index{16} << 30;
-  return {.rates = {}, .grain = {}, .threads = threads(), .memory = settings().gpu_memory.bytes_of(kTypicalMemory)};
+  return {.rates = {},
+          .grain = {},
+          .threads = configured_threads(),
+          .memory = settings().gpu_memory.bytes_of(kTypicalMemory)};
 }
 
 std::optional<Reason> run(const Call& call) {

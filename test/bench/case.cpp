@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <optional>
 #include <stdexcept>
+#include <tuple>
 #include <vector>
 
 #include "bench/text.h"
@@ -11,15 +13,22 @@
 namespace gpublas::bench {
 namespace {
 
+// Those whose results can be checked.
+bool is_covered(Routine routine, Precision precision) {
+  using enum Routine;
+  const bool vectors = routine == axpy || routine == dot || routine == nrm2 || routine == asum || routine == iamax;
+  return (vectors && !is_complex(precision)) || routine == gemv || (routine >= gemm && routine <= trsm);
+}
+
 Call named_routine(const std::string& name) {
-  for (std::size_t routine = 0; routine < kRoutines; ++routine) {
-    for (std::size_t precision = 0; precision < kPrecisions; ++precision) {
-      const Call call{.routine = static_cast<Routine>(routine), .precision = static_cast<Precision>(precision)};
-      const bool exists = call.routine == Routine::gemm || call.precision == Precision::s;
-      if (exists && name == routine_name(call.routine, call.precision).data()) return call;
+  std::optional<Call> found;
+  for_each_routine([&](Routine routine, Precision precision) {
+    if (is_covered(routine, precision) && name == routine_name(routine, precision).data()) {
+      found = {.routine = routine, .precision = precision, .uplo = Uplo::lower, .alpha = Scalar::one(precision)};
     }
-  }
-  throw std::invalid_argument("there is no routine '" + name + "'");
+  });
+  if (!found) throw std::invalid_argument("the benchmark has no routine '" + name + "'");
+  return *found;
 }
 
 Index parse_size(const std::string& text, double least) {
@@ -35,20 +44,60 @@ Scalar scalar(Precision precision, double value) {
 }
 
 void give_shapes(Call& call, Index m, Index n, Index k, Index padding) {
+  using enum Routine;
   const Index size = with_type(call.precision, [](auto zero) -> Index { return sizeof zero; });
-  if (call.routine == Routine::gemm) {
-    const auto matrix = [&](Op op, Index rows, Index cols) {
-      const Region shape = stored(op, {0, rows}, {0, cols});
-      return Matrix{nullptr, shape.rows.size(), shape.cols.size(), shape.rows.size() + padding, size};
-    };
-    call.a = matrix(call.op_a, m, k);
-    call.b = matrix(call.op_b, k, n);
-    call.c = matrix(Op::none, m, n);
-    return;
+  const auto matrix = [&](Index rows, Index cols, Op op = Op::none) {
+    const Region shape = stored(op, {0, rows}, {0, cols});
+    return Matrix{nullptr, shape.rows.size(), shape.cols.size(), shape.rows.size() + padding, size};
+  };
+  const auto give = [&](const Matrix& a, const Matrix& b, const Matrix& c) {
+    std::tie(call.a, call.b, call.c) = std::tie(a, b, c);
+  };
+  const Index order = call.side == Side::left ? m : n;
+  const Matrix vector{nullptr, 1, n, 1 + padding, size};
+  const Matrix number{nullptr, 1, 1, 1, call.routine == iamax ? 8 : size};
+  switch (call.routine) {
+    case gemm: return give(matrix(m, k, call.op_a), matrix(k, n, call.op_b), matrix(m, n));
+    case gemmtr: return give(matrix(n, k, call.op_a), matrix(k, n, call.op_b), matrix(n, n));
+    case symm:
+    case hemm: return give(matrix(order, order), matrix(m, n), matrix(m, n));
+    case syrk:
+    case herk: return give(matrix(n, k, call.op_a), {}, matrix(n, n));
+    case syr2k:
+    case her2k: return give(matrix(n, k, call.op_a), matrix(n, k, call.op_a), matrix(n, n));
+    case trmm:
+    case trsm: return give(matrix(order, order), {}, matrix(m, n));
+    case gemv: return give(matrix(m, n, call.op_a), {nullptr, 1, n, 1, size}, {nullptr, 1, m, 1, size});
+    case axpy: return give(vector, {}, vector);
+    default: return give(vector, call.routine == dot ? vector : Matrix(), number);
   }
-  call.a = {nullptr, 1, n, 1 + padding, size};
-  if (call.routine == Routine::dot) call.b = call.a;
-  call.c = call.is_reduction() ? Matrix{nullptr, 1, 1, 1, call.routine == Routine::iamax ? 8 : size} : call.a;
+}
+
+// False if the routine has no such option.
+bool apply_option(Call& call, const std::string& option) {
+  using enum Routine;
+  const bool symmetric = call.routine == symm || call.routine == hemm;
+  const bool triangular = call.routine == trmm || call.routine == trsm;
+  const std::size_t letters = call.routine == gemm || call.routine == gemmtr ? 2
+                              : symmetric || level(call.routine) == 1        ? 0
+                                                                             : 1;
+  if (option.starts_with("beta=") && call.routine == gemm) {
+    call.beta = scalar(call.precision, parse_number(option.substr(5)));
+  } else if (option == "right" && (symmetric || triangular)) {
+    call.side = Side::right;
+  } else if (option == "upper" && call.routine > gemm) {
+    call.uplo = Uplo::upper;
+  } else if (letters > 0 && option.size() == letters && option.find_first_not_of("ntc") == std::string::npos) {
+    call.op_a = parse_op(option.front());
+    if (letters == 2) call.op_b = parse_op(option.back());
+    // A rank-k update has one kind of transpose.
+    if (call.routine >= syrk && call.routine <= her2k && transposes(call.op_a)) {
+      call.op_a = call.routine == herk || call.routine == her2k ? Op::adjoint : Op::transpose;
+    }
+  } else {
+    return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -57,17 +106,11 @@ Case parse_case(const std::string& name) {
   const std::vector<std::string> fields = split(lower_case(name), ':');
   if (fields.size() < 2) throw std::invalid_argument("'" + name + "' is not ROUTINE:SIZE");
   Call call = named_routine(fields[0]);
-  call.alpha = Scalar::one(call.precision);
   Index padding = 0;
   for (const std::string& option : std::vector(fields.begin() + 2, fields.end())) {
     if (option.starts_with("pad=")) {
       padding = parse_size(option.substr(4), 0);
-    } else if (call.routine == Routine::gemm && option.starts_with("beta=")) {
-      call.beta = scalar(call.precision, parse_number(option.substr(5)));
-    } else if (call.routine == Routine::gemm && option.size() == 2 && option.find_first_not_of("ntc") > 1) {
-      call.op_a = parse_op(option[0]);
-      call.op_b = parse_op(option[1]);
-    } else {
+    } else if (!apply_option(call, option)) {
       throw std::invalid_argument(fields[0] + " has no option '" + option + "'");
     }
   }

@@ -12,7 +12,7 @@ struct Case {
   Call call;  // its matrices have shapes but no data
 };
 
-// Such as "dgemm:4096", "sgemm:1000x800x500:TN:beta=1:pad=8" or "sdot:1e8". Throws std::invalid_argument.
+// Such as "dgemm:4096", "sgemm:1000x800x500:TN:beta=1:pad=8" or "dtrsm:512:right:t". Throws std::invalid_argument.
 Case parse_case(const std::string& name);
 
 }  // namespace gpublas::bench

@@ -5,6 +5,7 @@
 #include "bench/peer.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"
+#include "gpu/planners/planner.h"
 
 namespace gpublas::bench {
 namespace {
@@ -73,7 +74,7 @@ class OnDevice : public Runner {
 // Allocate, copy, multiply, copy back, free.
 class Copying final : public OnDevice {
  public:
-  bool prepare(const Call& /*call*/) override { return true; }
+  bool prepare(const Call& call) override { return gpu::has_gpu_path(call); }
   void run(const Call& call) override {
     send(call);
     compute();
@@ -86,6 +87,7 @@ class Copying final : public OnDevice {
 class Resident : public OnDevice {
  public:
   bool prepare(const Call& call) override {
+    if (!gpu::has_gpu_path(call)) return false;
     release();
     send(call);
     return true;

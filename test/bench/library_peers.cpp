@@ -119,7 +119,11 @@ std::unique_ptr<Runner> start_nvblas(int tile) {
           "NVBLAS_AUTOPIN_MEM_ENABLED\n",
           open_first({kOpenBlas}).path(), tile);
   setenv("NVBLAS_CONFIG_FILE", ("/proc/self/fd/" + std::to_string(file)).c_str(), 1);
-  return std::make_unique<Library>(open_first({"libnvblas.so.13", "libnvblas.so.12"}));
+  auto nvblas = std::make_unique<Library>(open_first({"libnvblas.so.13", "libnvblas.so.12"}));
+  // Its first call prints a line, which would break into the progress display.
+  const Problem first(parse_case("sgemm:8").call);
+  if (nvblas->prepare(first.call())) nvblas->run(first.call());
+  return nvblas;
 }
 
 }  // namespace

@@ -14,25 +14,31 @@
 namespace gpublas::bench {
 namespace {
 
-constexpr const char* kUsage = R"(usage: ./dev bench [--peers LIST] [--seconds S] [--csv FILE] [CASE | SUITE]...
+constexpr const char* kUsage =
+    R"(usage: ./dev bench [--peers LIST] [--seconds S] [--rounds N] [--csv FILE] [CASE | SUITE]...
 
-  CASE       ROUTINE:SIZE[:OPTION]..., such as dgemm:4096, sgemm:1000x800x500:tn:beta=1:pad=8 or sdot:1e8
-  SUITE      headline (the default with a GPU), small (the default without), complex, shapes or level1
+  CASE       ROUTINE:SIZE[:OPTION]..., such as dgemm:4096, sgemm:1000x800x500:tn:beta=1:pad=8,
+             dtrsm:2048:right:upper:t or sdot:1e8; for Level 3, gemv, and real axpy, dot, nrm2, asum and iamax
+  SUITE      headline (the default with a GPU), small (the default without), complex, shapes,
+             and for --peers builtin,openblas: kernels-gemm, kernels-level3, gemv, level1 and long
   --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), forced-gpu and builtin
   --seconds  how long to repeat each case (default 0.5)
+  --rounds   how many turns each peer gets, of which the best counts; for noisy machines (default 1)
   --csv      where to write the figures
 )";
 
 struct Options {
   std::string peers = "gpublas,openblas,nvblas,copy,resident,floor";
   double seconds = 0.5;
+  double rounds = 1;
   std::string csv;
   std::vector<std::string> names;
 };
 
 Options parse_options(int argc, char** argv) {
-  constexpr std::array<option, 5> kOptions{{{"peers", required_argument, nullptr, 'p'},
+  constexpr std::array<option, 6> kOptions{{{"peers", required_argument, nullptr, 'p'},
                                             {"seconds", required_argument, nullptr, 's'},
+                                            {"rounds", required_argument, nullptr, 'r'},
                                             {"csv", required_argument, nullptr, 'c'},
                                             {"help", no_argument, nullptr, 'h'},
                                             {}}};
@@ -41,6 +47,7 @@ Options parse_options(int argc, char** argv) {
     switch (letter) {
       case 'p': options.peers = lower_case(optarg); break;
       case 's': options.seconds = parse_number(optarg); break;
+      case 'r': options.rounds = parse_number(optarg); break;
       case 'c': options.csv = optarg; break;
       default: std::fputs(kUsage, letter == 'h' ? stdout : stderr); std::exit(letter == 'h' ? 0 : 2);
     }
@@ -88,7 +95,9 @@ bool run(const Options& options) {
       options.csv.empty() ? nullptr : std::fopen(options.csv.c_str(), "w"), std::fclose);
   if (!options.csv.empty() && !csv) throw std::system_error(errno, std::generic_category(), options.csv);
   Report report(cases);
-  for (const Variant& variant : variants) report.add(variant, measure(variant, cases, options.seconds));
+  for (int round = 0; round == 0 || round < options.rounds; ++round) {
+    for (const Variant& variant : variants) report.add(variant, measure(variant, cases, options.seconds));
+  }
   report.print();
   if (csv) {
     report.write_csv(csv.get());

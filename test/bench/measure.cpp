@@ -9,6 +9,7 @@
 #include <span>
 #include <system_error>
 
+#include "bench/check.h"
 #include "bench/problem.h"
 #include "core/stopwatch.h"
 
@@ -36,7 +37,7 @@ Timing time_case(Runner& runner, const Case& each, double budget) {
   if (!runner.prepare(call)) return {};
   const auto check = [&] {
     runner.fetch_result(call);
-    return problem.is_right();
+    return output_is_right(call);
   };
   const Stopwatch watch;
   runner.run(call);

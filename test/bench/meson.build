@@ -1,4 +1,4 @@
-bench_problems = static_library('bench_problems', 'case.cpp', 'problem.cpp',
+bench_problems = static_library('bench_problems', 'case.cpp', 'check.cpp', 'problem.cpp',
   include_directories: [test_headers, private_headers],
 )
 
@@ -14,7 +14,9 @@ bench = executable('bench',
 
 test('benchmark', bench,
   args: ['--seconds=0', '--peers=gpublas,builtin,openblas,nvblas,copy,resident,floor',
-         'zgemm:70x50x60:CN:beta=2:pad=1', 'sgemm:100', 'sdot:1e4', 'saxpy:100:pad=2', 'snrm2:100', 'isamax:100'],
+         'zgemm:70x50x60:CN:beta=2:pad=1', 'sgemm:100', 'sdot:1e4', 'saxpy:100:pad=2', 'snrm2:100', 'isamax:100',
+         'dasum:99', 'cgemv:30x40x1:c', 'sgemmtr:30:tn', 'zhemm:30x20x1:right:upper', 'zherk:30:c', 'csyr2k:30', 'dtrmm:40:t',
+         'ztrsm:40:right:c:upper'],
   env: default_settings,
   depends: libgpublas,
   timeout: 120,

@@ -17,8 +17,6 @@ class Problem {
   [[nodiscard]] const Call& call() const { return call_; }
   // Whether running the call again gives the same output.
   [[nodiscard]] bool is_repeatable() const;
-  // Whether the output is that of one run. It costs a pass over the operands, not another product.
-  [[nodiscard]] bool is_right() const;
 
  private:
   void allocate(Matrix& matrix);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "bench/suites.h"
-
 namespace gpublas::bench {
 
 void Report::add(const Variant& variant, const Results& results) {
@@ -13,15 +11,14 @@ void Report::add(const Variant& variant, const Results& results) {
     problems_.push_back(variant.peer + " failed: " + results.text);
   } else if (!results.text.empty()) {
     const std::string line = variant.peer + (absent ? ": skipped: " : ": ") + results.text;
-    if (heading_.empty() || heading_.back() != line) heading_.push_back(line);
+    if (std::ranges::count(heading_, line) == 0) heading_.push_back(line);
   }
   if (absent) return;
-  if (columns_.empty() || columns_.back().peer != variant.peer) {
-    columns_.push_back({variant.peer, std::vector<Timing>(cases_.size())});
-  }
+  auto column = std::ranges::find(columns_, variant.peer, &Column::peer);
+  if (column == columns_.end()) column = columns_.insert(column, {variant.peer, std::vector<Timing>(cases_.size())});
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     const Timing& timing = results.timings[i];
-    Timing& best = columns_.back().best[i];
+    Timing& best = column->best[i];
     if (timing.seconds > 0 && !timing.right) problems_.push_back(variant.peer + " is WRONG on " + cases_[i].name);
     if (!timing.right || (best.right && best.seconds <= timing.seconds)) continue;
     best = timing;
@@ -60,24 +57,29 @@ void Report::print_table() const {
 
 void Report::print_targets() const {
   for (const Target& target : targets()) {
-    const double speed = speed_against(target.peer, target.cases);
+    const double speed = speed_for(target);
     if (speed == 0) continue;
-    std::printf("%s: %.2f times the speed of %s; target %.2f %s\n", target.label.c_str(), speed, target.peer.c_str(),
-                target.least, speed >= target.least ? "met" : "MISSED");
+    std::printf("%s: %s has %.2f times the speed of %s (%s); target %.2f %s\n", target.label.c_str(),
+                target.ours.c_str(), speed, target.peer.c_str(),
+                target.over == Target::Over::worst_case ? "worst case" : "geometric mean", target.least,
+                speed >= target.least ? "met" : "MISSED");
   }
 }
 
-double Report::speed_against(const std::string& peer, const std::vector<std::string>& names) const {
-  const auto ours = std::ranges::find(columns_, "gpublas", &Column::peer);
-  const auto theirs = std::ranges::find(columns_, peer, &Column::peer);
+double Report::speed_for(const Target& target) const {
+  const auto ours = std::ranges::find(columns_, target.ours, &Column::peer);
+  const auto theirs = std::ranges::find(columns_, target.peer, &Column::peer);
   if (ours == columns_.end() || theirs == columns_.end()) return 0;
   double logs = 0;
-  for (const std::string& name : names) {
+  double worst = HUGE_VAL;
+  for (const std::string& name : target.cases) {
     const std::size_t i = std::ranges::find(cases_, name, &Case::name) - cases_.begin();
     if (i == cases_.size() || !ours->best[i].right || !theirs->best[i].right) return 0;
-    logs += std::log(theirs->best[i].seconds / ours->best[i].seconds);
+    const double speed = theirs->best[i].seconds / ours->best[i].seconds;
+    logs += std::log(speed);
+    worst = std::min(worst, speed);
   }
-  return std::exp(logs / static_cast<double>(names.size()));
+  return target.over == Target::Over::worst_case ? worst : std::exp(logs / static_cast<double>(target.cases.size()));
 }
 
 void Report::write_csv(std::FILE* file) const {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bench/measure.h"
+#include "bench/suites.h"
 
 namespace gpublas::bench {
 
@@ -29,8 +30,8 @@ class Report {
 
   void print_table() const;
   void print_targets() const;
-  // The peer's time over that of gpublas, as a geometric mean; 0 unless both ran all these cases.
-  [[nodiscard]] double speed_against(const std::string& peer, const std::vector<std::string>& names) const;
+  // 0 unless both peers ran all of its cases.
+  [[nodiscard]] double speed_for(const Target& target) const;
 
   std::vector<Case> cases_;
   std::vector<Column> columns_;

@@ -20,16 +20,30 @@ const std::map<std::string, std::vector<std::string>>& suites() {
       {"complex", each_at({"cgemm", "zgemm"}, {"2048", "4096"})},
       {"shapes", each_at({"dgemm"}, {"4096:tn", "4096:nt", "4097", "4096:pad=8", "4096:beta=1", "8192x8192x256",
                                      "512x512x65536"})},
-      {"level1", each_at({"sdot", "saxpy", "snrm2", "isamax"}, {"4096", "1e8"})},
+      {"kernels-gemm", each_at({"sgemm", "dgemm"}, {"512", "1024", "2048", "4096"})},
+      {"kernels-level3",
+       each_at({"ssymm", "ssyrk", "ssyr2k", "strmm", "strsm", "dsymm", "dsyrk", "dsyr2k", "dtrmm", "dtrsm",
+                "cgemm", "chemm", "cherk",  "ctrsm", "zgemm", "zhemm", "zherk", "zher2k", "ztrmm", "ztrsm"},
+               {"512", "2048"})},
+      {"gemv", each_at({"sgemv", "dgemv", "zgemv"}, {"512", "512:t", "4096", "4096:t"})},
+      {"level1", each_at({"sdot", "saxpy", "snrm2", "isamax"}, {"4096", "65536"})},
+      {"long", each_at({"sdot", "snrm2", "isamax"}, {"1e8"})},
   };
   return kSuites;
 }
 
 std::vector<Target> targets() {
+  const auto of_suite = [](const char* name, const char* ours, double least) {
+    return Target{name, suites().at(name), ours, "openblas", least};
+  };
   return {
-      {"sgemm and dgemm, 2048 to 16384", suites().at("headline"), "nvblas", 2.8},
-      {"sgemm 16384", {"sgemm:16384"}, "resident", 0.8},
-      {"dgemm 16384", {"dgemm:16384"}, "resident", 0.8},
+      {"headline", suites().at("headline"), "gpublas", "nvblas", 2.8, Target::Over::geometric_mean},
+      {"sgemm and dgemm 16384", {"sgemm:16384", "dgemm:16384"}, "gpublas", "resident", 0.8},
+      of_suite("kernels-gemm", "builtin", 0.85),
+      of_suite("kernels-level3", "builtin", 0.75),
+      of_suite("gemv", "builtin", 0.75),
+      of_suite("level1", "builtin", 0.9),
+      {"long, on 16 cores", suites().at("long"), "gpublas", "openblas", 4},
   };
 }
 

@@ -1,6 +1,7 @@
 // Named sets of cases, and the speeds that the project aims for on them.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -12,8 +13,10 @@ const std::map<std::string, std::vector<std::string>>& suites();
 struct Target {
   std::string label;
   std::vector<std::string> cases;
+  std::string ours;
   std::string peer;
-  double least;  // the speed of gpublas over the peer's, as a geometric mean
+  double least;  // our speed over the peer's
+  enum class Over : std::uint8_t { geometric_mean, worst_case } over = Over::worst_case;
 };
 
 std::vector<Target> targets();

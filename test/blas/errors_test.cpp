@@ -70,6 +70,52 @@ void bad_options_are_reported_in_order() {
   assert_true(c == 7);
 }
 
+// Netlib's test programs try each argument of its own routines. These are the others.
+void extensions_number_their_arguments_in_order() {
+  double c = 7;
+  const int one = 1;
+  const int bad = -1;
+  const int five = 5;
+  const std::complex<double> zero;
+  reports.clear();
+  dgemv_("N", &bad, &one, &c, &c, &one, &c, &one, &c, &c, &one);
+  dgemmtr_("X", "X", "N", &one, &one, &c, &c, &one, &c, &one, &c, &c, &one);
+  dgemmt_("U", "N", "N", &bad, &one, &c, &c, &one, &c, &one, &c, &c, &one);
+  cblas_dgemmtr(CblasRowMajor, CblasUpper, CblasNoTrans, CblasNoTrans, 2, 1, 1, &c, 1, &c, 1, 1, &c, 2);
+  cblas_zgemm3m(CblasColMajor, CblasNoTrans, CblasNoTrans, 1, 1, -1, &zero, &c, 1, &c, 1, &zero, &c, 1);
+  domatcopy_("X", "N", &one, &one, &c, &c, &one, &c, &one);
+  domatcopy_("r", "t", &one, &bad, &c, &c, &one, &c, &one);
+  cblas_domatcopy(CblasColMajor, CblasTrans, 1, 2, 1, &c, 1, &c, 1);
+  xerbla_array_("DGESV?", &five, &one);
+  const std::vector<std::string> expected{
+      "DGEMV |2",         "DGEMMTR|1",         "DGEMMT|4",
+      "cblas_dgemmtr|11", "cblas_zgemm3m|6",   "DOMATCOPY|1",
+      "DOMATCOPY|4",      "cblas_domatcopy|9", "DGESV" + std::string(27, ' ') + "|1"};
+  assert_true(reports == expected);
+  assert_true(c == 7);
+}
+
+void a_bad_batch_computes_none_of_its_products() {
+  double c = 7;
+  const double two = 2;
+  std::array inputs{&two, &two};
+  std::array outputs{&c, &c};
+  const std::array ones{1, 1};
+  const std::array second_bad{1, -1};
+  const std::array twos{2.0, 2.0};
+  const int groups = 2;
+  const int* one = ones.data();
+  reports.clear();
+  dgemm_batch_("NN", "NN", one, one, second_bad.data(), twos.data(), inputs.data(), one, inputs.data(), one,
+               twos.data(), outputs.data(), one, &groups, one);
+  dgemm_batch_("NN", "NN", one, one, one, twos.data(), inputs.data(), one, inputs.data(), one, twos.data(),
+               outputs.data(), one, &groups, second_bad.data());
+  cblas_dgemm_batch_strided(CblasColMajor, CblasNoTrans, CblasNoTrans, 1, 1, 1, 2, &two, 1, 0, &two, 1, 0, 2, &c, 1, 0,
+                            2);
+  assert_true(reports == (std::vector<std::string>{"DGEMM_BATCH|5", "DGEMM_BATCH|15", "cblas_dgemm_batch_strided|17"}));
+  assert_true(c == 7);
+}
+
 void netlib_style_handlers_are_told_not_to_renumber() {
   RowMajorStrg = 1;
   cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, -1, 0, 0, 1, nullptr, 1, nullptr, 1, 1, nullptr, 1);
@@ -88,8 +134,8 @@ void cblas_xerbla(int position, const char* routine, const char* /*format*/, ...
 
 int main() {
   const CMUnitTest tests[] = {
-      TEST_EACH_PRECISION(each_bad_argument_is_reported),
-      TEST(bad_options_are_reported_in_order),
+      TEST_EACH_PRECISION(each_bad_argument_is_reported),   TEST(bad_options_are_reported_in_order),
+      TEST(extensions_number_their_arguments_in_order),     TEST(a_bad_batch_computes_none_of_its_products),
       TEST(netlib_style_handlers_are_told_not_to_renumber),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

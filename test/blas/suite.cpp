@@ -27,8 +27,15 @@ bool begin(int argc, char** argv) {
 }
 
 bool on_gpu() { return executor == "gpu" || executor == "simulated"; }
+bool on_builtin() { return executor == "builtin"; }
 int many_tiles() { return executor == "gpu" ? 1100 : 150; }
 int many_segments() { return executor == "gpu" ? 5'000'000 : 20'000; }
+
+void the_executor_ran() {
+  assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS) > 0, on_gpu());
+  if (!on_gpu()) assert_int_equal(gpublas_counter(GPUBLAS_HOST_CALLS) > 0, !on_builtin());
+  assert_int_equal(gpublas_counter(GPUBLAS_GPU_FAILURES), 0);
+}
 
 OneCall::OneCall() {
   for (std::size_t id = 0; id < before_.size(); ++id)
@@ -36,7 +43,7 @@ OneCall::OneCall() {
 }
 
 void OneCall::verify(bool gpu_can, bool host_can) const {
-  const gpublas_counter_id cpu = host_can && executor != "builtin" ? GPUBLAS_HOST_CALLS : GPUBLAS_BUILTIN_CALLS;
+  const gpublas_counter_id cpu = host_can && !on_builtin() ? GPUBLAS_HOST_CALLS : GPUBLAS_BUILTIN_CALLS;
   expect(on_gpu() && gpu_can ? GPUBLAS_GPU_CALLS : cpu, 1);
 }
 

@@ -13,9 +13,13 @@ namespace suite {
 bool begin(int argc, char** argv);
 
 bool on_gpu();
+bool on_builtin();
 // A matrix size, and a vector length, that the executor cuts into many tiles.
 int many_tiles();
 int many_segments();
+
+// A test to run last: calls have run on the executor, and on none that the settings rule out.
+void the_executor_ran();
 
 // Fails the test unless exactly one call ran, in the right place, between construction and verify().
 class OneCall {

@@ -45,7 +45,7 @@ void each_call_can_be_logged() {
 
 void the_summary_counts_calls_and_names_the_host() {
   const Finished child = succeed({built("STEPS"), "product", "product", "dot"}, preloaded({"GPUBLAS_LOG=summary"}));
-  expect_count(child.err, "dgemm    host              2 ", 1);
+  expect_count(child.err, "dgemm     host              2 ", 1);
   expect_count(child.err, "libopenblas", 1);
   expect_count(child.err, "GPU: not started", 1);
 }

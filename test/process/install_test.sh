@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs into a scratch folder, then builds and runs a program with nothing but what pkg-config says.
-# usage: install_test.sh BUILD_DIR PROGRAM.c
+# usage: install_test.sh BUILD_DIR PROGRAM.c PROGRAM.f90
 set -eu
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
@@ -12,6 +12,17 @@ export PKG_CONFIG_PATH PKG_CONFIG_SYSROOT_DIR="$root"
 cc "$2" $(pkg-config --cflags --libs gpublas) -o "$root/program"
 LD_LIBRARY_PATH=$(dirname "$PKG_CONFIG_PATH") GPUBLAS_LOG=calls "$root/program" >"$root/output" 2>&1
 grep 'gpublas: dgemm' "$root/output"
+
+libdir=$(dirname "$PKG_CONFIG_PATH")
+[ "$(realpath "$libdir/gpublas/libblas.so.3")" = "$(realpath "$libdir/libgpublas.so")" ]
+
+if find "$root" -name gpublas.mod | grep -q .; then
+  # shellcheck disable=SC2046
+  gfortran "$3" $(pkg-config --cflags --libs gpublas) -o "$root/example"
+  LD_LIBRARY_PATH=$libdir "$root/example" | grep -E '= ([0-9.]+), and by dot_product \1$'
+else
+  echo 'skipped: the Fortran example, since the module was not compiled'
+fi
 
 for header in $(find "$root" -name '*.h' | sort); do
   cc -std=c99 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -x c "$header"

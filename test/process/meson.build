@@ -37,5 +37,5 @@ foreach kind : ['simulated', 'gpu']
 endforeach
 
 test('install', find_program('install_test.sh'),
-  args: [meson.project_build_root(), files('../demo/demo.c')],
+  args: [meson.project_build_root(), files('../demo/demo.c', '../../fortran/example.f90')],
   env: default_settings, depends: libgpublas, suite: 'process', timeout: 120)

@@ -1,28 +1,32 @@
 // One GEMM problem: its arguments, its data, the ways to call it, and the check against OpenBLAS.
 #pragma once
 
-#include <cblas.h>
-#include <f77blas.h>
-
 #include <algorithm>
 #include <string>
 #include <tuple>
 #include <vector>
 
+#include "support/by_precision.h"
+#include "support/interface.h"
 #include "support/numbers.h"
 #include "support/openblas.h"
 
 namespace support {
 
-enum class Interface : std::uint8_t { fortran, column_major, row_major };
-
 struct Shape {
   int m, n, k;
 };
 
+inline const char* letter_of(CBLAS_TRANSPOSE trans) { return &"NTC"[trans - CblasNoTrans]; }
+
+// Real by value, complex by address.
 template <class T>
-auto of_precision(auto s, auto d, auto c, auto z) {
-  return std::get<std::string_view("sdcz").find(kLetter<T>)>(std::tuple{s, d, c, z});
+auto cblas_scalar(const T& value) {
+  if constexpr (kComplex<T>) {
+    return &value;
+  } else {
+    return value;
+  }
 }
 
 // A matrix as a caller holds it: `lines` runs of `length` elements, `ld` apart.
@@ -80,13 +84,10 @@ struct Product {
   }
 
   void run() {
-    if (interface != Interface::fortran) {
-      return run_cblas(of_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm));
-    }
-    const auto letter = [](CBLAS_TRANSPOSE trans) { return &"NTC"[trans - CblasNoTrans]; };
-    of_precision<T>(sgemm_, dgemm_, cgemm_, zgemm_)(letter(transa), letter(transb), &shape.m, &shape.n, &shape.k,
-                                                    &alpha, a.data.data(), &a.ld, b.data.data(), &b.ld, &beta,
-                                                    c.data.data(), &c.ld);
+    if (interface != Interface::fortran) return run_cblas(CBLAS(gemm));
+    FORTRAN(gemm)
+    (letter_of(transa), letter_of(transb), &shape.m, &shape.n, &shape.k, &alpha, a.data.data(), &a.ld, b.data.data(),
+     &b.ld, &beta, c.data.data(), &c.ld);
   }
 
   void run_openblas() {
@@ -122,15 +123,8 @@ struct Product {
 
  private:
   void run_cblas(auto gemm) {
-    const auto scalar = [](const T& value) {
-      if constexpr (kComplex<T>) {
-        return &value;
-      } else {
-        return value;
-      }
-    };
     gemm(interface == Interface::row_major ? CblasRowMajor : CblasColMajor, transa, transb, shape.m, shape.n, shape.k,
-         scalar(alpha), a.data.data(), a.ld, b.data.data(), b.ld, scalar(beta), c.data.data(), c.ld);
+         cblas_scalar(alpha), a.data.data(), a.ld, b.data.data(), b.ld, cblas_scalar(beta), c.data.data(), c.ld);
   }
 };
 

@@ -11,3 +11,5 @@ foreach name : ['executor', 'plan', 'router', 'settings', 'worker_pool']
     timeout: 300,
   )
 endforeach
+
+test('kernel sets', find_program('kernel_sets_test.sh'), args: kernel_sets, suite: 'unit')

@@ -45,6 +45,7 @@ void launch_kernel(cublasHandle_t handle, const Call& call) {
     case Routine::dot: return api.cublasSdot_64(handle, call.a.cols, a, call.a.ld, b, call.b.ld, c);
     case Routine::nrm2: return api.cublasSnrm2_64(handle, call.a.cols, a, call.a.ld, c);
     case Routine::iamax: return api.cublasIsamax_64(handle, call.a.cols, a, call.a.ld, c);
+    default: throw DeviceError("no kernel for this routine");
   }
 }
 

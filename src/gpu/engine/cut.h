@@ -12,8 +12,8 @@ class Cut {
   Cut() = default;
   Cut(const Matrix& matrix, Index most_bytes) : rows_(matrix.rows), cols_(matrix.cols) {
     const Index most = std::max<Index>(1, most_bytes / matrix.element_size);
-    part_rows_ = even(rows_, most);
-    part_cols_ = even(cols_, std::max<Index>(1, most / rows_));
+    part_rows_ = even_part(rows_, most);
+    part_cols_ = even_part(cols_, std::max<Index>(1, most / rows_));
   }
 
   [[nodiscard]] Index size() const { return ceil_div(rows_, part_rows_) * ceil_div(cols_, part_cols_); }
@@ -26,8 +26,6 @@ class Cut {
   }
 
  private:
-  static Index even(Index total, Index most) { return ceil_div(total, ceil_div(total, most)); }
-
   Index rows_ = 0, cols_ = 0;
   Index part_rows_ = 1, part_cols_ = 1;
 };

@@ -1,0 +1,71 @@
+// The interface through which a Level 2 or 3 call came: how its matrices lie, and who hears of its bad arguments.
+#pragma once
+
+#include "abi/decode.h"
+
+namespace gpublas::abi {
+
+class Caller {
+ public:
+  // `routine` is a name such as "dgemm".
+  static Caller fortran(const char* routine) { return {routine, false, 0, 'C'}; }
+  static Caller fortran(const char* routine, const char* order) { return {routine, false, 1, decode(order)}; }
+  static Caller cblas(const char* routine, CBLAS_LAYOUT layout) { return {routine, true, 1, decode(layout)}; }
+
+  // A row-major matrix is its transpose in column-major, and these give the column-major view.
+  [[nodiscard]] bool row_major() const { return layout_ == 'R'; }
+  [[nodiscard]] Uplo uplo(char letter) const { return (letter == 'U') != row_major() ? Uplo::upper : Uplo::lower; }
+  [[nodiscard]] Side side(char letter) const { return (letter == 'L') != row_major() ? Side::left : Side::right; }
+  // The matrix X for which op(X) has these rows and columns.
+  template <class T>
+  [[nodiscard]] Matrix matrix(In data, Index rows, Index cols, Index ld, Op op = Op::none) const {
+    const bool turned = row_major() != transposes(op);
+    return Matrix::of(static_cast<const T*>(data), turned ? cols : rows, turned ? rows : cols, ld);
+  }
+
+  // Checks, in any order. Positions count from 1 in the Fortran argument list, which has no layout.
+  Caller& require(int position, bool valid) {
+    if (!valid) [[unlikely]] {
+      first_bad_ = std::min(first_bad_, position);
+    }
+    return *this;
+  }
+  Caller& either(int position, char option, char one, char other) {
+    return require(position, option == one || option == other);
+  }
+  // R, for conjugation alone, is OpenBLAS's extension.
+  Caller& trans(int position, char option) {
+    return require(position, option == 'N' || option == 'T' || option == 'C' || option == 'R');
+  }
+  Caller& size(int position, Index size) { return require(position, size >= 0); }
+  Caller& increment(int position, const Matrix& vector) { return require(position, vector.ld != 0); }
+  Caller& leading(int position, const Matrix& matrix) {
+    return require(position, matrix.ld >= std::max<Index>(1, matrix.rows));
+  }
+
+  // If a check failed, reports the first bad argument to the program's handler, or to ours.
+  [[nodiscard]] bool passed() {
+    either(0, layout_, 'C', 'R');
+    if (first_bad_ == kNone) [[likely]] {
+      return true;
+    }
+    report(routine_, is_cblas_, first_bad_ + layout_arguments_);
+    return false;
+  }
+
+ private:
+  static constexpr int kNone = 99;
+
+  Caller(const char* routine, bool is_cblas, std::int8_t layout_arguments, char layout)
+      : routine_(routine), is_cblas_(is_cblas), layout_arguments_(layout_arguments), layout_(layout) {}
+
+  [[gnu::cold]] static void report(const char* routine, bool is_cblas, int position);
+
+  const char* routine_;
+  bool is_cblas_;
+  std::int8_t layout_arguments_;
+  char layout_;
+  int first_bad_ = kNone;
+};
+
+}  // namespace gpublas::abi

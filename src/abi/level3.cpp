@@ -1,0 +1,167 @@
+// A row-major call is the column-major call that computes the transpose of its result.
+#include "abi/entry.h"
+#include "abi/gemm.h"
+#include "abi/submit.h"
+
+namespace gpublas::abi {
+namespace {
+
+template <class T>
+void gemm(Caller caller, char transa, char transb, Index m, Index n, Index k, In alpha, In a, Index lda, In b,
+          Index ldb, In beta, Out c, Index ldc) {
+  const Call call =
+      decode_gemm<T>(caller, kGemmPositions, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  if (caller.passed()) submit<T>(call);
+}
+
+template <class T>
+void gemmtr(Caller caller, char uplo, char transa, char transb, Index n, Index k, In alpha, In a, Index lda, In b,
+            Index ldb, In beta, Out c, Index ldc) {
+  Call call = decode_gemm<T>(caller, {.transa = 2, .m = 4, .n = 4}, transa, transb, n, n, k, alpha, a, lda, b, ldb,
+                             beta, c, ldc);
+  call.routine = Routine::gemmtr;
+  call.uplo = caller.uplo(uplo);
+  if (caller.either(1, uplo, 'U', 'L').passed()) submit<T>(call);
+}
+
+template <class T, Routine R = Routine::symm>
+void symm(Caller caller, char side, char uplo, Index m, Index n, In alpha, In a, Index lda, In b, Index ldb, In beta,
+          Out c, Index ldc) {
+  const Index order = side == 'L' ? m : n;
+  const Call call{.routine = R,
+                  .precision = kPrecisionOf<T>,
+                  .uplo = caller.uplo(uplo),
+                  .side = caller.side(side),
+                  .alpha = Scalar(load<T>(alpha)),
+                  .beta = Scalar(load<T>(beta)),
+                  .a = caller.matrix<T>(a, order, order, lda),
+                  .b = caller.matrix<T>(b, m, n, ldb),
+                  .c = caller.matrix<T>(c, m, n, ldc)};
+  caller.either(1, side, 'L', 'R').either(2, uplo, 'U', 'L').size(3, m).size(4, n);
+  if (caller.leading(7, call.a).leading(9, call.b).leading(12, call.c).passed()) submit<T>(call);
+}
+
+template <class T, Routine R = Routine::syr2k>
+void syr2k(Caller caller, char uplo, char trans, Index n, Index k, In alpha, In a, Index lda, In b, Index ldb, In beta,
+           Out c, Index ldc) {
+  constexpr bool kHermitian = R == Routine::herk || R == Routine::her2k;
+  constexpr bool kHasB = R == Routine::syr2k || R == Routine::her2k;
+  const Op op = op_of<T>(trans);
+  const bool turned = transposes(op) != caller.row_major();
+  const T factor = R == Routine::herk ? T(load<Real<T>>(alpha)) : load<T>(alpha);
+  const Call call{.routine = R,
+                  .precision = kPrecisionOf<T>,
+                  .op_a = make_op(turned, turned && kHermitian),
+                  .uplo = caller.uplo(uplo),
+                  .alpha = Scalar(conjugate_if(R == Routine::her2k && caller.row_major(), factor)),
+                  .beta = Scalar(kHermitian ? T(load<Real<T>>(beta)) : load<T>(beta)),
+                  .a = caller.matrix<T>(a, n, k, lda, op),
+                  .b = caller.matrix<T>(b, n, k, ldb, op),
+                  .c = caller.matrix<T>(c, n, n, ldc)};
+  // Netlib's CBLAS takes either kind of transpose for the right one in row-major calls.
+  const bool lenient = !kComplex<T> || caller.row_major();
+  caller.either(1, uplo, 'U', 'L')
+      .require(2, trans == 'N' || trans == (kHermitian ? 'C' : 'T') || (lenient && transposes(op)));
+  if (caller.size(3, n).size(4, k).leading(7, call.a).leading(9, call.b).leading(kHasB ? 12 : 10, call.c).passed())
+    submit<T>(call);
+}
+
+template <class T, Routine R = Routine::syrk>
+void syrk(Caller caller, char uplo, char trans, Index n, Index k, In alpha, In a, Index lda, In beta, Out c,
+          Index ldc) {
+  syr2k<T, R>(caller, uplo, trans, n, k, alpha, a, lda, a, lda, beta, c, ldc);
+}
+
+template <class T, Routine R = Routine::trmm>
+void trmm(Caller caller, char side, char uplo, char trans, char diag, Index m, Index n, In alpha, In a, Index lda,
+          Out b, Index ldb) {
+  const Index order = side == 'L' ? m : n;
+  const Call call{.routine = R,
+                  .precision = kPrecisionOf<T>,
+                  .op_a = op_of<T>(trans),
+                  .uplo = caller.uplo(uplo),
+                  .side = caller.side(side),
+                  .diag = diag_of(diag),
+                  .alpha = Scalar(load<T>(alpha)),
+                  .a = caller.matrix<T>(a, order, order, lda),
+                  .c = caller.matrix<T>(b, m, n, ldb)};
+  caller.either(1, side, 'L', 'R').either(2, uplo, 'U', 'L').trans(3, trans).either(4, diag, 'U', 'N');
+  if (caller.size(5, m).size(6, n).leading(9, call.a).leading(11, call.c).passed()) submit<T>(call);
+}
+
+template <class T>
+void omatcopy(Caller caller, char trans, Index rows, Index cols, In alpha, In a, Index lda, Out b, Index ldb) {
+  const Op op = op_of<T>(trans);
+  const Call call{.routine = Routine::omatcopy,
+                  .precision = kPrecisionOf<T>,
+                  .op_a = op,
+                  .alpha = Scalar(load<T>(alpha)),
+                  .a = caller.matrix<T>(a, rows, cols, lda),
+                  .c = caller.matrix<T>(b, rows, cols, ldb, op)};
+  if (caller.trans(1, trans).size(2, rows).size(3, cols).leading(6, call.a).leading(8, call.c).passed())
+    submit<T>(call);
+}
+
+}  // namespace
+}  // namespace gpublas::abi
+
+// The Fortran form has a layout too.
+#define GPUBLAS_ORDERED_ROUTINE(name, implementation, count)                         \
+  GPUBLAS_CBLAS_ROUTINE(name, implementation, count, GPUBLAS_DECODED)                \
+  void name##_(const char* order, GPUBLAS_PARAMETERS_AFTER_LAYOUT(name##_, count)) { \
+    implementation(Caller::fortran(#name, order), GPUBLAS_DECODED(count));           \
+  }
+
+using namespace gpublas::abi;
+using gpublas::Routine;
+
+GPUBLAS_ROUTINE(sgemm, gemm<float>, 13)
+GPUBLAS_ROUTINE(dgemm, gemm<double>, 13)
+GPUBLAS_ROUTINE(cgemm, gemm<Complex>, 13)
+GPUBLAS_ROUTINE(zgemm, gemm<DoubleComplex>, 13)
+GPUBLAS_ROUTINE(cgemm3m, gemm<Complex>, 13)
+GPUBLAS_ROUTINE(zgemm3m, gemm<DoubleComplex>, 13)
+
+GPUBLAS_ROUTINE(sgemmtr, gemmtr<float>, 13)
+GPUBLAS_ROUTINE(dgemmtr, gemmtr<double>, 13)
+GPUBLAS_ROUTINE(cgemmtr, gemmtr<Complex>, 13)
+GPUBLAS_ROUTINE(zgemmtr, gemmtr<DoubleComplex>, 13)
+GPUBLAS_ROUTINE(sgemmt, gemmtr<float>, 13)
+GPUBLAS_ROUTINE(dgemmt, gemmtr<double>, 13)
+GPUBLAS_ROUTINE(cgemmt, gemmtr<Complex>, 13)
+GPUBLAS_ROUTINE(zgemmt, gemmtr<DoubleComplex>, 13)
+
+GPUBLAS_ROUTINE(ssymm, symm<float>, 12)
+GPUBLAS_ROUTINE(dsymm, symm<double>, 12)
+GPUBLAS_ROUTINE(csymm, symm<Complex>, 12)
+GPUBLAS_ROUTINE(zsymm, symm<DoubleComplex>, 12)
+GPUBLAS_ROUTINE(chemm, (symm<Complex, Routine::hemm>), 12)
+GPUBLAS_ROUTINE(zhemm, (symm<DoubleComplex, Routine::hemm>), 12)
+
+GPUBLAS_ROUTINE(ssyrk, syrk<float>, 10)
+GPUBLAS_ROUTINE(dsyrk, syrk<double>, 10)
+GPUBLAS_ROUTINE(csyrk, syrk<Complex>, 10)
+GPUBLAS_ROUTINE(zsyrk, syrk<DoubleComplex>, 10)
+GPUBLAS_ROUTINE(cherk, (syrk<Complex, Routine::herk>), 10)
+GPUBLAS_ROUTINE(zherk, (syrk<DoubleComplex, Routine::herk>), 10)
+
+GPUBLAS_ROUTINE(ssyr2k, syr2k<float>, 12)
+GPUBLAS_ROUTINE(dsyr2k, syr2k<double>, 12)
+GPUBLAS_ROUTINE(csyr2k, syr2k<Complex>, 12)
+GPUBLAS_ROUTINE(zsyr2k, syr2k<DoubleComplex>, 12)
+GPUBLAS_ROUTINE(cher2k, (syr2k<Complex, Routine::her2k>), 12)
+GPUBLAS_ROUTINE(zher2k, (syr2k<DoubleComplex, Routine::her2k>), 12)
+
+GPUBLAS_ROUTINE(strmm, trmm<float>, 11)
+GPUBLAS_ROUTINE(dtrmm, trmm<double>, 11)
+GPUBLAS_ROUTINE(ctrmm, trmm<Complex>, 11)
+GPUBLAS_ROUTINE(ztrmm, trmm<DoubleComplex>, 11)
+GPUBLAS_ROUTINE(strsm, (trmm<float, Routine::trsm>), 11)
+GPUBLAS_ROUTINE(dtrsm, (trmm<double, Routine::trsm>), 11)
+GPUBLAS_ROUTINE(ctrsm, (trmm<Complex, Routine::trsm>), 11)
+GPUBLAS_ROUTINE(ztrsm, (trmm<DoubleComplex, Routine::trsm>), 11)
+
+GPUBLAS_ORDERED_ROUTINE(somatcopy, omatcopy<float>, 8)
+GPUBLAS_ORDERED_ROUTINE(domatcopy, omatcopy<double>, 8)
+GPUBLAS_ORDERED_ROUTINE(comatcopy, omatcopy<Complex>, 8)
+GPUBLAS_ORDERED_ROUTINE(zomatcopy, omatcopy<DoubleComplex>, 8)

@@ -1,0 +1,42 @@
+#include "core/threads.h"
+
+#include <pthread.h>
+
+#include <csignal>
+#include <exception>
+
+namespace gpublas {
+namespace {
+
+// New threads inherit the mask, so the program's signals keep going to its own threads.
+// Faults stay open: the program may rely on handling them, and a blocked one kills the process.
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
+  }
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace
+
+std::vector<std::thread> start_threads(int count, const std::function<void(int)>& serve) noexcept {
+  const SignalsBlocked blocked;
+  std::vector<std::thread> threads;
+  try {
+    for (int i = 0; i < count; ++i) pthread_setname_np(threads.emplace_back(serve, i).native_handle(), "gpublas");
+  } catch (const std::exception&) {
+    return threads;
+  }
+  return threads;
+}
+
+}  // namespace gpublas

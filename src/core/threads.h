@@ -1,0 +1,17 @@
+// Starting threads in someone else's process.
+#pragma once
+
+#include <functional>
+#include <thread>
+#include <vector>
+
+namespace gpublas {
+
+// Runs serve(0) to serve(count - 1), each on a new thread that takes none of the program's signals.
+// Starts as many as the system allows, since fewer are only slower.
+std::vector<std::thread> start_threads(int count, const std::function<void(int)>& serve) noexcept;
+
+// How long an idle thread looks for work before it sleeps. Waking one costs more than a small piece of work.
+inline constexpr double kSpinSeconds = 300e-6;
+
+}  // namespace gpublas

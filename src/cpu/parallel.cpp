@@ -1,0 +1,157 @@
+#include "cpu/parallel.h"
+
+#include <pthread.h>
+
+#include <array>
+#include <atomic>
+#include <cfenv>
+#include <new>
+
+#include "core/settings.h"
+#include "core/stopwatch.h"
+#include "core/threads.h"
+
+namespace gpublas::cpu {
+namespace {
+
+constexpr int kMostWorkers = 255;
+
+// Lives on its caller's stack.
+struct Job {
+  void (*run)(const void* body, Index part);
+  const void* body;
+  Index parts;
+  int rounding = std::fegetround();
+  alignas(64) std::atomic<Index> next_part{0};
+  alignas(64) std::atomic<int> finished_workers{0};
+
+  void run_from(Index part) {
+    for (; part < parts; part = take()) run(body, part);
+  }
+  // The first test spares the cache line when every thread was given its one part.
+  Index take() { return next_part.load(std::memory_order_relaxed) < parts ? next_part.fetch_add(1) : parts; }
+};
+
+// A job and the part to begin with, for one worker. Whoever swaps it out of the worker's mailbox owns that part.
+struct Offer {
+  Job* job;
+  Index part;
+};
+
+class alignas(128) Worker {
+ public:
+  // False if the worker is busy.
+  bool post(Offer& offer) {
+    Offer* empty = nullptr;
+    if (!mailbox_.compare_exchange_strong(empty, &offer)) return false;
+    if (asleep_ != 0 && asleep_.exchange(0) != 0) asleep_.notify_one();
+    return true;
+  }
+
+  // False if the worker has taken the offer.
+  bool withdraw(Offer& offer) {
+    Offer* posted = &offer;
+    return mailbox_.load(std::memory_order_relaxed) == posted && mailbox_.compare_exchange_strong(posted, nullptr);
+  }
+
+  [[noreturn]] void serve() {
+    for (Offer busy{};;) {
+      Offer* offer = await_offer();
+      if (!mailbox_.compare_exchange_strong(offer, &busy)) continue;
+      Job& job = *offer->job;
+      if (std::fegetround() != job.rounding) std::fesetround(job.rounding);
+      job.run_from(offer->part);
+      // In this order, so that the caller's next job finds this worker idle.
+      mailbox_.store(nullptr, std::memory_order_release);
+      job.finished_workers.fetch_add(1, std::memory_order_release);
+    }
+  }
+
+ private:
+  Offer* await_offer() {
+    for (;;) {
+      for (const Stopwatch idle; idle.seconds() < kSpinSeconds; std::this_thread::yield()) {
+        if (Offer* offer = mailbox_.load(std::memory_order_relaxed)) return offer;
+      }
+      asleep_ = 1;
+      if (mailbox_ == nullptr) asleep_.wait(1);
+      asleep_ = 0;
+    }
+  }
+
+  std::atomic<Offer*> mailbox_{nullptr};
+  std::atomic<int> asleep_{0};
+};
+
+// Never destroyed: its threads serve until the process ends.
+struct Team {
+  std::array<Worker, kMostWorkers> workers;
+  std::atomic<int> size{0};
+};
+
+constinit std::atomic<Team*> shared_team{nullptr};
+constinit std::atomic<int> thread_limit{0};
+
+// Null if there is no memory.
+Team* team() {
+  Team* existing = shared_team.load(std::memory_order_acquire);
+  if (existing != nullptr) return existing;
+  // A forked child has none of the threads, and starts its own.
+  static const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { shared_team = nullptr; });
+  Team* fresh = kForkHandler == 0 ? new (std::nothrow) Team : nullptr;
+  if (fresh == nullptr || !shared_team.compare_exchange_strong(existing, fresh)) {
+    delete fresh;
+    return existing;
+  }
+  std::vector<std::thread> threads =
+      start_threads(std::min(configured_threads() - 1, kMostWorkers), [fresh](int i) { fresh->workers[i].serve(); });
+  for (std::thread& thread : threads) thread.detach();
+  fresh->size = static_cast<int>(threads.size());
+  return fresh;
+}
+
+}  // namespace
+
+int most_threads() {
+  const int configured = std::min(configured_threads(), kMostWorkers + 1);
+  const int limit = thread_limit.load(std::memory_order_relaxed);
+  return limit > 0 ? std::min(limit, configured) : configured;
+}
+
+void limit_threads(int count) { thread_limit = count; }
+
+void detail::run_parts(Index parts, int threads, void (*run)(const void*, Index), const void* body) {
+  Team* const crew = team();
+  const int size = crew != nullptr ? crew->size.load() : 0;
+  // Parts 1 to `reserved` are set aside for workers, and the rest go to whoever is free first.
+  const int reserved = static_cast<int>(std::min<Index>({parts - 1, threads - 1, size}));
+  Job job{.run = run, .body = body, .parts = parts, .next_part = reserved + 1};
+  std::array<Offer, kMostWorkers> offers;
+  std::array<Worker*, kMostWorkers> asked;
+  int posted = 0;
+  int kept = reserved;
+  const auto recruit = [&] {
+    for (int worker = 0; worker < size && posted < kept; ++worker) {
+      offers[posted] = {&job, posted + 1};
+      if (crew->workers[worker].post(offers[posted])) asked[posted++] = &crew->workers[worker];
+    }
+  };
+
+  recruit();
+  job.run_from(0);
+  // Workers that were busy with another caller may have come free in the meantime.
+  while (posted < kept) {
+    const Index own = kept--;
+    recruit();
+    run(body, own);
+  }
+  int accepted = posted;
+  for (int i = posted - 1; i >= 0; --i) {
+    if (!asked[i]->withdraw(offers[i])) continue;
+    run(body, offers[i].part);
+    --accepted;
+  }
+  while (job.finished_workers.load(std::memory_order_acquire) < accepted) std::this_thread::yield();
+}
+
+}  // namespace gpublas::cpu

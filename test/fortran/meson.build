@@ -1,0 +1,15 @@
+test('Fortran prototypes', find_program('prototypes_test.sh'),
+  args: [fortran_module, files('../../include/gpublas/f77blas.h')], suite: 'fortran')
+
+programs = {'module': [fortran_module, 'module_test.f90'], 'plain': 'plain_test.f'}
+foreach name, sources : programs
+  if has_fortran
+    program = executable(name + '_test', sources,
+      fortran_args: meson.get_compiler('fortran').get_supported_arguments('-Wno-compare-reals', '-Wno-function-elimination'),
+      link_with: libgpublas,
+    )
+    test('Fortran ' + name, program, env: default_settings, suite: 'fortran')
+  else
+    test('Fortran ' + name, find_program('sh'), args: ['-c', 'echo skipped: no Fortran compiler; exit 77'], suite: 'fortran')
+  endif
+endforeach

@@ -1,0 +1,58 @@
+! Each kind of interface in the module, against Fortran's own arithmetic. Whole numbers keep the results exact.
+program module_test
+  use, intrinsic :: iso_c_binding, only: c_loc
+  use gpublas
+  implicit none
+  integer, parameter :: dp = kind(1d0)
+  real(dp), target :: a(3, 2), b(2, 3), c(3, 3), d(3, 3)
+  real(dp) :: y(3), triangle(2, 2)
+  complex(dp) :: z(2, 2), w(2, 2)
+  complex :: v(2)
+  integer :: i
+
+  a = reshape([(i, i=1, 6)], shape(a))
+  b = reshape([(7 - 2*i, i=1, 6)], shape(b))
+  v = [(1, 2), (3, 4)]
+  z = reshape([(1, 2), (3, 4), (5, 6), (7, -8)], shape(z))
+
+  call expect(sdot(2, [1., 2.], 1, [3., 4.], 1) == 11, 'sdot')
+  call expect(dsdot(2, [16777216., 1.], 1, [1., 1.], 1) == 16777217, 'dsdot')
+  call expect(cdotc(1, v(1), 1, v(2), 1) == (11, -2) .and. cdotu(1, v(1), 1, v(2), 1) == (-5, 10), 'cdot')
+  call expect(zdotc(4, z, 1, z, 1) == sum(conjg(z)*z), 'zdotc')
+  call expect(scnrm2(1, v(2), 1) == 5 .and. dzasum(4, z, 1) == 36 .and. dcabs1(z(2, 2)) == 15, 'norms')
+  call expect(idamax(6, b, 1) == 1 .and. idamin(6, b, 1) == 3, 'positions')
+  call csscal(2, 2., v, 1)
+  call expect(all(v == [(2, 4), (6, 8)]), 'csscal')
+
+  call dgemv('No transpose', 3, 2, 1d0, a, 3, b, 1, 0d0, y, 1)
+  call expect(all(y == matmul(a, b(:, 1))), 'dgemv')
+  call dgemm(transa='n', transb='n', m=3, n=3, k=2, alpha=1d0, a=a, lda=3, b=b, ldb=2, beta=0d0, c=c, ldc=3)
+  call expect(all(c == matmul(a, b)), 'dgemm')
+  call domatcopy('C', 'T', 3, 3, 2d0, c, 3, d, 3)
+  call expect(all(d == 2*transpose(c)), 'domatcopy')
+  call dgemm_batch(['T'], ['T'], [3], [3], [2], [1d0], [c_loc(b)], [2], [c_loc(a)], [3], [0d0], [c_loc(d)], [3], 1, [1])
+  call expect(all(d == transpose(c)), 'dgemm_batch')
+
+  triangle = reshape([2, 1, 0, 4], shape(triangle))
+  c(1:2, :) = matmul(triangle, b)
+  call dtrsm('Left', 'Lower', 'N', 'N', 2, 3, 1d0, triangle, 2, c, 3)
+  call expect(all(c(1:2, :) == b), 'dtrsm')
+  w = 0
+  call zherk('U', 'C', 2, 2, 1d0, z, 2, 0d0, w, 2)
+  call expect(w(1, 2) == dot_product(z(:, 1), z(:, 2)) .and. w(2, 1) == 0, 'zherk')
+
+  call gpublas_set_num_threads(1)
+  call expect(gpublas_get_num_threads() == 1, 'threads')
+  call expect(gpublas_counter(gpublas_host_calls) + gpublas_counter(gpublas_builtin_calls) == 16, 'counters')
+  call expect(verify(trim(gpublas_version()), '0123456789.') == 0 .and. gpublas_version() /= '', 'version')
+
+contains
+
+  subroutine expect(condition, what)
+    logical, intent(in) :: condition
+    character(*), intent(in) :: what
+    if (condition) return
+    print *, 'wrong: ', what
+    error stop
+  end subroutine
+end program

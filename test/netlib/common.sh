@@ -1,0 +1,27 @@
+# shellcheck shell=sh
+# Sourced with the library's path in $1. Makes it the libblas.so.3 of what then runs, in a scratch folder.
+
+# Where Debian's packages put Netlib's own builds, whichever alternatives are selected.
+netlib=/usr/lib/$(cc -print-multiarch)
+
+skip_without() {
+  [ -e "$netlib/$1" ] && return
+  echo "skipped: Debian's $2 is not installed"
+  exit 77
+}
+
+# The programs exit with 0 when they fail, so their output decides. They print at least $2 lines like $1.
+judge() {
+  if grep -iE 'fail|fatal|suspect|abandon|not tested|\*\*\*' output || [ "$(grep -c "$1" output)" -lt "$2" ] ||
+    ! grep -qE "^gpublas: [a-z0-9]+ +$place " output; then
+    cat output
+    exit 1
+  fi
+}
+
+place=$([ "${GPUBLAS_CPU_BLAS-}" = builtin ] && echo builtin || echo host)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+ln -s "$(realpath "$1")" "$scratch/libblas.so.3"
+cd "$scratch" || exit
+export LD_LIBRARY_PATH="$scratch:$netlib/lapack${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" GPUBLAS_LOG=summary
