@@ -14,4 +14,20 @@ std::vector<std::thread> start_threads(int count, const std::function<void(int)>
 // How long an idle thread looks for work before it sleeps. Waking one costs more than a small piece of work.
 inline constexpr double kSpinSeconds = 300e-6;
 
+// Polls for some microseconds, then lets other threads run. A yield at every poll would double a short job's time.
+template <class Ready>
+bool poll_briefly(Ready ready) {
+  constexpr int kPolls = 128;
+  for (int poll = 0; poll < kPolls; ++poll) {
+    if (ready()) return true;
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("isb");
+#endif
+  }
+  std::this_thread::yield();
+  return false;
+}
+
 }  // namespace gpublas

@@ -9,7 +9,19 @@
 namespace gpublas::cpu {
 namespace {
 
-constexpr Index kGranule = 64;
+// Shares out a vector among threads, in parts that start on a cache line: wide accesses across two take twice as long.
+template <class T, class Body>
+void share_aligned(Vector<T> y, Index bytes_moved, Body body) {
+  constexpr Index kLine = 64;
+  constexpr Index kWorthAligning = 2048;
+  const Index head = y.step == 1 && y.bytes() >= kWorthAligning
+                         ? (-reinterpret_cast<Index>(y.data) & (kLine - 1)) / Index{sizeof(T)}
+                         : 0;
+  if (head > 0) body(Range{0, head});
+  parallel_ranges(y.size - head, kLine, threads_for_bytes(bytes_moved), [&](Range part) {
+    body(Range{head + part.begin, head + part.end});
+  });
+}
 
 template <class T>
 bool overlap(Vector<T> x, Vector<T> y) {
@@ -29,7 +41,8 @@ void for_each_pair(Vector<T> x, Vector<T> y, Each each, Bulk in_bulk) {
     for (Index i = 0; i < x_part.size; ++i) each(x_part[i], y_part[i]);
   };
   if (x.step == 0 || y.step == 0 || overlap(x, y)) return in_order(x, y);
-  parallel_ranges(x.size, kGranule, threads_for_bytes(x.bytes()), [&](Range part) {
+  // Two vectors are read, and at least one is written.
+  share_aligned(y, 3 * y.bytes(), [&](Range part) {
     if (x.step == 1 && y.step == 1) return in_bulk(x[part], y[part]);
     in_order(x[part], y[part]);
   });
@@ -95,9 +108,7 @@ template <class T>
           });
     case Routine::rot: return rotate({std::real(alpha), -std::real(beta), std::real(beta), std::real(alpha)}, x, y);
     case Routine::rotm: return rotate(modified_rotation(Vector<T>::of(call.b).reals()), x, y);
-    default:
-      parallel_ranges(y.size, kGranule, threads_for_bytes(y.bytes() / 2),
-                      [&](Range part) { multiply_by(alpha, y[part]); });
+    default: share_aligned(y, y.bytes(), [&](Range part) { multiply_by(alpha, y[part]); });
   }
 }
 

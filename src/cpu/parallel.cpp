@@ -70,8 +70,9 @@ class alignas(128) Worker {
  private:
   Offer* await_offer() {
     for (;;) {
-      for (const Stopwatch idle; idle.seconds() < kSpinSeconds; std::this_thread::yield()) {
-        if (Offer* offer = mailbox_.load(std::memory_order_relaxed)) return offer;
+      Offer* offer = nullptr;
+      for (const Stopwatch idle; idle.seconds() < kSpinSeconds;) {
+        if (poll_briefly([&] { return (offer = mailbox_.load(std::memory_order_relaxed)) != nullptr; })) return offer;
       }
       asleep_ = 1;
       if (mailbox_ == nullptr) asleep_.wait(1);
@@ -151,7 +152,7 @@ void detail::run_parts(Index parts, int threads, void (*run)(const void*, Index)
     run(body, offers[i].part);
     --accepted;
   }
-  while (job.finished_workers.load(std::memory_order_acquire) < accepted) std::this_thread::yield();
+  while (!poll_briefly([&] { return job.finished_workers.load(std::memory_order_acquire) == accepted; })) continue;
 }
 
 }  // namespace gpublas::cpu

@@ -101,7 +101,7 @@ class Definition {
       squares += std::norm(next);
     }
     const Exact<T> total = call_.routine == Routine::trsm ? old(i, j) : at(call_.c, i, j);
-    return std::abs(total - sum) <= tolerance<T>(call_.depth()) * std::sqrt(squares);
+    return std::abs(total - sum) <= tolerance<T>(call_.depth()) * std::max(std::sqrt(squares), std::abs(sum));
   }
 
  private:

@@ -40,9 +40,13 @@ bool Problem::is_repeatable() const {
 
 void Problem::allocate(Matrix& matrix) {
   if (matrix.cols == 0) return;
-  void* memory = memory_.emplace_back(std::malloc(matrix.ld * matrix.cols * matrix.element_size), std::free).get();
+  constexpr std::uintptr_t kLine = 64;
+  void* memory =
+      memory_.emplace_back(std::malloc(matrix.ld * matrix.cols * matrix.element_size + kLine), std::free).get();
   if (memory == nullptr) throw std::bad_alloc();
-  matrix.data = static_cast<std::byte*>(memory);
+  // Alignment can double the speed in cache, so every peer gets the one that malloc gives large blocks: 16 bytes into
+  // a cache line.
+  matrix.data = static_cast<std::byte*>(memory) + (16 - reinterpret_cast<std::uintptr_t>(memory)) % kLine;
 }
 
 }  // namespace gpublas::bench

@@ -220,6 +220,21 @@ void long_sums_are_accurate_and_ignore_the_thread_count() {
 }
 
 template <class T>
+void sums_ignore_where_the_vectors_lie() {
+  if (!suite::on_builtin()) skip();
+  support::Random random(4);
+  for (const int n : {100, 257, 1000, 4159}) {
+    const std::vector<T> values = random.values<T>(n + 1);
+    const auto dot_at = [&](int offset) {
+      std::vector<T> x(offset, not_a_number<T>());
+      x.insert(x.end(), values.begin(), values.end());
+      return OF_PRECISION(cblas_sdot, cblas_ddot, 0, 0)(n, x.data() + offset, 1, values.data() + 1, 1);
+    };
+    for (int offset = 1; offset < 20; ++offset) assert_true(dot_at(offset) == dot_at(0));
+  }
+}
+
+template <class T>
 void increments_below_one_follow_netlib() {
   const std::vector<T> x{1, 2, 3};
   const T one = 1;
@@ -370,6 +385,8 @@ int main(int argc, char** argv) {
       TEST_EACH_PRECISION(the_first_extreme_is_found),
       TEST_EACH_PRECISION(norms_neither_overflow_nor_underflow),
       TEST(long_sums_are_accurate_and_ignore_the_thread_count),
+      TEST(sums_ignore_where_the_vectors_lie<float>),
+      TEST(sums_ignore_where_the_vectors_lie<double>),
       TEST_EACH_PRECISION(increments_below_one_follow_netlib),
       TEST(complex_dots_come_back_in_every_form<std::complex<float>>),
       TEST(complex_dots_come_back_in_every_form<Z>),

@@ -2,6 +2,10 @@
 // All of simd/ has internal linkage: the linker must never swap one instruction set's copy for another's.
 #pragma once
 
+#ifdef __AVX512F__
+#include <immintrin.h>
+#endif
+
 #include <array>
 #include <utility>
 
@@ -142,6 +146,19 @@ struct Lanes {
   }
   static constexpr int pick_partner(int i) { return i ^ 1; }
 };
+
+#ifdef __AVX512F__
+// The vector at x + i, with zeros, and no access, outside [0, n). It must have some part inside.
+template <class R>
+Lanes<R> load_within(const R* x, Index i, Index n) {
+  const unsigned mask = (~0U << (i < 0 ? -i : 0)) & ~(~0U << (n - i < kLanes<R> ? n - i : kLanes<R>));
+  if constexpr (sizeof(R) == 4) {
+    return {_mm512_maskz_loadu_ps(static_cast<__mmask16>(mask), x + i)};
+  } else {
+    return {_mm512_maskz_loadu_pd(static_cast<__mmask8>(mask), x + i)};
+  }
+}
+#endif
 
 // Calls body(Lanes(), i) to cover [i, n) with whole vectors, and the rest with ever narrower ones. Nothing is padded,
 // so no memory is touched, and no floating-point exception raised, that a scalar loop would not.
