@@ -11,9 +11,8 @@ namespace {
 
 constexpr HostBlas kNoHost;
 
-// Optimised libraries first: libblas.so.3 may be Netlib's reference code.
-constexpr std::array kInstalledNames{"libopenblas.so.0", "libflexiblas.so.3", "libmkl_rt.so.2", "libblis.so.4",
-                                     "libblas.so.3"};
+// Not libblas.so.3: where none of these is installed, that is Netlib's reference code.
+constexpr std::array kInstalledNames{"libopenblas.so.0", "libflexiblas.so.3", "libmkl_rt.so.2", "libblis.so.4"};
 
 thread_local bool searching = false;
 thread_local bool called_back = false;
@@ -45,7 +44,8 @@ HostBlas search() {
   const auto serves = [&](const SharedLibrary& library) {
     return library.own_symbol("dgemm_") != nullptr && adopt(library, blas) == nullptr;
   };
-  if (SharedLibrary::find_loaded(serves)) return blas;
+  // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
+  if (SharedLibrary::find_loaded(serves)) return is_optimised(blas) ? blas : HostBlas(blas.path());
   for (const char* name : kInstalledNames) {
     if (open_and_adopt(name, blas) == nullptr) break;
   }

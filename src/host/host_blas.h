@@ -22,6 +22,7 @@ class HostBlas {
       if (level(call.routine) < 3 && operand->ld <= 0 && operand->cols > 0) return false;
     }
     if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;
+    // OpenBLAS takes the letter R, for conjugation alone, where a routine has a transpose option.
     const bool has_trans = level(call.routine) == 3 || call.routine == Routine::gemv || call.routine == Routine::gbmv ||
                            (call.routine >= Routine::trmv && call.routine <= Routine::tpsv);
     return has_trans && is_openblas();
@@ -33,6 +34,7 @@ class HostBlas {
   }
   void drop(Routine routine, Precision precision) { functions_[ordinal(routine)][ordinal(precision)] = nullptr; }
 
+  [[nodiscard]] bool is_openblas() const { return set_openblas_threads_ != nullptr; }
   // Only OpenBLAS is told.
   void set_threads(int count) const {
     if (is_openblas()) set_openblas_threads_(count);
@@ -42,9 +44,6 @@ class HostBlas {
   [[nodiscard]] const char* path() const { return path_; }
 
  private:
-  // It takes the option letter R, for conjugation alone.
-  [[nodiscard]] bool is_openblas() const { return set_openblas_threads_ != nullptr; }
-
   std::array<std::array<void*, kPrecisions>, kRoutines> functions_{};
   void (*set_openblas_threads_)(int) = nullptr;
   const char* path_ = nullptr;

@@ -1,6 +1,11 @@
 #include "host/probe.h"
 
+#include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <new>
+
+#include "core/stopwatch.h"
 
 namespace gpublas::host {
 namespace {
@@ -32,6 +37,26 @@ void check(HostBlas& blas, Routine routine, Real<T> expected) {
   if (c != T(expected)) blas.drop(routine, call.precision);
 }
 
+// Small enough that a threaded BLAS does not wake its threads.
+constexpr Index kTimedSize = 48;
+using Square = std::array<double, kTimedSize * kTimedSize>;
+
+[[gnu::noinline]] void add_product(const Call& call) {
+  for (Index j = 0; j < call.c.cols; ++j) {
+    for (Index l = 0; l < call.a.cols; ++l) {
+      const double factor = call.b.at<double>(l, j);
+      for (Index i = 0; i < call.c.rows; ++i) call.c.at<double>(i, j) += call.a.at<double>(i, l) * factor;
+    }
+  }
+}
+
+template <class Run>
+double seconds_of(Run run) {
+  const Stopwatch watch;
+  run();
+  return watch.seconds();
+}
+
 }  // namespace
 
 const char* find_defect(HostBlas& blas, bool& called_back) {
@@ -50,6 +75,29 @@ const char* find_defect(HostBlas& blas, bool& called_back) {
     check<std::complex<float>>(blas, norm, 3);
   }
   return called_back ? "its routines call back into gpublas" : nullptr;
+}
+
+bool is_optimised(const HostBlas& blas) {
+  if (blas.is_openblas()) return true;
+  const std::unique_ptr<std::array<Square, 2>> squares(new (std::nothrow) std::array<Square, 2>());
+  if (!squares || blas.function(Routine::gemm, Precision::d) == nullptr) return true;
+  auto& [ones, sums] = *squares;
+  ones.fill(1);
+  const Matrix input = Matrix::of(ones.data(), kTimedSize, kTimedSize, kTimedSize);
+  const Call call{.routine = Routine::gemm,
+                  .precision = Precision::d,
+                  .alpha = Scalar(1.0),
+                  .beta = Scalar(1.0),
+                  .a = input,
+                  .b = input,
+                  .c = Matrix::of(sums.data(), kTimedSize, kTimedSize, kTimedSize)};
+  const auto plainly = [&] { add_product(call); };
+  const double plain = std::min(seconds_of(plainly), seconds_of(plainly));
+  // The first calls are cold, and any may be interrupted.
+  for (int attempt = 0; attempt < 8; ++attempt) {
+    if (2 * seconds_of([&] { blas.run(call); }) <= plain) return true;
+  }
+  return false;
 }
 
 }  // namespace gpublas::host

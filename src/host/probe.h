@@ -9,4 +9,7 @@ namespace gpublas::host {
 // `called_back` is this thread's flag for BLAS calls that reach gpublas in the meantime.
 const char* find_defect(HostBlas& blas, bool& called_back);
 
+// Whether it is OpenBLAS, or its dgemm is at least twice as fast as three plain loops. Netlib's reference code is not.
+bool is_optimised(const HostBlas& blas);
+
 }  // namespace gpublas::host

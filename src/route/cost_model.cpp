@@ -1,12 +1,10 @@
 #include "route/cost_model.h"
 
 #include <algorithm>
-#include <array>
-#include <memory>
-#include <new>
 
-#include "core/stopwatch.h"
-#include "route/on_cpu.h"
+#include "core/cpu_count.h"
+#include "core/settings.h"
+#include "host/probe.h"
 
 namespace gpublas::route {
 namespace {
@@ -15,7 +13,7 @@ namespace {
 constexpr double kFlopsPerCore = 40e9;
 constexpr double kMemoryPerCore = 10e9;
 constexpr double kMostMemory = 200e9;
-constexpr double kSlowestOptimisedCore = 10e9;
+constexpr double kReferenceFlops = 8e9;
 
 // Waking threads, the first upload and the last download.
 constexpr double kGpuLatency = 200e-6;
@@ -32,28 +30,11 @@ double bytes(const Matrix& matrix) {
 
 }  // namespace
 
-CpuRates estimate_cpu_rates(int cpus) {
-  const CpuRates optimised{kFlopsPerCore * cpus, std::min(kMemoryPerCore * cpus, kMostMemory)};
-  // Small enough that a threaded BLAS does not wake its threads.
-  constexpr Index kSize = 56;
-  using Square = std::array<double, kSize * kSize>;
-  const std::unique_ptr<std::array<Square, 2>> zeros(new (std::nothrow) std::array<Square, 2>());
-  if (!zeros) return optimised;
-  const Matrix input = Matrix::of((*zeros)[0].data(), kSize, kSize, kSize);
-  const Call call{.routine = Routine::gemm,
-                  .precision = Precision::d,
-                  .alpha = Scalar(1.0),
-                  .a = input,
-                  .b = input,
-                  .c = Matrix::of((*zeros)[1].data(), kSize, kSize, kSize)};
-  double flops = 0;
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    const Stopwatch watch;
-    run_on_cpu(call);
-    flops = std::max(flops, call.flops() / std::max(watch.seconds(), 1e-9));
-  }
-  if (cpu_place(call) == Place::host && flops >= kSlowestOptimisedCore) return optimised;
-  return {flops, optimised.memory};
+CpuRates estimate_cpu_rates(const host::HostBlas& blas) {
+  const bool on_host = blas.function(Routine::gemm, Precision::d) != nullptr;
+  const int cpus = on_host ? usable_cpus() : std::min(usable_cpus(), configured_threads());
+  const double flops = on_host && !host::is_optimised(blas) ? kReferenceFlops : kFlopsPerCore * cpus;
+  return {flops, std::min(kMemoryPerCore * cpus, kMostMemory)};
 }
 
 double cpu_seconds(const Call& call, const CpuRates& rates) {

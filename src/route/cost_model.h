@@ -5,6 +5,7 @@
 
 #include "core/call.h"
 #include "gpu/planners/planner.h"
+#include "host/host_blas.h"
 
 namespace gpublas::route {
 
@@ -16,8 +17,8 @@ struct CpuRates {
   double memory = 0;        // bytes per second
 };
 
-// Times a tiny product, to tell an optimised and threaded BLAS from reference code, which is 100 times slower.
-CpuRates estimate_cpu_rates(int cpus);
+// Of this host, or of the built-in kernels if it serves no call.
+CpuRates estimate_cpu_rates(const host::HostBlas& blas);
 
 double cpu_seconds(const Call& call, const CpuRates& rates);
 // Nothing if the call cannot be planned in the memory.

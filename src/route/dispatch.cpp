@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "core/cpu_count.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
 #include "route/call_log.h"
@@ -14,8 +13,8 @@ namespace {
 
 Router& router() {
   // Found first, and outside the static's lock: the search for the host takes the loader's lock.
-  host::host_blas();
-  static Router router(estimate_cpu_rates(usable_cpus()));
+  const host::HostBlas& blas = host::host_blas();
+  static Router router(estimate_cpu_rates(blas));
   return router;
 }
 

@@ -80,6 +80,20 @@ void a_plugins_private_blas_is_the_host() {
   expect_count(child.err, "libplain_blas.so", 1);
 }
 
+// The program is linked to OpenBLAS, but the preloaded library comes first.
+void reference_code_is_outrun_unless_it_is_named() {
+  const Words settings{"GPUBLAS_LOG=calls", "LD_PRELOAD=" + built("LIBRARY") + ":" + built("PLAIN_BLAS")};
+  expect_count(succeed({built("STEPS"), "product"}, settings).err, "k=48: builtin", 1);
+  const Words named = preloaded({"GPUBLAS_LOG=calls", "GPUBLAS_CPU_BLAS=" + built("PLAIN_BLAS")});
+  expect_count(succeed({built("STEPS"), "product"}, named).err, "k=48: host", 1);
+}
+
+void a_forked_child_has_threads_of_its_own() {
+  const Words settings = preloaded({"GPUBLAS_CPU_BLAS=builtin", "GPUBLAS_THREADS=3", "GPUBLAS_LOG=calls"});
+  expect_count(succeed({built("STEPS"), "long_dot", "long_dot_in_child", "long_dot"}, settings).err,
+               "n=1000000: builtin", 3);
+}
+
 void an_unsuitable_host_is_refused_with_the_cause() {
   const std::initializer_list<std::pair<std::string, std::string>> hosts{
       {"/no/such/libblas.so", "No such file"},
@@ -116,6 +130,8 @@ int main() {
       TEST(a_bad_argument_gives_one_line_and_returns),
       TEST(a_handler_in_a_shared_library_gets_the_report),
       TEST(a_plugins_private_blas_is_the_host),
+      TEST(reference_code_is_outrun_unless_it_is_named),
+      TEST(a_forked_child_has_threads_of_its_own),
       TEST(an_unsuitable_host_is_refused_with_the_cause),
       TEST(a_host_that_returns_floats_as_doubles_keeps_its_other_routines),
   };

@@ -12,6 +12,7 @@ fixtures = {
   'OPEN_PLUGIN': executable('open_plugin', 'fixtures/open_plugin.c', dependencies: system_deps),
   'PLUGIN': shared_library('plugin', 'fixtures/plugin.c', link_with: odd_blas['plain']),
   'HANDLER': shared_library('handler', 'fixtures/handler.c'),
+  'PLAIN_BLAS': odd_blas['plain'],
   'WIDE_BLAS': odd_blas['wide'],
   'F2C_BLAS': odd_blas['f2c'],
   'LOOPING_BLAS': odd_blas['looping'],
