@@ -66,7 +66,7 @@ class Operand {
     Lines<T> lines = stored_;
     if (mirrored) {
       std::swap(lines.line_stride, lines.term_stride);
-      lines.conjugate = mirror_->hermitian;
+      lines.conjugate = mirror_ && mirror_->hermitian;
     }
     lines.data += line * lines.line_stride + term * lines.term_stride;
     return lines;

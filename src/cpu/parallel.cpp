@@ -17,7 +17,7 @@ namespace {
 constexpr int kMostWorkers = 255;
 
 // Lives on its caller's stack.
-struct Job {
+struct Job {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters have cache lines of their own
   void (*run)(const void* body, Index part);
   const void* body;
   Index parts;

@@ -120,7 +120,7 @@ void the_other_triangle_is_never_read() {
     for (const char* uplo : {"U", "L"}) {
       const GuardedTriangle<T> a(n, *uplo == 'U', PROT_NONE);
       const std::vector<T> ones(n * n, one);
-      std::vector<T> b(n * n);
+      std::vector<T> b(ones.size());
       for (const char* side : {"L", "R"}) {
         FORTRAN(symm)(side, uplo, &n, &n, &one, a.data, &a.ld, ones.data(), &n, &zero, b.data(), &n);
         for (const char* trans : {"N", "C"}) {
@@ -137,7 +137,7 @@ void a_hermitian_diagonal_becomes_real_unless_nothing_is_done() {
   for (const int n : kSizes) {
     const std::vector<Z> a(n, Z(1, 1));
     const auto last_after = [&](double alpha, int k, double beta, bool twice) {
-      std::vector<Z> c(n * n, Z(1, 5));
+      std::vector<Z> c(a.size() * n, Z(1, 5));
       const Z complex_alpha = alpha / 2;
       if (twice) {
         cblas_zher2k(CblasColMajor, CblasLower, CblasNoTrans, n, k, &complex_alpha, a.data(), n, a.data(), n, beta,

@@ -16,7 +16,7 @@ constexpr Index kGiB = Index{1} << 30;
 gpu::Resources with_memory(Index memory) { return {.rates = {}, .grain = {}, .threads = 16, .memory = memory}; }
 
 gpu::Plan checked_plan(const Call& call, Index memory) {
-  gpu::Plan plan = gpu::plan_gemm(call, with_memory(memory)).value();
+  gpu::Plan plan = gpu::plan_gemm(call, with_memory(memory)).value();  // NOLINT(bugprone-unchecked-optional-access)
   assert_true(plan.device_bytes() <= memory);
   assert_true(static_cast<double>(plan.bytes_up()) ==
               gpu::workload(call, with_memory(memory)).value_or(gpu::Workload()).bytes_up);

@@ -26,6 +26,7 @@ struct Reading {
 Reading read_with(const char* name, const char* value) {
   const int capture = memfd_create("stderr", 0);
   const int original = dup(STDERR_FILENO);
+  if (capture == -1 || original == -1) std::abort();
   dup2(capture, STDERR_FILENO);
   setenv(name, value, 1);
   Reading reading{read_settings(), std::string(4096, '\0')};

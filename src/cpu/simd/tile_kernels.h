@@ -30,7 +30,7 @@ void with_vectors_for(Index rows, Body body) {
 // The product of a panel of A and a panel of B. Meanwhile `upcoming`, one panel of B, is fetched into the cache.
 template <class T, int Vectors>
 Tile<T, Vectors> panel_product(Index terms, const T* a, const T* b_panel, const T* upcoming) {
-  constexpr int kBytesAhead = 768;
+  constexpr int kAhead = 12 * kLanes<T>;
   const auto* b = reinterpret_cast<const Real<T>*>(b_panel);
   Tile<T, Vectors, kTileRealCols> sums{};
 #pragma GCC unroll 4
@@ -38,7 +38,7 @@ Tile<T, Vectors> panel_product(Index terms, const T* a, const T* b_panel, const 
     std::array<Lanes<T>, Vectors> column;
     unrolled<Vectors>([&](int v) { column[v] = Lanes<T>::load(a + v * kLanes<T>); });
     if constexpr (kVectorBytes == 64) {
-      unrolled<Vectors>([&](int v) { __builtin_prefetch(a + v * kLanes<T> + kBytesAhead / sizeof(T)); });
+      unrolled<Vectors>([&](int v) { __builtin_prefetch(a + v * kLanes<T> + kAhead); });
       __builtin_prefetch(upcoming + term * kTileCols<T>, 0, 2);
     }
     unrolled<kTileRealCols>(
@@ -60,7 +60,7 @@ template <class T, int Vectors>
   using L = Lanes<T>;
   unrolled<kTileCols<T>>([&](int j) {
     for (int byte = 0; byte < Vectors * kVectorBytes + 63; byte += 64)
-      __builtin_prefetch(c + j * ldc + byte / sizeof(T), 1);
+      __builtin_prefetch(c + j * ldc + byte * kLanes<T> / kVectorBytes, 1);
   });
   const Tile<T, Vectors> tile = panel_product<T, Vectors>(product.terms, a, b, b + product.terms * kTileCols<T>);
   const auto write = [&](auto value) {

@@ -20,7 +20,7 @@ struct Resources {
 inline bool has_gpu_path(const Call& call) {
   using enum Routine;
   const bool streamed = call.routine == axpy || call.routine == dot || call.routine == nrm2 || call.routine == iamax;
-  if (call.routine != gemm && !(streamed && call.precision == Precision::s)) return false;
+  if (call.routine != gemm && (!streamed || call.precision != Precision::s)) return false;
   return call.op_a != Op::conjugate && call.op_b != Op::conjugate && call.c.ld != 0;
 }
 
