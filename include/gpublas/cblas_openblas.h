@@ -55,6 +55,11 @@ int openblas_get_num_procs(void);
 int openblas_get_parallel(void);
 char* openblas_get_config(void);
 char* openblas_get_corename(void);
+int openblas_set_num_threads_local(int count);
+typedef void (*openblas_dojob_callback)(int thread, void* job, int data);
+typedef void (*openblas_threads_callback)(int wait, openblas_dojob_callback run, int count, size_t size, void* jobs,
+                                          int data);
+void openblas_set_threads_callback_function(openblas_threads_callback callback);
 #ifdef CPU_SETSIZE
 int openblas_setaffinity(int thread, size_t size, cpu_set_t* cpus);
 int openblas_getaffinity(int thread, size_t size, cpu_set_t* cpus);
@@ -92,6 +97,10 @@ void cblas_sbgemv(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE trans, int m, int n, floa
                   const bfloat16* x, int incx, float beta, float* y, int incy);
 void cblas_sbgemm(CBLAS_LAYOUT layout, CBLAS_TRANSPOSE transa, CBLAS_TRANSPOSE transb, int m, int n, int k, float alpha,
                   const bfloat16* a, int lda, const bfloat16* b, int ldb, float beta, float* c, int ldc);
+void cblas_sbgemm_batch(CBLAS_LAYOUT layout, const CBLAS_TRANSPOSE* transa, const CBLAS_TRANSPOSE* transb, const int* m,
+                        const int* n, const int* k, const float* alpha, const bfloat16** a, const int* lda,
+                        const bfloat16** b, const int* ldb, const float* beta, float** c, const int* ldc,
+                        int group_count, const int* group_size);
 
 #ifdef __cplusplus
 }

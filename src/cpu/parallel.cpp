@@ -21,7 +21,7 @@ struct Job {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
   void (*run)(const void* body, Index part);
   const void* body;
   Index parts;
-  int rounding = std::fegetround();
+  femode_t float_mode{};  // the caller's rounding, traps and treatment of subnormals
   alignas(64) std::atomic<Index> next_part{0};
   alignas(64) std::atomic<int> finished_workers{0};
 
@@ -59,7 +59,7 @@ class alignas(128) Worker {
       Offer* offer = await_offer();
       if (!mailbox_.compare_exchange_strong(offer, &busy)) continue;
       Job& job = *offer->job;
-      if (std::fegetround() != job.rounding) std::fesetround(job.rounding);
+      fesetmode(&job.float_mode);
       job.run_from(offer->part);
       // In this order, so that the caller's next job finds this worker idle.
       mailbox_.store(nullptr, std::memory_order_release);
@@ -127,6 +127,7 @@ void detail::run_parts(Index parts, int threads, void (*run)(const void*, Index)
   // Parts 1 to `reserved` are set aside for workers, and the rest go to whoever is free first.
   const int reserved = static_cast<int>(std::min<Index>({parts - 1, threads - 1, size}));
   Job job{.run = run, .body = body, .parts = parts, .next_part = reserved + 1};
+  fegetmode(&job.float_mode);
   std::array<Offer, kMostWorkers> offers;
   std::array<Worker*, kMostWorkers> asked;
   int posted = 0;
