@@ -19,7 +19,8 @@ inline int threads_for(double work, double least_each) {
 }
 
 // For work that is limited by memory or cache.
-inline int threads_for_bytes(Index bytes) { return threads_for(static_cast<double>(bytes), 128 << 10); }
+inline constexpr Index kBytesPerThread = 128 << 10;
+inline int threads_for_bytes(Index bytes) { return threads_for(static_cast<double>(bytes), kBytesPerThread); }
 inline int threads_for_flops(double flops) { return threads_for(flops, 1e6); }
 
 namespace detail {

@@ -25,7 +25,7 @@ const std::map<std::string, std::vector<std::string>>& suites() {
        each_at({"ssymm", "ssyrk", "ssyr2k", "strmm", "strsm", "dsymm", "dsyrk", "dsyr2k", "dtrmm", "dtrsm",
                 "cgemm", "chemm", "cherk",  "ctrsm", "zgemm", "zhemm", "zherk", "zher2k", "ztrmm", "ztrsm"},
                {"512", "2048"})},
-      {"gemv", each_at({"sgemv", "dgemv", "zgemv"}, {"512", "512:t", "4096", "4096:t"})},
+      {"gemv", each_at({"sgemv", "dgemv", "cgemv", "zgemv"}, {"512", "512:t", "1024", "1024:t", "4096", "4096:t"})},
       {"level1", each_at({"sdot", "saxpy", "snrm2", "isamax"}, {"4096", "65536"})},
       {"long", each_at({"sdot", "snrm2", "isamax"}, {"1e8"})},
   };

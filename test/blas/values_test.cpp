@@ -38,6 +38,31 @@ void gemv_without_terms_leaves_y() {
   assert_all(y, T(7));
 }
 
+// Such shapes share out their terms among the threads. Small whole numbers keep the sums exact.
+template <class T>
+void gemv_with_a_short_output() {
+  const int rows = 5;
+  const int terms = 100'003;
+  const int back = -2;
+  const T two = 2;
+  const std::vector<T> x(terms, T(1));
+  for (const bool plain : {true, false}) {
+    std::vector<T> a(x.size() * rows);
+    for (int i = 0; i < rows * terms; ++i) {
+      const int output = plain ? i % rows : i / terms;
+      a[i] = number<T>(output, 1);
+    }
+    std::vector<T> y(2 * rows - 1, T(3));
+    const int m = plain ? rows : terms;
+    const int n = plain ? terms : rows;
+    FORTRAN(gemv)(plain ? "N" : "C", &m, &n, &two, a.data(), &m, x.data(), &kOne, &two, y.data(), &back);
+    for (int i = 0; i < 2 * rows - 1; ++i) {
+      assert_true(y[i] ==
+                  (i % 2 == 1 ? T(3) : number<T>(6 + (2 * rows - 2 - i) * terms, plain ? 2 * terms : -2 * terms)));
+    }
+  }
+}
+
 // The operands are null, so reading one would crash.
 template <class T>
 void zero_alpha_only_scales_the_output() {
@@ -378,6 +403,7 @@ int main(int argc, char** argv) {
   if (!suite::begin(argc, argv)) return kSkipped;
   const CMUnitTest tests[] = {
       TEST_EACH_PRECISION(gemv_without_terms_leaves_y),
+      TEST_EACH_PRECISION(gemv_with_a_short_output),
       TEST_EACH_PRECISION(zero_alpha_only_scales_the_output),
       TEST_EACH_PRECISION(the_other_triangle_is_never_written),
       TEST_EACH_PRECISION(the_other_triangle_is_never_read),
