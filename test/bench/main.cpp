@@ -19,8 +19,8 @@ constexpr const char* kUsage =
 
   CASE       ROUTINE:SIZE[:OPTION]..., such as dgemm:4096, sgemm:1000x800x500:tn:beta=1:pad=8,
              dtrsm:2048:right:upper:t or sdot:1e8; for Level 3, gemv, and real axpy, dot, nrm2, asum and iamax
-  SUITE      headline (the default with a GPU), small (the default without), complex, shapes,
-             and for --peers builtin,openblas: kernels-gemm, kernels-level3, gemv, level1 and long
+  SUITE      headline (the default with a GPU), small (the default without), complex, shapes, long,
+             and for --peers builtin,openblas: kernels-gemm, kernels-level3, gemv and level1
   --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), forced-gpu and builtin
   --seconds  how long to repeat each case (default 0.5)
   --rounds   how many turns each peer gets, of which the best counts; for noisy machines (default 1)
