@@ -8,7 +8,7 @@ test_deps = declare_dependency(
 # Optimising the tests' templates further would cost more time to build than it saves.
 test_options = ['optimization=1']
 
-simulator = static_library('simulator', 'simulator/simulated_device.cpp',
+simulator = static_library('simulator', 'simulator/program_memory.cpp', 'simulator/simulated_device.cpp',
   include_directories: [test_headers, private_headers],
   gnu_symbol_visibility: 'hidden',
 )
@@ -23,13 +23,19 @@ libsimulated = shared_library('gpublas_simulated',
 # The tests choose every setting, whatever the developer's shell holds.
 default_settings = {
   'GPUBLAS_MODE': '', 'GPUBLAS_CPU_BLAS': '', 'GPUBLAS_GPU_MEMORY': '', 'GPUBLAS_THREADS': '', 'GPUBLAS_LOG': '',
-  'GPUBLAS_SIMD': '',
+  'GPUBLAS_SIMD': '', 'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '',
+}
+
+# What NVIDIA offers for trading precision for speed. None of it may reach our results.
+lower_precision = {
+  'NVIDIA_TF32_OVERRIDE': '1', 'CUBLAS_EMULATE_SINGLE_PRECISION': '1', 'CUBLAS_EMULATE_DOUBLE_PRECISION': '1',
+  'CUBLAS_EMULATION_STRATEGY': 'eager', 'CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT': '16',
 }
 
 subdir('blas')
 subdir('netlib')
 subdir('fortran')
 subdir('demo')
+subdir('bench')
 subdir('unit')
 subdir('process')
-subdir('bench')

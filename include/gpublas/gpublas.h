@@ -2,6 +2,7 @@
 #ifndef GPUBLAS_GPUBLAS_H
 #define GPUBLAS_GPUBLAS_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -11,7 +12,8 @@ extern "C" {
 /* Such as "0.1.0". */
 const char* gpublas_version(void);
 
-/* Totals for the process. Calls with bad arguments, or with no product or sum to form, are not counted. */
+/* Totals for the process. Calls with bad arguments, or with no product or sum to form, are not counted. Each product
+   of a batch is a call. */
 typedef enum gpublas_counter_id {
   GPUBLAS_GPU_CALLS = 0,        /* calls that the GPU completed */
   GPUBLAS_HOST_CALLS = 1,       /* calls that the host BLAS completed */
@@ -19,8 +21,8 @@ typedef enum gpublas_counter_id {
   GPUBLAS_GPU_FAILURES = 3,     /* calls that the GPU began and the CPU finished; also counted as CPU calls */
   GPUBLAS_BYTES_UPLOADED = 4,   /* host to GPU */
   GPUBLAS_BYTES_DOWNLOADED = 5, /* GPU to host */
-  GPUBLAS_PINNED_BYTES = 6,     /* page-locked host memory held now */
-  GPUBLAS_DEVICE_BYTES = 7      /* GPU memory held now for operands */
+  GPUBLAS_PINNED_BYTES = 6,     /* page-locked host memory held now for transfers */
+  GPUBLAS_DEVICE_BYTES = 7      /* GPU memory held now for operands and promised arrays */
 } gpublas_counter_id;
 
 /* The counter's present value; 0 for an id that this version does not know. */
@@ -30,6 +32,20 @@ uint64_t gpublas_counter(gpublas_counter_id id);
    the default (see GPUBLAS_THREADS), restores the default. */
 void gpublas_set_num_threads(int count);
 int gpublas_get_num_threads(void);
+
+/* Host memory that is page-locked, so that the GPU reads and writes it with no copy by the CPU. It is ordinary memory
+   if there is no GPU or the system will not lock that much. The first use starts the GPU. Null if memory runs out.
+   It is aligned to a page, and must be freed by gpublas_free, which also releases a promise made at its address. */
+void* gpublas_malloc(size_t bytes);
+void gpublas_free(void* memory);
+
+/* Promises that these bytes of host memory will be neither changed nor freed until gpublas_release_promise(array).
+   They are copied to the GPU now, and calls that read a part of them use that copy; a broken promise gives stale
+   results. A second promise at the same address replaces the first. The first use starts the GPU.
+   Returns 1 if the GPU holds a copy. With 0, for want of a GPU or of its memory, calls run as they would have. */
+int gpublas_promise_unchanged(const void* array, size_t bytes);
+/* Frees the GPU's copy. Does nothing for an address at which no promise begins. */
+void gpublas_release_promise(const void* array);
 
 #ifdef __cplusplus
 }

@@ -29,10 +29,10 @@ template <class T>
 void axpby(Index n, In alpha, In x, Index incx, In beta, Out y, Index incy) {
   if (load<T>(alpha) != T(0)) return on_pair<T, Routine::axpby>(n, x, incx, y, incy, load<T>(alpha), load<T>(beta));
   if (n <= 0) return;
-  cpu::scale_output({.routine = Routine::axpby,
-                     .precision = kPrecisionOf<T>,
-                     .beta = Scalar(load<T>(beta)),
-                     .c = vector_of<T>(y, n, incy)});
+  route::scale_output({.routine = Routine::axpby,
+                       .precision = kPrecisionOf<T>,
+                       .beta = Scalar(load<T>(beta)),
+                       .c = vector_of<T>(y, n, incy)});
 }
 
 template <class T, Routine R = Routine::scal, class Factor = T>

@@ -1,7 +1,6 @@
 // The trivial cases of Levels 2 and 3 are settled here, so that no executor can disagree on them.
 #pragma once
 
-#include "cpu/builtin.h"
 #include "route/dispatch.h"
 
 namespace gpublas::abi {
@@ -18,7 +17,7 @@ template <class T>
   if (has_product<T>(call)) [[likely]] {
     route::dispatch(call);
   } else if (has_output(call)) {
-    cpu::scale_output(call);
+    route::scale_output(call);
   }
 }
 

@@ -1,6 +1,7 @@
 // One BLAS call, column-major and with 64-bit sizes, whichever interface it came through.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "core/matrix.h"
@@ -13,6 +14,10 @@ enum class Op : std::uint8_t { none, transpose, adjoint, conjugate };
 enum class Uplo : std::uint8_t { upper, lower };
 enum class Side : std::uint8_t { left, right };
 enum class Diag : std::uint8_t { stored, unit };
+
+// A call's operands.
+enum class Role : std::uint8_t { a, b, c };
+inline constexpr std::array kRoles{Role::a, Role::b, Role::c};
 
 constexpr bool transposes(Op op) { return op == Op::transpose || op == Op::adjoint; }
 constexpr bool conjugates(Op op) { return op == Op::adjoint || op == Op::conjugate; }
@@ -67,16 +72,37 @@ struct Call {
   [[nodiscard]] constexpr double flops() const { return (is_complex(precision) ? 8 : 2) * multiply_adds(); }
   [[nodiscard]] constexpr bool is_reduction() const { return gpublas::is_reduction(routine); }
 
-  // The gemm or axpy that computes just this region of `c`.
-  [[nodiscard]] Call part(const Region& region) const {
-    Call call = *this;
-    call.c = c.block(region);
-    if (routine == Routine::axpy) call.a = a.block(region);
-    if (routine == Routine::gemm) {
-      call.a = a.block(stored(op_a, region.rows, {0, depth()}));
-      call.b = b.block(stored(op_b, {0, depth()}, region.cols));
-    }
-    return call;
+  [[nodiscard]] constexpr Matrix& operator[](Role role) { return role == Role::a ? a : role == Role::b ? b : c; }
+  [[nodiscard]] constexpr const Matrix& operator[](Role role) const {
+    return role == Role::a ? a : role == Role::b ? b : c;
+  }
+
+  // False for an operand that is absent, that repeats another, or that holds parameters.
+  [[nodiscard]] constexpr bool has_array(Role role) const {
+    using enum Routine;
+    if (role == Role::a && is_among(routine, {scal, rscal})) return false;
+    return (*this)[role].cols > 0 && (role != Role::b || !is_among(routine, {rotm, syr, spr, syrk, herk}));
+  }
+  [[nodiscard]] constexpr bool writes(Role role) const {
+    return role == Role::c || (role == Role::a && writes_a(routine));
+  }
+
+  [[nodiscard]] constexpr bool is_triangle(Role role) const {
+    using enum Routine;
+    if (role == Role::a) return (routine >= symv && routine <= tpsv) || is_among(routine, {symm, hemm, trmm, trsm});
+    return role == Role::c &&
+           ((routine >= syr && routine <= spr2) || routine == gemmtr || (routine >= syrk && routine <= her2k));
+  }
+  // The elements of an operand in full storage that the routine may touch.
+  [[nodiscard]] constexpr Band band(Role role) const {
+    if (!is_triangle(role)) return {};
+    return uplo == Uplo::upper ? Band{.highest = 0} : Band{.lowest = 0};
+  }
+  [[nodiscard]] constexpr double bytes_touched(Role role) const {
+    const Matrix& matrix = (*this)[role];
+    if (!has_array(role)) return 0;
+    return static_cast<double>(matrix.rows * matrix.cols) * static_cast<double>(matrix.element_size) *
+           (is_triangle(role) ? 0.5 : 1);
   }
 };
 

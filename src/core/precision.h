@@ -72,6 +72,12 @@ constexpr T conjugate_if(bool wanted, T x) {
   return wanted ? conjugate(x) : x;
 }
 
+// BLAS's measure for iamax and asum.
+template <class T>
+Real<T> magnitude(T x) {
+  return kComplex<T> ? std::abs(std::real(x)) + std::abs(std::imag(x)) : std::abs(std::real(x));
+}
+
 // factor x, without the zero imaginary part of a real factor turning an infinite x into NaN.
 template <class T>
 constexpr T scaled(T factor, T x) {
@@ -87,9 +93,10 @@ class Scalar {
     std::memcpy(bytes_.data(), &value, sizeof value);
   }
 
-  static Scalar one(Precision precision) {
-    return with_type(precision, []<class T>(T) { return Scalar(T(1)); });
+  static Scalar of(Precision precision, double value) {
+    return with_type(precision, [value]<class T>(T) { return Scalar(T(static_cast<Real<T>>(value))); });
   }
+  static Scalar one(Precision precision) { return of(precision, 1); }
 
   template <class T>
   [[nodiscard]] T as() const {

@@ -1,8 +1,10 @@
 // The BLAS routines, apart from precision.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <initializer_list>
 
 #include "core/precision.h"
 
@@ -60,6 +62,13 @@ inline constexpr std::size_t kRoutines = ordinal(Routine::omatcopy) + 1;
 
 constexpr int level(Routine routine) { return routine < Routine::gemv ? 1 : routine < Routine::gemm ? 2 : 3; }
 constexpr bool is_reduction(Routine routine) { return routine >= Routine::dot && routine <= Routine::iamin; }
+constexpr bool has_real_diagonal(Routine routine) { return routine == Routine::herk || routine == Routine::her2k; }
+
+constexpr bool is_among(Routine routine, std::initializer_list<Routine> routines) {
+  return std::ranges::find(routines, routine) != routines.end();
+}
+// Whether `a` is an output, beside `c`.
+constexpr bool writes_a(Routine routine) { return routine >= Routine::swap && routine <= Routine::rotm; }
 
 // How a Level 2 routine's matrix lies in memory.
 enum class Storage : std::uint8_t { full, band, packed };

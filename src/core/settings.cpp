@@ -36,11 +36,25 @@ bool parse_choice(std::string_view text, std::initializer_list<std::string_view>
   return true;
 }
 
-bool parse_threads(std::string_view text, int& threads) {
-  int count = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), count);
-  if (error != std::errc{} || end != text.end() || count < 1 || count > kMostThreads) return false;
-  threads = count;
+bool parse_whole_number(std::string_view text, int least, int most, int& result) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || end != text.end() || number < least || number > most) return false;
+  result = number;
+  return true;
+}
+
+// Commas or spaces part the numbers.
+bool parse_devices(std::string_view text, DeviceList& devices) {
+  DeviceList list{.all = is_word(text, "all"), .count = 0};
+  while (!list.all && !text.empty()) {
+    const std::string_view word = text.substr(0, text.find_first_of(", \t"));
+    if (list.count == std::ssize(list.numbers) || !parse_whole_number(word, 0, INT_MAX, list.numbers[list.count++]))
+      return false;
+    text = trim(text.substr(word.size()));
+    if (text.starts_with(',')) text = trim(text.substr(1));
+  }
+  devices = list;
   return true;
 }
 
@@ -104,10 +118,15 @@ Settings read_settings() {
   read("GPUBLAS_SIMD", "auto, avx512, avx2 or portable", [&](std::string_view text) {
     return parse_choice(text, {"auto", "avx512", "avx2", "portable"}, result.simd);
   });
+  read("GPUBLAS_PRECISION", "exact or tf32", [&](std::string_view text) {
+    return parse_choice(text, {"exact", "tf32"}, result.arithmetic);
+  });
+  read("GPUBLAS_DEVICES", "all, or up to 32 GPU numbers such as 0 or 0,1",
+       [&](std::string_view text) { return parse_devices(text, result.devices); });
   read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
        [&](std::string_view text) { return parse_memory(text, result.gpu_memory); });
   read("GPUBLAS_THREADS", "a whole number from 1 to 4096",
-       [&](std::string_view text) { return parse_threads(text, result.threads); });
+       [&](std::string_view text) { return parse_whole_number(text, 1, kMostThreads, result.threads); });
   read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
        [&](std::string_view text) { return parse_cpu_blas(text, result); });
   return result;

@@ -11,8 +11,15 @@ namespace gpublas {
 
 enum class Mode : std::uint8_t { automatic, cpu, gpu };
 enum class LogLevel : std::uint8_t { off, summary, calls };
-
 enum class Simd : std::uint8_t { automatic, avx512, avx2, portable };
+enum class Arithmetic : std::uint8_t { exact, tf32 };
+
+// CUDA's numbers of the GPUs to use. One may repeat.
+struct DeviceList {
+  bool all = false;
+  int count = 1;
+  std::array<int, 32> numbers{};
+};
 
 struct MemoryCap {
   Index bytes = INT64_MAX;
@@ -26,6 +33,8 @@ struct Settings {
   Mode mode = Mode::automatic;
   LogLevel log = LogLevel::off;
   Simd simd = Simd::automatic;
+  Arithmetic arithmetic = Arithmetic::exact;
+  DeviceList devices;
   MemoryCap gpu_memory;
   int threads = 0;  // 0: as many as the process may use
   bool builtin_only = false;

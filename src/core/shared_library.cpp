@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
 #include <array>
+#include <atomic>
 #include <climits>
 #include <cstdio>
+#include <mutex>
 
 namespace gpublas {
 namespace {
@@ -45,6 +48,22 @@ std::optional<SharedLibrary> SharedLibrary::open_if_loaded(const char* name) {
 const char* SharedLibrary::last_error() {
   const char* error = dlerror();
   return error != nullptr ? error : "unknown loader error";
+}
+
+unsigned long long SharedLibrary::loads() {
+  // A child forked during the walk would inherit the loader's lock, held for ever.
+  static constinit std::mutex walking;
+  static constinit std::atomic_flag guarded;
+  const auto unlock = [] { walking.unlock(); };
+  if (!guarded.test_and_set()) pthread_atfork([] { walking.lock(); }, unlock, unlock);
+  const auto first_count = [](dl_phdr_info* info, std::size_t, void* count) {
+    *static_cast<unsigned long long*>(count) = info->dlpi_adds;
+    return 1;
+  };
+  unsigned long long count = 0;
+  const std::lock_guard lock(walking);
+  dl_iterate_phdr(first_count, &count);
+  return count;
 }
 
 std::optional<SharedLibrary> SharedLibrary::containing(const void* address) {

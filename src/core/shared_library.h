@@ -12,6 +12,8 @@ class SharedLibrary {
   static std::optional<SharedLibrary> open(const char* name);
   static std::optional<SharedLibrary> open_if_loaded(const char* name);
   static const char* last_error();
+  // How many libraries the process has ever loaded. Far cheaper than asking for one by name.
+  static unsigned long long loads();
 
   // The first library in load order, including those opened with RTLD_LOCAL, that `accept` takes.
   template <class Accept>

@@ -35,6 +35,8 @@ class WorkerPool {
   WorkerPool& operator=(const WorkerPool&) = delete;
 
   [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()); }
+  // Whether some worker would have to be woken.
+  [[nodiscard]] bool is_asleep() const { return someone_sleeps_.load(std::memory_order_relaxed); }
 
   void submit(Work& work, Index pieces) noexcept;
   // Runs one waiting piece on this thread; false if there is none.

@@ -24,13 +24,6 @@ struct Lines {
   bool conjugate;
 };
 
-// The elements (i, j) of a matrix that have lowest <= i - j <= highest.
-struct Band {
-  static constexpr Index kFar = Index{1} << 40;
-  Index lowest = -kFar;
-  Index highest = kFar;
-};
-
 // c = alpha a b + beta c within a band, from packed a and b. With beta = 0, c is not read.
 template <class T>
 struct PackedProduct {

@@ -6,15 +6,6 @@
 namespace gpublas::cpu {
 namespace {
 
-bool has_real_diagonal(Routine routine) { return routine == Routine::herk || routine == Routine::her2k; }
-
-Band written_band(const Call& call) {
-  using enum Routine;
-  if (call.routine != gemmtr && call.routine != syrk && call.routine != syr2k && !has_real_diagonal(call.routine))
-    return {};
-  return call.uplo == Uplo::upper ? Band{.highest = 0} : Band{.lowest = 0};
-}
-
 template <class T>
 void clear_imaginary_diagonal(const Call& call) {
   for (Index i = 0; has_real_diagonal(call.routine) && i < call.c.rows; ++i)
@@ -82,7 +73,7 @@ void level3(const Call& call) {
   const T alpha = call.alpha.as<T>();
   const T beta = call.beta.as<T>();
   const auto product = [&](const Operand<T>& a, const Operand<T>& b, T by, T keep) {
-    Product<T>{a, b, call.depth(), by, keep, call.c, written_band(call)}.run();
+    Product<T>{a, b, call.depth(), by, keep, call.c, call.band(Role::c)}.run();
   };
   const bool hermitian = has_real_diagonal(call.routine);
   const auto outer_product = [&](const Matrix& x, const Matrix& y, T by, T keep) {
@@ -128,7 +119,7 @@ void scale_output(const Call& call) {
     if (level(call.routine) < 3) return apply_beta(beta, Vector<T>::of(call.c));
     parallel_ranges(call.c.cols, 1, threads_for_bytes(call.c.bytes() / 2), [&](Range cols) {
       for (Index j = cols.begin; j < cols.end; ++j) {
-        const Range rows = trim({{0, call.c.rows}, {j, j + 1}}, written_band(call)).rows;
+        const Range rows = trim({{0, call.c.rows}, {j, j + 1}}, call.band(Role::c)).rows;
         apply_beta(beta, Vector<T>{&call.c.at<T>(rows.begin, j), rows.size()});
       }
     });

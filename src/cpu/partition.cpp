@@ -47,12 +47,6 @@ std::pair<Region, Region> bisect(const Region& region, Band band, double fractio
 
 }  // namespace
 
-Region trim(const Region& region, Band band) {
-  const auto [rows, cols] = region;
-  return {Range{cols.begin + band.lowest, cols.end + band.highest}.within(rows),
-          Range{rows.begin - band.highest, rows.end - band.lowest}.within(cols)};
-}
-
 Region share(Region region, Band band, Index part, Index parts, Index row_unit, Index col_unit) {
   while (parts > 1 && region.area() > 0) {
     const Index before = parts / 2;

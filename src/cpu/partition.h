@@ -1,12 +1,9 @@
 // Sharing out the part of a matrix that lies within a band.
 #pragma once
 
-#include "cpu/kernels.h"
+#include "core/matrix.h"
 
 namespace gpublas::cpu {
-
-// The smallest region that holds all of the band's elements in `region`.
-Region trim(const Region& region, Band band);
 
 // One of `parts` regions that hold near-equal shares of the band, and are near square, so that they need the least
 // packing. Cuts fall on multiples of `row_unit` and `col_unit`. A share may be empty.

@@ -77,7 +77,6 @@ struct Product {
         b.pack(kernel.b, cols, slice, packed_b, slice.size() * kernel.b.width);
         for_each_step(trim({region.rows, cols}, band).rows, blocking.rows, [&](Range rows) {
           a.pack(kernel.a, rows, slice, packed_a, slice.size() * kernel.a.width);
-          const Index offset = rows.begin - cols.begin;
           kernel.multiply({.rows = rows.size(),
                            .cols = cols.size(),
                            .terms = slice.size(),
@@ -87,7 +86,7 @@ struct Product {
                            .beta = slice.begin == 0 ? beta : T(1),
                            .c = &c.at<T>(rows.begin, cols.begin),
                            .ldc = c.ld,
-                           .band = {band.lowest - offset, band.highest - offset}});
+                           .band = band.from({rows, cols})});
         });
       });
     });

@@ -74,11 +74,6 @@ Wider<T> sum_of_squares(Vector<T> x) {
   return scale == 1 ? sum : sum / scale / scale;
 }
 
-template <class T>
-Real<T> magnitude(T x) {
-  return kComplex<T> ? std::abs(std::real(x)) + std::abs(std::imag(x)) : std::abs(std::real(x));
-}
-
 // Finds the first block with the best magnitude, and only then its place in that block.
 template <class T>
 [[gnu::noinline]] Index position_of_extreme(Vector<T> x, bool largest) {

@@ -9,6 +9,7 @@
 
 #include "core/call.h"
 #include "gpu/profile.h"
+#include "gpu/task.h"
 
 namespace gpublas::gpu {
 
@@ -25,6 +26,12 @@ inline constexpr int kEventsPerQueue = 64;
 struct Event {
   Queue queue;
   int number;
+};
+
+// A kernel that runs `count` times, each on operands so many elements past the last.
+struct Repeat {
+  Index count = 1;
+  PerRole<Index> strides;
 };
 
 // Holds its text in place, so that reporting a failure cannot fail for want of memory.
@@ -61,11 +68,18 @@ class Device {
   virtual std::byte* allocate(Index bytes) = 0;
   virtual void release(std::byte* memory) = 0;
   virtual std::byte* allocate_pinned(Index bytes) = 0;
+  // Page-locks memory that the caller owns, if the system allows.
+  virtual void pin(std::byte* memory, Index bytes) = 0;
+  virtual void unpin(std::byte* memory) = 0;
 
-  // These queue work and return at once. `pinned` has no gaps between its columns.
+  // Blocks until the work that the program itself has queued on this GPU is complete.
+  virtual void await_program() = 0;
+
+  // These queue work and return at once.
+  virtual void prefetch(const Matrix& managed) = 0;
   virtual void upload(const Matrix& pinned, const Matrix& device) = 0;
   virtual void download(const Matrix& device, const Matrix& pinned) = 0;
-  virtual void launch(Queue queue, const Call& call) = 0;
+  virtual void launch(Queue queue, const Call& call, const Repeat& repeat) = 0;
   virtual void record(Event event) = 0;
   virtual void wait(Queue queue, Event event) = 0;
 
@@ -85,7 +99,15 @@ class Entered {
   Device& device_;
 };
 
-// Throws DeviceError, with the cause, if no GPU is usable. The build links one definition: CUDA's, none, or a test's.
-std::unique_ptr<Device> open_device();
+// The build links one definition of the functions below: CUDA's, none, or a test's.
+
+// Both throw DeviceError, with the cause, if the GPU is not usable.
+int count_devices();
+std::unique_ptr<Device> open_device(int number);
+
+// What lies at this address. It never loads or starts the driver, and any thread may call it.
+Location locate(const std::byte* address) noexcept;
+// Copies between host memory and `gpu_side`, one of the two, after the program's own work there. Throws DeviceError.
+void copy_now(const Matrix& from, const Matrix& to, const std::byte* gpu_side);
 
 }  // namespace gpublas::gpu

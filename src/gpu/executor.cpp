@@ -4,8 +4,7 @@
 #include <new>
 #include <utility>
 
-#include "core/counters.h"
-#include "core/stopwatch.h"
+#include "core/message.h"
 
 namespace gpublas::gpu {
 namespace {
@@ -13,108 +12,205 @@ namespace {
 // The link is full long before this many threads copy.
 constexpr int kMostThreads = 32;
 
-// Links range from 3 to 55 GB/s, and no attribute tells which this is.
-double measure_link(Device& device, std::byte* pinned, Index bytes) {
-  std::byte* memory = device.allocate(bytes);
-  if (memory == nullptr) return Rates().link;
-  double fastest = 0;
-  for (int attempt = 0; attempt < 3; ++attempt) {
-    const Stopwatch watch;
-    device.upload({pinned, bytes, 1, bytes, 1}, {memory, bytes, 1, bytes, 1});
-    device.drain();
-    fastest = std::max(fastest, static_cast<double>(bytes) / std::max(watch.seconds(), 1e-9));
+// False if the device failed, or the host's memory ran out.
+template <class Action>
+bool attempt(Station& station, Action action) noexcept {
+  try {
+    const Entered entered(station.device());
+    action(station.device());
+    return true;
+  } catch (const std::exception&) {
+    return false;
   }
-  device.release(memory);
-  return fastest;
+}
+
+// The program's kernels may still be writing the operands. Managed memory moves far faster in bulk than on faults.
+void await_operands(const Task& task, Device& device) {
+  const Entered entered(device);
+  device.await_program();
+  for (const Role role : kRoles) {
+    if (task.where[role].memory == Memory::managed && task.count == 1) device.prefetch(task.call[role]);
+  }
+}
+
+void send_copy(const Matrix& bytes, std::byte* copy, Station& station, WorkerPool& pool) {
+  Plan plan;
+  plan.upload({.host = bytes, .tile = plan.add_buffer(Matrix::of_bytes(copy, bytes.rows))});
+  Pipeline pipeline(station, pool, plan, {}, {.up = static_cast<double>(bytes.rows)});
+  try {
+    while (!pipeline.finished()) {
+      if (!pipeline.advance()) pass_time(pool);
+    }
+  } catch (...) {
+    pipeline.finish_copies();
+    throw;
+  }
 }
 
 }  // namespace
 
-Executor::Executor(std::unique_ptr<Device> device, int threads, MemoryCap cap) : device_(std::move(device)) {
-  const Entered entered(*device_);
-  const auto [rates, grain, memory] = device_->profile();
-  resources_ = {rates, grain, std::min(threads, kMostThreads), cap.bytes_of(memory)};
-  std::byte* pinned = device_->allocate_pinned(2 * grain.staging_bytes);
-  if (rates.link == 0) resources_.rates.link = measure_link(*device_, pinned, grain.staging_bytes / 2);
-  machinery_.reset(new Machinery{*device_,
-                                 grain,
-                                 WorkerPool(resources_.threads - 1),
-                                 {pinned, grain.staging_bytes},
-                                 {pinned + grain.staging_bytes, grain.staging_bytes}});
-  Counters::add(GPUBLAS_PINNED_BYTES, 2 * grain.staging_bytes);
+Executor::Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap)
+    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap) {
+  std::optional<DeviceError> first_error;
+  for (const int number : numbers_) {
+    try {
+      open_station(number, stations_.end());
+    } catch (const DeviceError& error) {
+      if (!first_error) first_error = error;
+      if (numbers_.size() > 1) print_line("going without GPU %d: %s", number, error.what());
+    }
+  }
+  if (stations_.empty()) throw first_error.value_or(DeviceError("no GPU"));
+  const Station& first = stations_.front();
+  resources_ = {first.rates(), first.grain(), std::min(threads, kMostThreads), first.allowance()};
+  pool_ = std::make_unique<WorkerPool>(resources_.threads - 1);
 }
 
-Executor::~Executor() {
-  Counters::add(GPUBLAS_PINNED_BYTES, -2 * resources_.grain.staging_bytes);
-  Counters::add(GPUBLAS_DEVICE_BYTES, -memory_bytes_);
-}
-
-Outcome Executor::run(const Call& call, Fallback fallback) noexcept {
-  std::vector<std::byte> partials;
-  std::optional<Plan> plan;
-  std::optional<Pipeline> pipeline;
+Outcome Executor::run(Task task, Fallback fallback) noexcept {
+  std::list<Station> broken;  // the crew refers to them
+  std::unique_ptr<Schedule> schedule;
+  std::optional<Crew> crew;
+  const auto finish_on_cpu = [&](const DeviceError& cause) -> Outcome {
+    broken = recover();
+    if (crew && !crew->finish_on_cpu(fallback)) return {Outcome::Kind::lost, cause};
+    if (crew) schedule->conclude();
+    for (Index i = 0; !crew && i < task.count; ++i) fallback(task.at(i));
+    return {Outcome::Kind::failed, cause};
+  };
   try {
-    const Entered entered(*device_);
-    plan = plan_and_allocate(call, partials);
-    if (!plan) return {Outcome::Kind::no_memory};
-    pipeline.emplace(*machinery_, *plan, memory_).run();
-    if (call.is_reduction()) combine_partials(call, *plan);
+    reopen_after_reset();
+    promises_.mark(task);
+    std::vector<Station*> stations = stations_for(task);
+    if (stations.empty()) return {Outcome::Kind::elsewhere};
+    schedule = plan_and_allocate(task, stations);
+    if (!schedule) return {Outcome::Kind::no_memory};
+    if (task.shares_gpu_memory()) await_operands(task, stations.front()->device());
+    crew.emplace(*schedule, *pool_, stations);
+    crew->run();
+    schedule->conclude();
     return {};
-  } catch (const DeviceReset&) {
-    return {Outcome::Kind::reset};
   } catch (const DeviceError& error) {
-    // Redoing the whole call would apply beta twice to what has been written.
-    if (pipeline && !call.is_reduction()) {
-      pipeline->for_each_unwritten([&](const Region& region) { fallback(call.part(region)); });
-    } else {
-      fallback(call);
-    }
-    return {recover() ? Outcome::Kind::failed : Outcome::Kind::broken, error};
+    return finish_on_cpu(error);
   } catch (const std::bad_alloc&) {
-    return {Outcome::Kind::no_memory};
+    return crew ? finish_on_cpu(DeviceError("the host's memory ran out")) : Outcome{Outcome::Kind::no_memory};
   }
 }
 
-std::optional<Plan> Executor::plan_and_allocate(const Call& call, std::vector<std::byte>& partials) {
+bool Executor::promise(const Matrix& bytes) noexcept {
+  try {
+    reopen_after_reset();
+    release(bytes.data);
+    const auto has_copy = [&](Station& station) {
+      const Entered entered(station.device());
+      std::byte* copy = station.add_copy(bytes.extent());
+      if (copy != nullptr) send_copy(bytes, copy, station, *pool_);
+      return copy != nullptr;
+    };
+    if (works() && std::ranges::all_of(stations_, has_copy)) {
+      promises_.add(bytes.extent());
+      return true;
+    }
+  } catch (const std::exception&) {
+    recover();
+  }
+  remove_copies(bytes.extent());
+  return false;
+}
+
+void Executor::release(const void* array) noexcept {
+  if (const std::optional<Range> addresses = promises_.take(reinterpret_cast<std::intptr_t>(array)))
+    remove_copies(*addresses);
+}
+
+void Executor::pin(std::byte* memory, Index bytes) noexcept {
+  try {
+    reopen_after_reset();
+  } catch (const std::exception&) {
+    return;
+  }
+  if (works()) attempt(stations_.front(), [&](Device& device) { device.pin(memory, bytes); });
+}
+
+void Executor::unpin(std::byte* memory) noexcept {
+  if (works()) attempt(stations_.front(), [&](Device& device) { device.unpin(memory); });
+}
+
+void Executor::open_station(int number, std::list<Station>::iterator before) {
+  stations_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_);
+}
+
+// A reset takes a device's copies with it, and a promised array is on all the devices or on none.
+void Executor::reopen_after_reset() {
+  for (auto station = stations_.begin(); station != stations_.end();) {
+    try {
+      const Entered entered(station->device());
+      ++station;
+    } catch (const DeviceReset&) {
+      const int number = station->number();
+      station = stations_.erase(station);
+      while (const std::optional<Range> addresses = promises_.take()) remove_copies(*addresses);
+      open_station(number, station);
+    }
+  }
+}
+
+// Operands in the program's own GPU memory are used by one device, where they lie.
+std::vector<Station*> Executor::stations_for(const Task& task) {
+  std::vector<Station*> chosen;
+  for (Station& station : stations_) {
+    const auto is_at_hand = [&](const Location& where) {
+      return where.memory != Memory::device || where.gpu == station.number();
+    };
+    if (std::ranges::all_of(task.where.values, is_at_hand)) chosen.push_back(&station);
+    if (!chosen.empty() && task.shares_gpu_memory()) break;
+  }
+  return chosen;
+}
+
+// Leaves in `stations` those that take part. One that is short of memory sits out, unless all are.
+std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vector<Station*>& stations) {
+  const Planner& planner = *planner_for(task);
   Resources resources = resources_;
-  for (;;) {
-    std::optional<Plan> plan =
-        call.routine == Routine::gemm ? plan_gemm(call, resources) : plan_level1(call, resources, partials);
-    if (!plan || plan->device_bytes() <= memory_bytes_) return plan;
-
-    // The last tenth is left for cuBLAS's own needs and for the GPU's other users.
-    const Index available = std::max(memory_bytes_, (device_->free_memory() + memory_bytes_) / 10 * 9);
-    if (plan->device_bytes() > available) {
-      resources.memory = available;
-      continue;
+  resources.devices = static_cast<int>(stations.size());
+  resources.memory = std::ranges::max(stations, {}, &Station::allowance)->allowance();
+  while (const std::optional<Layout> layout = planner.layout(task, resources)) {
+    std::unique_ptr<Schedule> schedule = planner.schedule(task, *layout, resources);
+    std::vector<Station*> ready;
+    Index most_available = 0;
+    for (Station* station : stations) {
+      if (std::ssize(ready) == std::min<Index>(layout->devices, schedule->jobs())) break;
+      const Entered entered(station->device());
+      if (station->reserve(layout->bytes())) {
+        ready.push_back(station);
+      } else {
+        most_available = std::max(most_available, station->available());
+      }
     }
-    release_memory();
-    memory_ = device_->allocate(plan->device_bytes());
-    if (memory_ != nullptr) {
-      memory_bytes_ = plan->device_bytes();
-      Counters::add(GPUBLAS_DEVICE_BYTES, memory_bytes_);
-      return plan;
+    if (!ready.empty()) {
+      stations = std::move(ready);
+      return schedule;
     }
-    resources.memory = plan->device_bytes() / 2;
+    resources.memory = most_available < layout->bytes() ? most_available : layout->bytes() / 2;
   }
+  return nullptr;
 }
 
-void Executor::release_memory() {
-  if (memory_ == nullptr) return;
-  Counters::add(GPUBLAS_DEVICE_BYTES, -std::exchange(memory_bytes_, 0));
-  device_->release(std::exchange(memory_, nullptr));
+void Executor::remove_copies(Range addresses) noexcept {
+  for (Station& station : stations_) attempt(station, [&](Device& /*device*/) { station.remove_copy(addresses); });
 }
 
 // Queued work must end before its buffers are used again. A device that cannot end it has a sticky error.
-bool Executor::recover() noexcept {
-  try {
-    const Entered entered(*device_);
-    device_->drain();
-    release_memory();
-    return true;
-  } catch (const DeviceError&) {
-    return false;
+std::list<Station> Executor::recover() noexcept {
+  std::list<Station> broken;
+  for (auto next = stations_.begin(); next != stations_.end();) {
+    const auto station = next++;
+    const bool sound = attempt(*station, [&](Device& device) {
+      device.drain();
+      station->release_memory();
+    });
+    if (!sound) broken.splice(broken.end(), stations_, station);
   }
+  return broken;
 }
 
 }  // namespace gpublas::gpu

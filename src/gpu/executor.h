@@ -1,56 +1,72 @@
-// Runs whole calls on one device: plans them within the memory to be had, and accounts for what a failure leaves.
+// Runs whole tasks on the devices: plans them within the memory to be had, and accounts for what a failure leaves.
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <list>
 #include <memory>
 #include <optional>
+#include <vector>
 
-#include "core/call.h"
 #include "core/settings.h"
-#include "gpu/device.h"
-#include "gpu/engine/pipeline.h"
-#include "gpu/planners/planner.h"
+#include "core/worker_pool.h"
+#include "gpu/engine/crew.h"
+#include "gpu/promises.h"
 
 namespace gpublas::gpu {
-
-// Computes a call on the CPU. It must not fail.
-using Fallback = void (*)(const Call&);
 
 struct Outcome {
   enum class Kind : std::uint8_t {
     done,
     no_memory,  // nothing was written
-    reset,      // nothing was written, and this Executor is of no more use
-    failed,     // the fallback finished the call
-    broken,     // the same, and the device is of no more use
+    elsewhere,  // nothing was written: an operand is in GPU memory that none of the devices can use
+    failed,     // the fallback finished the task
+    lost,       // the output lay on the device that failed, and is undefined
   };
   Kind kind = Kind::done;
   std::optional<DeviceError> cause{};
 };
 
-// One thread at a time may use it.
+// One thread at a time may use it, apart from the const functions.
 class Executor {
  public:
-  // Throws DeviceError or std::bad_alloc.
-  Executor(std::unique_ptr<Device> device, int threads, MemoryCap cap);
-  ~Executor();
-  Executor(const Executor&) = delete;
-  Executor& operator=(const Executor&) = delete;
+  using Open = std::function<std::unique_ptr<Device>(int number)>;
+
+  // Goes without the devices that cannot be opened, and says so, but throws DeviceError if that is all. May throw
+  // std::bad_alloc.
+  Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap);
 
   [[nodiscard]] const Resources& resources() const { return resources_; }
+  [[nodiscard]] const Promises& promises() const { return promises_; }
+  // False once every device has had an error from which it cannot recover.
+  bool works() { return !stations_.empty(); }
 
-  Outcome run(const Call& call, Fallback fallback) noexcept;
+  // The task must have a planner.
+  Outcome run(Task task, Fallback fallback) noexcept;
+
+  // Copies the array to every device, or to none. It replaces any promise that begins at the same address.
+  bool promise(const Matrix& bytes) noexcept;
+  void release(const void* array) noexcept;
+
+  void pin(std::byte* memory, Index bytes) noexcept;
+  void unpin(std::byte* memory) noexcept;
 
  private:
-  std::optional<Plan> plan_and_allocate(const Call& call, std::vector<std::byte>& partials);
-  void release_memory();
-  bool recover() noexcept;
+  void open_station(int number, std::list<Station>::iterator before);
+  void reopen_after_reset();
+  std::vector<Station*> stations_for(const Task& task);
+  std::unique_ptr<Schedule> plan_and_allocate(const Task& task, std::vector<Station*>& stations);
+  void remove_copies(Range addresses) noexcept;
+  // Returns the stations that are beyond use.
+  std::list<Station> recover() noexcept;
 
-  std::unique_ptr<Device> device_;
+  Open open_;
+  std::vector<int> numbers_;
+  MemoryCap cap_;
+  std::list<Station> stations_;
   Resources resources_;
-  std::unique_ptr<Machinery> machinery_;
-  std::byte* memory_ = nullptr;  // kept between calls
-  Index memory_bytes_ = 0;
+  Promises promises_;
+  std::unique_ptr<WorkerPool> pool_;
 };
 
 }  // namespace gpublas::gpu

@@ -1,7 +1,15 @@
 #include "gpu/device.h"
 
 namespace gpublas::gpu {
+namespace {
 
-std::unique_ptr<Device> open_device() { throw DeviceError("this build has no CUDA support"); }
+[[noreturn]] void refuse() { throw DeviceError("this build has no CUDA support"); }
+
+}  // namespace
+
+int count_devices() { refuse(); }
+std::unique_ptr<Device> open_device(int /*number*/) { refuse(); }
+Location locate(const std::byte* /*address*/) noexcept { return {}; }
+void copy_now(const Matrix& /*from*/, const Matrix& /*to*/, const std::byte* /*gpu_side*/) { refuse(); }
 
 }  // namespace gpublas::gpu

@@ -12,6 +12,7 @@ struct Rates {
   double link = 40e9;  // bytes per second, one way, from pinned memory
   double single_flops = 40e12;
   double double_flops = 40e12;
+  double memory = 1e12;  // bytes per second, within the device
 
   [[nodiscard]] double flops(Precision precision) const { return is_double(precision) ? double_flops : single_flops; }
 };

@@ -6,11 +6,11 @@
 
 namespace gpublas::route {
 
-// Small calls share the threads among them. They run on the built-in kernels, since not every host BLAS may be called
-// from several threads at once.
+// The GPU takes the batch as a whole, if at all. Otherwise small calls share the threads among them. They run on the
+// built-in kernels, since not every host BLAS may be called from several threads at once.
 template <class CallAt>
 void dispatch_batch(Index count, const CallAt& call_at) {
-  if (count == 0) return;
+  if (count == 0 || (count > 1 && detail::route_batch(count, std::cref(call_at)))) return;
   const Call first = call_at(0);
   dispatch(first);
   const Index rest = count - 1;

@@ -21,6 +21,7 @@ constexpr std::array<const char*, kPlaces> kPlaceNames{"gpu", "host", "builtin"}
 constexpr std::array<const char*, kReasons> kReasonTexts{
     "predicted faster",
     "GPUBLAS_MODE=gpu",
+    "an operand is in GPU memory",
     "GPUBLAS_MODE=cpu",
     "small call",
     "the CPU is predicted faster",
@@ -28,6 +29,7 @@ constexpr std::array<const char*, kReasons> kReasonTexts{
     "no GPU path for this call",
     "no usable GPU",
     "too little GPU memory",
+    "an operand is in GPU memory that cuBLAS cannot use here",
     "the GPU failed",
 };
 
@@ -75,7 +77,7 @@ void forget_totals() {
   }
 }
 
-void print_call(const Call& call, Place place, Reason reason, double seconds) {
+void print_call(const Call& call, Index count, Place place, Reason reason, double seconds) {
   std::array<char, 80> shape{};
   if (call.routine == Routine::gemm) {
     std::snprintf(shape.data(), shape.size(), "%c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64, "NTCR"[ordinal(call.op_a)],
@@ -89,23 +91,25 @@ void print_call(const Call& call, Place place, Reason reason, double seconds) {
     std::snprintf(shape.data(), shape.size(), "m=%" PRId64 " n=%" PRId64 " k=%" PRId64, call.c.rows, call.c.cols,
                   call.depth());
   }
+  std::array<char, 32> batch{};
+  if (count > 1) std::snprintf(batch.data(), batch.size(), " batch=%" PRId64, count);
   const char* detail = reason == Reason::no_gpu ? shared_gpu::why_unusable() : nullptr;
-  print_line("%s %s: %s, %.3f ms (%s%s%s)", routine_name(call.routine, call.precision).data(), shape.data(),
-             kPlaceNames[ordinal(place)], seconds * 1e3, kReasonTexts[ordinal(reason)], detail != nullptr ? ": " : "",
-             detail != nullptr ? detail : "");
+  print_line("%s %s%s: %s, %.3f ms (%s%s%s)", routine_name(call.routine, call.precision).data(), shape.data(),
+             batch.data(), kPlaceNames[ordinal(place)], seconds * 1e3, kReasonTexts[ordinal(reason)],
+             detail != nullptr ? ": " : "", detail != nullptr ? detail : "");
 }
 
 }  // namespace
 
-void log_call(const Call& call, Place place, Reason reason, double seconds) {
-  if (settings().log == LogLevel::calls) return print_call(call, place, reason, seconds);
+void log_call(const Call& call, Index count, Place place, Reason reason, double seconds) {
+  if (settings().log == LogLevel::calls) return print_call(call, count, place, reason, seconds);
   static std::atomic_flag registered;
   if (!registered.test_and_set()) {
     std::atexit(print_summary);
     pthread_atfork(nullptr, nullptr, forget_totals);
   }
   Total& row = total(call.routine, call.precision, place, reason);
-  ++row.calls;
+  row.calls += count;
   row.seconds += seconds;
 }
 

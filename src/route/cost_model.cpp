@@ -4,6 +4,7 @@
 
 #include "core/cpu_count.h"
 #include "core/settings.h"
+#include "gpu/planners/schedule.h"
 #include "host/probe.h"
 
 namespace gpublas::route {
@@ -15,8 +16,11 @@ constexpr double kMemoryPerCore = 10e9;
 constexpr double kMostMemory = 200e9;
 constexpr double kReferenceFlops = 8e9;
 
-// Waking threads, the first upload and the last download.
-constexpr double kGpuLatency = 200e-6;
+// The first upload, a kernel and the last download.
+constexpr double kGpuLatency = 50e-6;
+// Threads are woken to copy more than a few vectors.
+constexpr double kWakeSeconds = 150e-6;
+constexpr double kBytesThatWake = 512 << 10;
 // The device calls for one kernel and its two uploads, which is what limits a plan of tiny tiles.
 constexpr double kStepSeconds = 40e-6;
 // The share of the shorter stages that the longest does not hide.
@@ -24,8 +28,12 @@ constexpr double kUnhidden = 0.35;
 // Both directions together carry this much more than one alone.
 constexpr double kTwoWayGain = 1.4;
 
-double bytes(const Matrix& matrix) {
-  return static_cast<double>(matrix.rows * matrix.cols) * static_cast<double>(matrix.element_size);
+double total_flops(const gpu::Task& task) { return task.call.flops() * static_cast<double>(task.count); }
+
+double total_bytes(const gpu::Task& task) {
+  double bytes = 0;
+  for (const Role role : kRoles) bytes += task.call.bytes_touched(role);
+  return bytes * static_cast<double>(task.count);
 }
 
 }  // namespace
@@ -37,22 +45,22 @@ CpuRates estimate_cpu_rates(const host::HostBlas& blas) {
   return {flops, std::min(kMemoryPerCore * cpus, kMostMemory)};
 }
 
-double cpu_seconds(const Call& call, const CpuRates& rates) {
-  const double compute = call.flops() / (rates.double_flops * (is_double(call.precision) ? 1 : 2));
-  return std::max(compute, (bytes(call.a) + bytes(call.b) + bytes(call.c)) / rates.memory);
+double cpu_seconds(const gpu::Task& task, const CpuRates& rates) {
+  const double compute = total_flops(task) / (rates.double_flops * (is_double(task.call.precision) ? 1 : 2));
+  return std::max(compute, total_bytes(task) / rates.memory);
 }
 
-std::optional<double> gpu_seconds(const Call& call, const gpu::Resources& resources) {
-  const std::optional<gpu::Workload> workload = gpu::workload(call, resources);
-  if (!workload) return std::nullopt;
-  const double up = workload->bytes_up;
-  const double down = bytes(call.c);
-  const double link = resources.rates.link;
-  const double transfer = std::max(std::max(up, down) / link,
-                                   (up + down) / std::min(kTwoWayGain * link, gpu::staging_rate(resources.threads)));
-  const double compute =
-      std::max(call.flops() / resources.rates.flops(call.precision), kStepSeconds * workload->streamed_steps);
-  return kGpuLatency + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute);
+std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources) {
+  const std::optional<gpu::Layout> layout = gpu::planner_for(task)->layout(task, resources);
+  if (!layout) return std::nullopt;
+  const auto [up, down, staged] = gpu::traffic(task, *layout);
+  const gpu::Rates& rates = resources.rates;
+  const double transfer = std::max({std::max(up, down) / rates.link, (up + down) / (kTwoWayGain * rates.link),
+                                    staged / gpu::staging_rate(resources.threads)});
+  const double compute = std::max({total_flops(task) / rates.flops(task.call.precision),
+                                   total_bytes(task) / rates.memory, kStepSeconds * (layout->steps - 1)});
+  const double latency = kGpuLatency + (staged > kBytesThatWake ? kWakeSeconds : 0);
+  return latency + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute);
 }
 
 }  // namespace gpublas::route

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/call.h"
-#include "gpu/planners/planner.h"
+#include "gpu/planners/layout.h"
 #include "host/host_blas.h"
 
 namespace gpublas::route {
@@ -20,8 +20,8 @@ struct CpuRates {
 // Of this host, or of the built-in kernels if it serves no call.
 CpuRates estimate_cpu_rates(const host::HostBlas& blas);
 
-double cpu_seconds(const Call& call, const CpuRates& rates);
-// Nothing if the call cannot be planned in the memory.
-std::optional<double> gpu_seconds(const Call& call, const gpu::Resources& resources);
+double cpu_seconds(const gpu::Task& task, const CpuRates& rates);
+// On one device. Nothing if the task, which must have a planner, cannot be planned in the memory.
+std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources);
 
 }  // namespace gpublas::route

@@ -4,9 +4,11 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "core/precision.h"
+
 namespace gpublas::route {
 
-// Below this many multiply-adds a call is not worth even pricing.
+// Below this many multiply-adds a call is not worth even pricing, and its addresses are not examined.
 inline constexpr double kSmallCall = 1 << 22;
 
 enum class Place : std::uint8_t { gpu, host, builtin };
@@ -15,6 +17,7 @@ inline constexpr std::size_t kPlaces = 3;
 enum class Reason : std::uint8_t {
   gpu_faster,
   mode_gpu,
+  gpu_operand,
   mode_cpu,
   small,
   cpu_faster,
@@ -22,10 +25,11 @@ enum class Reason : std::uint8_t {
   no_gpu_path,
   no_gpu,
   no_gpu_memory,
+  out_of_reach,
   gpu_failed,
 };
-inline constexpr std::size_t kReasons = 10;
+inline constexpr std::size_t kReasons = ordinal(Reason::gpu_failed) + 1;
 
-constexpr bool chooses_gpu(Reason reason) { return reason == Reason::gpu_faster || reason == Reason::mode_gpu; }
+constexpr bool chooses_gpu(Reason reason) { return reason <= Reason::gpu_operand; }
 
 }  // namespace gpublas::route

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "core/call.h"
 #include "core/counters.h"
@@ -13,10 +14,12 @@ namespace detail {
 // Calls below this many multiply-adds go straight to the CPU. Zero until the settings are known to allow that.
 inline constinit std::atomic<double> shortcut_below{0};
 void route_and_run(const Call& call);
+// False if the batch is left to the caller, to run product by product.
+bool route_batch(Index count, const std::function<Call(Index)>& call_at);
 
-inline void count(Place place) {
+inline void count(Place place, Index calls = 1) {
   constexpr std::array<gpublas_counter_id, kPlaces> kIds{GPUBLAS_GPU_CALLS, GPUBLAS_HOST_CALLS, GPUBLAS_BUILTIN_CALLS};
-  Counters::add(kIds[ordinal(place)]);
+  Counters::add(kIds[ordinal(place)], calls);
 }
 }  // namespace detail
 
@@ -27,5 +30,8 @@ inline void count(Place place) {
     detail::route_and_run(call);
   }
 }
+
+// For a valid call that has an output, but no product to add to it.
+void scale_output(const Call& call);
 
 }  // namespace gpublas::route

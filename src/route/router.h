@@ -14,7 +14,7 @@ class Router {
 
   // The GPU is started once the time that it would have saved so far, this call included, pays for the start.
   // So a short program never loads CUDA, and no program loses more than about one start.
-  Reason decide(const Call& call, const gpu::Resources& gpu, bool gpu_started);
+  Reason decide(const gpu::Task& task, const gpu::Resources& gpu, bool gpu_started);
 
  private:
   CpuRates cpu_;

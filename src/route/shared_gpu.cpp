@@ -2,12 +2,14 @@
 
 #include <pthread.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cfenv>
 #include <cstdio>
 #include <mutex>
-#include <utility>
+#include <numeric>
+#include <vector>
 
 #include "core/counters.h"
 #include "core/message.h"
@@ -15,6 +17,7 @@
 #include "gpu/executor.h"
 #include "route/exit_hook.h"
 #include "route/on_cpu.h"
+#include "route/through_host.h"
 
 namespace gpublas::route::shared_gpu {
 namespace {
@@ -24,14 +27,13 @@ constexpr int kMostFailures = 3;
 // None of these has a destructor, so calls made during exit find them intact.
 constinit std::atomic<const char*> unusable{nullptr};
 constinit std::atomic<bool> starting{false};
-constinit std::atomic<const gpu::Resources*> measured{nullptr};
+constinit std::atomic<gpu::Executor*> executor{nullptr};  // never replaced
 constinit std::atomic<bool> forked{false};
+constinit std::atomic<bool> exiting{false};
 constinit std::mutex turn;
 thread_local bool has_turn = false;
 
 // Guarded by `turn`.
-constinit gpu::Executor* executor = nullptr;
-constinit gpu::Resources first_resources;
 constinit std::array<char, 256> last_cause{};
 constinit int failures = 0;
 
@@ -79,19 +81,31 @@ void leave_to_parent() {
 // Lets another thread's call end first. Its next one must not meet the host BLAS in the midst of its own clean-up.
 void stop_for_exit() {
   host::retire();
+  exiting = true;
   unusable = "the process is exiting";
   if (!forked && !has_turn) const Turn wait;
+}
+
+std::vector<int> chosen_devices() {
+  const DeviceList& list = settings().devices;
+  const int present = gpu::count_devices();
+  std::vector<int> numbers(list.numbers.begin(), list.numbers.begin() + list.count);
+  if (list.all) {
+    numbers.resize(present);
+    std::iota(numbers.begin(), numbers.end(), 0);
+  }
+  const auto absent = std::ranges::find_if(numbers, [present](int number) { return number >= present; });
+  if (absent == numbers.end() || present == 0) return numbers;
+  print_line("ignoring GPUBLAS_DEVICES: there is no GPU %d; expected all, or numbers from 0 to %d", *absent,
+             present - 1);
+  return {0};
 }
 
 void start() {
   starting = true;
   stay_first_at_exit(stop_for_exit);
   try {
-    executor = new gpu::Executor(gpu::open_device(), configured_threads(), settings().gpu_memory);
-    if (measured == nullptr) {
-      first_resources = executor->resources();
-      measured = &first_resources;
-    }
+    executor = new gpu::Executor(gpu::open_device, chosen_devices(), configured_threads(), settings().gpu_memory);
   } catch (const std::exception& error) {
     give_up(error.what());
     if (settings().mode == Mode::gpu) print_line("GPUBLAS_MODE=gpu, but calls run on the CPU: %s", error.what());
@@ -99,45 +113,61 @@ void start() {
   starting = false;
 }
 
-void note_failure(const gpu::DeviceError& cause, bool broken) {
-  Counters::add(GPUBLAS_GPU_FAILURES);
-  if (++failures == 1) print_line("the GPU failed (%s); the call was finished on the CPU", cause.what());
-  if (broken || failures == kMostFailures) give_up(cause.what());
+bool watches_forks() {
+  static const int kError = pthread_atfork(nullptr, nullptr, leave_to_parent);
+  return kError == 0;
 }
 
-// Nothing if the GPU completed the call. With Reason::gpu_failed the CPU did; with the others it is untouched.
-std::optional<Reason> offer(const Call& call) {
-  // A caller inside a library constructor holds the loader's lock, which the starting thread needs.
-  if (starting && settings().mode != Mode::gpu) return Reason::start_unpaid;
-  static const int kForkHandler = pthread_atfork(nullptr, nullptr, leave_to_parent);
-  if (kForkHandler != 0 || unusable != nullptr) return Reason::no_gpu;
-
+// Waits for the turn, and starts the GPUs if need be. Does nothing if they are out of use.
+template <class Action>
+void with_executor(Action action) {
+  if (settings().mode == Mode::cpu || !watches_forks() || unusable != nullptr) return;
   const CallerShielded shielded;
   const Turn our_turn;
-  for (int attempt = 0; attempt < 2; ++attempt) {
-    if (unusable == nullptr && executor == nullptr) start();
-    if (unusable != nullptr) break;
-    const auto [kind, cause] = executor->run(call, [](const Call& part) { run_on_cpu(part); });
-    stay_first_at_exit(stop_for_exit);
-    if (cause) {
-      note_failure(*cause, kind == gpu::Outcome::Kind::broken);
-      return Reason::gpu_failed;
-    }
-    if (kind == gpu::Outcome::Kind::done) return std::nullopt;
-    if (kind == gpu::Outcome::Kind::no_memory) return Reason::no_gpu_memory;
-    delete std::exchange(executor, nullptr);
+  if (unusable == nullptr && executor == nullptr) start();
+  if (unusable != nullptr) return;
+  action(*executor.load());
+  stay_first_at_exit(stop_for_exit);
+  if (unusable == nullptr && !executor.load()->works()) give_up("it failed");
+}
+
+// What the GPUs hold is given back even after failures have put them out of use.
+template <class Action>
+void give_back(Action action) {
+  if (executor == nullptr || forked || exiting) return;
+  const CallerShielded shielded;
+  const Turn our_turn;
+  if (!exiting) action(*executor.load());
+}
+
+void note_failure(const Call& call, const gpu::DeviceError& cause, bool output_lost) {
+  Counters::add(GPUBLAS_GPU_FAILURES);
+  ++failures;
+  if (output_lost) {
+    print_line("%s: the GPU failed (%s) while updating an array in its own memory; the output is undefined",
+               routine_name(call.routine, call.precision).data(), cause.what());
+  } else if (failures == 1) {
+    print_line("the GPU failed (%s); the call was finished on the CPU", cause.what());
   }
-  return Reason::no_gpu;
+  if (!executor.load()->works() || failures == kMostFailures) give_up(cause.what());
+}
+
+void on_cpu(const Call& part) { run_on_cpu(part); }
+
+void on_cpu_from_anywhere(const Call& part) {
+  gpu::Task task{part};
+  gpu::examine(task);
+  through_host(task, on_cpu);
 }
 
 }  // namespace
 
-bool started() { return measured != nullptr; }
+bool started() { return executor != nullptr; }
 
 const char* why_unusable() { return unusable; }
 
 gpu::Resources resources() {
-  if (const gpu::Resources* known = measured) return *known;
+  if (const gpu::Executor* known = executor) return known->resources();
   constexpr Index kTypicalMemory = Index{16} << 30;
   return {.rates = {},
           .grain = {},
@@ -145,10 +175,45 @@ gpu::Resources resources() {
           .memory = settings().gpu_memory.bytes_of(kTypicalMemory)};
 }
 
-std::optional<Reason> run(const Call& call) {
-  const std::optional<Reason> refusal = offer(call);
-  if (refusal && refusal != Reason::gpu_failed) run_on_cpu(call);
+void examine(gpu::Task& task) {
+  if (forked) return;
+  gpu::examine(task);
+  if (const gpu::Executor* known = executor) known->promises().mark(task);
+}
+
+std::optional<Reason> offer(const gpu::Task& task) {
+  const bool on_device = task.has(gpu::Memory::device);
+  // A caller inside a library constructor holds the loader's lock, which the starting thread needs.
+  if (starting && settings().mode != Mode::gpu && !on_device) return Reason::start_unpaid;
+  std::optional<Reason> refusal = Reason::no_gpu;
+  with_executor([&](gpu::Executor& gpus) {
+    using enum gpu::Outcome::Kind;
+    const auto [kind, cause] = gpus.run(task, on_device ? on_cpu_from_anywhere : on_cpu);
+    if (cause) note_failure(task.call, *cause, kind == lost);
+    refusal = kind == no_memory ? Reason::no_gpu_memory : kind == elsewhere ? Reason::out_of_reach : Reason::gpu_failed;
+    if (kind == done) refusal.reset();
+  });
   return refusal;
+}
+
+bool promise(const Matrix& bytes) {
+  bool kept = false;
+  with_executor([&](gpu::Executor& gpus) {
+    kept = gpu::locate(bytes.data).memory <= gpu::Memory::pinned && gpus.promise(bytes);
+  });
+  return kept;
+}
+
+void pin(const Matrix& bytes) {
+  with_executor([&](gpu::Executor& gpus) { gpus.pin(bytes.data, bytes.rows); });
+}
+
+void release(const void* promised) {
+  give_back([promised](gpu::Executor& gpus) { gpus.release(promised); });
+}
+
+void unpin(void* pinned) {
+  give_back([pinned](gpu::Executor& gpus) { gpus.unpin(static_cast<std::byte*>(pinned)); });
 }
 
 }  // namespace gpublas::route::shared_gpu

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "bench/text.h"
+#include "gpu/planners/layout.h"
 
 namespace gpublas::bench {
 namespace {
@@ -16,8 +17,9 @@ namespace {
 // Those whose results can be checked.
 bool is_covered(Routine routine, Precision precision) {
   using enum Routine;
-  const bool vectors = routine == axpy || routine == dot || routine == nrm2 || routine == asum || routine == iamax;
-  return (vectors && !is_complex(precision)) || routine == gemv || (routine >= gemm && routine <= trsm);
+  const bool vectors = is_among(routine, {axpy, swap, dot, nrm2, asum, iamax});
+  return (vectors && !is_complex(precision)) || is_among(routine, {gemv, symv, trsv, ger}) ||
+         (routine >= gemm && routine <= trsm);
 }
 
 Call named_routine(const std::string& name) {
@@ -38,10 +40,6 @@ Index parse_size(const std::string& text, double least) {
 }
 
 Op parse_op(char letter) { return static_cast<Op>(std::string_view("ntc").find(letter)); }
-
-Scalar scalar(Precision precision, double value) {
-  return with_type(precision, [value]<class T>(T) { return Scalar(T(static_cast<decltype(std::abs(T()))>(value))); });
-}
 
 void give_shapes(Call& call, Index m, Index n, Index k, Index padding) {
   using enum Routine;
@@ -68,6 +66,10 @@ void give_shapes(Call& call, Index m, Index n, Index k, Index padding) {
     case trmm:
     case trsm: return give(matrix(order, order), {}, matrix(m, n));
     case gemv: return give(matrix(m, n, call.op_a), {nullptr, 1, n, 1, size}, {nullptr, 1, m, 1, size});
+    case symv: return give(matrix(n, n), vector, vector);
+    case trsv: return give(matrix(n, n), {}, vector);
+    case ger: return give({nullptr, 1, m, 1, size}, vector, matrix(m, n));
+    case swap:
     case axpy: return give(vector, {}, vector);
     default: return give(vector, call.routine == dot ? vector : Matrix(), number);
   }
@@ -78,14 +80,14 @@ bool apply_option(Call& call, const std::string& option) {
   using enum Routine;
   const bool symmetric = call.routine == symm || call.routine == hemm;
   const bool triangular = call.routine == trmm || call.routine == trsm;
-  const std::size_t letters = call.routine == gemm || call.routine == gemmtr ? 2
-                              : symmetric || level(call.routine) == 1        ? 0
-                                                                             : 1;
-  if (option.starts_with("beta=") && call.routine == gemm) {
-    call.beta = scalar(call.precision, parse_number(option.substr(5)));
+  const std::size_t letters = call.routine == gemm || call.routine == gemmtr                                 ? 2
+                              : symmetric || level(call.routine) == 1 || is_among(call.routine, {symv, ger}) ? 0
+                                                                                                             : 1;
+  if (option.starts_with("beta=") && level(call.routine) > 1 && !gpu::loads_output(call)) {
+    call.beta = Scalar::of(call.precision, parse_number(option.substr(5)));
   } else if (option == "right" && (symmetric || triangular)) {
     call.side = Side::right;
-  } else if (option == "upper" && call.routine > gemm) {
+  } else if (option == "upper" && (call.is_triangle(Role::a) || call.is_triangle(Role::c))) {
     call.uplo = Uplo::upper;
   } else if (letters > 0 && option.size() == letters && option.find_first_not_of("ntc") == std::string::npos) {
     call.op_a = parse_op(option.front());
@@ -105,11 +107,21 @@ bool apply_option(Call& call, const std::string& option) {
 Case parse_case(const std::string& name) {
   const std::vector<std::string> fields = split(lower_case(name), ':');
   if (fields.size() < 2) throw std::invalid_argument("'" + name + "' is not ROUTINE:SIZE");
-  Call call = named_routine(fields[0]);
+  Case result{lower_case(name), named_routine(fields[0])};
+  Call& call = result.call;
+  if (call.routine == Routine::ger) call.beta = call.alpha;
   Index padding = 0;
   for (const std::string& option : std::vector(fields.begin() + 2, fields.end())) {
     if (option.starts_with("pad=")) {
       padding = parse_size(option.substr(4), 0);
+    } else if (option.starts_with("batch=") && call.routine == Routine::gemm) {
+      result.count = parse_size(option.substr(6), 1);
+    } else if (option == "pinned") {
+      result.pinned = true;
+    } else if (option == "promised" && !call.writes(Role::a)) {
+      result.promised = true;
+    } else if (option == "fresh") {
+      result.fresh_output = true;
     } else if (!apply_option(call, option)) {
       throw std::invalid_argument(fields[0] + " has no option '" + option + "'");
     }
@@ -118,7 +130,9 @@ Case parse_case(const std::string& name) {
   if (sizes.size() == 1) sizes.assign(3, std::string(sizes[0]));
   if (sizes.size() != 3) throw std::invalid_argument("'" + fields[1] + "' is neither N nor MxNxK");
   give_shapes(call, parse_size(sizes[0], 1), parse_size(sizes[1], 1), parse_size(sizes[2], 1), padding);
-  return {lower_case(name), call};
+  if (gpu::reads_output(call) && (result.fresh_output || result.count > 1))
+    throw std::invalid_argument("'" + name + "' reads its output, so it can be neither fresh nor a batch");
+  return result;
 }
 
 }  // namespace gpublas::bench

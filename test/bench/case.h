@@ -9,8 +9,17 @@ namespace gpublas::bench {
 
 struct Case {
   std::string name;
-  Call call;  // its matrices have shapes but no data
+  Call call;                  // its matrices have shapes but no data
+  Index count = 1;            // of a strided batch
+  bool fresh_output = false;  // newly allocated for each run
+  // These two are for gpublas; other peers get ordinary memory.
+  bool pinned = false;
+  bool promised = false;  // the first operand
 };
+
+inline bool is_triangular(const Call& call) {
+  return is_among(call.routine, {Routine::trmm, Routine::trsm, Routine::trsv});
+}
 
 // Such as "dgemm:4096", "sgemm:1000x800x500:TN:beta=1:pad=8" or "dtrsm:512:right:t". Throws std::invalid_argument.
 Case parse_case(const std::string& name);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <mutex>
 
+#include "bench/case.h"
 #include "bench/values.h"
 
 namespace gpublas::bench {
@@ -42,7 +43,7 @@ double tolerance(Index terms) {
 
 // Freivalds's test: C x against alpha A (B x) + beta C0 x, for a random x.
 template <class T>
-bool product_is_right(const Call& call) {
+Accuracy check_product(const Call& call, double input_rounding) {
   using E = Exact<T>;
   const auto held = [](const Matrix& matrix) { return [&matrix](Index i) { return matrix.at<T>(i, 0); }; };
   std::vector<E> x(call.c.cols);
@@ -55,11 +56,17 @@ bool product_is_right(const Call& call) {
                                  : times(call.c, Op::none, x, [](Index i) { return random_element<T>(kSeedC, i); });
   const double typical =
       std::sqrt(static_cast<double>(call.c.cols) * (static_cast<double>(call.depth()) + std::norm(beta)));
-  const double bound = typical * (tolerance<T>(call.depth()) + tolerance<E>(call.c.cols));
+  const double bound = typical * (tolerance<T>(call.depth()) + tolerance<E>(call.c.cols) + 2 * input_rounding);
+  bool right = true;
+  double error_squares = 0;
+  double squares = 0;
   for (Index i = 0; i < call.c.rows; ++i) {
-    if (!(std::abs(actual[i] - product[i] - beta * old[i]) <= bound)) return false;
+    const E expected = product[i] + beta * old[i];
+    right = right && std::abs(actual[i] - expected) <= bound;
+    error_squares += std::norm(actual[i] - expected);
+    squares += std::norm(expected);
   }
-  return true;
+  return {right, std::sqrt(error_squares / squares)};
 }
 
 template <class T>
@@ -68,15 +75,16 @@ bool level1_is_right(const Call& call) {
   long double sum = 0;
   Index largest = 0;
   for (Index i = 0; i < call.a.cols; ++i) {
-    if (call.routine == Routine::axpy && call.c.at<T>(0, i) != x(i) + random_element<T>(kSeedC, i * call.c.ld))
-      return false;
+    const auto old = [&](Seed seed) { return random_element<T>(seed, i * call.c.ld); };
+    if (call.routine == Routine::axpy && call.c.at<T>(0, i) != x(i) + old(kSeedC)) return false;
+    if (call.routine == Routine::swap && (call.c.at<T>(0, i) != old(kSeedA) || x(i) != old(kSeedC))) return false;
     const T factor = call.routine == Routine::dot    ? call.b.at<T>(0, i)
                      : call.routine == Routine::asum ? std::copysign(T(1), x(i))
                                                      : x(i);
     sum += static_cast<long double>(x(i)) * factor;
     if (std::abs(x(i)) > std::abs(x(largest))) largest = i;
   }
-  if (call.routine == Routine::axpy) return true;
+  if (!call.is_reduction()) return true;
   if (call.routine == Routine::iamax) return call.c.at<Index>(0, 0) == largest + 1;
   const long double expected = call.routine == Routine::nrm2 ? std::sqrt(sum) : sum;
   return std::abs(call.c.at<T>(0, 0) - expected) <=
@@ -90,17 +98,16 @@ class Definition {
   explicit Definition(const Call& call) : call_(call) {}
 
   [[nodiscard]] bool holds_at(Index i, Index j) const {
-    const bool one_triangle =
-        call_.routine == Routine::gemmtr || (call_.routine >= Routine::syrk && call_.routine <= Routine::her2k);
-    if (one_triangle && !in_triangle(i, j)) std::swap(i, j);
-    Exact<T> sum = 0;
-    double squares = 0;
+    if (call_.is_triangle(Role::c) && !in_triangle(i, j)) std::swap(i, j);
+    const bool real = i == j && has_real_diagonal(call_.routine);
+    Exact<T> sum = Exact<T>(call_.beta.as<T>()) * (real ? std::real(old(i, j)) : old(i, j));
+    double squares = std::norm(sum);
     for (Index l = 0; l < call_.depth(); ++l) {
       const Exact<T> next = term(i, j, l);
       sum += next;
       squares += std::norm(next);
     }
-    const Exact<T> total = call_.routine == Routine::trsm ? old(i, j) : at(call_.c, i, j);
+    const Exact<T> total = is_among(call_.routine, {Routine::trsm, Routine::trsv}) ? old(i, j) : at(call_.c, i, j);
     return std::abs(total - sum) <= tolerance<T>(call_.depth()) * std::max(std::sqrt(squares), std::abs(sum));
   }
 
@@ -112,10 +119,10 @@ class Definition {
   [[nodiscard]] bool in_triangle(Index i, Index j) const { return call_.uplo == Uplo::upper ? i <= j : i >= j; }
 
   [[nodiscard]] Exact<T> square(Index i, Index j) const {
-    if (call_.routine == Routine::trmm || call_.routine == Routine::trsm) {
+    if (is_triangular(call_)) {
       return (transposes(call_.op_a) ? in_triangle(j, i) : in_triangle(i, j)) ? at(call_.a, i, j, call_.op_a) : 0;
     }
-    const bool hermitian = call_.routine == Routine::hemm;
+    const bool hermitian = call_.routine != Routine::symm;
     if (hermitian && i == j) return std::real(at(call_.a, i, i));
     return at(call_.a, i, j, in_triangle(i, j) ? Op::none : make_op(true, hermitian));
   }
@@ -131,6 +138,9 @@ class Definition {
     };
     switch (call_.routine) {
       case gemv: return at(call_.a, j, l, call_.op_a) * at(call_.b, 0, l);
+      case symv: return square(j, l) * at(call_.b, 0, l);
+      case trsv: return square(j, l) * at(call_.c, 0, l);
+      case ger: return at(call_.a, 0, i) * at(call_.b, 0, j);
       case gemmtr: return at(call_.a, i, l, call_.op_a) * at(call_.b, l, j, call_.op_b);
       case syrk:
       case herk: return outer(call_.a, call_.a);
@@ -158,10 +168,11 @@ bool samples_are_right(const Call& call) {
 
 }  // namespace
 
-bool output_is_right(const Call& call) {
-  return with_type(call.precision, [&]<class T>(T) {
-    if (level(call.routine) == 1) return level1_is_right<Real<T>>(call);
-    return call.routine == Routine::gemm ? product_is_right<T>(call) : samples_are_right<T>(call);
+Accuracy check_output(const Call& call, double input_rounding) {
+  return with_type(call.precision, [&]<class T>(T) -> Accuracy {
+    if (level(call.routine) == 1) return {level1_is_right<Real<T>>(call)};
+    return call.routine == Routine::gemm ? check_product<T>(call, input_rounding)
+                                         : Accuracy{samples_are_right<T>(call)};
   });
 }
 

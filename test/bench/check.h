@@ -4,8 +4,12 @@
 
 namespace gpublas::bench {
 
-// Whether the output is that of one run on a Problem's operands. It costs a pass over them, not another product:
-// all of the output is checked for gemm and Level 1, and a thousand elements for the other routines.
-bool output_is_right(const Call& call);
+struct Accuracy {
+  bool right = false;
+  double error = 0;  // for gemm only: an estimate of the relative error in the Frobenius norm
+};
+
+// After one run of a Problem's call. `input_rounding` widens gemm's tolerance for a peer that rounds its inputs.
+Accuracy check_output(const Call& call, double input_rounding);
 
 }  // namespace gpublas::bench

@@ -5,17 +5,19 @@
 #include "bench/peer.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"
-#include "gpu/planners/planner.h"
+#include "gpu/planners/schedule.h"
 
 namespace gpublas::bench {
 namespace {
 
 using gpu::cuda::cublas;
+using gpu::cuda::device_pointer;
 using gpu::cuda::driver;
 
-CUdeviceptr pointer(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 std::size_t extent(const Matrix& matrix) { return matrix.ld * matrix.cols * matrix.element_size; }
-bool reads_output(const Call& call) { return call.routine == Routine::axpy || !call.beta.is_zero(call.precision); }
+bool is_in_cublas(const Problem& problem) {
+  return problem.call().routine != Routine::gemmtr && problem.chosen().count == 1;
+}
 
 class OnDevice : public Runner {
  public:
@@ -35,7 +37,8 @@ class OnDevice : public Runner {
     return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
   static void copy(const Matrix& from, const Matrix& to) {
-    if (extent(from) > 0) driver().cuMemcpyAsync(pointer(to.data), pointer(from.data), extent(from), nullptr);
+    if (extent(from) > 0)
+      driver().cuMemcpyAsync(device_pointer(to.data), device_pointer(from.data), extent(from), nullptr);
   }
 
   void send(const Call& call) {
@@ -43,18 +46,19 @@ class OnDevice : public Runner {
     for (Matrix* matrix : {&twin_.a, &twin_.b, &twin_.c}) matrix->data = allocate(extent(*matrix));
     copy(call.a, twin_.a);
     copy(call.b, twin_.b);
-    if (reads_output(call)) copy(call.c, twin_.c);
+    if (gpu::reads_output(call)) copy(call.c, twin_.c);
   }
   void compute() {
     gpu::cuda::launch_kernel(handle_, twin_);
     driver().cuStreamSynchronize(nullptr);
   }
   void receive(const Call& call) const {
+    if (call.writes(Role::a)) copy(twin_.a, call.a);
     copy(twin_.c, call.c);
     driver().cuStreamSynchronize(nullptr);
   }
   void release() {
-    for (const Matrix& matrix : {twin_.a, twin_.b, twin_.c}) driver().cuMemFree(pointer(matrix.data));
+    for (const Matrix& matrix : {twin_.a, twin_.b, twin_.c}) driver().cuMemFree(device_pointer(matrix.data));
     twin_ = {};
   }
 
@@ -74,11 +78,11 @@ class OnDevice : public Runner {
 // Allocate, copy, multiply, copy back, free.
 class Copying final : public OnDevice {
  public:
-  bool prepare(const Call& call) override { return gpu::has_gpu_path(call); }
-  void run(const Call& call) override {
-    send(call);
+  bool prepare(const Problem& problem) override { return is_in_cublas(problem); }
+  void run(const Problem& problem) override {
+    send(problem.call());
     compute();
-    receive(call);
+    receive(problem.call());
     release();
   }
 };
@@ -86,13 +90,13 @@ class Copying final : public OnDevice {
 // The operands are on the GPU already, and the result stays there.
 class Resident : public OnDevice {
  public:
-  bool prepare(const Call& call) override {
-    if (!gpu::has_gpu_path(call)) return false;
+  bool prepare(const Problem& problem) override {
+    if (!is_in_cublas(problem)) return false;
     release();
-    send(call);
+    send(problem.call());
     return true;
   }
-  void run(const Call& /*call*/) override { compute(); }
+  void run(const Problem& /*problem*/) override { compute(); }
   void fetch_result(const Call& call) override { receive(call); }
   std::string describe() override { return device_name(); }
 };
@@ -102,10 +106,9 @@ class Floor final : public Resident {
  public:
   Floor() : up_(link_rate(true, false)), down_(link_rate(false, true)), both_(link_rate(true, true)) {}
 
-  // The old output is not counted, since the host can add it.
+  // The old output is not counted where the host can add it.
   double reported_seconds(const Call& call, double measured) override {
-    const auto up = static_cast<double>(call.a.bytes() + call.b.bytes());
-    const auto down = static_cast<double>(call.c.bytes());
+    const auto [up, down, staged] = gpu::traffic({call}, {});
     return std::max({measured, up / up_, down / down_, (up + down) / both_});
   }
 
@@ -121,13 +124,13 @@ class Floor final : public Resident {
     constexpr std::size_t kBytes = 128 << 20;
     void* pinned = nullptr;
     driver().cuMemHostAlloc(&pinned, 2 * kBytes, 0U);
-    const CUdeviceptr memory = pointer(allocate(2 * kBytes));
+    const CUdeviceptr memory = device_pointer(allocate(2 * kBytes));
     std::array<CUstream, 2> streams{};
     for (CUstream& stream : streams) driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
     const double seconds = median_seconds(
         [&] {
-          if (up) driver().cuMemcpyAsync(memory, pointer(pinned), kBytes, streams[0]);
-          if (down) driver().cuMemcpyAsync(pointer(pinned) + kBytes, memory + kBytes, kBytes, streams[1]);
+          if (up) driver().cuMemcpyAsync(memory, device_pointer(pinned), kBytes, streams[0]);
+          if (down) driver().cuMemcpyAsync(device_pointer(pinned) + kBytes, memory + kBytes, kBytes, streams[1]);
           for (CUstream stream : streams) driver().cuStreamSynchronize(stream);
         },
         0.1);

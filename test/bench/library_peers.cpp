@@ -14,6 +14,8 @@
 #include "host/fortran_call.h"
 #include "support/real_gpu.h"
 
+#define OURS(name) function<decltype(name)>(#name)
+
 namespace gpublas::bench {
 namespace {
 
@@ -34,11 +36,15 @@ class Library : public Runner {
  public:
   explicit Library(SharedLibrary library) : library_(library) {}
 
-  bool prepare(const Call& call) override {
+  bool prepare(const Problem& problem) override {
+    const Call& call = problem.call();
     function_ = library_.own_symbol(host::fortran_symbol(call.routine, call.precision).data());
     return function_ != nullptr;
   }
-  void run(const Call& call) override { host::call_fortran(function_, call); }
+  void run(const Problem& problem) override {
+    host::call_fortran(function_, problem.call());
+    for (Index i = 1; i < problem.chosen().count; ++i) host::call_fortran(function_, problem.product(i));
+  }
 
  protected:
   template <class Function>
@@ -61,20 +67,30 @@ class OpenBlas final : public Library {
   }
 };
 
-class Gpublas final : public Library {
+class Gpublas : public Library {
  public:
   explicit Gpublas(bool may_use_gpu) : Library(open_first({GPUBLAS_LIBRARY})) {
     if (!may_use_gpu || !support::has_real_gpu()) return;
     // Figures are for a warm process, and the library starts the GPU only once there has been work to repay that.
-    const Problem warm_up(parse_case("sgemm:4096").call);
-    Library::prepare(warm_up.call());
-    for (int i = 0; i < 100 && counter(GPUBLAS_PINNED_BYTES) == 0; ++i) Library::run(warm_up.call());
+    const Problem warm_up(parse_case("sgemm:4096"));
+    Library::prepare(warm_up);
+    for (int i = 0; i < 100 && counter(GPUBLAS_PINNED_BYTES) == 0; ++i) Library::run(warm_up);
   }
 
-  bool prepare(const Call& call) override {
-    for (std::size_t id = 0; id < before_.size(); ++id) before_[id] = counter(id);
-    return Library::prepare(call);
+  Allocator allocator(const Case& chosen) override {
+    return chosen.pinned ? Allocator{OURS(gpublas_malloc), OURS(gpublas_free)} : Allocator();
   }
+
+  bool prepare(const Problem& problem) override {
+    for (std::size_t id = 0; id < before_.size(); ++id) before_[id] = counter(id);
+    const Matrix& a = problem.call().a;
+    if (problem.chosen().promised)
+      OURS(gpublas_promise_unchanged)(a.data, a.ld * a.cols * a.element_size * problem.chosen().count);
+    return Library::prepare(problem);
+  }
+
+  void run(const Problem& problem) override { problem.chosen().count > 1 ? run_batch(problem) : Library::run(problem); }
+  void finish(const Problem& problem) override { OURS(gpublas_release_promise)(problem.call().a.data); }
 
   std::string note() override {
     std::string places;
@@ -86,22 +102,49 @@ class Gpublas final : public Library {
   }
 
   std::string describe() override {
-    return function<decltype(gpublas_version)>("gpublas_version")() +
+    return OURS(gpublas_version)() +
            (", " + std::to_string(counter(GPUBLAS_PINNED_BYTES) >> 20) + " MiB of pinned memory");
   }
 
  private:
   [[nodiscard]] std::uint64_t counter(std::size_t id) const {
-    return function<decltype(gpublas_counter)>("gpublas_counter")(static_cast<gpublas_counter_id>(id));
+    return OURS(gpublas_counter)(static_cast<gpublas_counter_id>(id));
+  }
+
+  // Every precision's Fortran routine takes the same pointers.
+  void run_batch(const Problem& problem) const {
+    const Call& call = problem.call();
+    const auto name = routine_name(call.routine, call.precision).data() + std::string("_batch_strided_");
+    const auto invoke = [&](auto... arguments) { function<void(decltype(arguments)...)>(name.c_str())(arguments...); };
+    const auto number = [](Index value) { return std::array{static_cast<int>(value)}; };
+    invoke(&"NTC"[ordinal(call.op_a)], &"NTC"[ordinal(call.op_b)], number(call.c.rows).data(),
+           number(call.c.cols).data(), number(call.depth()).data(), call.alpha.data(), call.a.data,
+           number(call.a.ld).data(), number(problem.stride(Role::a)).data(), call.b.data, number(call.b.ld).data(),
+           number(problem.stride(Role::b)).data(), call.beta.data(), call.c.data, number(call.c.ld).data(),
+           number(problem.stride(Role::c)).data(), number(problem.chosen().count).data());
   }
 
   std::array<std::uint64_t, GPUBLAS_GPU_FAILURES + 1> before_{};
 };
 
-std::unique_ptr<Runner> start_forced_gpu() {
-  require_gpu();
-  setenv("GPUBLAS_MODE", "gpu", 1);
-  return std::make_unique<Gpublas>(true);
+class Tf32 final : public Gpublas {
+ public:
+  using Gpublas::Gpublas;
+
+  // Only gemm's check allows for it.
+  bool prepare(const Problem& problem) override {
+    return problem.call().routine == Routine::gemm && Gpublas::prepare(problem);
+  }
+  double input_rounding() override { return 0x1p-10; }
+};
+
+template <class Kind = Gpublas>
+Variant with_setting(const char* peer, const char* variable, const char* value) {
+  return {peer, "", [=]() -> std::unique_ptr<Runner> {
+            require_gpu();
+            setenv(variable, value, 1);
+            return std::make_unique<Kind>(true);
+          }};
 }
 
 std::unique_ptr<Runner> start_builtin() {
@@ -121,8 +164,8 @@ std::unique_ptr<Runner> start_nvblas(int tile) {
   setenv("NVBLAS_CONFIG_FILE", ("/proc/self/fd/" + std::to_string(file)).c_str(), 1);
   auto nvblas = std::make_unique<Library>(open_first({"libnvblas.so.13", "libnvblas.so.12"}));
   // Its first call prints a line, which would break into the progress display.
-  const Problem first(parse_case("sgemm:8").call);
-  if (nvblas->prepare(first.call())) nvblas->run(first.call());
+  const Problem first(parse_case("sgemm:8"));
+  if (nvblas->prepare(first)) nvblas->run(first);
   return nvblas;
 }
 
@@ -131,7 +174,10 @@ std::unique_ptr<Runner> start_nvblas(int tile) {
 std::vector<Variant> library_variants() {
   std::vector<Variant> variants{
       {"gpublas", "", [] { return std::make_unique<Gpublas>(true); }},
-      {"forced-gpu", "", start_forced_gpu},
+      with_setting("forced-gpu", "GPUBLAS_MODE", "gpu"),
+      with_setting("capped", "GPUBLAS_GPU_MEMORY", "2G"),
+      with_setting("twice", "GPUBLAS_DEVICES", "0,0"),
+      with_setting<Tf32>("tf32", "GPUBLAS_PRECISION", "tf32"),
       {"builtin", "", start_builtin},
       {"openblas", "", [] { return std::make_unique<OpenBlas>(); }},
   };

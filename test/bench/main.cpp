@@ -18,10 +18,15 @@ constexpr const char* kUsage =
     R"(usage: ./dev bench [--peers LIST] [--seconds S] [--rounds N] [--csv FILE] [CASE | SUITE]...
 
   CASE       ROUTINE:SIZE[:OPTION]..., such as dgemm:4096, sgemm:1000x800x500:tn:beta=1:pad=8,
-             dtrsm:2048:right:upper:t or sdot:1e8; for Level 3, gemv, and real axpy, dot, nrm2, asum and iamax
-  SUITE      headline (the default with a GPU), small (the default without), complex, shapes, long,
+             dtrsm:2048:right:upper:t or sdot:1e8; for Level 3, gemv, symv, hemv, trsv, ger,
+             and real axpy, swap, dot, nrm2, asum and iamax
+  OPTION     also fresh (a new output for each run), batch=N (gemm), and for gpublas alone,
+             pinned (all operands) and promised (the first)
+  SUITE      headline (the default with a GPU), small (the default without), level3, beyond-gemm, shapes,
+             batches, streamed, promised, long,
              and for --peers builtin,openblas: kernels-gemm, kernels-level3, gemv and level1
-  --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), forced-gpu and builtin
+  --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), and gpublas with other settings:
+             forced-gpu, builtin, capped (2 GiB), twice (GPU 0 listed twice) and tf32
   --seconds  how long to repeat each case (default 0.5)
   --rounds   how many turns each peer gets, of which the best counts; for noisy machines (default 1)
   --csv      where to write the figures

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <set>
 #include <span>
 #include <system_error>
 
@@ -32,20 +33,31 @@ struct Verdict {
 Timing time_case(Runner& runner, const Case& each, double budget) {
   // Beyond this, warming up is lost in the noise and repeats would take minutes.
   constexpr double kLongRun = 4;
-  const Problem problem(each.call);
+  Problem problem(each, runner.allocator(each));
   const Call& call = problem.call();
-  if (!runner.prepare(call)) return {};
+  if (!runner.prepare(problem)) return {};
+  Timing timing{.right = true};
   const auto check = [&] {
     runner.fetch_result(call);
-    return output_is_right(call);
+    for (const Index i : std::set{Index{0}, each.count - 1}) {
+      const Accuracy accuracy = check_output(problem.product(i), runner.input_rounding());
+      timing.right = timing.right && accuracy.right;
+      timing.error = accuracy.error;
+    }
   };
+  const auto renew = [&] {
+    if (each.fresh_output) problem.renew_output();
+  };
+  renew();
   const Stopwatch watch;
-  runner.run(call);
-  Timing timing{.seconds = watch.seconds(), .right = check()};
+  runner.run(problem);
+  timing.seconds = watch.seconds();
+  check();
   if (timing.seconds < kLongRun) {
-    timing.seconds = median_seconds([&] { runner.run(call); }, budget);
-    timing.right = timing.right && (!problem.is_repeatable() || check());
+    timing.seconds = median_seconds([&] { runner.run(problem); }, budget, renew);
+    if (problem.is_repeatable()) check();
   }
+  runner.finish(problem);
   timing.seconds = runner.reported_seconds(call, timing.seconds);
   runner.note().copy(timing.note.data(), timing.note.size() - 1);
   return timing;
@@ -58,7 +70,7 @@ void run_child(const Variant& variant, const std::vector<Case>& cases, double bu
   try {
     runner = variant.start();
     for (std::size_t i = 0; i < cases.size(); ++i) {
-      std::fprintf(stderr, "%-10s %-9s %-28s", variant.peer.c_str(), variant.setting.c_str(), cases[i].name.c_str());
+      std::fprintf(stderr, "%-10s %-9s %-32s", variant.peer.c_str(), variant.setting.c_str(), cases[i].name.c_str());
       timings[i] = time_case(*runner, cases[i], budget);
       if (timings[i].seconds == 0) {
         std::fputs("  no such routine\n", stderr);
@@ -77,12 +89,13 @@ void run_child(const Variant& variant, const std::vector<Case>& cases, double bu
 
 }  // namespace
 
-double median_seconds(const std::function<void()>& run, double budget) {
+double median_seconds(const std::function<void()>& run, double budget, const std::function<void()>& before) {
   constexpr std::size_t kFewestSamples = 3;
   constexpr double kShortestSample = 50e-6;
   std::vector<double> samples;
   int batch = 1;
   for (const Stopwatch total; samples.size() < kFewestSamples || total.seconds() < budget;) {
+    before();
     const Stopwatch watch;
     for (int i = 0; i < batch; ++i) run();
     const double seconds = watch.seconds();

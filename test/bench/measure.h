@@ -13,6 +13,7 @@ namespace gpublas::bench {
 struct Timing {
   double seconds = 0;  // 0 if the peer did not run the case
   bool right = false;
+  double error = 0;  // see Accuracy
   std::array<char, 32> note{};
 };
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/call.h"
+#include "bench/problem.h"
 
 namespace gpublas::bench {
 
@@ -14,10 +14,15 @@ class Runner {
  public:
   virtual ~Runner() = default;
 
-  // False if this peer has no such routine. Neither this nor fetch_result() is timed.
-  virtual bool prepare(const Call& call) = 0;
-  virtual void run(const Call& call) = 0;
+  virtual Allocator allocator(const Case& /*chosen*/) { return {}; }
+  // False if this peer has no such routine. Only run() is timed.
+  virtual bool prepare(const Problem& problem) = 0;
+  virtual void run(const Problem& problem) = 0;
   virtual void fetch_result(const Call& /*call*/) {}
+  virtual void finish(const Problem& /*problem*/) {}
+
+  // The relative error with which it may read its inputs.
+  virtual double input_rounding() { return 0; }
 
   // Of the runs since prepare().
   virtual std::string note() { return {}; }
@@ -38,7 +43,8 @@ struct Variant {
 std::vector<Variant> library_variants();
 std::vector<Variant> cublas_variants();
 
-// The median time of `run` over about `budget` seconds.
-double median_seconds(const std::function<void()>& run, double budget);
+// The median time of `run` over about `budget` seconds. `before` precedes each sample, and is not timed.
+double median_seconds(
+    const std::function<void()>& run, double budget, const std::function<void()>& before = [] {});
 
 }  // namespace gpublas::bench

@@ -36,12 +36,12 @@ void Report::print() const {
 
 void Report::print_table() const {
   const Column& first = columns_.front();
-  std::printf("\nMedian ms; in brackets, the speed of %s as a multiple of the peer's.\n%-28s %12s %9s %-8s",
+  std::printf("\nMedian ms; in brackets, the speed of %s as a multiple of the peer's.\n%-32s %12s %9s %-8s",
               first.peer.c_str(), "case", first.peer.c_str(), "GFLOP/s", "ran on");
   for (std::size_t column = 1; column < columns_.size(); ++column) std::printf(" %19s", columns_[column].peer.c_str());
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     const Timing& own = first.best[i];
-    std::printf("\n%-28s %12.5g %9.1f %-8s", cases_[i].name.c_str(), own.seconds * 1e3,
+    std::printf("\n%-32s %12.5g %9.1f %-8s", cases_[i].name.c_str(), own.seconds * 1e3,
                 own.right ? cases_[i].call.flops() / own.seconds / 1e9 : 0, own.note.data());
     for (std::size_t column = 1; column < columns_.size(); ++column) {
       const Timing& peer = columns_[column].best[i];
@@ -83,12 +83,12 @@ double Report::speed_for(const Target& target) const {
 }
 
 void Report::write_csv(std::FILE* file) const {
-  std::fputs("case,peer,seconds,gflops,note\n", file);
+  std::fputs("case,peer,seconds,gflops,note,gemm_error\n", file);
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     for (const auto& [peer, best] : columns_) {
       if (!best[i].right) continue;
-      std::fprintf(file, "%s,%s,%.6g,%.6g,%s\n", cases_[i].name.c_str(), peer.c_str(), best[i].seconds,
-                   cases_[i].call.flops() / best[i].seconds / 1e9, best[i].note.data());
+      std::fprintf(file, "%s,%s,%.6g,%.6g,%s,%.2g\n", cases_[i].name.c_str(), peer.c_str(), best[i].seconds,
+                   cases_[i].call.flops() / best[i].seconds / 1e9, best[i].note.data(), best[i].error);
     }
   }
 }

@@ -1,3 +1,6 @@
+#include <deque>
+
+#include "blas/placed.h"
 #include "blas/suite.h"
 #include "support/product.h"
 
@@ -25,8 +28,15 @@ Product<T> random_model(Interface interface, Random& random) {
   return model;
 }
 
-// Few products run one by one, and many are shared among threads.
-int random_count(Random& random) { return random.one_of({0, 1, 3, suite::on_gpu() ? 5 : 150}); }
+// On the CPU, few products run one by one, and many are shared among threads.
+int random_count(Random& random) { return random.one_of({0, 1, 3, suite::on_gpu() ? 19 : 150}); }
+
+std::array<suite::Memory, 3> random_memories(Random& random) {
+  using enum suite::Memory;
+  if (!suite::anywhere()) return {};
+  const auto input = [&] { return random.one_of({pageable, pinned, promised, managed, device}); };
+  return {input(), input(), random.one_of({pageable, pinned, managed, device})};
+}
 
 template <class T>
 void groups_of_products(Interface interface, Random& random) {
@@ -50,10 +60,12 @@ void groups_of_products(Interface interface, Random& random) {
   std::vector<Product<T>> after = before;
   std::vector<const Element<T>*> a, b;
   std::vector<Element<T>*> c;
+  std::deque<suite::Placed> placed;
+  const std::array memories = random_memories(random);
   for (Product<T>& product : after) {
-    a.push_back(product.a.data.data());
-    b.push_back(product.b.data.data());
-    c.push_back(product.c.data.data());
+    a.push_back(placed.emplace_back(product.a.data, memories[0]).template data<T>());
+    b.push_back(placed.emplace_back(product.b.data, memories[1]).template data<T>());
+    c.push_back(placed.emplace_back(product.c.data, memories[2]).template data<T>());
   }
   if (interface == Interface::fortran) {
     FORTRAN(gemm_batch)
@@ -64,6 +76,7 @@ void groups_of_products(Interface interface, Random& random) {
     (layout_of(interface), transa.data(), transb.data(), m.data(), n.data(), k.data(), alpha.data(), a.data(),
      lda.data(), b.data(), ldb.data(), beta.data(), c.data(), ldc.data(), kGroups, sizes.data());
   }
+  for (const suite::Placed& array : placed) array.fetch();
   for (std::size_t i = 0; i < before.size(); ++i) assert_string_equal(before[i].difference(after[i].c).c_str(), "");
 }
 
@@ -71,10 +84,12 @@ void groups_of_products(Interface interface, Random& random) {
 template <class T>
 void strided_products(Interface interface, Random& random) {
   Product<T> p = random_model<T>(interface, random).randomise(random, 1);
-  const support::Stored<T> b = p.b;
+  support::Stored<T> b = p.b;
   const int count = random_count(random);
   std::vector<Product<T>> before;
   std::vector<T> a, c;
+  // With no products there must still be something to allocate.
+  if (count == 0) a = c = b.data;
   for (int i = 0; i < count; ++i) {
     p.randomise(random, 1).b = b;
     before.push_back(p);
@@ -85,15 +100,20 @@ void strided_products(Interface interface, Random& random) {
   const int strideb = 0;
   const auto stridec = static_cast<int>(p.c.data.size());
   const auto& [m, n, k] = p.shape;
+  const std::array memories = random_memories(random);
+  const suite::Placed all_a(a, memories[0]), one_b(b.data, memories[1]), all_c(c, memories[2]);
+  const std::uint64_t gpu_calls = gpublas_counter(GPUBLAS_GPU_CALLS);
   if (interface == Interface::fortran) {
     FORTRAN(gemm_batch_strided)
-    (support::letter_of(p.transa), support::letter_of(p.transb), &m, &n, &k, &p.alpha, a.data(), &p.a.ld, &stridea,
-     b.data.data(), &b.ld, &strideb, &p.beta, c.data(), &p.c.ld, &stridec, &count);
+    (support::letter_of(p.transa), support::letter_of(p.transb), &m, &n, &k, &p.alpha, all_a.data<T>(), &p.a.ld,
+     &stridea, one_b.data<T>(), &b.ld, &strideb, &p.beta, all_c.data<T>(), &p.c.ld, &stridec, &count);
   } else {
     CBLAS(gemm_batch_strided)
-    (layout_of(interface), p.transa, p.transb, m, n, k, support::cblas_scalar(p.alpha), a.data(), p.a.ld, stridea,
-     b.data.data(), b.ld, strideb, support::cblas_scalar(p.beta), c.data(), p.c.ld, stridec, count);
+    (layout_of(interface), p.transa, p.transb, m, n, k, support::cblas_scalar(p.alpha), all_a.data<T>(), p.a.ld,
+     stridea, one_b.data<T>(), b.ld, strideb, support::cblas_scalar(p.beta), all_c.data<T>(), p.c.ld, stridec, count);
   }
+  all_c.fetch();
+  assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS) - gpu_calls, suite::on_gpu() && p.alpha != T(0) ? count : 0);
   for (std::ptrdiff_t i = 0; i < count; ++i) {
     std::copy_n(c.begin() + i * stridec, stridec, p.c.data.begin());
     assert_string_equal(before[i].difference(p.c).c_str(), "");

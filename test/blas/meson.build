@@ -1,5 +1,5 @@
 # Name: executor, library, settings.
-on_gpu = {'GPUBLAS_MODE': 'gpu', 'NVIDIA_TF32_OVERRIDE': '1'}
+on_gpu = {'GPUBLAS_MODE': 'gpu'} + lower_precision
 builtin = {'GPUBLAS_MODE': 'cpu', 'GPUBLAS_CPU_BLAS': 'builtin'}
 configurations = {
   'builtin': ['builtin', 'shipped', builtin + {'GPUBLAS_THREADS': '5'}],
@@ -8,13 +8,18 @@ configurations = {
   'host': ['host', 'shipped', {'GPUBLAS_MODE': 'cpu'}],
   'simulated': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '2'}],
   'simulated, capped': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'GPUBLAS_GPU_MEMORY': '4%'}],
-  'gpu': ['gpu', 'shipped', on_gpu],
+  'simulated, three devices': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'GPUBLAS_DEVICES': '0,1,0'}],
+  'gpu': ['gpu', 'shipped', {'GPUBLAS_MODE': 'gpu', 'NVIDIA_TF32_OVERRIDE': '1'}],
   'gpu, capped': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '2M'}],
+  'gpu, twice': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '12M', 'GPUBLAS_DEVICES': '0,0'}],
 }
 
-suite_support = static_library('suite_support', 'suite.cpp', 'trial.cpp', dependencies: test_deps, override_options: test_options)
+suite_support = static_library('suite_support', 'placed.cpp', 'suite.cpp', 'trial.cpp',
+  dependencies: test_deps,
+  override_options: test_options,
+)
 
-foreach name : ['batch', 'gemm', 'level1', 'routines', 'values']
+foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values']
   code = static_library(name + '_suite', name + '_test.cpp',
     dependencies: test_deps,
     override_options: test_options,
@@ -26,6 +31,11 @@ foreach name : ['batch', 'gemm', 'level1', 'routines', 'values']
   foreach label, setup : configurations
     test('@0@ (@1@)'.format(name, label), programs[setup[1]],
       args: setup[0], env: default_settings + setup[2], suite: setup[0], timeout: 300)
+  endforeach
+  foreach label : name in ['batch', 'routines'] ? ['simulated, three devices', 'gpu'] : []
+    setup = configurations[label]
+    test('@0@ (@1@, any memory)'.format(name, label), programs[setup[1]],
+      args: [setup[0], 'anywhere'], env: default_settings + setup[2], suite: setup[0], timeout: 300)
   endforeach
 endforeach
 

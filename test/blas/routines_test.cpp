@@ -2,6 +2,7 @@
 // read holds NaN, and must still do so afterwards.
 #include <cmath>
 #include <functional>
+#include <regex>
 #include <sstream>
 
 #include "blas/suite.h"
@@ -27,6 +28,13 @@ constexpr int kTerms = 900;
 // Beyond this, the bound on a sum's error would hide a lost term.
 constexpr int kSum = 2000;
 
+bool has_gpu_path(const std::string& name) {
+  static const std::regex kCpuOnly(".(axpby|[gsht][bp](mv|sv)|trmv|(sy|he|sp|hp)r2?|omatcopy)|s?dsdot");
+  return !std::regex_match(name, kCpuOnly);
+}
+
+std::uint64_t cpu_calls() { return gpublas_counter(GPUBLAS_HOST_CALLS) + gpublas_counter(GPUBLAS_BUILTIN_CALLS); }
+
 // `names` are the routine's in s, d, c and z, or a dash. arguments(trial) adds them, and returns the terms in a sum.
 void compare(const std::string& names, const std::function<int(Trial&)>& arguments, Result result = Result::none,
              const std::string& oracle = "") {
@@ -34,13 +42,20 @@ void compare(const std::string& names, const std::function<int(Trial&)>& argumen
   for (const char precision : {'s', 'd', 'c', 'z'}) {
     std::string name;
     words >> name;
+    if (name == "-") continue;
     support::Random random(precision);
-    for (int i = 0; name != "-" && i < 24; ++i) {
+    const std::uint64_t on_gpu_before = gpublas_counter(GPUBLAS_GPU_CALLS);
+    const std::uint64_t on_cpu_before = cpu_calls();
+    for (int i = 0; i < 24; ++i) {
       Trial trial(precision, static_cast<Interface>(i % 3), random);
       const int terms = arguments(trial);
       const std::string difference = trial.difference(name, oracle.empty() ? name : precision + oracle, result, terms);
       assert_string_equal(difference.c_str(), "");
     }
+    const bool on_gpu = suite::on_gpu() && has_gpu_path(name);
+    assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS) > on_gpu_before, on_gpu);
+    // A vector that runs backwards through GPU memory takes its call to the CPU.
+    if (on_gpu && !suite::anywhere()) assert_int_equal(cpu_calls(), on_cpu_before);
   }
 }
 

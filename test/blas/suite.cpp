@@ -12,13 +12,15 @@ namespace suite {
 namespace {
 
 std::string_view executor;
+bool in_any_memory = false;
 
 }  // namespace
 
 bool begin(int argc, char** argv) {
-  executor = argc == 2 ? argv[1] : "";
+  in_any_memory = argc == 3 && std::string_view(argv[2]) == "anywhere";
+  executor = argc == 2 || in_any_memory ? argv[1] : "";
   if (executor != "builtin" && executor != "host" && executor != "simulated" && executor != "gpu") {
-    std::fprintf(stderr, "usage: %s builtin|host|simulated|gpu\n", argv[0]);
+    std::fprintf(stderr, "usage: %s builtin|host|simulated|gpu [anywhere]\n", argv[0]);
     std::exit(2);
   }
   if (executor != "gpu" || support::has_real_gpu()) return true;
@@ -28,6 +30,7 @@ bool begin(int argc, char** argv) {
 
 bool on_gpu() { return executor == "gpu" || executor == "simulated"; }
 bool on_builtin() { return executor == "builtin"; }
+bool anywhere() { return in_any_memory; }
 int many_tiles() { return executor == "gpu" ? 1100 : 150; }
 int many_segments() { return executor == "gpu" ? 5'000'000 : 20'000; }
 

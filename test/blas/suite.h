@@ -14,6 +14,8 @@ bool begin(int argc, char** argv);
 
 bool on_gpu();
 bool on_builtin();
+// Whether a second argument asks for operands in every kind of memory.
+bool anywhere();
 // A matrix size, and a vector length, that the executor cuts into many tiles.
 int many_tiles();
 int many_segments();

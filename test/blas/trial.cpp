@@ -6,6 +6,7 @@
 #include <deque>
 #include <tuple>
 
+#include "blas/suite.h"
 #include "support/openblas.h"
 
 namespace suite {
@@ -54,8 +55,14 @@ Trial::Use Trial::beta(bool real) {
 void Trial::reals(std::vector<double> values) { array(0, Use::read).values = std::move(values); }
 
 Trial::Argument& Trial::array(std::size_t elements, Use use) {
-  return arguments_.emplace_back(
-      Argument{.kind = Argument::Kind::array, .values = std::vector<double>(elements * parts(), NAN), .use = use});
+  using enum Memory;
+  const Memory memory = anywhere() && elements > 0
+                            ? random.one_of({pageable, pinned, use == Use::read ? promised : pageable, managed, device})
+                            : pageable;
+  return arguments_.emplace_back(Argument{.kind = Argument::Kind::array,
+                                          .values = std::vector<double>(elements * parts(), NAN),
+                                          .use = use,
+                                          .memory = memory});
 }
 
 void Trial::vector(int n, Use use, bool may_run_backwards) {
@@ -106,13 +113,15 @@ class Trial::Invocation {
       for (double& value : values) {
         if (std::isnan(value) || argument.use == Use::overwritten) value = for_oracle ? 0 : NAN;
       }
-      const void* address = store(values);
+      const void* address = store(values, for_oracle ? Memory::pageable : argument.memory);
       for (int i = 0; i < (for_oracle ? argument.times_for_oracle : 1); ++i) pass(argument, address);
     }
   }
 
   std::complex<double> call(void* function, Result result) {
-    return trial_.is_single() ? call_as<float>(function, result) : call_as<double>(function, result);
+    const auto returned = trial_.is_single() ? call_as<float>(function, result) : call_as<double>(function, result);
+    for (const Placed& array : placed_) array.fetch();
+    return returned;
   }
 
   [[nodiscard]] double value(std::size_t argument, std::size_t i) const {
@@ -120,9 +129,10 @@ class Trial::Invocation {
   }
 
  private:
-  const void* store(const std::vector<double>& values) {
-    if (trial_.is_single()) return singles_.emplace_back(values.begin(), values.end()).data();
-    return doubles_.emplace_back(values).data();
+  const void* store(const std::vector<double>& values, Memory memory) {
+    if (trial_.is_single())
+      return placed_.emplace_back(singles_.emplace_back(values.begin(), values.end()), memory).data();
+    return placed_.emplace_back(doubles_.emplace_back(values), memory).data();
   }
 
   void pass(const Argument& argument, const void* values) {
@@ -161,6 +171,7 @@ class Trial::Invocation {
   bool fortran_;
   std::deque<std::vector<float>> singles_;
   std::deque<std::vector<double>> doubles_;
+  std::deque<Placed> placed_;
   std::array<std::intptr_t, 16> words_{};
   std::array<double, 2> reals_{};
   std::size_t word_count_ = 0;

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "blas/placed.h"
 #include "support/interface.h"
 #include "support/numbers.h"
 
@@ -72,6 +73,7 @@ class Trial {
     std::vector<double> values{};  // NaN where the routine must not look
     Use use = Use::read;
     int times_for_oracle = 1;
+    Memory memory = Memory::pageable;
   };
   class Invocation;
 

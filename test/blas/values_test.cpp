@@ -1,4 +1,4 @@
-// Edge cases with known answers, beyond those of gemm and the four streamed Level 1 routines. Netlib is the oracle.
+// Edge cases with known answers, beyond those of gemm and single-precision Level 1. Netlib is the oracle.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -138,7 +138,7 @@ void the_other_triangle_is_never_written() {
 // A host may load from there, and ignore what it gets.
 template <class T>
 void the_other_triangle_is_never_read() {
-  if (!suite::on_builtin()) skip();
+  if (!suite::on_builtin() && !suite::on_gpu()) skip();
   const T one = 1;
   const T zero = 0;
   for (const int n : kSizes) {

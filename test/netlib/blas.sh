@@ -1,9 +1,13 @@
 #!/bin/sh
-# Netlib's 24 BLAS and CBLAS test programs, error exits included. usage: blas.sh LIBRARY
+# Netlib's 24 BLAS and CBLAS test programs, error exits included. usage: blas.sh LIBRARY [GPU_PROBE]
 set -eu
 # shellcheck source=test/netlib/common.sh
 . "$(dirname "$0")/common.sh"
 skip_without blas/xblat1s libblas-test
+if [ $# = 2 ] && ! "$2"; then
+  echo 'skipped: no GPU'
+  exit 77
+fi
 
 for p in s d c z; do
   for program in "xblat1$p" "x${p}cblat1"; do

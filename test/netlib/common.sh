@@ -10,16 +10,21 @@ skip_without() {
   exit 77
 }
 
+left_the_gpu() {
+  [ "$place" = gpu ] && grep -E '^gpublas: [a-z0-9]+ +(host|builtin) ' output | grep -v 'no GPU path'
+}
+
 # The programs exit with 0 when they fail, so their output decides. They print at least $2 lines like $1.
 judge() {
   if grep -iE 'fail|fatal|suspect|abandon|not tested|\*\*\*' output || [ "$(grep -c "$1" output)" -lt "$2" ] ||
-    ! grep -qE "^gpublas: [a-z0-9]+ +$place " output; then
+    ! grep -qE "^gpublas: [a-z0-9]+ +$place " output || left_the_gpu; then
     cat output
     exit 1
   fi
 }
 
 place=$([ "${GPUBLAS_CPU_BLAS-}" = builtin ] && echo builtin || echo host)
+[ "${GPUBLAS_MODE-}" != gpu ] || place=gpu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 ln -s "$(realpath "$1")" "$scratch/libblas.so.3"

@@ -3,6 +3,14 @@ foreach label, blas : {'builtin': 'builtin', 'host': 'libopenblas.so.0'}
     args: libgpublas, env: default_settings + {'GPUBLAS_CPU_BLAS': blas}, suite: 'netlib', timeout: 300)
 endforeach
 
+test('Netlib BLAS (simulated)', find_program('blas.sh'),
+  args: libsimulated, env: default_settings + {'GPUBLAS_MODE': 'gpu', 'GPUBLAS_THREADS': '1'},
+  suite: ['netlib', 'simulated'], timeout: 600)
+has_gpu = executable('has_gpu', 'has_gpu.cpp', dependencies: test_deps)
+test('Netlib BLAS (gpu)', find_program('blas.sh'),
+  args: [libgpublas, has_gpu.full_path()], depends: has_gpu, env: default_settings + {'GPUBLAS_MODE': 'gpu'},
+  suite: ['netlib', 'gpu'], timeout: 600)
+
 foreach precision : ['s', 'd', 'c', 'z']
   test('Netlib LAPACK (@0@)'.format(precision), find_program('lapack.sh'),
     args: [libgpublas, precision], env: default_settings + {'GPUBLAS_CPU_BLAS': 'builtin'}, suite: 'netlib', timeout: 600)

@@ -59,6 +59,23 @@ void the_gpu_is_started_again_after_a_reset() {
   expect_count(log_of({"product", "reset_gpu", "product", "reset_gpu", "dot"}), ": gpu, ", 3);
 }
 
+void a_list_of_devices_is_checked() {
+  expect_count(log_of({"product"}, {"GPUBLAS_DEVICES=All"}), ": gpu, ", 1);
+  const std::string log = log_of({"product", "product"}, {"GPUBLAS_DEVICES=0,99"});
+  expect_count(log, "ignoring GPUBLAS_DEVICES: there is no GPU 99", 1);
+  expect_count(log, ": gpu, ", 2);
+}
+
+void the_other_devices_outlive_a_broken_one() {
+  for (const auto& [fault, message] :
+       {std::pair{"SIMULATED_FAULT=0", "going without GPU 0"}, {"SIMULATED_FAULT=10", "finished on the CPU"}}) {
+    const std::string log =
+        log_of({"product", "product", "product"}, {"GPUBLAS_DEVICES=0,1", "SIMULATED_STICKY=1", fault});
+    expect_count(log, message, 1);
+    assert_true(count(log, ": gpu, ") >= 2);
+  }
+}
+
 void a_fault_costs_one_line_and_a_sticky_one_the_gpu() {
   for (const char* operation : {"SIMULATED_FAULT=10", "SIMULATED_FAULT=250"}) {
     const std::string once = log_of({"product", "product", "product"}, {operation});
@@ -84,10 +101,12 @@ int main(int argc, char** argv) {
       TEST(fork_and_exit_while_another_thread_is_in_a_call),
       TEST(exit_from_any_thread_at_any_stage),
       TEST(calls_from_exit_handlers),
+      TEST(a_list_of_devices_is_checked),
   };
   const CMUnitTest on_a_gpu[] = {TEST(large_products_run_on_the_gpu_unasked),
                                  TEST(the_gpu_is_started_again_after_a_reset)};
-  const CMUnitTest on_the_simulator[] = {TEST(a_fault_costs_one_line_and_a_sticky_one_the_gpu)};
+  const CMUnitTest on_the_simulator[] = {TEST(a_fault_costs_one_line_and_a_sticky_one_the_gpu),
+                                         TEST(the_other_devices_outlive_a_broken_one)};
   return cmocka_run_group_tests(on_any_device, nullptr, nullptr) +
          (real ? cmocka_run_group_tests(on_a_gpu, nullptr, nullptr)
                : cmocka_run_group_tests(on_the_simulator, nullptr, nullptr));

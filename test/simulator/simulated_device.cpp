@@ -1,21 +1,14 @@
 #include "simulator/simulated_device.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
 #include "cpu/builtin.h"
+#include "simulator/program_memory.h"
 
 namespace gpublas::simulator {
 namespace {
-
-// Not an exception, which the library would take for a GPU fault and hide.
-void require(bool condition, const char* rule) {
-  if (condition) return;
-  std::fprintf(stderr, "simulated device: %s\n", rule);
-  std::abort();
-}
 
 // All ones is a NaN in every precision.
 std::byte* add_block(auto& blocks, Index bytes) {
@@ -25,13 +18,12 @@ std::byte* add_block(auto& blocks, Index bytes) {
   return address;
 }
 
-void require_inside(const auto& blocks, const Matrix& matrix) {
-  if (matrix.bytes() == 0) return;
+bool is_inside(const auto& blocks, const Matrix& matrix) {
   require(matrix.ld >= matrix.rows, "columns overlap");
   auto after = blocks.upper_bound(matrix.data);
-  require(after != blocks.begin(), "an operand is in the wrong kind of memory");
+  if (after == blocks.begin()) return false;
   const auto& [begin, block] = *--after;
-  require(matrix.address(matrix.rows, matrix.cols - 1) <= begin + block.size(), "an operand leaves its allocation");
+  return matrix.address(matrix.rows, matrix.cols - 1) <= begin + block.size();
 }
 
 }  // namespace
@@ -82,28 +74,75 @@ std::byte* SimulatedDevice::allocate_pinned(Index bytes) {
   return add_block(pinned_, bytes);
 }
 
+void SimulatedDevice::pin(std::byte* memory, Index bytes) {
+  count_operation();
+  pin_for_program(memory, bytes);
+}
+
+void SimulatedDevice::unpin(std::byte* memory) {
+  count_operation();
+  unpin_for_program(memory);
+}
+
+void SimulatedDevice::await_program() {
+  count_operation();
+  finish_programs_work();
+}
+
+void SimulatedDevice::prefetch(const Matrix& managed) {
+  count_operation();
+  require(gpu::locate(managed.data).memory == gpu::Memory::managed, "a prefetch of memory that is not managed");
+}
+
 void SimulatedDevice::upload(const Matrix& pinned, const Matrix& device) { copy(gpu::Queue::upload, pinned, device); }
 
 void SimulatedDevice::download(const Matrix& device, const Matrix& pinned) {
   copy(gpu::Queue::download, device, pinned);
 }
 
+Matrix SimulatedDevice::on_host(const Matrix& matrix) const {
+  const gpu::Location where = gpu::locate(matrix.data);
+  require(is_inside(pinned_, matrix) || (where.memory == gpu::Memory::pinned && where.holds(matrix.extent())),
+          "a transfer leaves pinned memory");
+  return matrix;
+}
+
+Matrix SimulatedDevice::on_device(const Matrix& matrix) const {
+  if (is_inside(device_, matrix)) return matrix;
+  const gpu::Location where = gpu::locate(matrix.data);
+  const bool at_hand =
+      where.memory == gpu::Memory::managed || (where.memory == gpu::Memory::device && where.gpu == options_.number);
+  require(at_hand && where.holds(matrix.extent()), "an operand leaves this device's memory");
+  return reachable(matrix);
+}
+
 void SimulatedDevice::copy(gpu::Queue queue, const Matrix& from, const Matrix& to) {
   require(from.rows == to.rows && from.cols == to.cols, "a transfer changes shape");
   enqueue(queue, [this, from, to, up = queue == gpu::Queue::upload] {
-    require_inside(up ? pinned_ : device_, from);
-    require_inside(up ? device_ : pinned_, to);
+    const Matrix source = up ? on_host(from) : on_device(from);
+    const Matrix target = up ? on_device(to) : on_host(to);
     for (Index col = 0; col < from.cols; ++col) {
-      std::memcpy(to.address(0, col), from.address(0, col), from.rows * from.element_size);
+      std::memcpy(target.address(0, col), source.address(0, col), from.rows * from.element_size);
     }
     return true;
   });
 }
 
-void SimulatedDevice::launch(gpu::Queue queue, const Call& call) {
-  enqueue(queue, [this, call] {
-    for (const Matrix& operand : {call.a, call.b, call.c}) require_inside(device_, operand);
-    cpu::run(call);
+void SimulatedDevice::launch(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) {
+  require(call.routine != Routine::gemmtr && (repeat.count == 1 || call.routine == Routine::gemm), "cuBLAS lacks this");
+  ++kernels_;
+  enqueue(queue, [this, call, repeat] {
+    for (Index i = 0; i < repeat.count; ++i) {
+      Call each = call;
+      for (const Role role : kRoles) {
+        if (!call.has_array(role)) continue;
+        each[role].data += i * repeat.strides[role] * call[role].element_size;
+        each[role] = on_device(each[role]);
+      }
+      if (!call.has_array(Role::a)) each.a = each.c;
+      if (call.routine == Routine::syrk || call.routine == Routine::herk) each.b = each.a;
+      cpu::run(each);
+    }
     return true;
   });
 }
@@ -162,10 +201,13 @@ void SimulatedDevice::run_a_little() {
 
 }  // namespace gpublas::simulator
 
+int gpublas::gpu::count_devices() { return 2; }
+
 // Whole programs ask for a fault through the environment.
-std::unique_ptr<gpublas::gpu::Device> gpublas::gpu::open_device() {
-  auto device = std::make_unique<simulator::SimulatedDevice>(simulator::Options());
-  if (const char* operation = std::getenv("SIMULATED_FAULT")) {
+std::unique_ptr<gpublas::gpu::Device> gpublas::gpu::open_device(int number) {
+  static unsigned opened = 0;
+  auto device = std::make_unique<simulator::SimulatedDevice>(simulator::Options{.seed = ++opened, .number = number});
+  if (const char* operation = std::getenv("SIMULATED_FAULT"); operation != nullptr && number == 0) {
     device->fail_after(std::strtol(operation, nullptr, 10), std::getenv("SIMULATED_STICKY") != nullptr);
   }
   return device;

@@ -14,17 +14,19 @@ namespace gpublas::simulator {
 
 struct Options {
   unsigned seed = 1;
+  int number = 0;
   Index memory = 1 << 20;
   // Allocations above this fail, though free_memory() promises more.
   Index largest_allocation = INT64_MAX;
   gpu::Grain grain{.tile_edge = 4, .step_bytes = 64, .chunk_bytes = 1024, .staging_bytes = 4096};
 };
 
-class SimulatedDevice final : public gpu::Device {
+class SimulatedDevice : public gpu::Device {
  public:
   explicit SimulatedDevice(const Options& options) : options_(options), random_(options.seed) {}
 
   [[nodiscard]] Index peak_memory() const { return peak_memory_; }
+  [[nodiscard]] Index kernels() const { return kernels_; }
   [[nodiscard]] bool has_failed() const { return has_failed_; }
   // Makes one operation fail and, if the fault is sticky, all later ones.
   void fail_after(Index operations, bool sticky);
@@ -37,9 +39,13 @@ class SimulatedDevice final : public gpu::Device {
   std::byte* allocate(Index bytes) override;
   void release(std::byte* memory) override;
   std::byte* allocate_pinned(Index bytes) override;
+  void pin(std::byte* memory, Index bytes) override;
+  void unpin(std::byte* memory) override;
+  void await_program() override;
+  void prefetch(const Matrix& managed) override;
   void upload(const Matrix& pinned, const Matrix& device) override;
   void download(const Matrix& device, const Matrix& pinned) override;
-  void launch(gpu::Queue queue, const Call& call) override;
+  void launch(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) override;
   void record(gpu::Event event) override;
   void wait(gpu::Queue queue, gpu::Event event) override;
   bool reached(gpu::Event event) override;
@@ -57,6 +63,9 @@ class SimulatedDevice final : public gpu::Device {
 
   void count_operation();
   void enqueue(gpu::Queue queue, std::function<bool()> action);
+  // These check that the matrix lies there, and return it at an address that the CPU can use.
+  [[nodiscard]] Matrix on_host(const Matrix& matrix) const;
+  [[nodiscard]] Matrix on_device(const Matrix& matrix) const;
   void copy(gpu::Queue queue, const Matrix& from, const Matrix& to);
   bool step(Lane& lane);
   void run_a_little();
@@ -66,7 +75,7 @@ class SimulatedDevice final : public gpu::Device {
   std::mt19937 random_;
   gpu::PerQueue<Lane> lanes_;
   Blocks device_, pinned_;
-  Index used_memory_ = 0, peak_memory_ = 0, operations_ = 0, failing_operation_ = -1;
+  Index used_memory_ = 0, peak_memory_ = 0, kernels_ = 0, operations_ = 0, failing_operation_ = -1;
   bool entered_ = false, has_failed_ = false, sticky_ = false, was_reset_ = false;
 };
 

@@ -2,7 +2,7 @@ foreach name : ['executor', 'plan', 'router', 'settings', 'worker_pool']
   test(name,
     executable(name + '_test', name + '_test.cpp',
       include_directories: private_headers,
-      link_with: [internals, simulator],
+      link_with: [bench_problems, internals, simulator],
       dependencies: test_deps,
       override_options: test_options,
     ),

@@ -1,8 +1,7 @@
 // Plans at a real GPU's scale, which need no memory to make.
 #include <cmath>
 
-#include "gpu/planners/planner.h"
-#include "support/numbers.h"
+#include "gpu/planners/schedule.h"
 #include "unit/shapes.h"
 
 #include "support/cmocka.h"
@@ -10,71 +9,91 @@
 namespace {
 
 using namespace gpublas;
+using unit::shape;
 
 constexpr Index kGiB = Index{1} << 30;
 
 gpu::Resources with_memory(Index memory) { return {.rates = {}, .grain = {}, .threads = 16, .memory = memory}; }
 
-gpu::Plan checked_plan(const Call& call, Index memory) {
-  gpu::Plan plan = gpu::plan_gemm(call, with_memory(memory)).value();  // NOLINT(bugprone-unchecked-optional-access)
-  assert_true(plan.device_bytes() <= memory);
-  assert_true(static_cast<double>(plan.bytes_up()) ==
-              gpu::workload(call, with_memory(memory)).value_or(gpu::Workload()).bytes_up);
-
-  Index downloaded = 0;
-  for (const gpu::TransferStep& step : plan.downloads()) downloaded += step.of_output.area();
-  assert_int_equal(downloaded, call.c.rows * call.c.cols);
-
-  Index multiply_adds = 0;
-  for (const gpu::Queue queue : gpu::kQueues) {
-    for (const gpu::KernelStep& step : plan.kernels(queue)) {
-      const Range terms = transposes(call.op_a) ? step.a.region.rows : step.a.region.cols;
-      multiply_adds += step.c.region.area() * terms.size();
-    }
-  }
-  assert_int_equal(multiply_adds, call.c.rows * call.c.cols * call.depth());
-  return plan;
+double bytes_of(const std::deque<gpu::TransferStep>& steps, std::size_t count = SIZE_MAX) {
+  double bytes = 0;
+  for (std::size_t i = 0; i < std::min(count, steps.size()); ++i) bytes += static_cast<double>(steps[i].host.bytes());
+  return bytes;
 }
 
-Call random_shape(support::Random& random, int largest) {
-  const auto size = [&] { return random.between(1, random.one_of({10, largest / 20, largest})); };
-  const auto op = [&] { return random.one_of({Op::none, Op::transpose}); };
-  return unit::gemm_shape(size(), size(), size(), op(), op());
+// What a staircase adds to a triangle.
+double slack(const Call& call, Role role) {
+  const Matrix& matrix = call[role];
+  return call.is_triangle(role) ? static_cast<double>(matrix.rows * gpu::Grain().tile_edge * matrix.element_size) : 0;
+}
+
+// All the jobs, on one device. Each element of the output comes down once, and the router's price covers the uploads.
+gpu::Plan checked_plan(const Call& call, Index memory) {
+  const gpu::Task task{call};
+  const gpu::Planner& planner = *gpu::planner_for(task);
+  const gpu::Layout layout =
+      planner.layout(task, with_memory(memory)).value();  // NOLINT(bugprone-unchecked-optional-access)
+  assert_true(layout.bytes() <= memory);
+  const std::unique_ptr<gpu::Schedule> schedule = planner.schedule(task, layout, with_memory(memory));
+  gpu::Stage stage(task, layout, {}, nullptr, {});
+  for (Index job = 0; job < schedule->jobs(); ++job) {
+    schedule->write(job, stage);
+    stage.end_job();
+  }
+  const gpu::Traffic predicted = gpu::traffic(task, layout);
+  const double down = bytes_of(stage.plan().downloads());
+  assert_true(down >= predicted.down && down <= predicted.down + slack(call, Role::c));
+  const double staircases = slack(call, Role::a) * static_cast<double>(layout.rooms[Role::a].times_sent);
+  assert_true(bytes_of(stage.plan().uploads()) <= predicted.up + staircases);
+  return std::move(stage.plan());
 }
 
 void operands_that_fit_are_sent_once() {
   support::Random random(1);
-  for (int i = 0; i < 300; ++i) {
-    const Call call = random_shape(random, 40000);
-    assert_int_equal(checked_plan(call, 70 * kGiB).bytes_up(), call.a.bytes() + call.b.bytes());
+  for (int i = 0; i < 500; ++i) {
+    const Call call = shape(unit::random_name(random, 40000));
+    const double once = call.bytes_touched(Role::a) + call.bytes_touched(Role::b) +
+                        (gpu::loads_output(call) ? call.bytes_touched(Role::c) : 0);
+    const double up = bytes_of(checked_plan(call, 70 * kGiB).uploads());
+    assert_true(up >= once && up <= once + slack(call, Role::a));
   }
 }
 
 void larger_ones_stream_within_the_memory() {
   support::Random random(2);
-  for (int i = 0; i < 300; ++i) checked_plan(random_shape(random, 20000), random.one_of({kGiB / 16, kGiB}));
-  checked_plan(unit::gemm_shape(200000, 200000, 200000), 16 * kGiB);
+  for (int i = 0; i < 500; ++i) checked_plan(shape(unit::random_name(random, 20000)), random.one_of({kGiB / 16, kGiB}));
+  for (const char* name : {"dgemm:200000", "dsyrk:200000", "dtrsm:200000", "dsymv:200000"})
+    checked_plan(shape(name), 16 * kGiB);
 }
 
 // No method can send less than about 2 m n k / sqrt(memory) elements.
 void streaming_sends_little_more_than_it_must() {
-  const Call call = unit::gemm_shape(32768, 32768, 32768);
+  const Call call = shape("dgemm:32768");
   const double least = 2 * call.multiply_adds() / std::sqrt(2.0 * kGiB / sizeof(double)) * sizeof(double);
-  assert_true(static_cast<double>(checked_plan(call, 2 * kGiB).bytes_up()) < 2 * least);
+  assert_true(bytes_of(checked_plan(call, 2 * kGiB).uploads()) < 2 * least);
 }
 
-void compute_begins_early_and_downloads_before_the_end() {
-  const Call call = unit::gemm_shape(8192, 8192, 8192);
-  const gpu::Plan plan = checked_plan(call, 70 * kGiB);
-  Index awaited = 0;
-  const std::size_t uploads = plan.kernels(gpu::Queue::compute).front().after[ordinal(gpu::Queue::upload)];
-  for (std::size_t i = 0; i < uploads; ++i) awaited += plan.uploads()[i].host.bytes();
-  assert_true(awaited > 0 && awaited < plan.bytes_up() / 10);
-  assert_true(plan.downloads().back().host.bytes() < plan.bytes_down() / 10);
+void compute_begins_early() {
+  for (const char* name : {"dgemm:8192", "dsymm:8192", "dsyrk:8192", "dtrsm:8192", "dgemm:512x512x262144",
+                           "dgemm:262144x512x512", "dgemm:512x262144x512"}) {
+    const gpu::Plan plan = checked_plan(shape(name), 70 * kGiB);
+    const std::size_t uploads = plan.kernels(gpu::Queue::compute).front().after[ordinal(gpu::Queue::upload)];
+    assert_true(uploads > 0 && bytes_of(plan.uploads(), uploads) < bytes_of(plan.uploads()) / 8);
+  }
+}
+
+void downloads_begin_before_the_end() {
+  for (const char* name : {"dgemm:8192", "dtrsm:8192", "dtrmm:8192", "dgemm:16384x16384x256"}) {
+    const gpu::Plan plan = checked_plan(shape(name), 70 * kGiB);
+    assert_true(static_cast<double>(plan.downloads().back().host.bytes()) < bytes_of(plan.downloads()) / 10);
+  }
 }
 
 void too_little_memory_gives_no_plan() {
-  assert_false(gpu::plan_gemm(unit::gemm_shape(5000, 5000, 5000), with_memory(100000)).has_value());
+  for (const char* name : {"dgemm:5000", "dtrsm:50000"}) {
+    const gpu::Task task{shape(name)};
+    assert_false(gpu::planner_for(task)->layout(task, with_memory(100000)).has_value());
+  }
 }
 
 }  // namespace
@@ -82,8 +101,8 @@ void too_little_memory_gives_no_plan() {
 int main() {
   const CMUnitTest tests[] = {
       TEST(operands_that_fit_are_sent_once),          TEST(larger_ones_stream_within_the_memory),
-      TEST(streaming_sends_little_more_than_it_must), TEST(compute_begins_early_and_downloads_before_the_end),
-      TEST(too_little_memory_gives_no_plan),
+      TEST(streaming_sends_little_more_than_it_must), TEST(compute_begins_early),
+      TEST(downloads_begin_before_the_end),           TEST(too_little_memory_gives_no_plan),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

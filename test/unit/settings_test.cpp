@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <vector>
 
 #include "core/cpu_count.h"
 
@@ -50,6 +51,8 @@ void words_in_any_case_with_blanks_around() {
   assert_int_equal(accepted("GPUBLAS_MODE", "Auto").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_MODE", " ").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_LOG", "Summary\t").log, LogLevel::summary);
+  assert_int_equal(accepted("GPUBLAS_PRECISION", " TF32\n").arithmetic, Arithmetic::tf32);
+  assert_int_equal(accepted("GPUBLAS_PRECISION", "Exact").arithmetic, Arithmetic::exact);
   assert_int_equal(accepted("GPUBLAS_THREADS", " 12 ").threads, 12);
   assert_true(accepted("GPUBLAS_CPU_BLAS", "BuiltIn").builtin_only);
   assert_string_equal(accepted("GPUBLAS_CPU_BLAS", " /My Libs/BLAS.so\r").cpu_blas.data(), "/My Libs/BLAS.so");
@@ -64,6 +67,17 @@ void memory_sizes() {
   }
 }
 
+void device_lists() {
+  const auto numbers = [](const char* text) {
+    const DeviceList list = accepted("GPUBLAS_DEVICES", text).devices;
+    return std::vector(list.numbers.begin(), list.numbers.begin() + list.count);
+  };
+  assert_true(numbers("") == std::vector{0} && numbers("3") == std::vector{3});
+  for (const char* text : {"1,0,1", " 1, 0 ,1\r\n", "1 0 1", "1,0,1,"})
+    assert_true(numbers(text) == (std::vector{1, 0, 1}));
+  assert_true(accepted("GPUBLAS_DEVICES", "ALL ").devices.all);
+}
+
 void bad_values_give_one_line_and_the_default() {
   const auto check = [](const char* name, std::initializer_list<const char*> values) {
     for (const char* value : values) {
@@ -71,10 +85,13 @@ void bad_values_give_one_line_and_the_default() {
       assert_true(message.starts_with("gpublas: ignoring " + std::string(name)));
       assert_true(message.find("expected") != std::string::npos && std::ranges::count(message, '\n') == 1);
       assert_true(settings.mode == Mode::automatic && settings.log == LogLevel::off && settings.threads == 0);
+      assert_true(settings.arithmetic == Arithmetic::exact && settings.devices.count == 1 && !settings.devices.all);
       assert_int_equal(settings.gpu_memory.bytes_of(kTotal), kTotal);
     }
   };
   check("GPUBLAS_MODE", {"fast", "gpus", "gpu\ncpu"});
+  check("GPUBLAS_PRECISION", {"fp16", "tf"});
+  check("GPUBLAS_DEVICES", {"-1", "0,,1", ",", "0;1", "0-3", "gpu0", "all,0"});
   check("GPUBLAS_LOG", {"1", "verbose"});
   check("GPUBLAS_THREADS", {"0", "-2", "1.5", "four", "99999999999"});
   check("GPUBLAS_GPU_MEMORY", {"8", "0", "-1G", "G", "1,5G", "8 gigs", "0%", "101%", "nan", "inf%", "."});
@@ -114,11 +131,8 @@ void openmp_limits_the_threads() {
 
 int main() {
   const CMUnitTest tests[] = {
-      TEST(words_in_any_case_with_blanks_around),
-      TEST(memory_sizes),
-      TEST(bad_values_give_one_line_and_the_default),
-      TEST(cgroup_quotas),
-      TEST(openmp_limits_the_threads),
+      TEST(words_in_any_case_with_blanks_around),     TEST(memory_sizes),  TEST(device_lists),
+      TEST(bad_values_give_one_line_and_the_default), TEST(cgroup_quotas), TEST(openmp_limits_the_threads),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

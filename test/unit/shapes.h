@@ -1,26 +1,44 @@
+// Calls without data, for code that looks only at sizes. They are named as on the benchmark's command line.
 #pragma once
 
-#include "core/call.h"
+#include <string>
+
+#include "bench/case.h"
+#include "support/numbers.h"
 
 namespace unit {
 
-// A product without data, for code that looks only at sizes.
-template <class T = double>
-gpublas::Call gemm_shape(gpublas::Index m, gpublas::Index n, gpublas::Index k, gpublas::Op op_a = gpublas::Op::none,
-                         gpublas::Op op_b = gpublas::Op::none) {
-  static const T kAnchor{};
-  const auto matrix = [](gpublas::Op op, gpublas::Index rows, gpublas::Index cols) {
-    const gpublas::Region shape = stored(op, {0, rows}, {0, cols});
-    return gpublas::Matrix::of(&kAnchor, shape.rows.size(), shape.cols.size(), shape.rows.size());
+inline gpublas::Call shape(const std::string& name) {
+  gpublas::Call call = gpublas::bench::parse_case(name).call;
+  static constexpr std::array<char, 1> kAnchor{};
+  // Far from the inputs, which are null: overlapping vectors have no GPU path.
+  call.c.point_at(kAnchor.data());
+  return call;
+}
+
+// Of a Level 2 or 3 routine with a GPU path, in single precision, with any options. It is often lopsided.
+inline std::string random_name(support::Random& random, int largest) {
+  const std::string routine =
+      random.one_of({"sgemm", "cgemm", "sgemmtr", "ssymm", "chemm", "csyrk", "cherk", "ssyr2k", "cher2k", "strmm",
+                     "ctrmm", "strsm", "ctrsm", "cgemv", "chemv", "ctrsv", "sger"});
+  const auto is = [&](const char* part) { return routine.find(part) != std::string::npos; };
+  const auto size = [&] {
+    return std::to_string(random.between(1, random.one_of({10, largest / 4, largest, largest})));
   };
-  return {.routine = gpublas::Routine::gemm,
-          .precision = gpublas::kPrecisionOf<T>,
-          .op_a = op_a,
-          .op_b = op_b,
-          .alpha = gpublas::Scalar(T(1)),
-          .a = matrix(op_a, m, k),
-          .b = matrix(op_b, k, n),
-          .c = matrix(gpublas::Op::none, m, n)};
+  const auto maybe = [&](bool applies, const std::string& option) {
+    return applies && random.between(0, 1) == 1 ? option : "";
+  };
+  const bool symmetric = is("ymm") || is("hemm");
+  const bool triangular = routine.substr(1, 2) == "tr";
+  std::string name = routine + ":" + size();
+  name += "x" + size();
+  name += "x" + size();
+  name += maybe(is("gemm"), random.one_of({":nt", ":tn", ":tt"}));
+  name += maybe(!is("gemm") && !symmetric && !is("hemv") && !is("ger"), routine[0] == 'c' ? ":c" : ":t");
+  name += maybe(symmetric || is("trmm") || is("trsm"), ":right");
+  name += maybe(!is("ge") || is("gemmtr"), ":upper");
+  name += maybe(!triangular && !is("ger"), ":beta=2");
+  return name + maybe(true, ":pad=3");
 }
 
 }  // namespace unit

@@ -1,13 +1,16 @@
 #include "gpu/cuda/api.h"
 
 #include <array>
+#include <atomic>
 #include <utility>
 
 namespace gpublas::gpu::cuda {
 namespace {
 
+constexpr const char* kDriverName = "libcuda.so.1";
+
 SharedLibrary open_driver() {
-  const std::optional<SharedLibrary> library = SharedLibrary::open("libcuda.so.1");
+  const std::optional<SharedLibrary> library = SharedLibrary::open(kDriverName);
   if (!library) throw DeviceError("no NVIDIA driver", SharedLibrary::last_error());
   return *library;
 }
@@ -36,6 +39,29 @@ const Driver& driver() {
 const Cublas& cublas() {
   static const Cublas kCublas{open_cublas()};
   return kCublas;
+}
+
+// It keeps a table of its own: a static's guard could be held by a thread that waits for the loader's lock, which
+// this one may hold.
+const Driver* loaded_driver() noexcept {
+  static constinit std::atomic<const Driver*> found{nullptr};
+  static constinit std::atomic<unsigned long long> loads_searched{0};
+  if (found != nullptr) return found;
+  const unsigned long long loads = SharedLibrary::loads();
+  if (loads == loads_searched) return found;
+  try {
+    if (const std::optional<SharedLibrary> library = SharedLibrary::open_if_loaded(kDriverName))
+      found = new Driver{*library};
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): too old a driver is as good as none
+  }
+  loads_searched = loads;
+  return found;
+}
+
+int attribute(CUdevice device, CUdevice_attribute which) {
+  int value = 0;
+  driver().cuDeviceGetAttribute(&value, which, device);
+  return value;
 }
 
 const char* describe(CUresult status) {

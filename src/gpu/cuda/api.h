@@ -12,6 +12,14 @@
 // in the member, in its uses and, through the second expansion, in the symbol.
 #define GPUBLAS_QUOTE(name) #name
 #define GPUBLAS_IMPORT(name) Import<decltype(&::name)> name = {library, GPUBLAS_QUOTE(name)}
+#define GPUBLAS_IMPORT_FOUR(name, s, d, c, z)                                                                 \
+  Family<decltype(&::s), decltype(&::d), decltype(&::c), decltype(&::z)> name = {{library, GPUBLAS_QUOTE(s)}, \
+                                                                                 {library, GPUBLAS_QUOTE(d)}, \
+                                                                                 {library, GPUBLAS_QUOTE(c)}, \
+                                                                                 {library, GPUBLAS_QUOTE(z)}}
+#define GPUBLAS_FAMILY(name, s, d, c, z) \
+  GPUBLAS_IMPORT_FOUR(name, cublas##s##_64, cublas##d##_64, cublas##c##_64, cublas##z##_64)
+#define GPUBLAS_REGULAR_FAMILY(name) GPUBLAS_FAMILY(name, S##name, D##name, C##name, Z##name)
 
 namespace gpublas::gpu::cuda {
 
@@ -42,21 +50,47 @@ class Import {
   const char* name_;
 };
 
+// One routine in the four precisions.
+template <class S, class D, class C, class Z>
+struct Family {
+  Import<S> s;
+  Import<D> d;
+  Import<C> c;
+  Import<Z> z;
+
+  template <class... Arguments>
+  void operator()(Precision precision, Arguments... arguments) const {
+    switch (precision) {
+      case Precision::s: return s(arguments...);
+      case Precision::d: return d(arguments...);
+      case Precision::c: return c(arguments...);
+      case Precision::z: return z(arguments...);
+    }
+  }
+};
+
 struct Driver {
   SharedLibrary library;
   GPUBLAS_IMPORT(cuGetErrorString);
   GPUBLAS_IMPORT(cuInit);
   GPUBLAS_IMPORT(cuDriverGetVersion);
+  GPUBLAS_IMPORT(cuDeviceGetCount);
   GPUBLAS_IMPORT(cuDeviceGet);
   GPUBLAS_IMPORT(cuDeviceGetAttribute);
+  GPUBLAS_IMPORT(cuDevicePrimaryCtxGetState);
   GPUBLAS_IMPORT(cuDevicePrimaryCtxRetain);
+  GPUBLAS_IMPORT(cuDevicePrimaryCtxRelease);
   GPUBLAS_IMPORT(cuCtxGetId);
   GPUBLAS_IMPORT(cuCtxPushCurrent);
   GPUBLAS_IMPORT(cuCtxPopCurrent);
+  GPUBLAS_IMPORT(cuCtxSynchronize);
+  GPUBLAS_IMPORT(cuPointerGetAttributes);
   GPUBLAS_IMPORT(cuMemGetInfo);
   GPUBLAS_IMPORT(cuMemAlloc);
   GPUBLAS_IMPORT(cuMemFree);
   GPUBLAS_IMPORT(cuMemHostAlloc);
+  GPUBLAS_IMPORT(cuMemHostRegister);
+  GPUBLAS_IMPORT(cuMemHostUnregister);
   GPUBLAS_IMPORT(cuMemcpyAsync);
   GPUBLAS_IMPORT(cuMemcpy2DAsync);
   GPUBLAS_IMPORT(cuStreamCreate);
@@ -65,6 +99,8 @@ struct Driver {
   GPUBLAS_IMPORT(cuEventCreate);
   GPUBLAS_IMPORT(cuEventRecord);
   GPUBLAS_IMPORT(cuEventQuery);
+  // The first form of this function, which every driver has.
+  Import<CUresult (*)(CUdeviceptr, std::size_t, CUdevice, CUstream)> prefetch = {library, "cuMemPrefetchAsync"};
 };
 
 struct Cublas {
@@ -74,19 +110,49 @@ struct Cublas {
   GPUBLAS_IMPORT(cublasSetStream);
   GPUBLAS_IMPORT(cublasSetMathMode);
   GPUBLAS_IMPORT(cublasSetPointerMode);
-  GPUBLAS_IMPORT(cublasSgemm_64);
-  GPUBLAS_IMPORT(cublasDgemm_64);
-  GPUBLAS_IMPORT(cublasCgemm_64);
-  GPUBLAS_IMPORT(cublasZgemm_64);
-  GPUBLAS_IMPORT(cublasSaxpy_64);
-  GPUBLAS_IMPORT(cublasSdot_64);
-  GPUBLAS_IMPORT(cublasSnrm2_64);
-  GPUBLAS_IMPORT(cublasIsamax_64);
+
+  GPUBLAS_REGULAR_FAMILY(axpy);
+  GPUBLAS_REGULAR_FAMILY(scal);
+  GPUBLAS_FAMILY(rscal, Sscal, Dscal, Csscal, Zdscal);
+  GPUBLAS_REGULAR_FAMILY(copy);
+  GPUBLAS_REGULAR_FAMILY(swap);
+  GPUBLAS_FAMILY(rot, Srot, Drot, Csrot, Zdrot);
+  GPUBLAS_IMPORT(cublasSrotm_64);
+  GPUBLAS_IMPORT(cublasDrotm_64);
+  GPUBLAS_FAMILY(dot, Sdot, Ddot, Cdotu, Zdotu);
+  GPUBLAS_FAMILY(dotc, Sdot, Ddot, Cdotc, Zdotc);
+  GPUBLAS_FAMILY(nrm2, Snrm2, Dnrm2, Scnrm2, Dznrm2);
+  GPUBLAS_FAMILY(asum, Sasum, Dasum, Scasum, Dzasum);
+  GPUBLAS_FAMILY(iamax, Isamax, Idamax, Icamax, Izamax);
+  GPUBLAS_FAMILY(iamin, Isamin, Idamin, Icamin, Izamin);
+
+  GPUBLAS_REGULAR_FAMILY(gemv);
+  GPUBLAS_FAMILY(hemv, Ssymv, Dsymv, Chemv, Zhemv);
+  GPUBLAS_REGULAR_FAMILY(trsv);
+  GPUBLAS_FAMILY(ger, Sger, Dger, Cgeru, Zgeru);
+  GPUBLAS_FAMILY(gerc, Sger, Dger, Cgerc, Zgerc);
+
+  GPUBLAS_REGULAR_FAMILY(gemm);
+  GPUBLAS_REGULAR_FAMILY(gemmStridedBatched);
+  GPUBLAS_REGULAR_FAMILY(symm);
+  GPUBLAS_FAMILY(hemm, Ssymm, Dsymm, Chemm, Zhemm);
+  GPUBLAS_REGULAR_FAMILY(syrk);
+  GPUBLAS_FAMILY(herk, Ssyrk, Dsyrk, Cherk, Zherk);
+  GPUBLAS_REGULAR_FAMILY(syr2k);
+  GPUBLAS_FAMILY(her2k, Ssyr2k, Dsyr2k, Cher2k, Zher2k);
+  GPUBLAS_REGULAR_FAMILY(trmm);
+  GPUBLAS_REGULAR_FAMILY(trsm);
 };
 
 // Each opens its library at the first use, or throws DeviceError. cuBLAS is opened only once the driver works.
 const Driver& driver();
 const Cublas& cublas();
+// Null unless a usable driver is in the process already.
+const Driver* loaded_driver() noexcept;
+
+inline CUdeviceptr device_pointer(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
+inline std::size_t to_size(Index value) { return static_cast<std::size_t>(value); }
+int attribute(CUdevice device, CUdevice_attribute which);
 
 const char* describe(CUresult status);
 const char* describe(cublasStatus_t status);

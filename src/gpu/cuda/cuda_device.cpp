@@ -1,23 +1,32 @@
-// The Device on the first visible GPU, in its primary context. Streams, events, handles and pinned memory are never
+// The Device on one GPU, in its primary context. Streams, events, handles and pinned memory are never
 // destroyed: they serve until exit, when CUDA may already be gone.
 #include <algorithm>
+#include <cstdlib>
 
+#include "core/settings.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"
+#include "gpu/cuda/transfer.h"
 #include "gpu/device.h"
 
 namespace gpublas::gpu {
 namespace cuda {
 namespace {
 
-CUdeviceptr device_pointer(const std::byte* address) { return reinterpret_cast<CUdeviceptr>(address); }
-std::size_t to_size(Index value) { return static_cast<std::size_t>(value); }
+// Only pedantic mode keeps NVIDIA's variables from replacing IEEE arithmetic with TF32 or an emulation. It costs floats
+// nothing, but it takes the tensor cores from doubles, which get it only if there is something to prevent.
+cublasMath_t math_mode(const Call& call) {
+  static const bool kEmulatesDoubles = std::getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") != nullptr;
+  if (is_double(call.precision)) return kEmulatesDoubles ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
+  const bool tf32 = settings().arithmetic == Arithmetic::tf32 && level(call.routine) == 3;
+  return tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_PEDANTIC_MATH;
+}
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice() {
+  explicit CudaDevice(int number) {
     api_.cuInit(0U);
-    api_.cuDeviceGet(&device_, 0);
+    api_.cuDeviceGet(&device_, number);
     const Cublas& blas = cublas();
     api_.cuDevicePrimaryCtxRetain(&context_, device_);
     api_.cuCtxGetId(context_, &context_id_);
@@ -60,6 +69,11 @@ class CudaDevice final : public Device {
     profile.rates.single_flops = kShareOfPeak * 2e3 * lanes * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
                                  attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
     profile.rates.double_flops = profile.rates.single_flops / (double_tensor_cores ? 1 : std::max(1, double_penalty));
+    constexpr double kTf32Gain = 6;  // on the GPUs that have tensor cores for doubles too; on others, little
+    if (settings().arithmetic == Arithmetic::tf32 && double_tensor_cores) profile.rates.single_flops *= kTf32Gain;
+    profile.rates.memory = kShareOfPeak * 2e3 / 8 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
+                           attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
+    if (profile.rates.memory == 0) profile.rates.memory = Rates().memory;
     profile.memory = memory().second;
     return profile;
   }
@@ -82,15 +96,30 @@ class CudaDevice final : public Device {
     return static_cast<std::byte*>(memory);
   }
 
-  void upload(const Matrix& pinned, const Matrix& device) override { copy(Queue::upload, pinned, device); }
-  void download(const Matrix& device, const Matrix& pinned) override { copy(Queue::download, device, pinned); }
+  void pin(std::byte* memory, Index bytes) override {
+    api_.cuMemHostRegister(memory, to_size(bytes), unsigned{CU_MEMHOSTREGISTER_PORTABLE});
+  }
+  void unpin(std::byte* memory) override { api_.cuMemHostUnregister(memory); }
 
-  void launch(Queue queue, const Call& call) override {
-    // Pedantic mode keeps NVIDIA_TF32_OVERRIDE from rounding floats to 10 bits. Doubles need the tensor cores that
-    // it forbids.
-    cublas().cublasSetMathMode(lane(queue).blas,
-                               is_double(call.precision) ? CUBLAS_DEFAULT_MATH : CUBLAS_PEDANTIC_MATH);
-    launch_kernel(lane(queue).blas, call);
+  void await_program() override { api_.cuCtxSynchronize(); }
+
+  // Only a hint, which some systems refuse.
+  void prefetch(const Matrix& managed) override {
+    const Index bytes = managed.extent().size();
+    if (bytes > 2 * managed.bytes()) return;
+    api_.prefetch.unchecked(device_pointer(managed.data), to_size(bytes), device_, lane(Queue::compute).stream);
+  }
+
+  void upload(const Matrix& pinned, const Matrix& device) override {
+    queue_transfer(pinned, device, lane(Queue::upload).stream, most_pitch_);
+  }
+  void download(const Matrix& device, const Matrix& pinned) override {
+    queue_transfer(device, pinned, lane(Queue::download).stream, most_pitch_);
+  }
+
+  void launch(Queue queue, const Call& call, const Repeat& repeat) override {
+    cublas().cublasSetMathMode(lane(queue).blas, math_mode(call));
+    launch_kernel(lane(queue).blas, call, repeat);
   }
 
   void record(Event event) override { api_.cuEventRecord(handle(event), lane(event.queue).stream); }
@@ -117,11 +146,7 @@ class CudaDevice final : public Device {
   Lane& lane(Queue queue) { return lanes_[ordinal(queue)]; }
   CUevent handle(Event event) { return lane(event.queue).events[to_size(event.number)]; }
 
-  [[nodiscard]] int attribute(CUdevice_attribute which) const {
-    int value = 0;
-    api_.cuDeviceGetAttribute(&value, which, device_);
-    return value;
-  }
+  [[nodiscard]] int attribute(CUdevice_attribute which) const { return cuda::attribute(device_, which); }
 
   // Free and total bytes.
   [[nodiscard]] std::pair<Index, Index> memory() const {
@@ -129,28 +154,6 @@ class CudaDevice final : public Device {
     std::size_t total = 0;
     api_.cuMemGetInfo(&free, &total);
     return {free, total};
-  }
-
-  void copy(Queue queue, const Matrix& from, const Matrix& to) {
-    CUstream stream = lane(queue).stream;
-    const bool flat = from.contiguous() && to.contiguous();
-    if (flat || std::max(from.ld, to.ld) * from.element_size > most_pitch_) {
-      const Index runs = flat ? 1 : from.cols;
-      for (Index run = 0; run < runs; ++run) {
-        api_.cuMemcpyAsync(device_pointer(to.address(0, run)), device_pointer(from.address(0, run)),
-                           to_size(from.bytes() / runs), stream);
-      }
-      return;
-    }
-    CUDA_MEMCPY2D copy{};
-    copy.srcMemoryType = copy.dstMemoryType = CU_MEMORYTYPE_UNIFIED;
-    copy.srcDevice = device_pointer(from.data);
-    copy.dstDevice = device_pointer(to.data);
-    copy.srcPitch = to_size(from.ld * from.element_size);
-    copy.dstPitch = to_size(to.ld * to.element_size);
-    copy.WidthInBytes = to_size(from.rows * from.element_size);
-    copy.Height = to_size(from.cols);
-    api_.cuMemcpy2DAsync(&copy, stream);
   }
 
   const Driver& api_ = driver();
@@ -164,6 +167,13 @@ class CudaDevice final : public Device {
 }  // namespace
 }  // namespace cuda
 
-std::unique_ptr<Device> open_device() { return std::make_unique<cuda::CudaDevice>(); }
+int count_devices() {
+  int count = 0;
+  cuda::driver().cuInit(0U);
+  cuda::driver().cuDeviceGetCount(&count);
+  return count;
+}
+
+std::unique_ptr<Device> open_device(int number) { return std::make_unique<cuda::CudaDevice>(number); }
 
 }  // namespace gpublas::gpu

@@ -6,6 +6,7 @@
 
 namespace gpublas::gpu::cuda {
 
-void launch_kernel(cublasHandle_t handle, const Call& call);
+// Only gemm can be repeated. Throws DeviceError for a routine that cuBLAS lacks.
+void launch_kernel(cublasHandle_t handle, const Call& call, const Repeat& repeat = {});
 
 }  // namespace gpublas::gpu::cuda

@@ -2,48 +2,52 @@
 
 #include <algorithm>
 
-#include "gpu/engine/copy.h"
-
 namespace gpublas::gpu {
 
-void SharedCopy::start(WorkerPool& pool, const Matrix& from, const Matrix& to, Precision precision,
-                       const Scalar& keep) {
+void SharedCopy::start(WorkerPool& pool, const Matrix& from, const Matrix& to, Band band, const Merge& merge) {
+  // Less than this is copied before a sleeping thread could wake.
+  constexpr Index kLeastSharedBytes = 128 << 10;
   // Enough pieces for all threads to work on the oldest chunk, unless they would be too small to repay the queue.
   constexpr Index kPieces = 16;
   constexpr Index kLeastPieceBytes = 32 << 10;
+  if (from.bytes() <= kLeastSharedBytes && pool.is_asleep()) return copy_block(from, to, band, merge);
   from_ = from;
   to_ = to;
-  precision_ = precision;
-  keep_ = keep;
+  band_ = band;
+  merge_ = merge;
   pieces_ = Cut(from, std::max(ceil_div(from.bytes(), kPieces), kLeastPieceBytes));
   pool.submit(*this, pieces_.size());
 }
 
 void SharedCopy::run(Index piece) noexcept {
   const Region region = pieces_[piece];
-  copy_block(from_.block(region), to_.block(region), precision_, keep_);
+  copy_block(from_.block(region), to_.block(region), band_.from(region), merge_);
 }
 
-ChunkStream::ChunkStream(const std::vector<TransferStep>& steps, StagingRing& ring, Index chunk_bytes)
-    : steps_(steps), ring_(ring), chunk_bytes_(chunk_bytes), chunks_(kEventsPerQueue) {
-  begin_step(0);
-}
+ChunkStream::ChunkStream(const std::deque<TransferStep>& steps, StagingRing& ring, Index chunk_bytes)
+    : steps_(steps), ring_(ring), chunk_bytes_(chunk_bytes), chunks_(kEventsPerQueue) {}
 
 Chunk* ChunkStream::open() {
   const TransferStep* step = next_step();
   if (step == nullptr || opened_ - closed_ == chunks_.size()) return nullptr;
-  const Region region = cut_[part_];
-  const Matrix host = step->host.block(region);
-  std::byte* memory = ring_.take(host.bytes());
-  if (memory == nullptr) return nullptr;
+  const Cut cut = cut_of(*step);
+  const Region region = cut[part_];
+  Matrix pinned = step->host.block(region);
+  if (!step->direct) {
+    pinned.data = ring_.take(pinned.bytes());
+    pinned.ld = pinned.rows;
+    if (pinned.data == nullptr) return nullptr;
+  }
 
   Chunk& chunk = at(opened_++);
   chunk.step = step;
+  chunk.step_number = step_;
+  chunk.part = part_;
   chunk.region = region;
-  chunk.ends_step = ++part_ == cut_.size();
-  chunk.pinned = {memory, host.rows, host.cols, host.rows, host.element_size};
+  chunk.pinned = pinned;
   chunk.ring_position = ring_.position();
-  if (chunk.ends_step) begin_step(step_ + 1);
+  chunk.ends_step = ++part_ == cut.size();
+  if (chunk.ends_step) ++step_, part_ = 0;
   return &chunk;
 }
 
@@ -51,15 +55,9 @@ void ChunkStream::finish_copies(WorkerPool& pool) {
   for (const Chunk& chunk : chunks_) pool.finish(chunk.copy);
 }
 
-std::pair<std::size_t, Region> ChunkStream::frontier() {
-  if (const Chunk* chunk = in_first_stage()) return {chunk->step - steps_.data(), chunk->region};
-  return {step_, next_step() != nullptr ? cut_[part_] : Region()};
-}
-
-void ChunkStream::begin_step(std::size_t step) {
-  step_ = step;
-  part_ = 0;
-  if (next_step() != nullptr) cut_ = Cut(steps_[step].host, chunk_bytes_);
+Cut ChunkStream::cut_of(const TransferStep& step) const {
+  return {step.host, step.cutting == Cutting::none ? step.host.bytes() : chunk_bytes_,
+          step.cutting == Cutting::backwards};
 }
 
 }  // namespace gpublas::gpu

@@ -1,10 +1,11 @@
 // The transfers of one direction, cut into chunks that pass through pinned memory in order.
 #pragma once
 
-#include <utility>
+#include <deque>
 #include <vector>
 
 #include "core/worker_pool.h"
+#include "gpu/engine/copy.h"
 #include "gpu/engine/cut.h"
 #include "gpu/engine/staging_ring.h"
 #include "gpu/engine/timeline.h"
@@ -15,14 +16,14 @@ namespace gpublas::gpu {
 // A block copy that many threads share.
 class SharedCopy final : public Work {
  public:
-  void start(WorkerPool& pool, const Matrix& from, const Matrix& to, Precision precision, const Scalar& keep);
+  void start(WorkerPool& pool, const Matrix& from, const Matrix& to, Band band, const Merge& merge);
 
  private:
   void run(Index piece) noexcept override;
 
   Matrix from_, to_;
-  Precision precision_{};
-  Scalar keep_;
+  Band band_;
+  Merge merge_;
   Cut pieces_;
 };
 
@@ -30,21 +31,24 @@ class SharedCopy final : public Work {
 struct Chunk {
   SharedCopy copy;
   const TransferStep* step = nullptr;
+  std::size_t step_number = 0;
+  Index part = 0;
   Region region;  // of the step
   bool ends_step = false;
-  Matrix pinned;
+  Matrix pinned;  // for a direct transfer, the caller's memory
   Index ring_position = 0;
   Timeline::Ticket ticket = 0;
 
   [[nodiscard]] Matrix host() const { return step->host.block(region); }
-  [[nodiscard]] Tile tile() const { return step->tile.block(region); }
+  [[nodiscard]] Matrix on_device() const { return step->tile.matrix.block(region); }
+  [[nodiscard]] Band band() const { return step->band.from(region); }
 };
 
 // Each chunk is opened (given pinned memory), goes through a first stage and a second, and is closed.
 // For an upload the stages are the copy and then the DMA; for a download, the reverse.
 class ChunkStream {
  public:
-  ChunkStream(const std::vector<TransferStep>& steps, StagingRing& ring, Index chunk_bytes);
+  ChunkStream(const std::deque<TransferStep>& steps, StagingRing& ring, Index chunk_bytes);
   ~ChunkStream() { ring_.give_back(ring_.position()); }
   ChunkStream(const ChunkStream&) = delete;
   ChunkStream& operator=(const ChunkStream&) = delete;
@@ -55,7 +59,7 @@ class ChunkStream {
   Chunk* open();
 
   // The oldest chunk in each stage, or null.
-  Chunk* in_first_stage() { return promoted_ < opened_ ? &at(promoted_) : nullptr; }
+  Chunk* in_first_stage(std::size_t skip = 0) { return promoted_ + skip < opened_ ? &at(promoted_ + skip) : nullptr; }
   Chunk* in_second_stage() { return closed_ < promoted_ ? &at(closed_) : nullptr; }
   void promote() { ++promoted_; }
   void close() { ring_.give_back(at(closed_++).ring_position); }
@@ -63,18 +67,27 @@ class ChunkStream {
   [[nodiscard]] bool finished() const { return next_step() == nullptr && closed_ == opened_; }
   void finish_copies(WorkerPool& pool);
 
-  // The first chunk that has not reached the second stage: its step's number, and its region of that step.
-  std::pair<std::size_t, Region> frontier();
+  // Visits, in order, each of the first `steps` steps, or each region of it, that has not reached the second stage.
+  template <class Visit>
+  void for_each_unpromoted(std::size_t steps, Visit visit) {
+    const Chunk* oldest = in_first_stage();
+    std::size_t number = oldest != nullptr ? oldest->step_number : step_;
+    if (const Index first = oldest != nullptr ? oldest->part : part_; first > 0) {
+      const TransferStep& begun = steps_[number++];
+      const Cut cut = cut_of(begun);
+      for (Index part = first; part < cut.size(); ++part) visit(begun, cut[part]);
+    }
+    for (; number < steps; ++number) visit(steps_[number], steps_[number].host.whole());
+  }
 
  private:
   Chunk& at(std::size_t number) { return chunks_[number % chunks_.size()]; }
-  void begin_step(std::size_t step);
+  [[nodiscard]] Cut cut_of(const TransferStep& step) const;
 
-  const std::vector<TransferStep>& steps_;
+  const std::deque<TransferStep>& steps_;
   StagingRing& ring_;
   Index chunk_bytes_;
   std::size_t step_ = 0;
-  Cut cut_;
   Index part_ = 0;
   std::vector<Chunk> chunks_;  // on the heap: callers' stacks may be small
   std::size_t opened_ = 0, promoted_ = 0, closed_ = 0;

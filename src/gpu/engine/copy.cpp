@@ -67,6 +67,7 @@ void copy_columns(const Matrix& from, const Matrix& to) {
 #endif
   if (bytes == 4) return copy_tiny_columns<4>(from, to);
   if (bytes == 8) return copy_tiny_columns<8>(from, to);
+  if (bytes == 16) return copy_tiny_columns<16>(from, to);
   for (Index col = 0; col < from.cols; ++col) copy_bytes(from.address(0, col), to.address(0, col), bytes);
 }
 
@@ -95,19 +96,42 @@ Matrix as_one_column(const Matrix& matrix) {
   return {matrix.data, elements, 1, elements, matrix.element_size};
 }
 
-}  // namespace
-
-void copy_block(const Matrix& from, const Matrix& to, Precision precision, const Scalar& keep) {
+void copy_rectangle(const Matrix& from, const Matrix& to, const Merge& merge) {
+  if (from.bytes() == 0) return;
   const bool flat = from.contiguous() && to.contiguous();
   const Matrix source = flat ? as_one_column(from) : from;
   const Matrix target = flat ? as_one_column(to) : to;
-  if (keep.is_zero(precision)) return copy_columns(source, target);
-  with_type(precision, [&]<class T>(T) {
-    const T factor = keep.as<T>();
-    // A complex product with 1 would turn an infinite part into NaN.
-    if (factor == T(1)) return add_columns<T>(source, target, [](T old) { return old; });
+  if (merge.keep.is_zero(merge.precision)) return copy_columns(source, target);
+  with_type(merge.precision, [&]<class T>(T) {
+    const T factor = merge.keep.as<T>();
+    // A complex product with a real number would turn an infinite part into NaN.
+    if (std::imag(factor) == 0)
+      return add_columns<T>(source, target, [real = std::real(factor)](T old) { return old * real; });
     add_columns<T>(source, target, [factor](T old) { return multiply(factor, old); });
   });
+}
+
+}  // namespace
+
+void copy_block(const Matrix& from, const Matrix& to, Band band, const Merge& merge) {
+  if (band.surrounds(from.whole())) return copy_rectangle(from, to, merge);
+  const auto copy = [&](Range rows, Range cols) {
+    copy_rectangle(from.block({rows, cols}), to.block({rows, cols}), merge);
+  };
+  const auto rows_of = [&](Index col) { return trim({{0, from.rows}, {col, col + 1}}, band).rows; };
+  // The rows that all the columns have go first, in one sweep.
+  const Range shared = rows_of(0).within(rows_of(from.cols - 1));
+  copy(shared, {0, from.cols});
+  for (Index col = 0; col < from.cols; ++col) {
+    const Range rows = rows_of(col);
+    copy(Range{0, shared.begin}.within(rows), {col, col + 1});
+    copy(Range{shared.end, from.rows}.within(rows), {col, col + 1});
+    if (!merge.real_diagonal) continue;
+    for (const Index row : {col + band.lowest, col + band.highest}) {
+      const Index half = to.element_size / 2;
+      if (rows.contains({row, row + 1})) std::fill_n(to.address(row, col) + half, half, std::byte{});
+    }
+  }
 }
 
 }  // namespace gpublas::gpu

@@ -8,49 +8,62 @@
 namespace gpublas::gpu {
 namespace {
 
+constexpr std::array kComputeQueues{Queue::compute, Queue::second_compute};
+
 // Large chunks spare device calls; small ones let a short transfer overlap with its own copying.
-Index chunk_bytes(Index total, const Grain& grain) {
-  return std::clamp(total / 16, grain.chunk_bytes / 8, grain.chunk_bytes);
+Index chunk_bytes(double total, const Grain& grain) {
+  return std::max(static_cast<Index>(std::min(total / 16, static_cast<double>(grain.chunk_bytes))),
+                  grain.chunk_bytes / 8);
 }
 
 }  // namespace
 
-Pipeline::Pipeline(Machinery& machinery, const Plan& plan, std::byte* device_memory)
-    : device_(machinery.device),
-      pool_(machinery.pool),
+Pipeline::Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic)
+    : device_(station.device()),
+      pool_(pool),
       plan_(plan),
-      device_memory_(device_memory),
-      timeline_(device_, plan),
-      uploads_(plan.uploads(), machinery.upload_ring, chunk_bytes(plan.bytes_up(), machinery.grain)),
-      downloads_(plan.downloads(), machinery.download_ring, chunk_bytes(plan.bytes_down(), machinery.grain)) {}
+      merge_(merge),
+      timeline_(device_),
+      uploads_(plan.uploads(), station.ring(Queue::upload), chunk_bytes(traffic.up, station.grain())),
+      downloads_(plan.downloads(), station.ring(Queue::download), chunk_bytes(traffic.down, station.grain())) {}
 
-void Pipeline::run() {
-  // With many workers, prompt device calls are worth more than one more copying thread.
-  constexpr int kWorkersEnough = 12;
-  try {
-    while (!downloads_.finished()) {
-      bool progress = advance_uploads();
-      progress |= advance_kernels(Queue::compute);
-      progress |= advance_kernels(Queue::second_compute);
-      progress |= advance_downloads();
-      if (!progress && (pool_.workers() >= kWorkersEnough || !pool_.help())) std::this_thread::yield();
-    }
-  } catch (const DeviceError&) {
-    uploads_.finish_copies(pool_);
-    downloads_.finish_copies(pool_);
-    throw;
+bool Pipeline::advance() {
+  bool progress = advance_uploads();
+  for (const Queue queue : kComputeQueues) progress |= advance_kernels(queue);
+  progress |= advance_downloads();
+  // Where the output stays on the device, no download shows that the kernels are done.
+  if (!progress && downloads_.finished()) {
+    for (const Queue queue : kComputeQueues) is_idle(queue);
   }
+  return progress;
+}
+
+bool Pipeline::finished() const {
+  const auto is_complete = [this](Queue queue) {
+    return timeline_.known_passed(queue, std::ssize(plan_.kernels(queue)));
+  };
+  return uploads_.finished() && downloads_.finished() && std::ranges::all_of(kComputeQueues, is_complete);
+}
+
+bool Pipeline::is_idle(Queue compute) {
+  const auto& kernels = plan_.kernels(compute);
+  return launched_[ordinal(compute)] == kernels.size() && timeline_.passed(compute, std::ssize(kernels));
+}
+
+void Pipeline::finish_copies() {
+  uploads_.finish_copies(pool_);
+  downloads_.finish_copies(pool_);
 }
 
 bool Pipeline::advance_uploads() {
   bool progress = false;
   if (Chunk* chunk = uploads_.open()) {
-    chunk->copy.start(pool_, chunk->host(), chunk->pinned, plan_.precision(), Scalar());
+    if (!chunk->step->direct) chunk->copy.start(pool_, chunk->host(), chunk->pinned, chunk->band(), {});
     progress = true;
   }
   if (Chunk* chunk = uploads_.in_first_stage();
       chunk != nullptr && chunk->copy.done() && timeline_.admit(Queue::upload, chunk->step->after)) {
-    device_.upload(chunk->pinned, plan_.locate(chunk->tile(), device_memory_));
+    device_.upload(chunk->pinned, chunk->on_device());
     chunk->ticket = timeline_.mark(Queue::upload, chunk->ends_step);
     Counters::add(GPUBLAS_BYTES_UPLOADED, chunk->pinned.bytes());
     uploads_.promote();
@@ -68,11 +81,7 @@ bool Pipeline::advance_kernels(Queue queue) {
   if (launched == plan_.kernels(queue).size()) return false;
   const KernelStep& step = plan_.kernels(queue)[launched];
   if (!timeline_.admit(queue, step.after)) return false;
-  Call call = step.call;
-  call.a = plan_.locate(step.a, device_memory_);
-  call.b = plan_.locate(step.b, device_memory_);
-  call.c = plan_.locate(step.c, device_memory_);
-  device_.launch(queue, call);
+  device_.launch(queue, step.call, step.repeat);
   timeline_.mark(queue, true);
   ++launched;
   return true;
@@ -82,22 +91,36 @@ bool Pipeline::advance_downloads() {
   bool progress = false;
   const TransferStep* step = downloads_.next_step();
   if (Chunk* chunk = step != nullptr && timeline_.admit(Queue::download, step->after) ? downloads_.open() : nullptr) {
-    device_.download(plan_.locate(chunk->tile(), device_memory_), chunk->pinned);
+    device_.download(chunk->on_device(), chunk->pinned);
     chunk->ticket = timeline_.mark(Queue::download, chunk->ends_step);
     progress = true;
   }
-  if (Chunk* chunk = downloads_.in_first_stage();
-      chunk != nullptr && timeline_.passed(Queue::download, chunk->ticket)) {
-    chunk->copy.start(pool_, chunk->pinned, chunk->host(), plan_.precision(), plan_.keep());
-    Counters::add(GPUBLAS_BYTES_DOWNLOADED, chunk->pinned.bytes());
-    downloads_.promote();
-    progress = true;
+  if (const Chunk* oldest = downloads_.in_first_stage()) {
+    const Chunk* last = downloads_.in_first_stage(oldest->step->with_next ? 1 : 0);
+    if (last != nullptr && timeline_.passed(Queue::download, last->ticket)) {
+      unpack_oldest();
+      if (last != oldest) unpack_oldest();
+      progress = true;
+    }
   }
   if (Chunk* chunk = downloads_.in_second_stage(); chunk != nullptr && chunk->copy.done()) {
     downloads_.close();
     progress = true;
   }
   return progress;
+}
+
+void Pipeline::unpack_oldest() {
+  Chunk& chunk = *downloads_.in_first_stage();
+  if (!chunk.step->direct) chunk.copy.start(pool_, chunk.pinned, chunk.host(), chunk.band(), merge_);
+  Counters::add(GPUBLAS_BYTES_DOWNLOADED, chunk.pinned.bytes());
+  downloads_.promote();
+}
+
+void pass_time(WorkerPool& pool) {
+  // With many workers, prompt device calls are worth more than one more copying thread.
+  constexpr int kWorkersEnough = 12;
+  if (pool.workers() >= kWorkersEnough || !pool.help()) std::this_thread::yield();
 }
 
 }  // namespace gpublas::gpu

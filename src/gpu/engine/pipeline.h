@@ -5,55 +5,53 @@
 #include "core/worker_pool.h"
 #include "gpu/device.h"
 #include "gpu/engine/chunk_stream.h"
+#include "gpu/engine/station.h"
 #include "gpu/engine/timeline.h"
-#include "gpu/planners/plan.h"
+#include "gpu/planners/schedule.h"
 
 namespace gpublas::gpu {
 
-// What outlives a call.
-struct Machinery {
-  Device& device;
-  Grain grain;
-  WorkerPool pool;
-  StagingRing upload_ring;
-  StagingRing download_ring;
-};
-
 class Pipeline {
  public:
-  Pipeline(Machinery& machinery, const Plan& plan, std::byte* device_memory);
+  // The traffic need only be a guess.
+  Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic);
 
-  // No thread touches the caller's memory after this returns, or throws DeviceError.
-  void run();
+  // Does what it can without waiting, and says whether that was anything.
+  bool advance();
 
-  // After a failure: the regions of the output that still hold the caller's values. The rest is complete.
+  // Of the steps that the plan has now, as advance() last saw them.
+  [[nodiscard]] bool has_begun_all_uploads() const { return uploads_.next_step() == nullptr; }
+  [[nodiscard]] bool finished() const;
+  // This one asks the device.
+  bool is_idle(Queue compute);
+
+  // After a failure.
+  void finish_copies();
+  // The regions of the output, among the first `steps` downloads, that have not been written. The rest is complete.
   template <class Visit>
-  void for_each_unwritten(Visit visit) {
-    const auto [step, chunk] = downloads_.frontier();
-    const std::vector<TransferStep>& steps = plan_.downloads();
-    if (step == steps.size()) return;
-    const Matrix& begun = steps[step].host;
-    for (const Region& rest :
-         {Region{{chunk.rows.begin, begun.rows}, chunk.cols}, Region{{0, begun.rows}, {chunk.cols.end, begun.cols}}}) {
-      if (rest.area() > 0) visit(steps[step].of_output.place(rest));
-    }
-    for (std::size_t later = step + 1; later < steps.size(); ++later) visit(steps[later].of_output);
+  void for_each_unwritten(std::size_t steps, Visit visit) {
+    downloads_.for_each_unpromoted(steps, [&](const TransferStep& step, const Region& region) {
+      if (!step.with_next) visit(step.of_output.place(region));
+    });
   }
 
  private:
-  // Each does what it can without waiting, and says whether that was anything.
   bool advance_uploads();
   bool advance_kernels(Queue queue);
   bool advance_downloads();
+  void unpack_oldest();
 
   Device& device_;
   WorkerPool& pool_;
   const Plan& plan_;
-  std::byte* device_memory_;
+  Merge merge_;
   Timeline timeline_;
   ChunkStream uploads_;
   ChunkStream downloads_;
   PerQueue<std::size_t> launched_{};
 };
+
+// For when no pipeline can advance.
+void pass_time(WorkerPool& pool);
 
 }  // namespace gpublas::gpu

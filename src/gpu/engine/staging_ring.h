@@ -10,6 +10,7 @@ namespace gpublas::gpu {
 // that a core read a moment ago, and still caches, runs at less than half speed.
 class StagingRing {
  public:
+  StagingRing() = default;
   StagingRing(std::byte* memory, Index bytes) : memory_(memory), size_(bytes) {}
 
   // Null if there is no room yet.
@@ -28,8 +29,8 @@ class StagingRing {
  private:
   static constexpr Index kAlignment = 64;
 
-  std::byte* memory_;
-  Index size_;
+  std::byte* memory_ = nullptr;
+  Index size_ = 0;
   Index taken_ = 0;
   Index returned_ = 0;
 };

@@ -4,13 +4,6 @@
 
 namespace gpublas::gpu {
 
-// Reserved here so that nothing is allocated, and so nothing but the device can fail, once output is being written.
-Timeline::Timeline(Device& device, const Plan& plan) : device_(device) {
-  for (const Queue queue : kQueues) queues_[ordinal(queue)].step_ends.reserve(plan.kernels(queue).size());
-  queues_[ordinal(Queue::upload)].step_ends.reserve(plan.uploads().size());
-  queues_[ordinal(Queue::download)].step_ends.reserve(plan.downloads().size());
-}
-
 bool Timeline::admit(Queue queue, const After& after) {
   Progress& own = queues_[ordinal(queue)];
   const auto queued = [&](Queue other) { return after[ordinal(other)] <= queues_[ordinal(other)].step_ends.size(); };

@@ -13,7 +13,7 @@ class Timeline {
   // How many operations a queue had been given; passed once they are all complete.
   using Ticket = Index;
 
-  Timeline(Device& device, const Plan& plan);
+  explicit Timeline(Device& device) : device_(device) {}
 
   // Whether `queue` can take an operation now: it has an event to spare, and all that the operation follows has
   // been queued. If so, the queue is told to wait for that.
@@ -21,6 +21,10 @@ class Timeline {
   // Follows each queued operation.
   Ticket mark(Queue queue, bool ends_step);
   bool passed(Queue queue, Ticket ticket);
+  // The same without asking the device.
+  [[nodiscard]] bool known_passed(Queue queue, Ticket ticket) const {
+    return queues_[ordinal(queue)].complete >= ticket;
+  }
 
  private:
   struct Progress {

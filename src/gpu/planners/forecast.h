@@ -1,31 +1,37 @@
-// Predicts when a plan will end, as its kernels and downloads are added, so that a planner can compare schedules.
+// Predicts when a product will end, as its kernels and downloads are added, so that a planner can compare orders.
 #pragma once
 
 #include <algorithm>
 
-#include "gpu/planners/planner.h"
+#include "gpu/planners/layout.h"
 
 namespace gpublas::gpu {
 
+// Sizes are in elements.
 class Forecast {
  public:
-  Forecast(const Call& call, const Resources& resources)
-      : one_way_(0.9 * element_rate(resources.rates.link, call, resources)),
-        both_ways_(element_rate(1.5 * resources.rates.link, call, resources)),
-        multiply_adds_(resources.rates.flops(call.precision) / (is_complex(call.precision) ? 8 : 2)) {}
+  Forecast(const Task& task, const Resources& resources)
+      : loads_(task.travels(Role::c) && loads_output(task.call)),
+        stores_(task.travels(Role::c)),
+        one_way_(0.9 * element_rate(resources.rates.link, task.call, resources)),
+        both_ways_(element_rate(1.5 * resources.rates.link, task.call, resources)),
+        multiply_adds_(resources.rates.flops(task.call.precision) / (is_complex(task.call.precision) ? 8 : 2) /
+                       (is_among(task.call.routine, {Routine::syr2k, Routine::her2k}) ? 2 : 1)) {}
 
-  // A kernel that sums `terms` products into a block, once this many more elements have arrived.
-  void compute(Index uploaded_elements, const Region& block, Index terms) {
-    const auto elements = static_cast<double>(uploaded_elements);
-    uploaded_ += elements / one_way_;
-    // Until there is something to download, the link's other direction lies idle.
-    link_busy_ += elements / (downloaded_ > 0 ? both_ways_ : one_way_);
-    computed_ = std::max(computed_, uploaded_) + kLaunchSeconds +
-                static_cast<double>(block.area()) * static_cast<double>(terms + kTermsLostPerKernel) / multiply_adds_;
+  // The old values of a block of the output, if they are needed.
+  void load(Index block) {
+    if (loads_) upload(block);
   }
 
-  void download(const Region& block) {
-    const auto elements = static_cast<double>(block.area());
+  // A kernel that sums `terms` products into a block, once this much more has arrived.
+  void compute(Index uploaded, Index block, Index terms) {
+    upload(uploaded);
+    computed_ = std::max(computed_, uploaded_) + kLaunchSeconds +
+                static_cast<double>(block) * static_cast<double>(terms + kTermsLostPerKernel) / multiply_adds_;
+  }
+
+  void download(Index block) {
+    const auto elements = static_cast<double>(stores_ ? block : 0);
     downloaded_ = std::max(downloaded_, computed_) + elements / one_way_;
     link_busy_ += elements / both_ways_;
   }
@@ -43,6 +49,14 @@ class Forecast {
     return std::min(link, staging_rate(resources.threads)) / static_cast<double>(call.c.element_size);
   }
 
+  void upload(Index count) {
+    const auto elements = static_cast<double>(count);
+    uploaded_ += elements / one_way_;
+    // Until there is something to download, the link's other direction lies idle.
+    link_busy_ += elements / (stores_ && downloaded_ > 0 ? both_ways_ : one_way_);
+  }
+
+  bool loads_, stores_;
   // Per second.
   double one_way_, both_ways_, multiply_adds_;
   // Seconds from the start until each comes free.

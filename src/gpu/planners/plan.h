@@ -1,7 +1,9 @@
-// A call as steps on device queues. A planner writes the steps as if each ran to its end before the next began; the
-// plan works out from their tiles which must wait for which.
+// One device's share of a call, as steps on its queues. Steps are written as if each ran to its end before the next
+// began; the plan works out from their tiles which must wait for which. It may grow while it runs.
 #pragma once
 
+#include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "core/call.h"
@@ -9,92 +11,74 @@
 
 namespace gpublas::gpu {
 
-// A region of one of the plan's device matrices.
+// A matrix on the device, and the part of one of the plan's buffers that it occupies.
 struct Tile {
+  Matrix matrix;
   std::size_t buffer = 0;
   Region region;
 
-  [[nodiscard]] Tile block(const Region& inner) const { return {buffer, region.place(inner)}; }
+  [[nodiscard]] Tile block(const Region& inner) const { return {matrix.block(inner), buffer, region.place(inner)}; }
 };
 
 // How many steps of each queue must be complete before a step begins.
 using After = PerQueue<std::size_t>;
 
+// The order of a transfer's chunks.
+enum class Cutting : std::uint8_t { forwards, backwards, none };
+
 struct TransferStep {
   Matrix host;
   Tile tile;
-  Region of_output;  // downloads only
-  After after;
+  Band band{};  // the elements of `host` that may be touched
+  // `host` is pinned, and needs no staging. What a failed download leaves is unknown, so it must be one that the CPU
+  // can redo.
+  bool direct = false;
+  // For downloads only:
+  Region of_output{};
+  Cutting cutting = Cutting::forwards;
+  bool with_next = false;  // the caller's memory gets this step and the next, or neither
+
+  After after{};
 };
 
 struct KernelStep {
-  Call call;  // its matrices are set from the tiles at launch
-  Tile a, b, c;
+  Call call;
+  Repeat repeat;
   After after;
 };
 
 class Plan {
  public:
-  // Downloads do output = tile + keep * output, so the old output never has to go up.
-  Plan(const Matrix& output, Precision precision, const Scalar& keep)
-      : output_(output), precision_(precision), keep_(keep) {}
+  // All of a new buffer. A tile with the default buffer is not tracked.
+  Tile add_buffer(const Matrix& matrix);
+  // All of a buffer, as a matrix of another shape.
+  Tile reshape(std::size_t buffer, const Matrix& matrix);
 
-  // Device memory that reserve() takes for this shape.
-  static Index footprint(Index rows, Index cols, Index element_size);
-
-  Tile reserve(Index rows, Index cols, Index element_size);
-  void upload(const Matrix& host, const Tile& tile);
-  // An operand that the routine lacks is an empty Tile.
-  void launch(Queue queue, const Call& call, const Tile& a, const Tile& b, const Tile& c);
+  void upload(TransferStep step);
+  // The tiles take the place of the call's matrices, apart from empty ones.
+  void launch(Queue queue, Call call, const PerRole<Tile>& tiles, const Repeat& repeat = {});
   // Each element of the output is downloaded once, which lets the CPU take over after a failure.
-  void download(const Tile& tile, const Region& of_output);
+  void download(TransferStep step);
 
-  [[nodiscard]] const std::vector<TransferStep>& uploads() const { return uploads_; }
-  [[nodiscard]] const std::vector<KernelStep>& kernels(Queue queue) const { return kernels_[ordinal(queue)]; }
-  [[nodiscard]] const std::vector<TransferStep>& downloads() const { return downloads_; }
-
-  [[nodiscard]] const Matrix& output() const { return output_; }
-  [[nodiscard]] Precision precision() const { return precision_; }
-  [[nodiscard]] const Scalar& keep() const { return keep_; }
-  [[nodiscard]] Index device_bytes() const { return device_bytes_; }
-  [[nodiscard]] Index bytes_up() const { return bytes_up_; }
-  [[nodiscard]] Index bytes_down() const { return output_.bytes(); }
-
-  // Where a tile lies when the plan's device memory begins at `base`.
-  [[nodiscard]] Matrix locate(const Tile& tile, std::byte* base) const;
+  [[nodiscard]] const std::deque<TransferStep>& uploads() const { return uploads_; }
+  [[nodiscard]] const std::deque<KernelStep>& kernels(Queue queue) const { return kernels_[ordinal(queue)]; }
+  [[nodiscard]] const std::deque<TransferStep>& downloads() const { return downloads_; }
 
  private:
   struct Access {
     Region region;
     std::size_t step;
   };
-  struct Buffer {
-    Index offset, ld, element_size;
+  struct History {
     PerQueue<std::vector<Access>> reads, writes;
   };
 
   void access(const Tile& tile, bool writes, Queue queue, std::size_t step, After& after);
 
-  Matrix output_;
-  Precision precision_;
-  Scalar keep_;
-  std::vector<Buffer> buffers_;
-  std::vector<TransferStep> uploads_;
-  PerQueue<std::vector<KernelStep>> kernels_;
-  std::vector<TransferStep> downloads_;
-  Index device_bytes_ = 0;
-  Index bytes_up_ = 0;
-};
-
-// Equal device matrices, taken in turn, so that one is filled while another is used.
-class Slots {
- public:
-  Slots(Plan& plan, Index count, Index rows, Index cols, Index element_size);
-  Tile next(Index rows, Index cols);
-
- private:
-  std::vector<Tile> tiles_;
-  std::size_t taken_ = 0;
+  std::vector<History> buffers_{1};
+  std::deque<TransferStep> uploads_;
+  PerQueue<std::deque<KernelStep>> kernels_;
+  std::deque<TransferStep> downloads_;
 };
 
 }  // namespace gpublas::gpu

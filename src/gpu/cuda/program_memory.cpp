@@ -1,0 +1,83 @@
+// Memory that the program has allocated through CUDA, on any GPU and in any context.
+#include <array>
+
+#include "gpu/cuda/api.h"
+#include "gpu/cuda/transfer.h"
+#include "gpu/device.h"
+
+namespace gpublas::gpu {
+namespace cuda {
+namespace {
+
+// All zero for memory that the driver does not know, and before the driver is started.
+struct Allocation {
+  Allocation(const Driver& api, const std::byte* address) {
+    std::array wanted{CU_POINTER_ATTRIBUTE_MEMORY_TYPE,      CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_CONTEXT,
+                      CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    std::array<void*, wanted.size()> values{&type, &managed, &gpu, static_cast<void*>(&context), &start, &bytes};
+    api.cuPointerGetAttributes.unchecked(unsigned{wanted.size()}, wanted.data(), values.data(),
+                                         device_pointer(address));
+  }
+
+  unsigned type = 0;
+  unsigned managed = 0;
+  int gpu = 0;
+  CUcontext context = nullptr;  // null for a pool's memory, which every context of its GPU can use
+  CUdeviceptr start = 0;
+  std::size_t bytes = 0;
+};
+
+// Null if the GPU has none at present. It is not kept alive, as the program's allocations in it are not.
+CUcontext primary_context(const Driver& api, int gpu) {
+  CUdevice device = 0;
+  unsigned flags = 0;
+  int active = 0;
+  CUcontext context = nullptr;
+  api.cuDeviceGet.unchecked(&device, gpu);
+  api.cuDevicePrimaryCtxGetState.unchecked(device, &flags, &active);
+  if (active != 0 && api.cuDevicePrimaryCtxRetain.unchecked(&context, device) == CUDA_SUCCESS)
+    api.cuDevicePrimaryCtxRelease.unchecked(device);
+  return context;
+}
+
+class Pushed {
+ public:
+  explicit Pushed(CUcontext context) { driver().cuCtxPushCurrent(context); }
+  ~Pushed() { driver().cuCtxPopCurrent.unchecked(&popped_); }
+  Pushed(const Pushed&) = delete;
+  Pushed& operator=(const Pushed&) = delete;
+
+ private:
+  CUcontext popped_ = nullptr;
+};
+
+}  // namespace
+}  // namespace cuda
+
+Location locate(const std::byte* address) noexcept {
+  const cuda::Driver* api = cuda::loaded_driver();
+  if (api == nullptr) return {};
+  const cuda::Allocation found(*api, address);
+  if (found.managed != 0) return {Memory::managed};
+  if (found.type == CU_MEMORYTYPE_DEVICE) {
+    const bool ours_too = found.context == nullptr || found.context == cuda::primary_context(*api, found.gpu);
+    return {Memory::device, ours_too ? found.gpu : -1};
+  }
+  if (found.type != CU_MEMORYTYPE_HOST) return {};
+  const auto start = static_cast<Index>(found.start);
+  return {.memory = Memory::pinned, .addresses = {start, start + static_cast<Index>(found.bytes)}};
+}
+
+void copy_now(const Matrix& from, const Matrix& to, const std::byte* gpu_side) {
+  const cuda::Driver& api = cuda::driver();
+  const cuda::Allocation found(api, gpu_side);
+  const cuda::Pushed pushed(found.context != nullptr ? found.context : cuda::primary_context(api, found.gpu));
+  CUdevice device = 0;
+  api.cuDeviceGet(&device, found.gpu);
+  api.cuCtxSynchronize();
+  cuda::queue_transfer(from, to, nullptr, cuda::attribute(device, CU_DEVICE_ATTRIBUTE_MAX_PITCH));
+  api.cuStreamSynchronize(nullptr);
+}
+
+}  // namespace gpublas::gpu

@@ -1,0 +1,111 @@
+#include "gpu/engine/station.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/counters.h"
+#include "core/stopwatch.h"
+
+namespace gpublas::gpu {
+namespace {
+
+// Links range from 3 to 55 GB/s, and no attribute tells which this is.
+double measure_link(Device& device, std::byte* pinned, Index bytes) {
+  std::byte* memory = device.allocate(bytes);
+  if (memory == nullptr) return Rates().link;
+  double fastest = 0;
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const Stopwatch watch;
+    device.upload(Matrix::of_bytes(pinned, bytes), Matrix::of_bytes(memory, bytes));
+    device.drain();
+    fastest = std::max(fastest, static_cast<double>(bytes) / std::max(watch.seconds(), 1e-9));
+  }
+  device.release(memory);
+  return fastest;
+}
+
+}  // namespace
+
+Station::Station(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap)
+    : device_(std::move(device)), number_(number), sharers_(sharers) {
+  const Entered entered(*device_);
+  profile_ = device_->profile();
+  cap_ = cap.bytes_of(profile_.memory) / sharers;
+  const Index each_way = grain().staging_bytes;
+  std::byte* pinned = device_->allocate_pinned(2 * each_way);
+  upload_ring_ = {pinned, each_way};
+  download_ring_ = {pinned + each_way, each_way};
+  if (rates().link == 0) profile_.rates.link = measure_link(*device_, pinned, each_way / 2);
+  Counters::add(GPUBLAS_PINNED_BYTES, 2 * each_way);
+}
+
+Station::~Station() {
+  Counters::add(GPUBLAS_PINNED_BYTES, -2 * grain().staging_bytes);
+  Counters::add(GPUBLAS_DEVICE_BYTES, -memory_bytes_ - copied_bytes_);
+}
+
+// The last tenth is left for cuBLAS's own needs and for the GPU's other users.
+Index Station::available() const {
+  const Index free = (device_->free_memory() / sharers_ + memory_bytes_) / 10 * 9;
+  return std::min(allowance(), std::max(memory_bytes_, free));
+}
+
+bool Station::reserve(Index bytes) {
+  if (bytes <= memory_bytes_) return true;
+  if (bytes > available()) return false;
+  release_memory();
+  memory_ = allocate(bytes);
+  if (memory_ != nullptr) memory_bytes_ = bytes;
+  return memory_ != nullptr;
+}
+
+void Station::release_memory() {
+  if (memory_ != nullptr) release(std::exchange(memory_, nullptr), std::exchange(memory_bytes_, 0));
+}
+
+// Some of the memory is kept for the operands that have to travel.
+std::byte* Station::add_copy(Range addresses) {
+  const Index bytes = addresses.size();
+  if (bytes > std::min(available(), allowance() - cap_ / 16)) return nullptr;
+  if (bytes > available() - memory_bytes_) release_memory();
+  copies_.reserve(copies_.size() + 1);
+  std::byte* data = allocate(bytes);
+  if (data == nullptr) return nullptr;
+  copies_.push_back({addresses, data});
+  copied_bytes_ += bytes;
+  return data;
+}
+
+void Station::remove_copy(Range addresses) {
+  const auto found = std::ranges::find(copies_, addresses, &Copy::addresses);
+  if (found == copies_.end()) return;
+  std::byte* data = found->data;
+  copies_.erase(found);
+  copied_bytes_ -= addresses.size();
+  release(data, addresses.size());
+}
+
+PerRole<std::byte*> Station::resident(const Task& task) const {
+  PerRole<std::byte*> addresses;
+  for (const Role role : kRoles) {
+    addresses[role] = task.call[role].data;
+    if (task.where[role].memory != Memory::promised) continue;
+    const Range promised = task.where[role].addresses;
+    std::byte* copy = std::ranges::find(copies_, promised, &Copy::addresses)->data;
+    addresses[role] = copy + (reinterpret_cast<std::intptr_t>(addresses[role]) - promised.begin);
+  }
+  return addresses;
+}
+
+std::byte* Station::allocate(Index bytes) {
+  std::byte* memory = device_->allocate(bytes);
+  if (memory != nullptr) Counters::add(GPUBLAS_DEVICE_BYTES, bytes);
+  return memory;
+}
+
+void Station::release(std::byte* memory, Index bytes) {
+  Counters::add(GPUBLAS_DEVICE_BYTES, -bytes);
+  device_->release(memory);
+}
+
+}  // namespace gpublas::gpu

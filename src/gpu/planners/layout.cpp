@@ -1,0 +1,51 @@
+#include "gpu/planners/layout.h"
+
+#include <algorithm>
+
+namespace gpublas::gpu {
+namespace {
+
+// cuBLAS's fastest kernels need aligned columns. Short ones stay packed, as padding would multiply their size.
+constexpr Index kAlignment = 128;
+constexpr Index kShortestPaddedColumn = 4 * kAlignment;
+
+// Never so large that a sum of a few overflows.
+Index footprint(Index rows, Index cols, Index element_size) {
+  constexpr Index kMostElements = Index{1} << 54;
+  const Index elements = std::min(padded(nullptr, rows, cols, element_size).ld * cols, kMostElements);
+  return round_up(elements * element_size, kAlignment);
+}
+
+}  // namespace
+
+Matrix padded(std::byte* data, Index rows, Index cols, Index element_size) {
+  const Index ld = rows * element_size < kShortestPaddedColumn ? rows : round_up(rows, kAlignment / element_size);
+  return {data, rows, cols, ld, element_size};
+}
+
+Room Room::whole(const Task& task, Role role) {
+  const Matrix& matrix = task.call[role];
+  return task.travels(role) ? Room{Kind::whole, 1, footprint(matrix.rows, matrix.cols, matrix.element_size)} : Room();
+}
+
+Room Room::in_slots(const Task& task, Role role, Index slots, Index rows, Index cols) {
+  if (!task.travels(role)) return {};
+  const Index size = task.call[role].element_size;
+  return {Kind::slots, slots, std::max(footprint(rows, cols, size), footprint(cols, rows, size))};
+}
+
+bool loads_output(const Call& call) {
+  using enum Routine;
+  return is_among(call.routine, {axpy, scal, rscal, swap, rot, rotm, trsv, ger, gerc, trmm, trsm});
+}
+
+bool reads_output(const Call& call) { return loads_output(call) || !call.beta.is_zero(call.precision); }
+
+int useful_devices(const Task& task, const Resources& resources) {
+  double bytes = 0;
+  for (const Role role : kRoles) bytes += task.travels(role) ? task.call.bytes_touched(role) : 0;
+  const double compute = task.call.flops() / resources.rates.flops(task.call.precision);
+  return level(task.call.routine) == 3 && 2 * compute > bytes / resources.rates.link ? resources.devices : 1;
+}
+
+}  // namespace gpublas::gpu

@@ -1,0 +1,63 @@
+// How a task is cut up, and how its operands share a device's memory. Choosing one allocates nothing.
+#pragma once
+
+#include <cstdint>
+
+#include "gpu/profile.h"
+#include "gpu/task.h"
+
+namespace gpublas::gpu {
+
+struct Resources {
+  Rates rates;
+  Grain grain;
+  int threads = 1;
+  Index memory = 0;  // the most that the task may take on each device
+  int devices = 1;
+};
+
+// One operand's share of the memory.
+struct Room {
+  enum class Kind : std::uint8_t {
+    none,   // it is absent or resident
+    whole,  // each part is sent once, and stays
+    slots,  // parts pass through equal slots, so that one is filled while another is used
+  };
+  static constexpr Index kInputSlots = 3;
+  static constexpr Index kOutputSlots = 2;
+
+  Kind kind = Kind::none;
+  Index slots = 0;
+  Index slot_bytes = 0;
+  Index times_sent = 1;
+
+  static Room whole(const Task& task, Role role);
+  // A slot holds a matrix of up to rows x cols, or its transpose.
+  static Room in_slots(const Task& task, Role role, Index slots, Index rows, Index cols);
+
+  [[nodiscard]] Index bytes() const { return slots * slot_bytes; }
+};
+
+struct Layout {
+  PerRole<Room> rooms{};
+  Index block_rows = 0;  // of a job's output, at most
+  Index block_cols = 0;
+  Index slice = 0;   // terms that one kernel sums, at most
+  int devices = 1;   // that may share the jobs
+  double steps = 1;  // kernels and transfers whose latency adds up
+
+  [[nodiscard]] Index bytes() const { return rooms[Role::a].bytes() + rooms[Role::b].bytes() + rooms[Role::c].bytes(); }
+};
+
+// A matrix of this shape as it lies on the device.
+Matrix padded(std::byte* data, Index rows, Index cols, Index element_size);
+
+// Whether the old output goes up. Where it is only scaled and added, the host does that while copying out.
+bool loads_output(const Call& call);
+// Whether the old output has any bearing on the new.
+bool reads_output(const Call& call);
+
+// All the devices if the task's arithmetic outweighs its transfers, else one: they share the host's memory.
+int useful_devices(const Task& task, const Resources& resources);
+
+}  // namespace gpublas::gpu

@@ -1,0 +1,55 @@
+#include "gpu/planners/schedule.h"
+
+#include <cstdlib>
+
+namespace gpublas::gpu {
+namespace {
+
+// Programs shift a vector along itself, or sum into one element, and then the order of the elements matters.
+bool is_order_free(const Call& call) {
+  if (call.is_reduction()) return true;
+  if (call.c.ld == 0 || (call.a.ld == 0 && writes_a(call.routine))) return false;
+  if (!call.has_array(Role::a) || !call.a.extent().overlaps(call.c.extent())) return true;
+  // Such as two rows of one matrix.
+  const Index period = std::abs(call.c.ld) * call.c.element_size;
+  const Index offset = std::abs(call.c.data - call.a.data) % period;
+  return std::abs(call.a.ld) == std::abs(call.c.ld) && std::min(offset, period - offset) >= call.c.element_size;
+}
+
+const Planner* planner_for(const Call& call) {
+  using enum Routine;
+  if (level(call.routine) == 1)
+    return !is_among(call.routine, {axpby, dsdot}) && is_order_free(call) ? &kLevel1Planner : nullptr;
+  if (level(call.routine) == 2) {
+    if (call.routine == trsv) return &kTriangularPlanner;
+    return is_among(call.routine, {gemv, symv, ger, gerc}) ? &kProductPlanner : nullptr;
+  }
+  // cuBLAS cannot conjugate a matrix without transposing it.
+  if (call.routine == omatcopy || call.op_a == Op::conjugate || call.op_b == Op::conjugate) return nullptr;
+  return call.routine == trmm || call.routine == trsm ? &kTriangularPlanner : &kProductPlanner;
+}
+
+}  // namespace
+
+const Planner* planner_for(const Task& task) {
+  const Planner* planner = planner_for(task.call);
+  return planner != nullptr && task.count > 1 ? &kBatchPlanner : planner;
+}
+
+Traffic traffic(const Task& task, const Layout& layout) {
+  Traffic total;
+  for (const Role role : kRoles) {
+    if (!task.travels(role)) continue;
+    const double bytes = task.call.bytes_touched(role) * static_cast<double>(task.count);
+    const bool pinned = task.where[role].memory == Memory::pinned;
+    const double up =
+        role != Role::c || loads_output(task.call) ? bytes * static_cast<double>(layout.rooms[role].times_sent) : 0;
+    const double down = task.call.writes(role) ? bytes : 0;
+    total.up += up;
+    total.down += down;
+    total.staged += (pinned ? 0 : up) + (pinned && !reads_output(task.call) ? 0 : down);
+  }
+  return total;
+}
+
+}  // namespace gpublas::gpu

@@ -1,0 +1,60 @@
+// A task as independent jobs, any of which any device can take.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "gpu/planners/layout.h"
+#include "gpu/planners/stage.h"
+
+namespace gpublas::gpu {
+
+class Schedule {
+ public:
+  Schedule(const Task& task, const Layout& layout) : task_(task), layout_(layout) {}
+  virtual ~Schedule() = default;
+
+  // What the jobs work on. A reduction's output is here its partial results.
+  [[nodiscard]] const Task& task() const { return task_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+
+  [[nodiscard]] virtual Index jobs() const = 0;
+  [[nodiscard]] virtual Region output_of(Index job) const = 0;
+  virtual void write(Index job, Stage& stage) const = 0;
+
+  // Computes any region of the output on the CPU. Within a job, regions come in the order of its downloads.
+  virtual void compute(const Region& region, Fallback fallback) const = 0;
+  // Follows the last job.
+  virtual void conclude() const {}
+
+ protected:
+  Task task_;
+  Layout layout_;
+};
+
+// One for each family of routines. Both functions are pure.
+struct Planner {
+  // Nothing if even the smallest tiles do not fit in the memory.
+  std::optional<Layout> (*layout)(const Task&, const Resources&);
+  std::unique_ptr<Schedule> (*schedule)(const Task&, const Layout&, const Resources&);
+};
+
+template <class Kind>
+std::unique_ptr<Schedule> make_schedule(const Task& task, const Layout& layout, const Resources& resources) {
+  return std::make_unique<Kind>(task, layout, resources);
+}
+
+extern const Planner kProductPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner;
+
+// Null if the task has no GPU path.
+const Planner* planner_for(const Task& task);
+
+// Bytes that cross the link.
+struct Traffic {
+  double up = 0;
+  double down = 0;
+  double staged = 0;  // of both, those that the CPU copies
+};
+Traffic traffic(const Task& task, const Layout& layout);
+
+}  // namespace gpublas::gpu

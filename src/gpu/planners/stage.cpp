@@ -1,0 +1,136 @@
+#include "gpu/planners/stage.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gpublas::gpu {
+
+Stage::Stage(const Task& task, const Layout& layout, const Grain& grain, std::byte* memory,
+             const PerRole<std::byte*>& resident)
+    : task_(task), edge_(grain.tile_edge) {
+  for (const Role role : kRoles) {
+    const Room& room = layout.rooms[role];
+    const Matrix& host = task.call[role];
+    Operand& operand = operands_[role];
+    operand = {room.kind, resident[role], {}, {host.whole()}};
+    for (Index slot = 0; slot < room.slots; ++slot, memory += room.slot_bytes) {
+      operand.slots.push_back({plan_.add_buffer(padded(memory, host.rows, host.cols, host.element_size))});
+    }
+  }
+}
+
+void Stage::open_output(const Region& block) {
+  const Operand& c = operands_[Role::c];
+  open_block_ = block;
+  switch (c.kind) {
+    case Room::Kind::none: open_tile_ = {resident(Role::c, task_.call.c.block(block)), 0, block}; break;
+    case Room::Kind::whole: open_tile_ = c.slots.front().tile.block(block); break;
+    case Room::Kind::slots: open_tile_ = take_slot(Role::c, block.rows.size(), block.cols.size());
+  }
+}
+
+void Stage::load_output(const Region& region) {
+  if (task_.travels(Role::c)) upload(Role::c, task_.call.c, region, fetch({Role::c, region}));
+}
+
+void Stage::launch(const Piece& piece) {
+  PerRole<Tile> tiles;
+  for (const Role role : kRoles) {
+    if (piece.blocks[role].region.area() > 0) tiles[role] = fetch(piece.blocks[role]);
+  }
+  plan_.launch(queue_, piece.call, tiles);
+}
+
+void Stage::store_output(const Region& region, Cutting cutting) {
+  for (const Role role : kRoles) {
+    if (!task_.call.writes(role) || !task_.travels(role)) continue;
+    for_each_transfer(role, task_.call[role], region, fetch({role, region}), [&](TransferStep step) {
+      step.direct = step.direct && !reads_output(task_.call);
+      step.cutting = writes_a(task_.call.routine) ? Cutting::none : cutting;
+      step.with_next = role == Role::a && task_.travels(Role::c);
+      plan_.download(step);
+    });
+  }
+}
+
+Matrix Stage::resident(Role role, const Matrix& host) const {
+  Matrix matrix = host;
+  matrix.data = operands_[role].resident + (host.data - task_.call[role].data);
+  return matrix;
+}
+
+Tile Stage::take_slot(Role role, Index rows, Index cols) {
+  std::vector<Slot>& slots = operands_[role].slots;
+  std::ranges::rotate(slots, slots.begin() + 1);
+  const Tile& old = slots.back().tile;
+  slots.back() = {plan_.reshape(old.buffer, padded(old.matrix.data, rows, cols, old.matrix.element_size))};
+  return slots.back().tile;
+}
+
+Tile Stage::fetch_into_slot(Role role, const Matrix& host, const Region& region) {
+  std::vector<Slot>& slots = operands_[role].slots;
+  const auto found = std::ranges::find_if(
+      slots, [&](const Slot& slot) { return slot.source == host.data && slot.held.contains(region); });
+  if (found != slots.end()) {
+    std::rotate(found, found + 1, slots.end());
+  } else {
+    const Tile tile = take_slot(role, region.rows.size(), region.cols.size());
+    upload(role, host, region, tile);
+    slots.back() = {tile, host.data, region};
+  }
+  return slots.back().tile.block(region.from(slots.back().held));
+}
+
+TransferStep Stage::transfer(Role role, const Matrix& host, const Tile& tile) const {
+  // DMA of short runs is slower than packing them.
+  const bool long_runs = host.contiguous() || (host.ld >= host.rows && host.rows * host.element_size >= 4 * edge_);
+  return {.host = host, .tile = tile, .direct = task_.where[role].memory == Memory::pinned && long_runs};
+}
+
+Tile Stage::fetch(const Block& block) {
+  const auto& [role, region] = block;
+  if (role == Role::c) return open_tile_.block(region.from(open_block_));
+  const Matrix& host = task_.call[role];
+  Operand& operand = operands_[role];
+  if (operand.kind == Room::Kind::none) return {resident(role, host.block(region)), 0, region};
+  if (operand.kind == Room::Kind::slots) return fetch_into_slot(role, host, region);
+
+  const Tile& whole = operand.slots.front().tile;
+  for (const Region& absent : std::exchange(operand.absent, {})) {
+    if (absent.overlaps(region)) {
+      const Region needed = absent.within(region);
+      upload(role, host, needed, whole.block(needed));
+      for_each_around(absent, needed, [&](const Region& rest) { operand.absent.push_back(rest); });
+    } else {
+      operand.absent.push_back(absent);
+    }
+  }
+  return whole.block(region);
+}
+
+void Stage::upload(Role role, const Matrix& host, const Region& region, const Tile& tile) {
+  for_each_transfer(role, host, region, tile, [&](const TransferStep& step) { plan_.upload(step); });
+}
+
+// A triangle travels as a staircase of rectangles.
+template <class Visit>
+void Stage::for_each_transfer(Role role, const Matrix& host, const Region& region, const Tile& tile,
+                              Visit visit) const {
+  const Band band = task_.call.band(role);
+  const auto add = [&](Range cols) {
+    const Region part = trim({region.rows, cols}, band);
+    if (cols.size() == 0 || part.area() == 0) return;
+    TransferStep step = transfer(role, host.block(part), tile.block(part.from(region)));
+    step.band = band.from(part);
+    step.direct = step.direct && band.surrounds(part);
+    step.of_output = part;
+    visit(step);
+  };
+  if (band.surrounds(region)) return add(region.cols);
+  const Range diagonal = region.rows.within(region.cols);
+  add({region.cols.begin, diagonal.begin});
+  for_each_step(diagonal, edge_, add);
+  add({diagonal.end, region.cols.end});
+}
+
+}  // namespace gpublas::gpu

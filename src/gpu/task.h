@@ -1,0 +1,64 @@
+// A call, or a batch of calls, and the kind of memory in which each operand lies.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <functional>
+
+#include "core/call.h"
+
+namespace gpublas::gpu {
+
+template <class T>
+struct PerRole {
+  std::array<T, kRoles.size()> values{};
+
+  constexpr T& operator[](Role role) { return values[ordinal(role)]; }
+  constexpr const T& operator[](Role role) const { return values[ordinal(role)]; }
+};
+
+enum class Memory : std::uint8_t {
+  pageable,  // crosses the link through our pinned memory
+  pinned,    // crosses the link directly
+  promised,  // has a copy on every GPU
+  managed,   // both the CPU and the GPU can use it
+  device,    // only one GPU can use it
+};
+
+struct Location {
+  Memory memory = Memory::pageable;
+  int gpu = -1;       // for device memory: the GPU whose primary context can use it, if there is one
+  Range addresses{};  // of the promised array, or of the pinned allocation
+
+  [[nodiscard]] bool holds(Range extent) const { return extent.size() > 0 && addresses.contains(extent); }
+};
+
+struct Task {
+  Call call;  // of a batch, the first
+  PerRole<Location> where{};
+  Index count = 1;
+  // A batch's calls, which differ only in their addresses. It is not owned.
+  const std::function<Call(Index)>* call_at = nullptr;
+
+  [[nodiscard]] Call at(Index i) const { return i == 0 ? call : (*call_at)(i); }
+  // The addresses that span this operand in all the calls. Empty if its increment is below one, or if its elements are
+  // not all a whole number of elements apart.
+  [[nodiscard]] Range usable_extent(Role role) const;
+
+  [[nodiscard]] bool is_resident(Role role) const { return where[role].memory >= Memory::promised; }
+  [[nodiscard]] bool travels(Role role) const { return call.has_array(role) && !is_resident(role); }
+  [[nodiscard]] bool has(Memory memory) const {
+    return std::ranges::any_of(kRoles, [&](Role role) { return where[role].memory == memory; });
+  }
+  // Whether the program's own use of a GPU may bear on the operands.
+  [[nodiscard]] bool shares_gpu_memory() const { return has(Memory::managed) || has(Memory::device); }
+};
+
+// Asks the driver where the operands lie. For device and managed memory, a batch's first call speaks for all.
+void examine(Task& task);
+
+// Computes a call on the CPU. It must not fail.
+using Fallback = void (*)(const Call&);
+
+}  // namespace gpublas::gpu

@@ -1,0 +1,12 @@
+// The CPU's way to operands that only a GPU can reach.
+#pragma once
+
+#include "gpu/task.h"
+
+namespace gpublas::route {
+
+// Computes the task's first call on host copies of its operands in device memory, and copies back what the routine
+// writes. If that fails, it says so on stderr: there is nowhere else for the call to run.
+void through_host(const gpu::Task& task, gpu::Fallback compute);
+
+}  // namespace gpublas::route
