@@ -49,8 +49,9 @@ bool parse_devices(std::string_view text, DeviceList& devices) {
   DeviceList list{.all = is_word(text, "all"), .count = 0};
   while (!list.all && !text.empty()) {
     const std::string_view word = text.substr(0, text.find_first_of(", \t"));
-    if (list.count == std::ssize(list.numbers) || !parse_whole_number(word, 0, INT_MAX, list.numbers[list.count++]))
+    if (list.count == std::ssize(list.numbers) || !parse_whole_number(word, 0, INT_MAX, list.numbers[list.count]))
       return false;
+    ++list.count;
     text = trim(text.substr(word.size()));
     if (text.starts_with(',')) text = trim(text.substr(1));
   }

@@ -39,6 +39,12 @@ foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values']
   endforeach
 endforeach
 
+precision_test = executable('precision_test', 'precision_test.cpp', link_with: [suite_support, libgpublas],
+  dependencies: test_deps, override_options: test_options)
+foreach label, settings : {'exact': on_gpu, 'tf32': {'GPUBLAS_MODE': 'gpu', 'GPUBLAS_PRECISION': 'tf32'}}
+  test('precision (@0@)'.format(label), precision_test, args: 'gpu', env: default_settings + settings, suite: 'gpu')
+endforeach
+
 test('errors',
   executable('errors_test', 'errors_test.cpp', link_with: libgpublas, dependencies: test_deps,
     override_options: test_options),

@@ -45,8 +45,23 @@ program module_test
   call expect(gpublas_get_num_threads() == 1, 'threads')
   call expect(gpublas_counter(gpublas_host_calls) + gpublas_counter(gpublas_builtin_calls) == 16, 'counters')
   call expect(verify(trim(gpublas_version()), '0123456789.') == 0 .and. gpublas_version() /= '', 'version')
+  call pinned_and_promised
 
 contains
+
+  subroutine pinned_and_promised
+    use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc, c_size_t, c_sizeof
+    double precision, pointer :: pinned(:)
+    integer(c_size_t), parameter :: bytes = 100 * c_sizeof(1d0)
+    integer :: held
+    call c_f_pointer(gpublas_malloc(bytes), pinned, [100])
+    pinned = 2
+    held = gpublas_promise_unchanged(c_loc(pinned), bytes)
+    call expect((held == 1) .eqv. (gpublas_counter(gpublas_device_bytes) >= bytes), 'promise')
+    call expect(dasum(100, pinned, 1) == 200, 'pinned')
+    call gpublas_release_promise(c_loc(pinned))
+    call gpublas_free(c_loc(pinned))
+  end subroutine
 
   subroutine expect(condition, what)
     logical, intent(in) :: condition

@@ -55,6 +55,8 @@ class Problem {
       if (case_.call.has_array(role)) simulator::free_for_program(case_.call[role].data);
     }
   }
+  Problem(const Problem&) = delete;
+  Problem& operator=(const Problem&) = delete;
 
   [[nodiscard]] Matrix bytes_of(Role role) const { return Matrix::of_bytes(case_.call[role].data, bytes(role)); }
 

@@ -29,7 +29,7 @@ std::optional<Layout> batch_layout(const Task& task, const Resources& resources)
     for (const Role role : kRoles)
       layout.rooms[role] = Room::in_slots(task, role, Room::kInputSlots, call[role].rows, call[role].cols * group);
     // A transfer of its own costs each scattered matrix about a quarter of a step.
-    layout.steps = static_cast<double>(ceil_div(task.count, group) + scattered * task.count / 4);
+    layout.steps = static_cast<double>(ceil_div(task.count, group) + ceil_div(scattered * task.count, 4));
     if (layout.bytes() <= resources.memory) return layout;
   }
   return std::nullopt;

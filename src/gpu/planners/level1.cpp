@@ -10,7 +10,7 @@ namespace {
 
 std::optional<Layout> level1_layout(const Task& task, const Resources& resources) {
   const Call& call = task.call;
-  const auto is_streamed = [&](Role role) { return task.travels(role) && !(role == Role::c && call.is_reduction()); };
+  const auto is_streamed = [&](Role role) { return task.travels(role) && (role != Role::c || !call.is_reduction()); };
   const Index most = resources.grain.chunk_bytes / call.a.element_size;
   Index length = std::ranges::any_of(kRoles, is_streamed) ? std::min(call.a.cols, most) : call.a.cols;
   for (; length > 0; length /= 2) {

@@ -68,8 +68,8 @@ std::optional<Layout> triangular_layout(const Task& task, const Resources& resou
   if (a.kind == Room::Kind::slots) a.times_sent = panels;
   // Each tile down the diagonal takes cuBLAS about as long as a step; in trsv, a quarter of that.
   const Index tiles = ceil_div(order, task.call.routine == Routine::trsv ? 4 * edge : edge);
-  layout.steps = static_cast<double>(panels) *
-                 static_cast<double>(tiles + ceil_div(order, lines) * (ceil_div(order, layout.slice) - 1) / 2);
+  const Index further_slices = ceil_div(order, lines) * (ceil_div(order, layout.slice) - 1) / 2;
+  layout.steps = static_cast<double>(panels) * static_cast<double>(tiles + further_slices);
   return layout;
 }
 
