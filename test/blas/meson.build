@@ -10,7 +10,7 @@ configurations = {
   'simulated, capped': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'GPUBLAS_GPU_MEMORY': '4%'}],
   'simulated, three devices': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'GPUBLAS_DEVICES': '0,1,0'}],
   'gpu': ['gpu', 'shipped', {'GPUBLAS_MODE': 'gpu', 'NVIDIA_TF32_OVERRIDE': '1'}],
-  'gpu, capped': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '2M'}],
+  'gpu, capped': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '3M'}],
   'gpu, twice': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '12M', 'GPUBLAS_DEVICES': '0,0'}],
 }
 

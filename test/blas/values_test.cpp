@@ -344,6 +344,26 @@ void a_tiny_diagonal_is_divided_by() {
   }
 }
 
+// The textbook complex division squares the divisor, which here would overflow or vanish.
+template <class T>
+void a_badly_scaled_triangle_is_solved() {
+  const T one = 1;
+  const int exponent = std::numeric_limits<Real<T>>::max_exponent * 3 / 4;
+  for (const int n : kSizes) {
+    for (const int sign : {-1, 1}) {
+      const T scale = number<T>(1, 1) * std::ldexp(Real<T>{1}, sign * exponent);
+      std::vector<T> a(n * n);
+      for (int i = 0; i < n; ++i) a[i * n + i] = scale;
+      std::vector<T> b(n * n, scale);
+      std::vector<T> x(n, scale);
+      FORTRAN(trsm)("L", "L", "N", "N", &n, &n, &one, a.data(), &n, b.data(), &n);
+      FORTRAN(trsv)("U", "N", "N", &n, a.data(), &n, x.data(), &kOne);
+      assert_all(b, one);
+      assert_all(x, one);
+    }
+  }
+}
+
 // Edges of tiles are padded, and zero times infinity there would be an invalid operation.
 template <class T>
 void padding_raises_no_exception() {
@@ -419,6 +439,7 @@ int main(int argc, char** argv) {
       TEST(a_row_major_adjoint_leaves_its_input_alone),
       TEST(strides_whose_products_pass_32_bits),
       TEST_EACH_PRECISION(a_tiny_diagonal_is_divided_by),
+      TEST_EACH_PRECISION(a_badly_scaled_triangle_is_solved),
       TEST(padding_raises_no_exception<float>),
       TEST(padding_raises_no_exception<double>),
       TEST_EACH_PRECISION(constructed_rotations_zero_the_second_element),

@@ -9,8 +9,8 @@ namespace {
 
 Index right_hand_sides(const Call& call) { return lines_are_rows(call) ? call.c.cols : call.c.rows; }
 
-// cuBLAS works down a diagonal at the same pace however few the right-hand sides, so panels are few and wide. Two keep
-// both compute queues busy. A product can finish nothing until all of its panel has arrived, so it takes more.
+// cuBLAS works down a diagonal at the same pace however few the right-hand sides, so panels are few and wide. A product
+// can finish nothing until all of its panel has arrived, so it takes more.
 Index panel_width(const Task& task, const Resources& resources, int devices) {
   constexpr Index kMostPanels = 32;
   const Call& call = task.call;
@@ -18,7 +18,9 @@ Index panel_width(const Task& task, const Resources& resources, int devices) {
   const Index sides = right_hand_sides(call);
   const Index edge = resources.grain.tile_edge;
   if (!task.travels(Role::c)) return sides;
-  const Index wanted = std::min(order / (call.routine == Routine::trmm ? 4 : 2), ceil_div(sides, 2 * Index{devices}));
+  const bool solve = call.routine != Routine::trmm;
+  const Index fewest = solve && devices == 1 ? 1 : 2 * Index{devices};
+  const Index wanted = std::min(solve ? order : order / 4, ceil_div(sides, fewest));
   const Index least = std::max(4 * edge, resources.grain.step_bytes / call.c.element_size / order);
   return std::min(sides, round_up(even_part(sides, std::max({wanted, least, sides / kMostPanels})), edge));
 }
