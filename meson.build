@@ -22,13 +22,12 @@ has_cuda = get_option('cuda').require(
   error_message: 'the headers of CUDA 12 or later were not found; set -Dtoolkit_dir',
 ).allowed()
 
-public_headers = include_directories('include/gpublas')
+subdir('include/gpublas')
 subdir('src')
 has_fortran = add_languages('fortran', required: get_option('fortran'), native: false)
 subdir('fortran')
 gpublas_dep = declare_dependency(link_with: libgpublas, include_directories: public_headers)
 
-install_subdir('include/gpublas', install_dir: get_option('includedir'))
 configure_file(
   input: 'pkgconfig/gpublas.pc.in',
   output: 'gpublas.pc',

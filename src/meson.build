@@ -1,5 +1,7 @@
 private_headers = [public_headers, include_directories('.')]
 system_deps = [dependency('threads'), dependency('dl')]
+has_cuda_arg = '-DGPUBLAS_HAS_CUDA=@0@'.format(has_cuda)
+version_arg = '-DGPUBLAS_VERSION="@0@"'.format(meson.project_version())
 
 instruction_sets = {'Portable': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -22,6 +24,7 @@ endforeach
 internals = static_library('internals',
   'core/cpu_count.cpp',
   'core/message.cpp',
+  'core/ranks.cpp',
   'core/routine.cpp',
   'core/settings.cpp',
   'core/shared_library.cpp',
@@ -55,39 +58,51 @@ internals = static_library('internals',
   'gpu/planners/stage.cpp',
   'gpu/planners/triangular.cpp',
   'gpu/task.cpp',
+  'gpu/trace_range.cpp',
   'host/discovery.cpp',
   'host/fortran_call.cpp',
   'host/host_blas.cpp',
   'host/probe.cpp',
   'route/call_log.cpp',
   'route/cost_model.cpp',
+  'route/device_choice.cpp',
   'route/dispatch.cpp',
   'route/exit_hook.cpp',
   'route/router.cpp',
   'route/shared_gpu.cpp',
+  'route/shortcut.cpp',
   'route/through_host.cpp',
   link_whole: kernel_sets,
+  cpp_args: [cuda_args, has_cuda_arg],
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )
 
-entry_points = static_library('entry_points',
-  'abi/auxiliary.cpp',
-  'abi/batch.cpp',
-  'abi/caller.cpp',
-  'abi/default_handlers.cpp',
-  'abi/gpublas.cpp',
-  'abi/level1.cpp',
-  'abi/level2.cpp',
-  'abi/level3.cpp',
-  'abi/memory.cpp',
-  # Packing a Call's fields into vectors costs more than storing them.
-  cpp_args: ['-fno-tree-slp-vectorize', '-DGPUBLAS_VERSION="@0@"'.format(meson.project_version())],
+families = []
+foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
+  families += static_library('names_' + family, 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
+    family.startswith('pypi') ? [] : ['abi/auxiliary.cpp', 'abi/batch.cpp', 'abi/default_handlers.cpp'],
+    # Packing a Call's fields into vectors costs more than storing them.
+    cpp_args: ['-fno-tree-slp-vectorize', '-DGPUBLAS_FAMILY=' + family],
+    include_directories: private_headers,
+    gnu_symbol_visibility: 'hidden',
+  )
+endforeach
+
+entry_points = static_library('entry_points', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
+  link_whole: families,
+  cpp_args: version_arg,
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )
 
-cuda_sources = ['gpu/cuda/api.cpp', 'gpu/cuda/cuda_device.cpp', 'gpu/cuda/kernels.cpp', 'gpu/cuda/program_memory.cpp']
+cuda_sources = [
+  'gpu/cuda/api.cpp',
+  'gpu/cuda/cuda_device.cpp',
+  'gpu/cuda/description.cpp',
+  'gpu/cuda/kernels.cpp',
+  'gpu/cuda/program_memory.cpp',
+]
 device = static_library('device',
   has_cuda ? cuda_sources : 'gpu/no_device.cpp',
   cpp_args: cuda_args,
@@ -116,3 +131,5 @@ libgpublas = shared_library('gpublas',
 
 # With this folder on the loader's path, programs linked to a system's libblas.so.3 get gpublas.
 install_symlink('libblas.so.3', pointing_to: '../libgpublas.so.0', install_dir: get_option('libdir') / 'gpublas')
+
+subdir('cli')

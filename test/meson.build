@@ -1,5 +1,4 @@
 test_headers = [public_headers, include_directories('.')]
-has_cuda_arg = '-DGPUBLAS_HAS_CUDA=@0@'.format(has_cuda)
 test_deps = declare_dependency(
   compile_args: has_cuda_arg,
   include_directories: test_headers,
@@ -23,7 +22,7 @@ libsimulated = shared_library('gpublas_simulated',
 # The tests choose every setting, whatever the developer's shell holds.
 default_settings = {
   'GPUBLAS_MODE': '', 'GPUBLAS_CPU_BLAS': '', 'GPUBLAS_GPU_MEMORY': '', 'GPUBLAS_THREADS': '', 'GPUBLAS_LOG': '',
-  'GPUBLAS_SIMD': '', 'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '',
+  'GPUBLAS_SIMD': '', 'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '', 'GPUBLAS_REPRODUCIBLE': '',
 }
 
 # What NVIDIA offers for trading precision for speed. None of it may reach our results.
@@ -36,6 +35,7 @@ subdir('blas')
 subdir('netlib')
 subdir('fortran')
 subdir('demo')
-subdir('bench')
 subdir('unit')
 subdir('process')
+subdir('cli')
+subdir('programs')

@@ -28,6 +28,20 @@ typedef enum gpublas_counter_id {
 /* The counter's present value; 0 for an id that this version does not know. */
 uint64_t gpublas_counter(gpublas_counter_id id);
 
+typedef enum gpublas_mode {
+  GPUBLAS_MODE_AUTO = 0, /* each call runs where it is predicted to be faster */
+  GPUBLAS_MODE_CPU = 1,
+  GPUBLAS_MODE_GPU = 2 /* every call that has a GPU path takes it */
+} gpublas_mode;
+
+/* Overrides GPUBLAS_MODE for the later calls of all threads. A value that is no mode gives a message and is ignored. */
+void gpublas_set_mode(gpublas_mode mode);
+gpublas_mode gpublas_get_mode(void);
+
+/* Starts the GPU now, so that no BLAS call has to wait for that or to earn it first. Returns 1 if it is ready, and 0 if
+   there is no usable GPU or the mode is GPUBLAS_MODE_CPU. */
+int gpublas_warm_up(void);
+
 /* How many threads a call on the CPU may use: ours, and the host's if that is OpenBLAS. A count below one, or above
    the default (see GPUBLAS_THREADS), restores the default. */
 void gpublas_set_num_threads(int count);

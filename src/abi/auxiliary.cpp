@@ -2,17 +2,17 @@
 #include <algorithm>
 
 #include "abi/decode.h"
+#include "abi/names.h"
 
-int RowMajorStrg = 0;     // NOLINT(readability-identifier-naming)
-int CBLAS_CallFromC = 0;  // NOLINT(readability-identifier-naming)
+using namespace gpublas::abi;
 
-int lsame_(const char* first, const char* second) {
-  return gpublas::abi::decode(first) == gpublas::abi::decode(second) ? 1 : 0;
+Integer GPUBLAS_FORTRAN_NAME(lsame)(const char* first, const char* second) {
+  return decode(first) == decode(second) ? 1 : 0;
 }
 
-void xerbla_array_(const char* routine, const int* routine_length, const int* position) {
+void GPUBLAS_FORTRAN_NAME(xerbla_array)(const char* routine, const Integer* routine_length, const Integer* position) {
   std::array<char, 32> name{};
   name.fill(' ');
-  std::copy_n(routine, std::clamp<int>(*routine_length, 0, name.size()), name.begin());
-  xerbla_(name.data(), position, name.size());
+  std::copy_n(routine, std::clamp<Integer>(*routine_length, 0, name.size()), name.begin());
+  GPUBLAS_FORTRAN_NAME(xerbla)(name.data(), position, name.size());
 }

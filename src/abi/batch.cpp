@@ -1,5 +1,4 @@
 // Many products in one call, with the arguments of oneMKL's routines.
-#include "route/batch.h"
 #include "abi/entry.h"
 #include "abi/gemm.h"
 #include "abi/submit.h"
@@ -13,22 +12,24 @@ void submit_group(const Caller& caller, const Call& model, Index count, Operands
   const auto product = [&](Index i) {
     const auto [a, b, c] = operands(i);
     Call call = model;
+    call.family = caller.family();
     call.a.point_at(caller.row_major() ? b : a);
     call.b.point_at(caller.row_major() ? a : b);
     call.c.point_at(c);
     return call;
   };
-  if (has_product<T>(model)) return route::dispatch_batch(count, product);
-  for (Index i = 0; i < count; ++i) submit<T>(product(i));
+  if (has_product<T>(model)) return route::dispatch_batch(count, std::cref(product));
+  for (Index i = 0; i < count && has_output(model); ++i) route::scale_output(product(i));
 }
 
 inline char option_at(const char* letters, Index i) { return decode(letters + i); }
 inline char option_at(const CBLAS_TRANSPOSE* options, Index i) { return decode(options[i]); }
 
 template <class T, class Option, class Element>
-void gemm_batch(Caller caller, const Option* transa, const Option* transb, const int* m, const int* n, const int* k,
-                In alpha, const Element* const* a, const int* lda, const Element* const* b, const int* ldb, In beta,
-                Element* const* c, const int* ldc, auto group_count, const int* group_size) {
+void gemm_batch(Caller caller, const Option* transa, const Option* transb, const Integer* m, const Integer* n,
+                const Integer* k, In alpha, const Element* const* a, const Integer* lda, const Element* const* b,
+                const Integer* ldb, In beta, Element* const* c, const Integer* ldc, auto group_count,
+                const Integer* group_size) {
   const Index groups = decode(group_count);
   const auto model = [&](Index group) {
     return decode_gemm<T>(caller, kGemmPositions, option_at(transa, group), option_at(transb, group), m[group],
@@ -67,12 +68,12 @@ void gemm_batch_strided(Caller caller, char transa, char transb, Index m, Index 
 
 using namespace gpublas::abi;
 
-GPUBLAS_ROUTINE_WITH(sgemm_batch, gemm_batch<float>, 15, GPUBLAS_UNDECODED)
-GPUBLAS_ROUTINE_WITH(dgemm_batch, gemm_batch<double>, 15, GPUBLAS_UNDECODED)
-GPUBLAS_ROUTINE_WITH(cgemm_batch, gemm_batch<Complex>, 15, GPUBLAS_UNDECODED)
-GPUBLAS_ROUTINE_WITH(zgemm_batch, gemm_batch<DoubleComplex>, 15, GPUBLAS_UNDECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, sgemm_batch, gemm_batch<float>, 15, GPUBLAS_UNDECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, dgemm_batch, gemm_batch<double>, 15, GPUBLAS_UNDECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, cgemm_batch, gemm_batch<Complex>, 15, GPUBLAS_UNDECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, zgemm_batch, gemm_batch<DoubleComplex>, 15, GPUBLAS_UNDECODED)
 
-GPUBLAS_ROUTINE(sgemm_batch_strided, gemm_batch_strided<float>, 17)
-GPUBLAS_ROUTINE(dgemm_batch_strided, gemm_batch_strided<double>, 17)
-GPUBLAS_ROUTINE(cgemm_batch_strided, gemm_batch_strided<Complex>, 17)
-GPUBLAS_ROUTINE(zgemm_batch_strided, gemm_batch_strided<DoubleComplex>, 17)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, sgemm_batch_strided, gemm_batch_strided<float>, 17, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, dgemm_batch_strided, gemm_batch_strided<double>, 17, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, cgemm_batch_strided, gemm_batch_strided<Complex>, 17, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, zgemm_batch_strided, gemm_batch_strided<DoubleComplex>, 17, GPUBLAS_DECODED)

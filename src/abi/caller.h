@@ -1,16 +1,42 @@
-// The interface through which a Level 2 or 3 call came: how its matrices lie, and who hears of its bad arguments.
+// The interface through which a call came: how its matrices lie, who hears of its bad arguments, and where it goes.
 #pragma once
 
 #include "abi/decode.h"
+#include "abi/report.h"
+#include "route/dispatch.h"
+#include "route/shortcut.h"
 
 namespace gpublas::abi {
 
 class Caller {
  public:
-  // `routine` is a name such as "dgemm".
-  static Caller fortran(const char* routine) { return {routine, false, 0, 'C'}; }
-  static Caller fortran(const char* routine, const char* order) { return {routine, false, 1, decode(order)}; }
-  static Caller cblas(const char* routine, CBLAS_LAYOUT layout) { return {routine, true, 1, decode(layout)}; }
+  // `routine` is a name such as "dgemm". Only Levels 2 and 3 need it.
+  static Caller fortran(Family family, const char* routine = "") { return {family, routine, false, 0, 'C'}; }
+  static Caller fortran(Family family, const char* routine, const char* order) {
+    return {family, routine, false, 1, decode(order)};
+  }
+  static Caller cblas(Family family, const char* routine = "", CBLAS_LAYOUT layout = CblasColMajor) {
+    return {family, routine, true, 1, decode(layout)};
+  }
+
+  // A caller for which a routine changes nothing and reports nothing, but sets `twin` if the host's function of the
+  // same name may take over. Inlined, such a rehearsal leaves only the comparisons.
+  [[nodiscard]] Caller rehearsing(void*& twin) const {
+    Caller copy = *this;
+    copy.twin_ = &twin;
+    return copy;
+  }
+  [[nodiscard]] bool rehearses() const { return twin_ != nullptr; }
+  [[nodiscard]] Family family() const { return family_; }
+
+  void dispatch(Call& call) const {
+    call.family = family_;
+    if (!rehearses()) return route::dispatch(call);
+    *twin_ = route::forward(call, is_cblas_ ? host::Form::cblas : host::Form::fortran);
+  }
+  void scale_output(const Call& call) const {
+    if (!rehearses()) route::scale_output(call);
+  }
 
   // A row-major matrix is its transpose in column-major, and these give the column-major view.
   [[nodiscard]] bool row_major() const { return layout_ == 'R'; }
@@ -26,7 +52,7 @@ class Caller {
   // Checks, in any order. Positions count from 1 in the Fortran argument list, which has no layout.
   Caller& require(int position, bool valid) {
     if (!valid) [[unlikely]] {
-      first_bad_ = std::min(first_bad_, position);
+      first_bad_ = rehearses() ? 0 : std::min(first_bad_, position);
     }
     return *this;
   }
@@ -49,19 +75,19 @@ class Caller {
     if (first_bad_ == kNone) [[likely]] {
       return true;
     }
-    report(routine_, is_cblas_, first_bad_ + layout_arguments_);
+    if (!rehearses()) report_bad_argument(family_, routine_, is_cblas_, first_bad_ + layout_arguments_);
     return false;
   }
 
  private:
   static constexpr int kNone = 99;
 
-  Caller(const char* routine, bool is_cblas, std::int8_t layout_arguments, char layout)
-      : routine_(routine), is_cblas_(is_cblas), layout_arguments_(layout_arguments), layout_(layout) {}
-
-  [[gnu::cold]] static void report(const char* routine, bool is_cblas, int position);
+  Caller(Family family, const char* routine, bool is_cblas, std::int8_t layout_arguments, char layout)
+      : routine_(routine), family_(family), is_cblas_(is_cblas), layout_arguments_(layout_arguments), layout_(layout) {}
 
   const char* routine_;
+  void** twin_ = nullptr;
+  Family family_;
   bool is_cblas_;
   std::int8_t layout_arguments_;
   char layout_;

@@ -24,6 +24,8 @@ T* decode(T* array) {
 
 inline Index decode(int number) { return number; }
 inline Index decode(const int* number) { return *number; }
+inline Index decode(std::int64_t number) { return number; }
+inline Index decode(const std::int64_t* number) { return *number; }
 
 // An option is Fortran's letter for it, in upper case.
 inline char decode(const char* word) {

@@ -4,21 +4,24 @@
 
 #include <tuple>
 
-#include "abi/decode.h"
+#include "abi/caller.h"
+#include "abi/names.h"
 
 namespace gpublas::abi {
+inline namespace GPUBLAS_FAMILY {
 
 template <class Function>
 struct Signature;
 
 template <class R, class... Parameters>
 struct Signature<R(Parameters...)> {
-  using Result = R;
+  using Result = InFamily<R>;
   template <std::size_t I>
-  using Parameter = std::tuple_element_t<I, std::tuple<Parameters...>>;
+  using Parameter = std::tuple_element_t<I, std::tuple<InFamily<Parameters>...>>;
   using Last = Parameter<sizeof...(Parameters) - 1>;
 };
 
+}  // namespace GPUBLAS_FAMILY
 }  // namespace gpublas::abi
 
 // m(f, 0), m(f, 1), ...
@@ -50,12 +53,33 @@ struct Signature<R(Parameters...)> {
 #define GPUBLAS_DECODED(count) GPUBLAS_EACH_##count(GPUBLAS_ARGUMENT, gpublas::abi::decode)
 #define GPUBLAS_UNDECODED(count) GPUBLAS_EACH_##count(GPUBLAS_ARGUMENT, )
 
-// The CBLAS and Fortran names of a Level 2 or 3 routine that has `count` arguments in Fortran.
-#define GPUBLAS_CBLAS_ROUTINE(name, implementation, count, arguments)                            \
-  void cblas_##name(CBLAS_LAYOUT layout, GPUBLAS_PARAMETERS_AFTER_LAYOUT(cblas_##name, count)) { \
-    implementation(Caller::cblas(#name, layout), arguments(count));                              \
+// Two ways to define `symbol` as the expression `call`, which uses a `caller`. The first rehearses the call, and jumps
+// to the host's function if it can: that adds a few nanoseconds to a small call, where building a Call adds thirty.
+#define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call)                                \
+  [[gnu::noinline]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {                                        \
+    const Caller caller = make_caller;                                                                              \
+    return call;                                                                                                    \
+  }                                                                                                                 \
+  GPUBLAS_EXPORT [[gnu::flatten]] Result symbol parameters {                                                        \
+    void* twin = nullptr;                                                                                           \
+    const Caller caller = make_caller.rehearsing(twin);                                                             \
+    call;                                                                                                           \
+    return (twin != nullptr ? reinterpret_cast<decltype(&symbol)>(twin) : GPUBLAS_FOR(in_full_, symbol)) arguments; \
   }
-#define GPUBLAS_ROUTINE_WITH(name, implementation, count, arguments) \
-  GPUBLAS_CBLAS_ROUTINE(name, implementation, count, arguments)      \
-  void name##_(GPUBLAS_PARAMETERS(name##_, count)) { implementation(Caller::fortran(#name), arguments(count)); }
-#define GPUBLAS_ROUTINE(name, implementation, count) GPUBLAS_ROUTINE_WITH(name, implementation, count, GPUBLAS_DECODED)
+#define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call) \
+  GPUBLAS_EXPORT Result symbol parameters {                                      \
+    [[maybe_unused]] const Caller caller = make_caller;                          \
+    return call;                                                                 \
+  }
+
+// The CBLAS and Fortran names of a Level 2 or 3 routine that has `count` arguments in Fortran.
+#define GPUBLAS_CBLAS_ROUTINE(define, name, implementation, count, decoded)                                           \
+  define(GPUBLAS_CBLAS_NAME(name), void, (CBLAS_LAYOUT layout, GPUBLAS_PARAMETERS_AFTER_LAYOUT(cblas_##name, count)), \
+         (layout, GPUBLAS_UNDECODED(count)), Caller::cblas(kFamily, #name, layout),                                   \
+         implementation(caller, decoded(count))) GPUBLAS_CBLAS_ALIAS(name)
+#define GPUBLAS_ROUTINE_WITH(define, name, implementation, count, decoded)                                   \
+  GPUBLAS_CBLAS_ROUTINE(define, name, implementation, count, decoded)                                        \
+  define(GPUBLAS_FORTRAN_NAME(name), void, (GPUBLAS_PARAMETERS(name##_, count)), (GPUBLAS_UNDECODED(count)), \
+         Caller::fortran(kFamily, #name), implementation(caller, decoded(count)))
+#define GPUBLAS_ROUTINE(name, implementation, count) \
+  GPUBLAS_ROUTINE_WITH(GPUBLAS_FORWARDING, name, implementation, count, GPUBLAS_DECODED)

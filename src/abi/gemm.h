@@ -13,9 +13,8 @@ inline constexpr GemmPositions kGemmPositions;
 
 // Adds its checks to `caller`. The row-major product is C' = B' A'.
 template <class T>
-[[gnu::always_inline]] inline Call decode_gemm(Caller& caller, const GemmPositions& at, char transa, char transb,
-                                               Index m, Index n, Index k, In alpha, In a, Index lda, In b, Index ldb,
-                                               In beta, In c, Index ldc) {
+Call decode_gemm(Caller& caller, const GemmPositions& at, char transa, char transb, Index m, Index n, Index k, In alpha,
+                 In a, Index lda, In b, Index ldb, In beta, In c, Index ldc) {
   const Op op_a = op_of<T>(transa);
   const Op op_b = op_of<T>(transb);
   const Matrix left = caller.matrix<T>(a, m, k, lda, op_a);

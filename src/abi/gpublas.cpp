@@ -3,8 +3,12 @@
 
 #include "abi/public.h"
 #include "core/counters.h"
+#include "core/message.h"
+#include "core/settings.h"
 #include "cpu/parallel.h"
 #include "host/discovery.h"
+#include "route/shared_gpu.h"
+#include "route/shortcut.h"
 
 const char* gpublas_version() { return GPUBLAS_VERSION; }
 
@@ -15,9 +19,27 @@ void gpublas_version_(char* text, size_t length) {
 
 uint64_t gpublas_counter(gpublas_counter_id id) { return static_cast<uint64_t>(gpublas::Counters::total(id)); }
 
+static_assert(gpublas::Mode{GPUBLAS_MODE_CPU} == gpublas::Mode::cpu &&
+              gpublas::Mode{GPUBLAS_MODE_GPU} == gpublas::Mode::gpu);
+
+void gpublas_set_mode(gpublas_mode mode) {
+  if (static_cast<unsigned>(mode) > GPUBLAS_MODE_GPU)
+    return gpublas::print_line("gpublas_set_mode: %d is not a gpublas_mode; the mode is unchanged",
+                               static_cast<int>(mode));
+  gpublas::set_mode(static_cast<gpublas::Mode>(mode));
+  gpublas::route::update_shortcuts();
+}
+
+gpublas_mode gpublas_get_mode() { return static_cast<gpublas_mode>(gpublas::current_mode()); }
+
+int gpublas_warm_up() { return gpublas::route::shared_gpu::warm_up() ? 1 : 0; }
+
 void gpublas_set_num_threads(int count) {
   gpublas::cpu::limit_threads(count);
-  gpublas::host::host_blas().set_threads(gpublas::cpu::most_threads());
+  gpublas::host::host_blas(gpublas::Family::plain);
+  for (const gpublas::Family family : gpublas::kFamilies) {
+    if (const auto* blas = gpublas::host::known_host_blas(family)) blas->set_threads(gpublas::cpu::most_threads());
+  }
 }
 
 int gpublas_get_num_threads() { return gpublas::cpu::most_threads(); }

@@ -15,7 +15,7 @@ inline int check_storage(Caller& caller, const Call& call, int position, int wid
     caller.leading(position + between, call.a);
     return position + between + 1;
   }
-  const Index diagonals = Index{call.below} + (widths == 2 ? call.above : 0) + 1;
+  const Index diagonals = call.below + (widths == 2 ? call.above : 0) + 1;
   caller.size(position, call.below)
       .size(position + widths - 1, call.above)
       .require(position + widths + between, call.a.ld >= diagonals);
@@ -40,8 +40,8 @@ void gbmv(Caller caller, char trans, Index m, Index n, Index kl, Index ku, In al
   Call call{.routine = R,
             .precision = kPrecisionOf<T>,
             .op_a = matrix_op<T>(caller, trans),
-            .below = static_cast<int>(kl),
-            .above = static_cast<int>(ku),
+            .below = kl,
+            .above = ku,
             .alpha = Scalar(load<T>(alpha)),
             .beta = Scalar(load<T>(beta)),
             .a = caller.matrix<T>(a, m, n, lda),
@@ -51,7 +51,7 @@ void gbmv(Caller caller, char trans, Index m, Index n, Index kl, Index ku, In al
   if (!caller.increment(x_position + 1, call.b).increment(x_position + 4, call.c).passed()) return;
   if (caller.row_major()) std::swap(call.below, call.above);
   // Unlike gemm, this leaves y unscaled when there are no terms.
-  if (call.b.cols > 0) submit<T>(call);
+  if (call.b.cols > 0) submit<T>(caller, call);
 }
 
 template <class T>
@@ -63,19 +63,19 @@ void gemv(Caller caller, char trans, Index m, Index n, In alpha, In a, Index lda
 template <class T, Routine R = Routine::sbmv>
 void sbmv(Caller caller, char uplo, Index n, Index k, In alpha, In a, Index lda, In x, Index incx, In beta, Out y,
           Index incy) {
-  const Call call{.routine = R,
-                  .precision = kPrecisionOf<T>,
-                  .op_a = hermitian_op<T>(caller),
-                  .uplo = caller.uplo(uplo),
-                  .below = static_cast<int>(k),
-                  .above = static_cast<int>(k),
-                  .alpha = Scalar(load<T>(alpha)),
-                  .beta = Scalar(load<T>(beta)),
-                  .a = caller.matrix<T>(a, n, n, lda),
-                  .b = vector_of<T>(x, n, incx),
-                  .c = vector_of<T>(y, n, incy)};
+  Call call{.routine = R,
+            .precision = kPrecisionOf<T>,
+            .op_a = hermitian_op<T>(caller),
+            .uplo = caller.uplo(uplo),
+            .below = k,
+            .above = k,
+            .alpha = Scalar(load<T>(alpha)),
+            .beta = Scalar(load<T>(beta)),
+            .a = caller.matrix<T>(a, n, n, lda),
+            .b = vector_of<T>(x, n, incx),
+            .c = vector_of<T>(y, n, incy)};
   const int x_position = check_storage(caller.either(1, uplo, 'U', 'L').size(2, n), call, 3, 1, 2);
-  if (caller.increment(x_position + 1, call.b).increment(x_position + 4, call.c).passed()) submit<T>(call);
+  if (caller.increment(x_position + 1, call.b).increment(x_position + 4, call.c).passed()) submit<T>(caller, call);
 }
 
 template <class T>
@@ -90,18 +90,18 @@ void spmv(Caller caller, char uplo, Index n, In alpha, In ap, In x, Index incx, 
 
 template <class T, Routine R = Routine::tbmv>
 void tbmv(Caller caller, char uplo, char trans, char diag, Index n, Index k, In a, Index lda, Out x, Index incx) {
-  const Call call{.routine = R,
-                  .precision = kPrecisionOf<T>,
-                  .op_a = matrix_op<T>(caller, trans),
-                  .uplo = caller.uplo(uplo),
-                  .diag = diag_of(diag),
-                  .below = static_cast<int>(k),
-                  .above = static_cast<int>(k),
-                  .alpha = Scalar(T(1)),
-                  .a = caller.matrix<T>(a, n, n, lda),
-                  .c = vector_of<T>(x, n, incx)};
+  Call call{.routine = R,
+            .precision = kPrecisionOf<T>,
+            .op_a = matrix_op<T>(caller, trans),
+            .uplo = caller.uplo(uplo),
+            .diag = diag_of(diag),
+            .below = k,
+            .above = k,
+            .alpha = Scalar(T(1)),
+            .a = caller.matrix<T>(a, n, n, lda),
+            .c = vector_of<T>(x, n, incx)};
   caller.either(1, uplo, 'U', 'L').trans(2, trans).either(3, diag, 'U', 'N').size(4, n);
-  if (caller.increment(check_storage(caller, call, 5, 1, 1) + 1, call.c).passed()) submit<T>(call);
+  if (caller.increment(check_storage(caller, call, 5, 1, 1) + 1, call.c).passed()) submit<T>(caller, call);
 }
 
 template <class T, Routine R = Routine::trmv>
@@ -129,7 +129,7 @@ void ger(Caller caller, Index m, Index n, In alpha, In x, Index incx, In y, Inde
     call.routine = Routine::ger;
     call.op_a = make_op(false, R == Routine::gerc);
   }
-  submit<T>(call);
+  submit<T>(caller, call);
 }
 
 template <class T, Routine R = Routine::syr2>
@@ -147,7 +147,7 @@ void syr2(Caller caller, char uplo, Index n, In alpha, In x, Index incx, In y, I
   if (storage(R) == Storage::full) caller.leading(kTwoVectors ? 9 : 7, call.c);
   if (!caller.either(1, uplo, 'U', 'L').size(2, n).increment(5, call.a).increment(7, call.b).passed()) return;
   if (caller.row_major()) std::swap(call.a, call.b);
-  submit<T>(call);
+  submit<T>(caller, call);
 }
 
 template <class T>
@@ -175,15 +175,30 @@ GPUBLAS_ROUTINE(sgemv, gemv<float>, 11)
 GPUBLAS_ROUTINE(dgemv, gemv<double>, 11)
 GPUBLAS_ROUTINE(cgemv, gemv<Complex>, 11)
 GPUBLAS_ROUTINE(zgemv, gemv<DoubleComplex>, 11)
-GPUBLAS_ROUTINE(sgbmv, gbmv<float>, 13)
-GPUBLAS_ROUTINE(dgbmv, gbmv<double>, 13)
-GPUBLAS_ROUTINE(cgbmv, gbmv<Complex>, 13)
-GPUBLAS_ROUTINE(zgbmv, gbmv<DoubleComplex>, 13)
 
 GPUBLAS_ROUTINE(ssymv, symv<float>, 10)
 GPUBLAS_ROUTINE(dsymv, symv<double>, 10)
 GPUBLAS_ROUTINE(chemv, symv<Complex>, 10)
 GPUBLAS_ROUTINE(zhemv, symv<DoubleComplex>, 10)
+
+GPUBLAS_ROUTINE(strsv, (trmv<float, Routine::trsv>), 8)
+GPUBLAS_ROUTINE(dtrsv, (trmv<double, Routine::trsv>), 8)
+GPUBLAS_ROUTINE(ctrsv, (trmv<Complex, Routine::trsv>), 8)
+GPUBLAS_ROUTINE(ztrsv, (trmv<DoubleComplex, Routine::trsv>), 8)
+
+GPUBLAS_ROUTINE(sger, ger<float>, 9)
+GPUBLAS_ROUTINE(dger, ger<double>, 9)
+GPUBLAS_ROUTINE(cgeru, ger<Complex>, 9)
+GPUBLAS_ROUTINE(zgeru, ger<DoubleComplex>, 9)
+GPUBLAS_ROUTINE(cgerc, (ger<Complex, Routine::gerc>), 9)
+GPUBLAS_ROUTINE(zgerc, (ger<DoubleComplex, Routine::gerc>), 9)
+
+#if GPUBLAS_WHOLE_BLAS
+GPUBLAS_ROUTINE(sgbmv, gbmv<float>, 13)
+GPUBLAS_ROUTINE(dgbmv, gbmv<double>, 13)
+GPUBLAS_ROUTINE(cgbmv, gbmv<Complex>, 13)
+GPUBLAS_ROUTINE(zgbmv, gbmv<DoubleComplex>, 13)
+
 GPUBLAS_ROUTINE(ssbmv, sbmv<float>, 11)
 GPUBLAS_ROUTINE(dsbmv, sbmv<double>, 11)
 GPUBLAS_ROUTINE(chbmv, sbmv<Complex>, 11)
@@ -206,10 +221,6 @@ GPUBLAS_ROUTINE(dtpmv, tpmv<double>, 7)
 GPUBLAS_ROUTINE(ctpmv, tpmv<Complex>, 7)
 GPUBLAS_ROUTINE(ztpmv, tpmv<DoubleComplex>, 7)
 
-GPUBLAS_ROUTINE(strsv, (trmv<float, Routine::trsv>), 8)
-GPUBLAS_ROUTINE(dtrsv, (trmv<double, Routine::trsv>), 8)
-GPUBLAS_ROUTINE(ctrsv, (trmv<Complex, Routine::trsv>), 8)
-GPUBLAS_ROUTINE(ztrsv, (trmv<DoubleComplex, Routine::trsv>), 8)
 GPUBLAS_ROUTINE(stbsv, (tbmv<float, Routine::tbsv>), 9)
 GPUBLAS_ROUTINE(dtbsv, (tbmv<double, Routine::tbsv>), 9)
 GPUBLAS_ROUTINE(ctbsv, (tbmv<Complex, Routine::tbsv>), 9)
@@ -218,13 +229,6 @@ GPUBLAS_ROUTINE(stpsv, (tpmv<float, Routine::tpsv>), 7)
 GPUBLAS_ROUTINE(dtpsv, (tpmv<double, Routine::tpsv>), 7)
 GPUBLAS_ROUTINE(ctpsv, (tpmv<Complex, Routine::tpsv>), 7)
 GPUBLAS_ROUTINE(ztpsv, (tpmv<DoubleComplex, Routine::tpsv>), 7)
-
-GPUBLAS_ROUTINE(sger, ger<float>, 9)
-GPUBLAS_ROUTINE(dger, ger<double>, 9)
-GPUBLAS_ROUTINE(cgeru, ger<Complex>, 9)
-GPUBLAS_ROUTINE(zgeru, ger<DoubleComplex>, 9)
-GPUBLAS_ROUTINE(cgerc, (ger<Complex, Routine::gerc>), 9)
-GPUBLAS_ROUTINE(zgerc, (ger<DoubleComplex, Routine::gerc>), 9)
 
 GPUBLAS_ROUTINE(ssyr, syr<float>, 7)
 GPUBLAS_ROUTINE(dsyr, syr<double>, 7)
@@ -243,3 +247,4 @@ GPUBLAS_ROUTINE(sspr2, spr2<float>, 8)
 GPUBLAS_ROUTINE(dspr2, spr2<double>, 8)
 GPUBLAS_ROUTINE(chpr2, spr2<Complex>, 8)
 GPUBLAS_ROUTINE(zhpr2, spr2<DoubleComplex>, 8)
+#endif

@@ -9,9 +9,8 @@ namespace {
 template <class T>
 void gemm(Caller caller, char transa, char transb, Index m, Index n, Index k, In alpha, In a, Index lda, In b,
           Index ldb, In beta, Out c, Index ldc) {
-  const Call call =
-      decode_gemm<T>(caller, kGemmPositions, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
-  if (caller.passed()) submit<T>(call);
+  Call call = decode_gemm<T>(caller, kGemmPositions, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+  if (caller.passed()) submit<T>(caller, call);
 }
 
 template <class T>
@@ -21,24 +20,24 @@ void gemmtr(Caller caller, char uplo, char transa, char transb, Index n, Index k
                              beta, c, ldc);
   call.routine = Routine::gemmtr;
   call.uplo = caller.uplo(uplo);
-  if (caller.either(1, uplo, 'U', 'L').passed()) submit<T>(call);
+  if (caller.either(1, uplo, 'U', 'L').passed()) submit<T>(caller, call);
 }
 
 template <class T, Routine R = Routine::symm>
 void symm(Caller caller, char side, char uplo, Index m, Index n, In alpha, In a, Index lda, In b, Index ldb, In beta,
           Out c, Index ldc) {
   const Index order = side == 'L' ? m : n;
-  const Call call{.routine = R,
-                  .precision = kPrecisionOf<T>,
-                  .uplo = caller.uplo(uplo),
-                  .side = caller.side(side),
-                  .alpha = Scalar(load<T>(alpha)),
-                  .beta = Scalar(load<T>(beta)),
-                  .a = caller.matrix<T>(a, order, order, lda),
-                  .b = caller.matrix<T>(b, m, n, ldb),
-                  .c = caller.matrix<T>(c, m, n, ldc)};
+  Call call{.routine = R,
+            .precision = kPrecisionOf<T>,
+            .uplo = caller.uplo(uplo),
+            .side = caller.side(side),
+            .alpha = Scalar(load<T>(alpha)),
+            .beta = Scalar(load<T>(beta)),
+            .a = caller.matrix<T>(a, order, order, lda),
+            .b = caller.matrix<T>(b, m, n, ldb),
+            .c = caller.matrix<T>(c, m, n, ldc)};
   caller.either(1, side, 'L', 'R').either(2, uplo, 'U', 'L').size(3, m).size(4, n);
-  if (caller.leading(7, call.a).leading(9, call.b).leading(12, call.c).passed()) submit<T>(call);
+  if (caller.leading(7, call.a).leading(9, call.b).leading(12, call.c).passed()) submit<T>(caller, call);
 }
 
 template <class T, Routine R = Routine::syr2k>
@@ -49,21 +48,21 @@ void syr2k(Caller caller, char uplo, char trans, Index n, Index k, In alpha, In 
   const Op op = op_of<T>(trans);
   const bool turned = transposes(op) != caller.row_major();
   const T factor = R == Routine::herk ? T(load<Real<T>>(alpha)) : load<T>(alpha);
-  const Call call{.routine = R,
-                  .precision = kPrecisionOf<T>,
-                  .op_a = make_op(turned, turned && kHermitian),
-                  .uplo = caller.uplo(uplo),
-                  .alpha = Scalar(conjugate_if(R == Routine::her2k && caller.row_major(), factor)),
-                  .beta = Scalar(kHermitian ? T(load<Real<T>>(beta)) : load<T>(beta)),
-                  .a = caller.matrix<T>(a, n, k, lda, op),
-                  .b = caller.matrix<T>(b, n, k, ldb, op),
-                  .c = caller.matrix<T>(c, n, n, ldc)};
-  // Netlib's CBLAS takes either kind of transpose for the right one in row-major calls.
-  const bool lenient = !kComplex<T> || caller.row_major();
+  Call call{.routine = R,
+            .precision = kPrecisionOf<T>,
+            .op_a = make_op(turned, turned && kHermitian),
+            .uplo = caller.uplo(uplo),
+            .alpha = Scalar(conjugate_if(R == Routine::her2k && caller.row_major(), factor)),
+            .beta = Scalar(kHermitian ? T(load<Real<T>>(beta)) : load<T>(beta)),
+            .a = caller.matrix<T>(a, n, k, lda, op),
+            .b = caller.matrix<T>(b, n, k, ldb, op),
+            .c = caller.matrix<T>(c, n, n, ldc)};
+  // Netlib's CBLAS takes either kind of transpose for the right one in row-major calls. OpenBLAS's does not.
+  const bool lenient = !kComplex<T> || (caller.row_major() && !caller.rehearses());
   caller.either(1, uplo, 'U', 'L')
       .require(2, trans == 'N' || trans == (kHermitian ? 'C' : 'T') || (lenient && transposes(op)));
   if (caller.size(3, n).size(4, k).leading(7, call.a).leading(9, call.b).leading(kHasB ? 12 : 10, call.c).passed())
-    submit<T>(call);
+    submit<T>(caller, call);
 }
 
 template <class T, Routine R = Routine::syrk>
@@ -76,41 +75,42 @@ template <class T, Routine R = Routine::trmm>
 void trmm(Caller caller, char side, char uplo, char trans, char diag, Index m, Index n, In alpha, In a, Index lda,
           Out b, Index ldb) {
   const Index order = side == 'L' ? m : n;
-  const Call call{.routine = R,
-                  .precision = kPrecisionOf<T>,
-                  .op_a = op_of<T>(trans),
-                  .uplo = caller.uplo(uplo),
-                  .side = caller.side(side),
-                  .diag = diag_of(diag),
-                  .alpha = Scalar(load<T>(alpha)),
-                  .a = caller.matrix<T>(a, order, order, lda),
-                  .c = caller.matrix<T>(b, m, n, ldb)};
+  Call call{.routine = R,
+            .precision = kPrecisionOf<T>,
+            .op_a = op_of<T>(trans),
+            .uplo = caller.uplo(uplo),
+            .side = caller.side(side),
+            .diag = diag_of(diag),
+            .alpha = Scalar(load<T>(alpha)),
+            .a = caller.matrix<T>(a, order, order, lda),
+            .c = caller.matrix<T>(b, m, n, ldb)};
   caller.either(1, side, 'L', 'R').either(2, uplo, 'U', 'L').trans(3, trans).either(4, diag, 'U', 'N');
-  if (caller.size(5, m).size(6, n).leading(9, call.a).leading(11, call.c).passed()) submit<T>(call);
+  if (caller.size(5, m).size(6, n).leading(9, call.a).leading(11, call.c).passed()) submit<T>(caller, call);
 }
 
 template <class T>
 void omatcopy(Caller caller, char trans, Index rows, Index cols, In alpha, In a, Index lda, Out b, Index ldb) {
   const Op op = op_of<T>(trans);
-  const Call call{.routine = Routine::omatcopy,
-                  .precision = kPrecisionOf<T>,
-                  .op_a = op,
-                  .alpha = Scalar(load<T>(alpha)),
-                  .a = caller.matrix<T>(a, rows, cols, lda),
-                  .c = caller.matrix<T>(b, rows, cols, ldb, op)};
+  Call call{.routine = Routine::omatcopy,
+            .precision = kPrecisionOf<T>,
+            .op_a = op,
+            .alpha = Scalar(load<T>(alpha)),
+            .a = caller.matrix<T>(a, rows, cols, lda),
+            .c = caller.matrix<T>(b, rows, cols, ldb, op)};
   if (caller.trans(1, trans).size(2, rows).size(3, cols).leading(6, call.a).leading(8, call.c).passed())
-    submit<T>(call);
+    submit<T>(caller, call);
 }
 
 }  // namespace
 }  // namespace gpublas::abi
 
 // The Fortran form has a layout too.
-#define GPUBLAS_ORDERED_ROUTINE(name, implementation, count)                         \
-  GPUBLAS_CBLAS_ROUTINE(name, implementation, count, GPUBLAS_DECODED)                \
-  void name##_(const char* order, GPUBLAS_PARAMETERS_AFTER_LAYOUT(name##_, count)) { \
-    implementation(Caller::fortran(#name, order), GPUBLAS_DECODED(count));           \
-  }
+#define GPUBLAS_ORDERED_ROUTINE(name, implementation, count)                                    \
+  GPUBLAS_CBLAS_ROUTINE(GPUBLAS_FORWARDING, name, implementation, count, GPUBLAS_DECODED)       \
+  GPUBLAS_FORWARDING(GPUBLAS_FORTRAN_NAME(name), void,                                          \
+                     (const char* order, GPUBLAS_PARAMETERS_AFTER_LAYOUT(name##_, count)),      \
+                     (order, GPUBLAS_UNDECODED(count)), Caller::fortran(kFamily, #name, order), \
+                     implementation(caller, GPUBLAS_DECODED(count)))
 
 using namespace gpublas::abi;
 using gpublas::Routine;
@@ -122,14 +122,14 @@ GPUBLAS_ROUTINE(zgemm, gemm<DoubleComplex>, 13)
 GPUBLAS_ROUTINE(cgemm3m, gemm<Complex>, 13)
 GPUBLAS_ROUTINE(zgemm3m, gemm<DoubleComplex>, 13)
 
-GPUBLAS_ROUTINE(sgemmtr, gemmtr<float>, 13)
-GPUBLAS_ROUTINE(dgemmtr, gemmtr<double>, 13)
-GPUBLAS_ROUTINE(cgemmtr, gemmtr<Complex>, 13)
-GPUBLAS_ROUTINE(zgemmtr, gemmtr<DoubleComplex>, 13)
-GPUBLAS_ROUTINE(sgemmt, gemmtr<float>, 13)
-GPUBLAS_ROUTINE(dgemmt, gemmtr<double>, 13)
-GPUBLAS_ROUTINE(cgemmt, gemmtr<Complex>, 13)
-GPUBLAS_ROUTINE(zgemmt, gemmtr<DoubleComplex>, 13)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, sgemmtr, gemmtr<float>, 13, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, dgemmtr, gemmtr<double>, 13, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, cgemmtr, gemmtr<Complex>, 13, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, zgemmtr, gemmtr<DoubleComplex>, 13, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, sgemmt, gemmtr<float>, 13, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, dgemmt, gemmtr<double>, 13, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, cgemmt, gemmtr<Complex>, 13, GPUBLAS_DECODED)
+GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, zgemmt, gemmtr<DoubleComplex>, 13, GPUBLAS_DECODED)
 
 GPUBLAS_ROUTINE(ssymm, symm<float>, 12)
 GPUBLAS_ROUTINE(dsymm, symm<double>, 12)
@@ -161,7 +161,9 @@ GPUBLAS_ROUTINE(dtrsm, (trmm<double, Routine::trsm>), 11)
 GPUBLAS_ROUTINE(ctrsm, (trmm<Complex, Routine::trsm>), 11)
 GPUBLAS_ROUTINE(ztrsm, (trmm<DoubleComplex, Routine::trsm>), 11)
 
+#if GPUBLAS_WHOLE_BLAS
 GPUBLAS_ORDERED_ROUTINE(somatcopy, omatcopy<float>, 8)
 GPUBLAS_ORDERED_ROUTINE(domatcopy, omatcopy<double>, 8)
 GPUBLAS_ORDERED_ROUTINE(comatcopy, omatcopy<Complex>, 8)
 GPUBLAS_ORDERED_ROUTINE(zomatcopy, omatcopy<DoubleComplex>, 8)
+#endif

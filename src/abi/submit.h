@@ -1,7 +1,7 @@
 // The trivial cases of Levels 2 and 3 are settled here, so that no executor can disagree on them.
 #pragma once
 
-#include "route/dispatch.h"
+#include "abi/caller.h"
 
 namespace gpublas::abi {
 
@@ -13,11 +13,11 @@ bool has_product(const Call& call) {
 }
 
 template <class T>
-[[gnu::always_inline]] inline void submit(const Call& call) {
+void submit(const Caller& caller, Call& call) {
   if (has_product<T>(call)) [[likely]] {
-    route::dispatch(call);
+    caller.dispatch(call);
   } else if (has_output(call)) {
-    route::scale_output(call);
+    caller.scale_output(call);
   }
 }
 

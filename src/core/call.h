@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "core/family.h"
 #include "core/matrix.h"
 #include "core/precision.h"
 #include "core/routine.h"
@@ -45,8 +46,9 @@ struct Call {
   Uplo uplo{};
   Side side{};
   Diag diag{};
-  std::int32_t below = 0;  // a band's diagonals below the main one
-  std::int32_t above = 0;
+  Family family{};  // whose host serves it on the CPU
+  Index below = 0;  // a band's diagonals below the main one
+  Index above = 0;
   Scalar alpha{};  // of the call's precision, also where the interface takes a real number
   Scalar beta{};
   Matrix a{};

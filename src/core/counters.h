@@ -2,7 +2,6 @@
 #pragma once
 
 #include <gpublas.h>
-#include <pthread.h>
 
 #include <array>
 #include <atomic>
@@ -17,13 +16,12 @@ class Counters {
  public:
   static void add(gpublas_counter_id id, Index amount = 1) {
     // A locked addition costs as much as a short dot product, so the first thread to reach a shard adds without one.
-    const auto self = std::bit_cast<std::uintptr_t>(pthread_self());
+    const auto self = std::bit_cast<std::uintptr_t>(__builtin_thread_pointer());
     Shard& shard = shards[(self * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)];
-    std::uintptr_t owner = shard.owner.load(std::memory_order_relaxed);
-    if (owner == self || (owner == 0 && shard.owner.compare_exchange_strong(owner, self))) [[likely]] {
+    if (shard.owner.load(std::memory_order_relaxed) == self) [[likely]] {
       shard.by_owner[id].store(shard.by_owner[id].load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
     } else {
-      shard.by_others[id].fetch_add(amount, std::memory_order_relaxed);
+      add_as_guest(shard, self, id, amount);
     }
   }
 
@@ -41,6 +39,12 @@ class Counters {
     std::atomic<std::uintptr_t> owner;
     std::array<std::atomic<Index>, kCounters> by_owner, by_others;
   };
+
+  [[gnu::noinline]] static void add_as_guest(Shard& shard, std::uintptr_t self, gpublas_counter_id id, Index amount) {
+    if (std::uintptr_t nobody = 0; shard.owner == nobody) shard.owner.compare_exchange_strong(nobody, self);
+    shard.by_others[id].fetch_add(amount, std::memory_order_relaxed);
+  }
+
   static inline constinit std::array<Shard, 1U << kShardBits> shards{};
 };
 

@@ -1,6 +1,9 @@
 #include "core/settings.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <initializer_list>
@@ -36,6 +39,13 @@ bool parse_choice(std::string_view text, std::initializer_list<std::string_view>
   return true;
 }
 
+bool parse_switch(std::string_view text, bool& on) {
+  int word = 0;
+  if (!parse_choice(text, {"off", "on", "0", "1", "no", "yes", "false", "true"}, word)) return false;
+  on = word % 2 == 1;
+  return true;
+}
+
 bool parse_whole_number(std::string_view text, int least, int most, int& result) {
   int number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
@@ -46,7 +56,7 @@ bool parse_whole_number(std::string_view text, int least, int most, int& result)
 
 // Commas or spaces part the numbers.
 bool parse_devices(std::string_view text, DeviceList& devices) {
-  DeviceList list{.all = is_word(text, "all"), .count = 0};
+  DeviceList list{.all = is_word(text, "all")};
   while (!list.all && !text.empty()) {
     const std::string_view word = text.substr(0, text.find_first_of(", \t"));
     if (list.count == std::ssize(list.numbers) || !parse_whole_number(word, 0, INT_MAX, list.numbers[list.count]))
@@ -77,12 +87,12 @@ bool parse_memory(std::string_view text, MemoryCap& cap) {
   const std::string_view unit = trim({end, text.end()});
   if (unit == "%") {
     if (number <= 0 || number > 100) return false;
-    cap.share = number / 100;
+    cap = {.share = number / 100, .chosen = true};
     return true;
   }
   const double bytes = number * unit_bytes(unit);
   if (bytes < kLeastMemory) return false;
-  cap.bytes = static_cast<Index>(std::min(bytes, kMostMemory));
+  cap = {.bytes = static_cast<Index>(std::min(bytes, kMostMemory)), .chosen = true};
   return true;
 }
 
@@ -100,6 +110,14 @@ void read(const char* name, const char* accepted, Parse parse) {
   if (text.empty() || parse(text)) return;
   const auto shown = std::min({text.size(), text.find_first_of("\r\n"), std::size_t{100}});
   print_line("ignoring %s=%.*s: expected %s", name, static_cast<int>(shown), text.data(), accepted);
+}
+
+constinit std::atomic<int> mode_set_by_program{-1};
+
+// Ranks that the launcher has not bound to cores would otherwise each take them all.
+int default_threads() {
+  const auto share = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN) / settings().ranks.count);
+  return std::clamp(share, 1, usable_cpus());
 }
 
 }  // namespace
@@ -122,6 +140,8 @@ Settings read_settings() {
   read("GPUBLAS_PRECISION", "exact or tf32", [&](std::string_view text) {
     return parse_choice(text, {"exact", "tf32"}, result.arithmetic);
   });
+  read("GPUBLAS_REPRODUCIBLE", "on or off",
+       [&](std::string_view text) { return parse_switch(text, result.reproducible); });
   read("GPUBLAS_DEVICES", "all, or up to 32 GPU numbers such as 0 or 0,1",
        [&](std::string_view text) { return parse_devices(text, result.devices); });
   read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
@@ -130,6 +150,7 @@ Settings read_settings() {
        [&](std::string_view text) { return parse_whole_number(text, 1, kMostThreads, result.threads); });
   read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
        [&](std::string_view text) { return parse_cpu_blas(text, result); });
+  result.ranks = read_ranks();
   return result;
 }
 
@@ -138,8 +159,15 @@ const Settings& settings() {
   return kSettings;
 }
 
+Mode current_mode() {
+  const int chosen = mode_set_by_program;
+  return chosen < 0 ? settings().mode : static_cast<Mode>(chosen);
+}
+
+void set_mode(Mode mode) { mode_set_by_program = static_cast<int>(mode); }
+
 int configured_threads() {
-  static const int kThreads = settings().threads > 0 ? settings().threads : usable_cpus();
+  static const int kThreads = settings().threads > 0 ? settings().threads : default_threads();
   return kThreads;
 }
 

@@ -1,4 +1,4 @@
-// The GPUBLAS_ environment variables.
+// The GPUBLAS_ environment variables, and the launcher's.
 #pragma once
 
 #include <array>
@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "core/precision.h"
+#include "core/ranks.h"
 
 namespace gpublas {
 
@@ -17,13 +18,14 @@ enum class Arithmetic : std::uint8_t { exact, tf32 };
 // CUDA's numbers of the GPUs to use. One may repeat.
 struct DeviceList {
   bool all = false;
-  int count = 1;
+  int count = 0;  // 0, without `all`: the default
   std::array<int, 32> numbers{};
 };
 
 struct MemoryCap {
   Index bytes = INT64_MAX;
   double share = 1;  // of the GPU's memory
+  bool chosen = false;
 
   [[nodiscard]] Index bytes_of(Index total) const;
 };
@@ -34,9 +36,11 @@ struct Settings {
   LogLevel log = LogLevel::off;
   Simd simd = Simd::automatic;
   Arithmetic arithmetic = Arithmetic::exact;
-  DeviceList devices;
-  MemoryCap gpu_memory;
+  DeviceList devices{};
+  MemoryCap gpu_memory{};
+  Ranks ranks{};
   int threads = 0;  // 0: as many as the process may use
+  bool reproducible = false;
   bool builtin_only = false;
   std::array<char, PATH_MAX> cpu_blas{};  // empty: search for one
 };
@@ -47,7 +51,11 @@ Settings read_settings();
 // The environment as it was at the first use.
 const Settings& settings();
 
-// GPUBLAS_THREADS, or else the CPUs that the process could use at the first call.
+// GPUBLAS_MODE, until the program sets another.
+Mode current_mode();
+void set_mode(Mode mode);
+
+// GPUBLAS_THREADS, or else this rank's share of the CPUs that the process could use at the first call.
 int configured_threads();
 
 }  // namespace gpublas

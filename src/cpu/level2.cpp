@@ -26,7 +26,7 @@ template <class T>
 void band_product(const Call& call, T alpha, Vector<T> x, Vector<T> y) {
   const Columns<T> a(call, call.a);
   const bool conjugate = conjugates(call.op_a);
-  const Index bytes = call.a.cols * (Index{call.below} + call.above + 1) * Index{sizeof(T)};
+  const Index bytes = call.a.cols * (call.below + call.above + 1) * Index{sizeof(T)};
   parallel_ranges(y.size, 64, threads_for_bytes(bytes), [&](Range own) {
     apply_beta(call.beta.as<T>(), y[own]);
     if (transposes(call.op_a)) {

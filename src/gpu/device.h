@@ -6,6 +6,9 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "core/call.h"
 #include "gpu/profile.h"
@@ -104,6 +107,9 @@ class Entered {
 // Both throw DeviceError, with the cause, if the GPU is not usable.
 int count_devices();
 std::unique_ptr<Device> open_device(int number);
+
+// Labels and texts, for people: the software in use and each GPU. Throws DeviceError.
+std::vector<std::pair<std::string, std::string>> describe_system();
 
 // What lies at this address. It never loads or starts the driver, and any thread may call it.
 Location locate(const std::byte* address) noexcept;

@@ -49,8 +49,8 @@ void send_copy(const Matrix& bytes, std::byte* copy, Station& station, WorkerPoo
 
 }  // namespace
 
-Executor::Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap)
-    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap) {
+Executor::Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap, bool reproducible)
+    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap), must_report_shortage_(reproducible) {
   std::optional<DeviceError> first_error;
   for (const int number : numbers_) {
     try {
@@ -64,6 +64,9 @@ Executor::Executor(Open open, std::vector<int> numbers, int threads, MemoryCap c
   const Station& first = stations_.front();
   resources_ = {first.rates(), first.grain(), std::min(threads, kMostThreads), first.allowance()};
   pool_ = std::make_unique<WorkerPool>(resources_.threads - 1);
+  if (!reproducible) return;
+  resources_.rates.link = Rates().link;
+  resources_.threads = kTypicalThreads;
 }
 
 Outcome Executor::run(Task task, Fallback fallback) noexcept {
@@ -190,6 +193,9 @@ std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vec
       stations = std::move(ready);
       return schedule;
     }
+    if (std::exchange(must_report_shortage_, false))
+      print_line(
+          "too little GPU memory is free for GPUBLAS_REPRODUCIBLE, so bits may differ; lower GPUBLAS_GPU_MEMORY");
     resources.memory = most_available < layout->bytes() ? most_available : layout->bytes() / 2;
   }
   return nullptr;

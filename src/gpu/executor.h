@@ -33,8 +33,8 @@ class Executor {
   using Open = std::function<std::unique_ptr<Device>(int number)>;
 
   // Goes without the devices that cannot be opened, and says so, but throws DeviceError if that is all. May throw
-  // std::bad_alloc.
-  Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap);
+  // std::bad_alloc. If it is `reproducible`, plans depend on nothing that is measured.
+  Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap, bool reproducible = false);
 
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] const Promises& promises() const { return promises_; }
@@ -63,6 +63,7 @@ class Executor {
   Open open_;
   std::vector<int> numbers_;
   MemoryCap cap_;
+  bool must_report_shortage_;
   std::list<Station> stations_;
   Resources resources_;
   Promises promises_;

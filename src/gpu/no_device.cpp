@@ -9,6 +9,7 @@ namespace {
 
 int count_devices() { refuse(); }
 std::unique_ptr<Device> open_device(int /*number*/) { refuse(); }
+std::vector<std::pair<std::string, std::string>> describe_system() { refuse(); }
 Location locate(const std::byte* /*address*/) noexcept { return {}; }
 void copy_now(const Matrix& /*from*/, const Matrix& /*to*/, const std::byte* /*gpu_side*/) { refuse(); }
 

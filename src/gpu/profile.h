@@ -31,6 +31,9 @@ struct Profile {
   Index memory = 0;
 };
 
+// What plans are made for when they must not depend on the machine's state.
+inline constexpr int kTypicalThreads = 16;
+
 // Bytes per second that this many threads move between pageable and pinned memory.
 constexpr double staging_rate(int threads) { return std::min(4.5e9 * threads, 70e9); }
 

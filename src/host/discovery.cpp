@@ -18,36 +18,46 @@ thread_local bool searching = false;
 thread_local bool called_back = false;
 
 // Null if `library` is now in `blas`, else the reason why not.
-const char* adopt(const SharedLibrary& library, HostBlas& blas) {
+const char* adopt(const SharedLibrary& library, Family family, HostBlas& blas) {
   if (library.is_gpublas()) return "it is gpublas itself";
-  HostBlas candidate(library);
+  HostBlas candidate(library, family);
   const char* defect = find_defect(candidate, called_back);
   if (defect == nullptr) blas = candidate;
   return defect;
 }
 
 // A library that we loaded stays loaded even when refused: unloading a BLAS that has started threads is not safe.
-const char* open_and_adopt(const char* name, HostBlas& blas) {
+const char* open_and_adopt(const char* name, Family family, HostBlas& blas) {
   const std::optional<SharedLibrary> library = SharedLibrary::open(name);
-  return library ? adopt(*library, blas) : SharedLibrary::last_error();
+  return library ? adopt(*library, family, blas) : SharedLibrary::last_error();
 }
 
-HostBlas search() {
+// Under the family's own names if it has them, else under the plain ones.
+bool adopt_named(const char* name, Family family, HostBlas& blas) {
+  if (family != Family::plain && open_and_adopt(name, family, blas) == nullptr) return true;
+  const char* defect = open_and_adopt(name, Family::plain, blas);
+  static std::atomic_flag reported;
+  if (defect != nullptr && !reported.test_and_set()) print_line("ignoring GPUBLAS_CPU_BLAS=%s: %s", name, defect);
+  return defect == nullptr;
+}
+
+bool adopt_loaded(Family family, HostBlas& blas) {
+  const auto serves = [&, gemm = symbol_in(family, "dgemm_")](const SharedLibrary& library) {
+    return library.own_symbol(gemm.data()) != nullptr && adopt(library, family, blas) == nullptr;
+  };
+  if (!SharedLibrary::find_loaded(serves)) return false;
+  // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
+  if (!is_optimised(blas)) blas = HostBlas(blas.path());
+  return true;
+}
+
+HostBlas search(Family family) {
   HostBlas blas;
   if (settings().builtin_only) return blas;
-  if (const char* named = settings().cpu_blas.data(); *named != '\0') {
-    const char* defect = open_and_adopt(named, blas);
-    if (defect == nullptr) return blas;
-    static std::atomic_flag reported;
-    if (!reported.test_and_set()) print_line("ignoring GPUBLAS_CPU_BLAS=%s: %s", named, defect);
-  }
-  const auto serves = [&](const SharedLibrary& library) {
-    return library.own_symbol("dgemm_") != nullptr && adopt(library, blas) == nullptr;
-  };
-  // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
-  if (SharedLibrary::find_loaded(serves)) return is_optimised(blas) ? blas : HostBlas(blas.path());
+  if (const char* named = settings().cpu_blas.data(); *named != '\0' && adopt_named(named, family, blas)) return blas;
+  if (adopt_loaded(family, blas) || (family != Family::plain && adopt_loaded(Family::plain, blas))) return blas;
   for (const char* name : kInstalledNames) {
-    if (open_and_adopt(name, blas) == nullptr) break;
+    if (open_and_adopt(name, Family::plain, blas) == nullptr) break;
   }
   return blas;
 }
@@ -57,22 +67,26 @@ HostBlas search() {
 bool is_searching() { return searching; }
 
 void retire() {
-  static const HostBlas kRetired(host_blas().path());
-  detail::chosen = &kRetired;
+  static constinit std::array<std::optional<HostBlas>, kFamilies.size()> retired;
+  for (const Family family : kFamilies) {
+    const HostBlas* known = known_host_blas(family);
+    std::optional<HostBlas>& idle = retired[ordinal(family)];
+    if (!idle) detail::chosen[ordinal(family)] = &idle.emplace(known != nullptr ? known->path() : nullptr);
+  }
 }
 
 // Threads race instead of locking: one that holds the loader's lock, in a constructor, must not wait for our dlopen.
-const HostBlas& detail::choose() {
+const HostBlas& detail::choose(Family family) {
   if (searching) {
     called_back = true;
     return kNoHost;
   }
   searching = true;
-  const HostBlas* found = new (std::nothrow) HostBlas(search());
+  const HostBlas* found = new (std::nothrow) HostBlas(search(family));
   searching = false;
   if (found == nullptr) return kNoHost;
   const HostBlas* earlier = nullptr;
-  if (chosen.compare_exchange_strong(earlier, found)) return *found;
+  if (chosen[ordinal(family)].compare_exchange_strong(earlier, found)) return *found;
   delete found;
   return *earlier;
 }

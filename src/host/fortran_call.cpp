@@ -1,19 +1,19 @@
 #include "host/fortran_call.h"
 
-#include <cstdio>
+#include <bit>
 
 namespace gpublas::host {
 namespace {
 
-// Fortran takes everything by address. The temporaries that these point into last until the call returns.
-struct Integer {
-  int value;
-};
+// A library with 32-bit integers reads the first half of an Index.
+static_assert(std::endian::native == std::endian::little);
+
+// Fortran takes everything by address. The temporaries that lower() makes last until the call returns.
 struct Letter {
   char value;
 };
 
-Integer lower(Index number) { return {static_cast<int>(number)}; }
+const void* lower(const Index& number) { return &number; }
 Letter lower(Op op) { return {"NTCR"[ordinal(op)]}; }
 Letter lower(Uplo uplo) { return {"UL"[ordinal(uplo)]}; }
 Letter lower(Side side) { return {"LR"[ordinal(side)]}; }
@@ -22,7 +22,6 @@ Letter lower(Letter letter) { return letter; }
 const void* lower(const Scalar& scalar) { return scalar.data(); }
 const void* lower(const std::byte* array) { return array; }
 
-const void* address(const Integer& number) { return &number.value; }
 const void* address(const Letter& letter) { return &letter.value; }
 const void* address(const void* given) { return given; }
 
@@ -48,16 +47,10 @@ void store_real(void* function, const Call& call, const Arguments&... arguments)
 
 }  // namespace
 
-std::array<char, 32> fortran_symbol(Routine routine, Precision precision) {
-  std::array<char, 32> name{};
-  std::snprintf(name.data(), name.size(), "%s_", routine_name(routine, precision).data());
-  return name;
-}
-
 // A real alpha or beta is the first part of the complex one, so it has the same address.
-[[gnu::flatten]] void call_fortran(void* f, const Call& call) {
+[[gnu::flatten]] void call_fortran(void* f, const Call& call, bool wide) {
   using enum Routine;
-  const auto& [routine, precision, op_a, op_b, uplo, side, diag, below, above, alpha, beta, a, b, c] = call;
+  const auto& [routine, precision, op_a, op_b, uplo, side, diag, family, below, above, alpha, beta, a, b, c] = call;
   switch (routine) {
     case axpy: return invoke(f, c.cols, alpha, a.data, a.ld, c.data, c.ld);
     case axpby: return invoke(f, c.cols, alpha, a.data, a.ld, beta, c.data, c.ld);
@@ -67,12 +60,17 @@ std::array<char, 32> fortran_symbol(Routine routine, Precision precision) {
     case swap: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld);
     case rot: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld, alpha, beta);
     case rotm: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld, b.data);
-    case dot: return store_real(f, call, a.cols, a.data, a.ld, b.data, b.ld);
+    case dot:
+    case dotc:
+      if (!is_complex(precision)) return store_real(f, call, a.cols, a.data, a.ld, b.data, b.ld);
+      return reinterpret_cast<void (*)(Index, void*, Index, void*, Index, void*)>(f)(a.cols, a.data, a.ld, b.data, b.ld,
+                                                                                     c.data);
     case nrm2:
     case asum: return store_real(f, call, a.cols, a.data, a.ld);
     case iamax:
-    case iamin: c.at<Index>(0, 0) = invoke<int>(f, a.cols, a.data, a.ld); return;
-    case dotc:
+    case iamin:
+      c.at<Index>(0, 0) = wide ? invoke<Index>(f, a.cols, a.data, a.ld) : invoke<int>(f, a.cols, a.data, a.ld);
+      return;
     case dsdot: return;
 
     case gemv: return invoke(f, op_a, a.rows, a.cols, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);

@@ -14,17 +14,27 @@ bool leads_to_gpublas(const void* address) {
 
 }  // namespace
 
-HostBlas::HostBlas(const SharedLibrary& library)
-    : set_openblas_threads_(reinterpret_cast<void (*)(int)>(library.symbol("openblas_set_num_threads"))),
-      path_(library.path()) {
+HostBlas::HostBlas(const SharedLibrary& library, Family names) : path_(library.path()), names_(names) {
+  const auto extra = [&](const char* name) { return library.symbol(symbol_in(names, name).data()); };
+  set_openblas_threads_ = reinterpret_cast<void (*)(int)>(extra("openblas_set_num_threads"));
+  get_openblas_threads_ = reinterpret_cast<int (*)()>(extra("openblas_get_num_threads"));
   // Asking the loader who owns an address takes long, so that is done only where there is a doubt.
   const bool depends_on_us = library.symbol("gpublas_version") != nullptr;
+  const auto find = [&](const char* name) {
+    void* address = library.symbol(name);
+    return address == nullptr || (depends_on_us && leads_to_gpublas(address)) ? nullptr : address;
+  };
   for_each_routine([&](Routine routine, Precision precision) {
-    // OpenBLAS's gemmtr is a loop over gemv.
-    if (!has_fortran_call(routine, precision) || routine == Routine::gemmtr) return;
-    void* address = library.symbol(fortran_symbol(routine, precision).data());
-    if (address == nullptr || (depends_on_us && leads_to_gpublas(address))) return;
-    functions_[ordinal(routine)][ordinal(precision)] = address;
+    // OpenBLAS's gemmtr is a loop over gemv, and its dsdot rounds the products to single precision.
+    if (routine == Routine::gemmtr || routine == Routine::dsdot) return;
+    const bool complex_dot = is_complex_dot(routine, precision);
+    std::array<char, 32> name{};
+    std::snprintf(name.data(), name.size(), "cblas_%s%s", routine_name(routine, precision).data(),
+                  complex_dot ? "_sub" : "");
+    void* cblas = is_openblas() ? find(symbol_in(names, name.data()).data()) : nullptr;
+    cblas_functions_[ordinal(routine)][ordinal(precision)] = cblas;
+    functions_[ordinal(routine)][ordinal(precision)] =
+        complex_dot ? cblas : find(fortran_symbol(routine, precision, names).data());
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <climits>
 
 #include "core/call.h"
 #include "core/shared_library.h"
@@ -9,44 +10,59 @@
 
 namespace gpublas::host {
 
+enum class Form : std::uint8_t { fortran, cblas };
+
 class HostBlas {
  public:
   // Serves no call.
   constexpr explicit HostBlas(const char* path = nullptr) : path_(path) {}
-  explicit HostBlas(const SharedLibrary& library);
+  HostBlas(const SharedLibrary& library, Family names);
 
   [[nodiscard]] bool serves(const Call& call) const {
     if (function(call.routine, call.precision) == nullptr) return false;
     // Libraries differ from Netlib on increments below one. An absent operand has no columns.
-    for (const Matrix* operand : {&call.a, &call.b, &call.c}) {
-      if (level(call.routine) < 3 && operand->ld <= 0 && operand->cols > 0) return false;
-    }
+    const auto is_odd = [](const Matrix& operand) { return operand.ld <= 0 && operand.cols > 0; };
+    if (level(call.routine) < 3 && (is_odd(call.a) || is_odd(call.b) || is_odd(call.c))) return false;
+    const auto is_huge = [](const Matrix& operand) { return (operand.rows | operand.cols | operand.ld) > INT_MAX; };
+    if (is_wide(call.family) && !is_wide(names_) && (is_huge(call.a) || is_huge(call.b) || is_huge(call.c)))
+      return false;
     if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;
     // OpenBLAS takes the letter R, for conjugation alone, where a routine has a transpose option.
     const bool has_trans = level(call.routine) == 3 || call.routine == Routine::gemv || call.routine == Routine::gbmv ||
                            (call.routine >= Routine::trmv && call.routine <= Routine::tpsv);
     return has_trans && is_openblas();
   }
-  void run(const Call& call) const { call_fortran(function(call.routine, call.precision), call); }
+  void run(const Call& call) const { call_fortran(function(call.routine, call.precision), call, is_wide(names_)); }
 
   [[nodiscard]] void* function(Routine routine, Precision precision) const {
     return functions_[ordinal(routine)][ordinal(precision)];
   }
   void drop(Routine routine, Precision precision) { functions_[ordinal(routine)][ordinal(precision)] = nullptr; }
+  // The function that takes the very arguments of our entry point, or null. Only OpenBLAS is known not to need hidden
+  // string lengths, and to have a CBLAS that does not call back.
+  [[nodiscard]] void* twin(Family family, Form form, Routine routine, Precision precision) const {
+    if (family != names_ || !is_openblas()) return nullptr;
+    return (form == Form::cblas ? cblas_functions_ : functions_)[ordinal(routine)][ordinal(precision)];
+  }
 
   [[nodiscard]] bool is_openblas() const { return set_openblas_threads_ != nullptr; }
   // Only OpenBLAS is told.
   void set_threads(int count) const {
     if (is_openblas()) set_openblas_threads_(count);
   }
+  // 0 if it does not say.
+  [[nodiscard]] int threads() const { return get_openblas_threads_ != nullptr ? get_openblas_threads_() : 0; }
 
+  [[nodiscard]] Family names() const { return names_; }
   // Null if there is no library.
   [[nodiscard]] const char* path() const { return path_; }
 
  private:
-  std::array<std::array<void*, kPrecisions>, kRoutines> functions_{};
+  std::array<std::array<void*, kPrecisions>, kRoutines> functions_{}, cblas_functions_{};
   void (*set_openblas_threads_)(int) = nullptr;
+  int (*get_openblas_threads_)() = nullptr;
   const char* path_ = nullptr;
+  Family names_{};
 };
 
 }  // namespace gpublas::host

@@ -64,7 +64,8 @@ const char* find_defect(HostBlas& blas, bool& called_back) {
     return "it has no dgemm_ or no isamax_ other than those of gpublas";
   }
   called_back = false;
-  if (!takes_32_bit_integers(blas)) return "it takes 64-bit integers";
+  if (takes_32_bit_integers(blas) == is_wide(blas.names()))
+    return is_wide(blas.names()) ? "it takes 32-bit integers" : "it takes 64-bit integers";
   for (const Precision precision : {Precision::s, Precision::d, Precision::c, Precision::z}) {
     with_type(precision, [&]<class T>(T) { check<T>(blas, Routine::gemm, 6); });
   }

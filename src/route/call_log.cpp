@@ -1,7 +1,9 @@
 #include "route/call_log.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cinttypes>
@@ -20,11 +22,13 @@ namespace {
 constexpr std::array<const char*, kPlaces> kPlaceNames{"gpu", "host", "builtin"};
 constexpr std::array<const char*, kReasons> kReasonTexts{
     "predicted faster",
+    "to time the GPU",
     "GPUBLAS_MODE=gpu",
     "an operand is in GPU memory",
     "GPUBLAS_MODE=cpu",
     "small call",
     "the CPU is predicted faster",
+    "to time the CPU",
     "not yet worth starting a GPU",
     "no GPU path for this call",
     "no usable GPU",
@@ -36,33 +40,42 @@ constexpr std::array<const char*, kReasons> kReasonTexts{
 struct Total {
   std::atomic<Index> calls;
   std::atomic<double> seconds;
+  std::atomic<Index> bytes_up, bytes_down;
 };
 constinit std::array<Total, kRoutines * kPrecisions * kPlaces * kReasons> totals{};
+constinit std::array<std::atomic<bool>, kFamilies.size()> families_used{};
 
 Total& total(Routine routine, Precision precision, Place place, Reason reason) {
   const std::size_t name = ordinal(routine) * kPrecisions + ordinal(precision);
   return totals[(name * kPlaces + ordinal(place)) * kReasons + ordinal(reason)];
 }
 
+double megabytes(Index bytes) { return static_cast<double>(bytes) / 1e6; }
+
 void print_routine(Routine routine, Precision precision) {
   for (std::size_t place = 0; place < kPlaces; ++place) {
     for (std::size_t reason = 0; reason < kReasons; ++reason) {
       const Total& row = total(routine, precision, static_cast<Place>(place), static_cast<Reason>(reason));
       if (row.calls == 0) continue;
-      print_line("%-9s %-8s %10" PRId64 " %12.6f  %s", routine_name(routine, precision).data(), kPlaceNames[place],
-                 row.calls.load(), row.seconds.load(), kReasonTexts[reason]);
+      print_line("%-9s %-8s %10" PRId64 " %12.6f %10.1f %10.1f  %s", routine_name(routine, precision).data(),
+                 kPlaceNames[place], row.calls.load(), row.seconds.load(), megabytes(row.bytes_up),
+                 megabytes(row.bytes_down), kReasonTexts[reason]);
     }
   }
 }
 
 void print_summary() {
-  print_line("%-9s %-8s %10s %12s  %s", "routine", "ran on", "calls", "seconds", "why");
+  print_line("%-9s %-8s %10s %12s %10s %10s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down", "why");
   for_each_routine(print_routine);
-  const char* host = host::host_blas().path();
-  print_line("host BLAS: %s", host != nullptr ? host : "none");
+  for (const Family family : kFamilies) {
+    if (!families_used[ordinal(family)]) continue;
+    const host::HostBlas* blas = host::known_host_blas(family);
+    const char* path = blas != nullptr ? blas->path() : nullptr;
+    print_line("host BLAS for names like %s: %s", symbol_in(family, "dgemm_").data(), path != nullptr ? path : "none");
+  }
   if (shared_gpu::started()) {
-    print_line("GPU: %" PRId64 " bytes up, %" PRId64 " bytes down", Counters::total(GPUBLAS_BYTES_UPLOADED),
-               Counters::total(GPUBLAS_BYTES_DOWNLOADED));
+    print_line("GPU: %.1f MB up, %.1f MB down", megabytes(Counters::total(GPUBLAS_BYTES_UPLOADED)),
+               megabytes(Counters::total(GPUBLAS_BYTES_DOWNLOADED)));
   } else {
     const char* why = shared_gpu::why_unusable();
     print_line("GPU: %s", why != nullptr ? why : "not started");
@@ -72,12 +85,24 @@ void print_summary() {
 // A forked child reports its own calls only.
 void forget_totals() {
   for (Total& row : totals) {
-    row.calls = 0;
+    if (row.calls == 0) continue;
+    row.calls = row.bytes_up = row.bytes_down = 0;
     row.seconds = 0;
   }
 }
 
-void print_call(const Call& call, Index count, Place place, Reason reason, double seconds) {
+// `gpublas run --log` names the process that it becomes. The others, such as a script's helpers, stay silent.
+[[gnu::destructor]] void say_if_unused() {
+  const char* watched = secure_getenv("GPUBLAS_WATCHED_PROCESS");
+  if (watched == nullptr || std::strtol(watched, nullptr, 10) != getpid()) return;
+  if (std::ranges::none_of(families_used, [](const std::atomic<bool>& used) { return used.load(); }))
+    print_line(
+        "no BLAS call of this process reached gpublas: it made none, or its BLAS is linked in statically or opened "
+        "privately");
+}
+
+void print_call(const Call& call, const Served& served) {
+  const auto [count, place, reason, seconds, bytes_up, bytes_down] = served;
   std::array<char, 80> shape{};
   if (call.routine == Routine::gemm) {
     std::snprintf(shape.data(), shape.size(), "%c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64, "NTCR"[ordinal(call.op_a)],
@@ -101,16 +126,19 @@ void print_call(const Call& call, Index count, Place place, Reason reason, doubl
 
 }  // namespace
 
-void log_call(const Call& call, Index count, Place place, Reason reason, double seconds) {
-  if (settings().log == LogLevel::calls) return print_call(call, count, place, reason, seconds);
+void log_call(const Call& call, const Served& served) {
+  families_used[ordinal(call.family)] = true;
+  if (settings().log == LogLevel::calls) return print_call(call, served);
   static std::atomic_flag registered;
   if (!registered.test_and_set()) {
     std::atexit(print_summary);
     pthread_atfork(nullptr, nullptr, forget_totals);
   }
-  Total& row = total(call.routine, call.precision, place, reason);
-  row.calls += count;
-  row.seconds += seconds;
+  Total& row = total(call.routine, call.precision, served.place, served.reason);
+  row.calls += served.calls;
+  row.seconds += served.seconds;
+  row.bytes_up += served.bytes_up;
+  row.bytes_down += served.bytes_down;
 }
 
 }  // namespace gpublas::route

@@ -6,8 +6,16 @@
 
 namespace gpublas::route {
 
-// Prints a line now, or adds the call, or a batch of `count` like it, to the summary printed at exit, as the setting
-// asks.
-void log_call(const Call& call, Index count, Place place, Reason reason, double seconds);
+struct Served {
+  Index calls;  // more than one for a batch
+  Place place;
+  Reason reason;
+  double seconds;
+  Index bytes_up;
+  Index bytes_down;
+};
+
+// Prints a line now, or adds the call to the summary printed at exit, as the setting asks.
+void log_call(const Call& call, const Served& served);
 
 }  // namespace gpublas::route

@@ -3,18 +3,19 @@
 #include <algorithm>
 
 #include "core/cpu_count.h"
-#include "core/settings.h"
+#include "cpu/parallel.h"
 #include "gpu/planners/schedule.h"
-#include "host/probe.h"
+#include "route/on_cpu.h"
 
 namespace gpublas::route {
 namespace {
 
-// Generous to the CPU, since an error the other way would make the program slower.
+// First guesses, which the router corrects. They are generous, since an error the other way would slow the program.
 constexpr double kFlopsPerCore = 40e9;
 constexpr double kMemoryPerCore = 10e9;
 constexpr double kMostMemory = 200e9;
-constexpr double kReferenceFlops = 8e9;
+// Sharing a call among threads.
+constexpr double kCpuLatency = 15e-6;
 
 // The first upload, a kernel and the last download.
 constexpr double kGpuLatency = 50e-6;
@@ -38,16 +39,19 @@ double total_bytes(const gpu::Task& task) {
 
 }  // namespace
 
-CpuRates estimate_cpu_rates(const host::HostBlas& blas) {
-  const bool on_host = blas.function(Routine::gemm, Precision::d) != nullptr;
-  const int cpus = on_host ? usable_cpus() : std::min(usable_cpus(), configured_threads());
-  const double flops = on_host && !host::is_optimised(blas) ? kReferenceFlops : kFlopsPerCore * cpus;
-  return {flops, std::min(kMemoryPerCore * cpus, kMostMemory)};
+CpuRates rates_of_cores(int cores) { return {kFlopsPerCore * cores, std::min(kMemoryPerCore * cores, kMostMemory)}; }
+
+CpuRates estimate_cpu_rates(const Call& call) {
+  const host::HostBlas& blas = host::host_blas(call.family);
+  if (!suits_host(call, blas)) return rates_of_cores(cpu::most_threads());
+  static const int kCpus = usable_cpus();
+  const int threads = blas.threads();
+  return rates_of_cores(threads > 0 ? std::min(threads, kCpus) : kCpus);
 }
 
 double cpu_seconds(const gpu::Task& task, const CpuRates& rates) {
   const double compute = total_flops(task) / (rates.double_flops * (is_double(task.call.precision) ? 1 : 2));
-  return std::max(compute, total_bytes(task) / rates.memory);
+  return kCpuLatency + std::max(compute, total_bytes(task) / rates.memory);
 }
 
 std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources) {

@@ -5,7 +5,6 @@
 
 #include "core/call.h"
 #include "gpu/planners/layout.h"
-#include "host/host_blas.h"
 
 namespace gpublas::route {
 
@@ -17,8 +16,9 @@ struct CpuRates {
   double memory = 0;        // bytes per second
 };
 
-// Of this host, or of the built-in kernels if it serves no call.
-CpuRates estimate_cpu_rates(const host::HostBlas& blas);
+CpuRates rates_of_cores(int cores);
+// Of the host or the built-in kernels, whichever would run this call, on the threads that it has now.
+CpuRates estimate_cpu_rates(const Call& call);
 
 double cpu_seconds(const gpu::Task& task, const CpuRates& rates);
 // On one device. Nothing if the task, which must have a planner, cannot be planned in the memory.

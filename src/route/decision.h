@@ -4,23 +4,27 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/precision.h"
+#include "core/call.h"
 
 namespace gpublas::route {
 
-// Below this many multiply-adds a call is not worth even pricing, and its addresses are not examined.
-inline constexpr double kSmallCall = 1 << 22;
+// Flops, and four times as many at the lower levels, which wait for memory.
+constexpr double weight(const Call& call) { return call.flops() * (level(call.routine) == 3 ? 1 : 4); }
+// Below this weight a call is not worth even pricing, and its addresses are not examined.
+inline constexpr double kSmallCall = 1 << 23;
 
 enum class Place : std::uint8_t { gpu, host, builtin };
 inline constexpr std::size_t kPlaces = 3;
 
 enum class Reason : std::uint8_t {
   gpu_faster,
+  gpu_trial,
   mode_gpu,
   gpu_operand,
   mode_cpu,
   small,
   cpu_faster,
+  cpu_trial,
   start_unpaid,
   no_gpu_path,
   no_gpu,

@@ -1,93 +1,128 @@
 #include "route/dispatch.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/settings.h"
 #include "core/stopwatch.h"
+#include "cpu/parallel.h"
 #include "gpu/planners/schedule.h"
 #include "route/call_log.h"
 #include "route/router.h"
 #include "route/shared_gpu.h"
+#include "route/shortcut.h"
 #include "route/through_host.h"
 
 namespace gpublas::route {
 namespace {
 
-Router& router() {
-  // Found first, and outside the static's lock: the search for the host takes the loader's lock.
-  const host::HostBlas& blas = host::host_blas();
-  static Router router(estimate_cpu_rates(blas));
-  return router;
+constinit Router router;
+
+void count(Place place, Index calls = 1) {
+  constexpr std::array<gpublas_counter_id, kPlaces> kIds{GPUBLAS_GPU_CALLS, GPUBLAS_HOST_CALLS, GPUBLAS_BUILTIN_CALLS};
+  Counters::add(kIds[ordinal(place)], calls);
 }
 
-bool is_examined(double multiply_adds) {
-  return settings().mode == Mode::gpu || (settings().mode == Mode::automatic && multiply_adds >= kSmallCall);
+bool is_examined(Mode mode, double total_weight) {
+  return mode == Mode::gpu || (mode == Mode::automatic && total_weight >= kSmallCall);
 }
 
-// `multiply_adds` is the whole batch's, if the task is a part of one.
-Reason decide(gpu::Task& task, double multiply_adds) {
-  const Mode mode = settings().mode;
-  if (!is_examined(multiply_adds)) return mode == Mode::cpu ? Reason::mode_cpu : Reason::small;
-  shared_gpu::examine(task);
-  if (gpu::planner_for(task) == nullptr) return Reason::no_gpu_path;
-  if (shared_gpu::why_unusable() != nullptr) return Reason::no_gpu;
-  if (mode == Mode::gpu) return Reason::mode_gpu;
-  if (task.has(gpu::Memory::device)) return Reason::gpu_operand;
-  return router().decide(task, shared_gpu::resources(), shared_gpu::started());
-}
-
-void open_shortcut(const Settings& chosen) {
-  if (chosen.log != LogLevel::off || chosen.mode == Mode::gpu || detail::shortcut_below > 0) return;
-  detail::shortcut_below = chosen.mode == Mode::cpu ? std::numeric_limits<double>::max() : kSmallCall;
-}
-
-// False if it is a batch that has to be run product by product.
-bool try_task(gpu::Task& task, double multiply_adds) {
-  const Stopwatch watch;
-  Reason reason = decide(task, multiply_adds);
-  if (chooses_gpu(reason)) reason = shared_gpu::offer(task).value_or(reason);
-  if (!chooses_gpu(reason) && reason != Reason::gpu_failed) {
-    if (task.count > 1) return false;
-    through_host(task, [](const Call& call) { run_on_cpu(call); });
+// Until the GPU has started, its rates are a guess. So a call that it has started for is priced again.
+Choice price(const gpu::Task& task) {
+  if (settings().reproducible) {
+    // The guess keeps its say, or a call's place would depend on whether an earlier one had started the GPU.
+    const Reason guess = decide_by_arguments(task, shared_gpu::typical_resources());
+    if (!chooses_gpu(guess)) return {guess};
+    return {shared_gpu::start() ? decide_by_arguments(task, shared_gpu::resources()) : Reason::no_gpu};
   }
-  const Place place = chooses_gpu(reason) ? Place::gpu : cpu_place(task.call);
-  detail::count(place, task.count);
-  if (settings().log != LogLevel::off) log_call(task.call, task.count, place, reason, watch.seconds());
-  open_shortcut(settings());
-  return true;
+  const CpuRates cpu = estimate_cpu_rates(task.call);
+  const bool started = shared_gpu::started();
+  const Choice choice = router.decide(task, {cpu, shared_gpu::resources(), started});
+  if (started || !chooses_gpu(choice.reason)) return choice;
+  // A caller inside a library constructor holds the loader's lock, which the starting thread needs.
+  if (shared_gpu::is_starting()) return {Reason::start_unpaid};
+  return shared_gpu::start() ? router.decide(task, {cpu, shared_gpu::resources(), true}) : Choice{Reason::no_gpu};
+}
+
+// `total_weight` is the whole batch's, if the task is a part of one.
+Choice decide(gpu::Task& task, double total_weight) {
+  const Mode mode = current_mode();
+  if (!is_examined(mode, total_weight)) return {mode == Mode::cpu ? Reason::mode_cpu : Reason::small};
+  shared_gpu::examine(task);
+  if (gpu::planner_for(task) == nullptr) return {Reason::no_gpu_path};
+  if (shared_gpu::why_unusable() != nullptr) return {Reason::no_gpu};
+  if (mode == Mode::gpu) return {Reason::mode_gpu};
+  if (task.has(gpu::Memory::device)) return {Reason::gpu_operand};
+  return price(task);
+}
+
+// A batch that the GPU does not take is left to `batch_on_cpu`, which counts and logs its products.
+template <class OnCpu>
+void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
+  update_shortcuts();
+  const Stopwatch whole;
+  const Choice choice = decide(task, total_weight);
+  const Stopwatch work;
+  shared_gpu::Result result{choice.reason};
+  if (chooses_gpu(choice.reason)) result = shared_gpu::offer(task, choice.reason);
+  const bool on_gpu = chooses_gpu(result.reason);
+  const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
+  if (left_to_cpu) task.count > 1 ? batch_on_cpu() : through_host(task, [](const Call& call) { run_on_cpu(call); });
+  if (result.reason == choice.reason && choice.kind != 0) router.learn(choice, work.seconds());
+  if (left_to_cpu && task.count > 1) return;
+  const Place place = on_gpu ? Place::gpu : cpu_place(task.call);
+  count(place, task.count);
+  if (settings().log != LogLevel::off)
+    log_call(task.call, {task.count, place, result.reason, whole.seconds(), result.bytes_up, result.bytes_down});
+}
+
+void run_one(const Call& call, double total_weight) {
+  gpu::Task task{call};
+  run_task(task, total_weight, [] {});
+}
+
+// Small products share the threads among them. They run on the built-in kernels, since not every host BLAS may be
+// called from several threads at once.
+void run_products_on_cpu(const gpu::Task& batch) {
+  const bool small = weight(batch.call) < std::min(unrouted_below.load(), kSmallCall);
+  const int threads = small ? cpu::threads_for_flops(batch.call.flops() * static_cast<double>(batch.count)) : 1;
+  if (threads == 1 || batch.count < threads) {
+    for (Index i = 0; i < batch.count; ++i) dispatch(batch.at(i));
+    return;
+  }
+  cpu::parallel_ranges(batch.count, 1, threads, [&](Range own) {
+    for (Index i = own.begin; i < own.end; ++i) cpu::run(batch.at(i));
+  });
+  count(Place::builtin, batch.count);
 }
 
 }  // namespace
 
-void detail::route_and_run(const Call& call) {
+void dispatch(const Call& call) {
+  if (skips_routing(call)) return count(run_on_cpu(call));
   // A library that is being tried as the host has called us. That is not the program's call.
   if (host::is_searching()) {
     run_on_cpu(call);
     return;
   }
-  gpu::Task task{call};
-  try_task(task, call.multiply_adds());
+  run_one(call, weight(call));
 }
 
-bool detail::route_batch(Index count, const std::function<Call(Index)>& call_at) {
+void dispatch_batch(Index count, const std::function<Call(Index)>& call_at) {
+  if (count == 0) return;
   gpu::Task batch{.call = call_at(0), .count = count, .call_at = &call_at};
-  const double multiply_adds = batch.call.multiply_adds() * static_cast<double>(count);
-  if (try_task(batch, multiply_adds)) return true;
-  if (!batch.has(gpu::Memory::device)) return false;
-  for (Index i = 0; i < count; ++i) {
-    gpu::Task one{call_at(i)};
-    try_task(one, multiply_adds);
-  }
-  return true;
+  const double total_weight = weight(batch.call) * static_cast<double>(count);
+  run_task(batch, total_weight, [&] {
+    if (!batch.has(gpu::Memory::device)) return run_products_on_cpu(batch);
+    for (Index i = 0; i < count; ++i) run_one(call_at(i), total_weight);
+  });
 }
 
 void scale_output(const Call& call) {
   gpu::Task task{call};
   // The inputs of such a call may be null.
   task.call.a.cols = task.call.b.cols = 0;
-  if (is_examined(std::max(call.multiply_adds(), static_cast<double>(call.c.rows * call.c.cols))))
-    shared_gpu::examine(task);
+  const double elements = static_cast<double>(call.c.rows * call.c.cols);
+  if (is_examined(current_mode(), std::max(weight(call), 8 * elements))) shared_gpu::examine(task);
   through_host(task, cpu::scale_output);
 }
 

@@ -7,21 +7,28 @@
 
 namespace gpublas::route {
 
-// OpenBLAS leaves most reductions on one thread, and sums them in the working precision.
+// OpenBLAS leaves most reductions on one thread, and sums them in the working precision. Those that it does share out
+// are left to it, since two teams of threads slow each other; but not so many floats that the rounding errors add up.
 inline bool is_long_reduction(const Call& call) {
   constexpr Index kLongBytes = 1 << 20;
-  return call.is_reduction() && call.a.bytes() >= kLongBytes;
+  if (!call.is_reduction() || call.a.bytes() < kLongBytes) return false;
+  if (is_double(call.precision)) return call.routine == Routine::nrm2 || call.routine >= Routine::iamax;
+  return call.routine != Routine::asum || call.a.bytes() >= 32 * kLongBytes;
 }
 
-[[gnu::always_inline]] inline Place cpu_place(const Call& call, const host::HostBlas& blas = host::host_blas()) {
-  return blas.serves(call) && !is_long_reduction(call) ? Place::host : Place::builtin;
+inline bool suits_host(const Call& call, const host::HostBlas& blas) {
+  return blas.serves(call) && !is_long_reduction(call);
 }
 
-[[gnu::always_inline]] inline Place run_on_cpu(const Call& call) {
-  const host::HostBlas& blas = host::host_blas();
-  const Place place = cpu_place(call, blas);
-  place == Place::host ? blas.run(call) : cpu::run(call);
-  return place;
+inline Place cpu_place(const Call& call) {
+  return suits_host(call, host::host_blas(call.family)) ? Place::host : Place::builtin;
+}
+
+inline Place run_on_cpu(const Call& call) {
+  const host::HostBlas& blas = host::host_blas(call.family);
+  const bool on_host = suits_host(call, blas);
+  on_host ? blas.run(call) : cpu::run(call);
+  return on_host ? Place::host : Place::builtin;
 }
 
 }  // namespace gpublas::route

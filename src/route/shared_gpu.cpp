@@ -2,19 +2,19 @@
 
 #include <pthread.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cfenv>
 #include <cstdio>
 #include <mutex>
-#include <numeric>
 #include <vector>
 
 #include "core/counters.h"
 #include "core/message.h"
 #include "core/settings.h"
 #include "gpu/executor.h"
+#include "gpu/trace_range.h"
+#include "route/device_choice.h"
 #include "route/exit_hook.h"
 #include "route/on_cpu.h"
 #include "route/through_host.h"
@@ -86,29 +86,15 @@ void stop_for_exit() {
   if (!forked && !has_turn) const Turn wait;
 }
 
-std::vector<int> chosen_devices() {
-  const DeviceList& list = settings().devices;
-  const int present = gpu::count_devices();
-  std::vector<int> numbers(list.numbers.begin(), list.numbers.begin() + list.count);
-  if (list.all) {
-    numbers.resize(present);
-    std::iota(numbers.begin(), numbers.end(), 0);
-  }
-  const auto absent = std::ranges::find_if(numbers, [present](int number) { return number >= present; });
-  if (absent == numbers.end() || present == 0) return numbers;
-  print_line("ignoring GPUBLAS_DEVICES: there is no GPU %d; expected all, or numbers from 0 to %d", *absent,
-             present - 1);
-  return {0};
-}
-
-void start() {
+void open_executor() {
   starting = true;
   stay_first_at_exit(stop_for_exit);
   try {
-    executor = new gpu::Executor(gpu::open_device, chosen_devices(), configured_threads(), settings().gpu_memory);
+    const auto [numbers, cap] = choose_devices(settings(), gpu::count_devices());
+    executor = new gpu::Executor(gpu::open_device, numbers, configured_threads(), cap, settings().reproducible);
   } catch (const std::exception& error) {
     give_up(error.what());
-    if (settings().mode == Mode::gpu) print_line("GPUBLAS_MODE=gpu, but calls run on the CPU: %s", error.what());
+    if (current_mode() == Mode::gpu) print_line("GPUBLAS_MODE=gpu, but calls run on the CPU: %s", error.what());
   }
   starting = false;
 }
@@ -121,10 +107,10 @@ bool watches_forks() {
 // Waits for the turn, and starts the GPUs if need be. Does nothing if they are out of use.
 template <class Action>
 void with_executor(Action action) {
-  if (settings().mode == Mode::cpu || !watches_forks() || unusable != nullptr) return;
+  if (!watches_forks() || unusable != nullptr) return;
   const CallerShielded shielded;
   const Turn our_turn;
-  if (unusable == nullptr && executor == nullptr) start();
+  if (unusable == nullptr && executor == nullptr) open_executor();
   if (unusable != nullptr) return;
   action(*executor.load());
   stay_first_at_exit(stop_for_exit);
@@ -162,17 +148,28 @@ void on_cpu_from_anywhere(const Call& part) {
 
 }  // namespace
 
+bool start() {
+  if (!started()) with_executor([](gpu::Executor& /*gpus*/) {});
+  return started() && unusable == nullptr;
+}
+
 bool started() { return executor != nullptr; }
+
+bool is_starting() { return starting; }
 
 const char* why_unusable() { return unusable; }
 
-gpu::Resources resources() {
-  if (const gpu::Executor* known = executor) return known->resources();
+gpu::Resources typical_resources() {
   constexpr Index kTypicalMemory = Index{16} << 30;
   return {.rates = {},
           .grain = {},
-          .threads = configured_threads(),
+          .threads = settings().reproducible ? gpu::kTypicalThreads : configured_threads(),
           .memory = settings().gpu_memory.bytes_of(kTypicalMemory)};
+}
+
+gpu::Resources resources() {
+  const gpu::Executor* known = executor;
+  return known != nullptr ? known->resources() : typical_resources();
 }
 
 void examine(gpu::Task& task) {
@@ -181,23 +178,50 @@ void examine(gpu::Task& task) {
   if (const gpu::Executor* known = executor) known->promises().mark(task);
 }
 
-std::optional<Reason> offer(const gpu::Task& task) {
-  const bool on_device = task.has(gpu::Memory::device);
-  // A caller inside a library constructor holds the loader's lock, which the starting thread needs.
-  if (starting && settings().mode != Mode::gpu && !on_device) return Reason::start_unpaid;
-  std::optional<Reason> refusal = Reason::no_gpu;
+Result offer(const gpu::Task& task, Reason why) {
+  Result result{Reason::no_gpu};
   with_executor([&](gpu::Executor& gpus) {
     using enum gpu::Outcome::Kind;
-    const auto [kind, cause] = gpus.run(task, on_device ? on_cpu_from_anywhere : on_cpu);
+    const gpu::TraceRange range(routine_name(task.call.routine, task.call.precision).data());
+    const auto moved = [](gpublas_counter_id id) { return settings().log != LogLevel::off ? Counters::total(id) : 0; };
+    const Index up = moved(GPUBLAS_BYTES_UPLOADED);
+    const Index down = moved(GPUBLAS_BYTES_DOWNLOADED);
+    const auto [kind, cause] = gpus.run(task, task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu);
     if (cause) note_failure(task.call, *cause, kind == lost);
-    refusal = kind == no_memory ? Reason::no_gpu_memory : kind == elsewhere ? Reason::out_of_reach : Reason::gpu_failed;
-    if (kind == done) refusal.reset();
+    const Reason refusal = kind == no_memory   ? Reason::no_gpu_memory
+                           : kind == elsewhere ? Reason::out_of_reach
+                                               : Reason::gpu_failed;
+    result = {kind == done ? why : refusal, moved(GPUBLAS_BYTES_UPLOADED) - up, moved(GPUBLAS_BYTES_DOWNLOADED) - down};
   });
-  return refusal;
+  return result;
+}
+
+// cuBLAS loads its kernels at their first use, and the pinned memory and the threads are cold too.
+bool warm_up() {
+  if (current_mode() == Mode::cpu || !start()) return false;
+  const Index order = 4 * resources().grain.tile_edge;
+  const auto multiply = [order]<class T>(T) {
+    const std::vector<T> input(order * order);
+    std::vector<T> output(input.size());
+    const Matrix a = Matrix::of(input.data(), order, order, order);
+    const Call call{.routine = Routine::gemm,
+                    .precision = kPrecisionOf<T>,
+                    .alpha = Scalar(T(1)),
+                    .a = a,
+                    .b = a,
+                    .c = Matrix::of(output.data(), order, order, order)};
+    offer({call}, Reason::mode_gpu);
+  };
+  try {
+    for (const Precision precision : {Precision::s, Precision::d}) with_type(precision, multiply);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it has started all the same
+  }
+  return unusable == nullptr;
 }
 
 bool promise(const Matrix& bytes) {
   bool kept = false;
+  if (current_mode() == Mode::cpu) return false;
   with_executor([&](gpu::Executor& gpus) {
     kept = gpu::locate(bytes.data).memory <= gpu::Memory::pinned && gpus.promise(bytes);
   });
@@ -205,6 +229,7 @@ bool promise(const Matrix& bytes) {
 }
 
 void pin(const Matrix& bytes) {
+  if (current_mode() == Mode::cpu) return;
   with_executor([&](gpu::Executor& gpus) { gpus.pin(bytes.data, bytes.rows); });
 }
 

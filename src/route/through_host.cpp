@@ -19,7 +19,7 @@ Matrix stored_part(const Call& call, Role role) {
     const Index elements = part.cols * (part.cols + 1) / 2;
     return {part.data, elements, 1, elements, part.element_size};
   }
-  if (kind == Storage::band) part.rows = Index{call.below} + (call.is_triangle(role) ? 0 : call.above) + 1;
+  if (kind == Storage::band) part.rows = call.below + (call.is_triangle(role) ? 0 : call.above) + 1;
   if (part.ld < 0) part.data = part.address(0, part.cols - 1);
   if (part.ld == 0) part.cols = 1;
   part.ld = std::abs(part.ld);

@@ -19,7 +19,7 @@ suite_support = static_library('suite_support', 'placed.cpp', 'suite.cpp', 'tria
   override_options: test_options,
 )
 
-foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values']
+foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide']
   code = static_library(name + '_suite', name + '_test.cpp',
     dependencies: test_deps,
     override_options: test_options,

@@ -1,5 +1,5 @@
-// Every routine against OpenBLAS, over seeded random shapes, strides, layouts and options. Whatever a routine must not
-// read holds NaN, and must still do so afterwards.
+// Every routine against OpenBLAS, over seeded random shapes, strides, layouts and options, and by each of its names.
+// Whatever a routine must not read holds NaN, and must still do so afterwards.
 #include <cmath>
 #include <functional>
 #include <regex>
@@ -33,6 +33,13 @@ bool has_gpu_path(const std::string& name) {
   return !std::regex_match(name, kCpuOnly);
 }
 
+// The wheels' names exist only for the routines that have a GPU path.
+suite::Spelling spelling(const std::string& name, int turn) {
+  constexpr std::array<suite::Spelling, 5> kSpellings{
+      {{"", "_", ""}, {"", "_64_", "64_"}, {"", "_64_", "_64"}, {"scipy_", "_", ""}, {"scipy_", "_64_", "64_"}}};
+  return kSpellings[turn % (has_gpu_path(name) ? 5 : 3)];
+}
+
 std::uint64_t cpu_calls() { return gpublas_counter(GPUBLAS_HOST_CALLS) + gpublas_counter(GPUBLAS_BUILTIN_CALLS); }
 
 // `names` are the routine's in s, d, c and z, or a dash. arguments(trial) adds them, and returns the terms in a sum.
@@ -49,7 +56,8 @@ void compare(const std::string& names, const std::function<int(Trial&)>& argumen
     for (int i = 0; i < 24; ++i) {
       Trial trial(precision, static_cast<Interface>(i % 3), random);
       const int terms = arguments(trial);
-      const std::string difference = trial.difference(name, oracle.empty() ? name : precision + oracle, result, terms);
+      const std::string difference =
+          trial.difference(name, spelling(name, i / 3), oracle.empty() ? name : precision + oracle, result, terms);
       assert_string_equal(difference.c_str(), "");
     }
     const bool on_gpu = suite::on_gpu() && has_gpu_path(name);

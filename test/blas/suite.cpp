@@ -31,6 +31,7 @@ bool begin(int argc, char** argv) {
 bool on_gpu() { return executor == "gpu" || executor == "simulated"; }
 bool on_builtin() { return executor == "builtin"; }
 bool anywhere() { return in_any_memory; }
+bool walks_billions() { return executor == "host" || (executor == "gpu" && gpublas_get_num_threads() > 3); }
 int many_tiles() { return executor == "gpu" ? 1100 : 150; }
 int many_segments() { return executor == "gpu" ? 5'000'000 : 20'000; }
 

@@ -16,6 +16,8 @@ bool on_gpu();
 bool on_builtin();
 // Whether a second argument asks for operands in every kind of memory.
 bool anywhere();
+// Whether the executor gets through billions of elements in seconds.
+bool walks_billions();
 // A matrix size, and a vector length, that the executor cuts into many tiles.
 int many_tiles();
 int many_segments();

@@ -178,13 +178,17 @@ class Trial::Invocation {
   std::size_t real_count_ = 0;
 };
 
-std::string Trial::difference(const std::string& name, const std::string& oracle, Result result, int terms) const {
-  const auto symbol = [&](const std::string& routine) {
-    return interface_ == Interface::fortran ? routine + "_" : "cblas_" + routine;
+std::string Trial::difference(const std::string& name, const Spelling& spelling, const std::string& oracle,
+                              Result result, int terms) const {
+  const auto symbol = [&](const std::string& routine, const Spelling& way = {"", "_", ""}) {
+    return way.prefix +
+           (interface_ == Interface::fortran ? routine + way.fortran_suffix : "cblas_" + routine + way.cblas_suffix);
   };
+  void* function = dlsym(RTLD_DEFAULT, symbol(name, spelling).c_str());
+  if (function == nullptr) return symbol(name, spelling) + " is missing";
   Invocation ours(*this, false);
   Invocation theirs(*this, true);
-  const std::complex<double> returned = ours.call(dlsym(RTLD_DEFAULT, symbol(name).c_str()), result);
+  const std::complex<double> returned = ours.call(function, result);
   const std::complex<double> expected = theirs.call(support::openblas_function<void>(symbol(oracle).c_str()), result);
 
   // Each library is within gamma(roundings) of the sum of the terms' sizes. A complex alpha a b has four real products.

@@ -23,6 +23,13 @@ struct Part {
   Diagonal diagonal = Diagonal::ordinary;
 };
 
+// A family's way to write a routine's name.
+struct Spelling {
+  const char* prefix;
+  const char* fortran_suffix;
+  const char* cblas_suffix;
+};
+
 // Most methods add the next argument, in the order of the Fortran routine's list.
 class Trial {
  public:
@@ -55,8 +62,8 @@ class Trial {
   void matrix(int rows, int cols, Use use, Part part = {});
 
   // Empty if the two agree, to the rounding error of `terms` products of numbers below 1 in each part.
-  [[nodiscard]] std::string difference(const std::string& name, const std::string& oracle, Result result,
-                                       int terms) const;
+  [[nodiscard]] std::string difference(const std::string& name, const Spelling& spelling, const std::string& oracle,
+                                       Result result, int terms) const;
 
   // For an oracle that lacks the routine: it is not given this argument, or is given it twice.
   void withhold_last() { arguments_.back().times_for_oracle = 0; }
@@ -68,7 +75,7 @@ class Trial {
   struct Argument {
     enum class Kind : std::uint8_t { integer, option, scalar, array };
     Kind kind;
-    int number = 0;
+    std::int64_t number = 0;
     char letter = 0;
     std::vector<double> values{};  // NaN where the routine must not look
     Use use = Use::read;

@@ -16,6 +16,13 @@ grep 'gpublas: dgemm' "$root/output"
 libdir=$(dirname "$PKG_CONFIG_PATH")
 [ "$(realpath "$libdir/gpublas/libblas.so.3")" = "$(realpath "$libdir/libgpublas.so")" ]
 
+# The command finds its own library, also in a tree that has been moved to a path with a space.
+mkdir "$root/a b"
+cp -R "$(dirname "$(dirname "$(find "$root" -name gpublas -type f)")")" "$root/a b/prefix"
+"$root/a b/prefix/bin/gpublas" run -- cat /proc/self/maps | grep -q "a b/prefix/.*/libgpublas"
+[ -s "$root/a b/prefix/share/man/man1/gpublas.1" ]
+rm -r "$root/a b"
+
 if find "$root" -name gpublas.mod | grep -q .; then
   # shellcheck disable=SC2046
   gfortran "$3" $(pkg-config --cflags --libs gpublas) -o "$root/example"

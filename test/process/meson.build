@@ -1,5 +1,9 @@
 odd_blas = {}
-foreach name, oddity : {'plain': [], 'wide': '-DWIDE_INTEGERS', 'f2c': '-DF2C_RESULTS', 'looping': '-DCALLS_CBLAS'}
+oddities = {
+  'plain': [], 'wide': '-DWIDE_INTEGERS', 'f2c': '-DF2C_RESULTS', 'looping': '-DCALLS_CBLAS',
+  'suffixed': ['-DWIDE_INTEGERS', '-Ddgemm_=dgemm_64_', '-Disamax_=isamax_64_', '-Dsdot_=sdot_64_'],
+}
+foreach name, oddity : oddities
   odd_blas += {name: shared_library(name + '_blas', 'fixtures/odd_blas.c', c_args: oddity, override_options: 'b_lundef=false')}
 endforeach
 
@@ -14,9 +18,14 @@ fixtures = {
   'HANDLER': shared_library('handler', 'fixtures/handler.c'),
   'PLAIN_BLAS': odd_blas['plain'],
   'WIDE_BLAS': odd_blas['wide'],
+  'SUFFIXED_BLAS': odd_blas['suffixed'],
+  'COMMAND': command,
   'F2C_BLAS': odd_blas['f2c'],
   'LOOPING_BLAS': odd_blas['looping'],
 }
+if has_cuda
+  fixtures += {'PROFILER': shared_library('profiler', 'fixtures/profiler.c', c_args: cuda_args)}
+endif
 fixture_env = default_settings
 fixture_targets = []
 foreach variable, target : fixtures

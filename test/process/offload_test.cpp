@@ -66,6 +66,48 @@ void a_list_of_devices_is_checked() {
   expect_count(log, ": gpu, ", 2);
 }
 
+void the_summary_has_each_routines_traffic() {
+  const Words settings{"LD_PRELOAD=" + built(real ? "LIBRARY" : "SIMULATED"), "GPUBLAS_MODE=gpu",
+                       "GPUBLAS_LOG=summary"};
+  const std::string log = succeed({built("STEPS"), "product", "product", "product", "product", "dot"}, settings).err;
+  expect_count(log, "dgemm     gpu               4 ", 1);
+  expect_count(log, "        0.1        0.1  GPUBLAS_MODE=gpu", 1);
+}
+
+void a_profiler_sees_each_offloaded_call() {
+  if (!GPUBLAS_HAS_CUDA) skip();
+  const std::string log = log_of({"product", "dot"}, {"NVTX_INJECTION64_PATH=" + built("PROFILER")});
+  expect_count(log, "range dgemm {\n", 1);
+  expect_count(log, "range sdot {\n", 1);
+  assert_int_equal(count(log, "{\n"), count(log, "}\n"));
+}
+
+// The fault is on the first of the two simulated GPUs.
+void a_rank_takes_the_gpu_of_its_number() {
+  const Words second{"SIMULATED_FAULT=10", "OMPI_COMM_WORLD_LOCAL_SIZE=4", "OMPI_COMM_WORLD_LOCAL_RANK=3"};
+  expect_count(log_of({"product"}, second), "gpublas[3]: dgemm NN m=48 n=48 k=48: gpu", 1);
+  const Words first{"SIMULATED_FAULT=10", "OMPI_COMM_WORLD_LOCAL_SIZE=4", "OMPI_COMM_WORLD_LOCAL_RANK=2"};
+  expect_count(log_of({"product"}, first), "finished on the CPU", 1);
+}
+
+void reproducible_runs_give_the_same_bits_from_the_first_call_on() {
+  std::string all;
+  for (const char* threads : {"GPUBLAS_THREADS=1", "GPUBLAS_THREADS=4", "GPUBLAS_THREADS=16"}) {
+    const Finished child =
+        succeed({built("STEPS"), "hash_product", "product", "hash_product"},
+                {"LD_PRELOAD=" + built("LIBRARY"), "GPUBLAS_REPRODUCIBLE=On", "GPUBLAS_LOG=calls", threads});
+    expect_count(child.err, "k=1536: gpu", 2);
+    all += child.out;
+  }
+  expect_count(all, all.substr(0, all.find('\n') + 1), 6);
+}
+
+void info_describes_the_gpu() {
+  const std::string text = succeed({built("COMMAND"), "info"}).out;
+  for (const char* part : {"  GPU 0 ", "libcublas.so", "GB/s, measured", "sgemm                  from n = "})
+    expect_count(text, part, 1);
+}
+
 void the_other_devices_outlive_a_broken_one() {
   for (const auto& [fault, message] :
        {std::pair{"SIMULATED_FAULT=0", "going without GPU 0"}, {"SIMULATED_FAULT=10", "finished on the CPU"}}) {
@@ -102,11 +144,15 @@ int main(int argc, char** argv) {
       TEST(exit_from_any_thread_at_any_stage),
       TEST(calls_from_exit_handlers),
       TEST(a_list_of_devices_is_checked),
+      TEST(the_summary_has_each_routines_traffic),
+      TEST(a_profiler_sees_each_offloaded_call),
   };
-  const CMUnitTest on_a_gpu[] = {TEST(large_products_run_on_the_gpu_unasked),
-                                 TEST(the_gpu_is_started_again_after_a_reset)};
+  const CMUnitTest on_a_gpu[] = {
+      TEST(large_products_run_on_the_gpu_unasked), TEST(the_gpu_is_started_again_after_a_reset),
+      TEST(reproducible_runs_give_the_same_bits_from_the_first_call_on), TEST(info_describes_the_gpu)};
   const CMUnitTest on_the_simulator[] = {TEST(a_fault_costs_one_line_and_a_sticky_one_the_gpu),
-                                         TEST(the_other_devices_outlive_a_broken_one)};
+                                         TEST(the_other_devices_outlive_a_broken_one),
+                                         TEST(a_rank_takes_the_gpu_of_its_number)};
   return cmocka_run_group_tests(on_any_device, nullptr, nullptr) +
          (real ? cmocka_run_group_tests(on_a_gpu, nullptr, nullptr)
                : cmocka_run_group_tests(on_the_simulator, nullptr, nullptr));

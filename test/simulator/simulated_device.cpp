@@ -203,6 +203,10 @@ void SimulatedDevice::run_a_little() {
 
 int gpublas::gpu::count_devices() { return 2; }
 
+std::vector<std::pair<std::string, std::string>> gpublas::gpu::describe_system() {
+  return {{"GPU 0", "simulated"}, {"GPU 1", "simulated"}};
+}
+
 // Whole programs ask for a fault through the environment.
 std::unique_ptr<gpublas::gpu::Device> gpublas::gpu::open_device(int number) {
   static unsigned opened = 0;

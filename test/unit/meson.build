@@ -1,4 +1,4 @@
-foreach name : ['executor', 'plan', 'router', 'settings', 'worker_pool']
+foreach name : ['executor', 'machines', 'plan', 'ranks', 'router', 'settings', 'worker_pool']
   test(name,
     executable(name + '_test', name + '_test.cpp',
       include_directories: private_headers,

@@ -1,4 +1,7 @@
+// The router's first guesses, before it has timed a call.
 #include "route/router.h"
+
+#include <memory>
 
 #include "unit/shapes.h"
 
@@ -14,9 +17,13 @@ constexpr route::CpuRates kServer{.double_flops = 640e9, .memory = 160e9};
 constexpr gpu::Resources kDataCentreGpu{.rates = {50e9, 52e12, 52e12}, .grain = {}, .threads = 16, .memory = 1L << 36};
 constexpr gpu::Resources kLaptopGpu{.rates = {12e9, 8e12, 0.125e12}, .grain = {}, .threads = 16, .memory = 1L << 32};
 
-Reason once_started(const Call& call, const gpu::Resources& gpu) {
-  return route::Router(kServer).decide({call}, gpu, true);
+// A close race begins with a trial of the CPU, though the GPU is the favourite.
+Reason guess(const gpu::Task& task, const gpu::Resources& gpu, route::CpuRates cpu = kServer) {
+  const Reason reason = std::make_unique<route::Router>()->decide(task, {cpu, gpu, true}).reason;
+  return reason == Reason::cpu_trial ? Reason::gpu_faster : reason;
 }
+
+Reason once_started(const Call& call, const gpu::Resources& gpu) { return guess({call}, gpu); }
 
 void large_products_go_to_the_gpu() {
   for (const std::string routine : {"dgemm", "dgemmtr", "dsymm", "dsyrk", "dsyr2k", "dtrmm", "dtrsm"}) {
@@ -37,7 +44,7 @@ void operands_that_need_not_travel_tip_the_balance() {
   const auto with_matrix = [](const char* name, gpu::Memory memory, route::CpuRates cpu) {
     gpu::Task task{shape(name)};
     task.where[Role::a].memory = memory;
-    return route::Router(cpu).decide(task, kDataCentreGpu, true);
+    return guess(task, kDataCentreGpu, cpu);
   };
   for (const char* name : {"dgemv:16384", "dsymv:16384", "dtrsv:16384", "dnrm2:1e8"}) {
     assert_int_equal(with_matrix(name, gpu::Memory::promised, kServer), Reason::gpu_faster);
@@ -53,14 +60,11 @@ void slow_double_precision_stays() {
   assert_int_equal(once_started(shape("sgemm:8192"), kLaptopGpu), Reason::gpu_faster);
 }
 
-void the_start_waits_until_it_is_paid_for() {
-  route::Router router(kServer);
-  const Call call = shape("dgemm:2048");
-  int refused = 0;
-  while (router.decide({call}, kDataCentreGpu, false) == Reason::start_unpaid) ++refused;
-  const double spent = refused * route::cpu_seconds({call}, kServer);
-  assert_true(spent > 0.9 * route::kGpuStartSeconds && spent < 1.5 * route::kGpuStartSeconds);
-  assert_int_equal(route::Router(kServer).decide({shape("dgemm:8192")}, kDataCentreGpu, false), Reason::gpu_faster);
+void by_arguments_alone_only_clear_gains_count() {
+  assert_int_equal(route::decide_by_arguments({shape("dgemm:2048")}, kDataCentreGpu), Reason::gpu_faster);
+  assert_int_equal(route::decide_by_arguments({shape("dgemm:2048")}, kLaptopGpu), Reason::cpu_faster);
+  assert_int_equal(once_started(shape("dgemm:512"), kDataCentreGpu), Reason::gpu_faster);
+  assert_int_equal(route::decide_by_arguments({shape("dgemm:512")}, kDataCentreGpu), Reason::cpu_faster);
 }
 
 void sizes_do_not_overflow() {
@@ -84,7 +88,7 @@ int main() {
       TEST(calls_that_move_more_than_they_compute_stay),
       TEST(operands_that_need_not_travel_tip_the_balance),
       TEST(slow_double_precision_stays),
-      TEST(the_start_waits_until_it_is_paid_for),
+      TEST(by_arguments_alone_only_clear_gains_count),
       TEST(sizes_do_not_overflow),
       TEST(a_tight_cap_keeps_calls_on_the_cpu),
   };

@@ -52,6 +52,10 @@ void words_in_any_case_with_blanks_around() {
   assert_int_equal(accepted("GPUBLAS_MODE", " ").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_LOG", "Summary\t").log, LogLevel::summary);
   assert_int_equal(accepted("GPUBLAS_PRECISION", " TF32\n").arithmetic, Arithmetic::tf32);
+  for (const char* text : {"on", "1", "Yes", " TRUE\r\n"})
+    assert_true(accepted("GPUBLAS_REPRODUCIBLE", text).reproducible);
+  for (const char* text : {"OFF", "0", "no", "false"})
+    assert_false(accepted("GPUBLAS_REPRODUCIBLE", text).reproducible);
   assert_int_equal(accepted("GPUBLAS_PRECISION", "Exact").arithmetic, Arithmetic::exact);
   assert_int_equal(accepted("GPUBLAS_THREADS", " 12 ").threads, 12);
   assert_true(accepted("GPUBLAS_CPU_BLAS", "BuiltIn").builtin_only);
@@ -72,7 +76,7 @@ void device_lists() {
     const DeviceList list = accepted("GPUBLAS_DEVICES", text).devices;
     return std::vector(list.numbers.begin(), list.numbers.begin() + list.count);
   };
-  assert_true(numbers("") == std::vector{0} && numbers("3") == std::vector{3});
+  assert_true(numbers("").empty() && numbers("3") == std::vector{3});
   for (const char* text : {"1,0,1", " 1, 0 ,1\r\n", "1 0 1", "1,0,1,"})
     assert_true(numbers(text) == (std::vector{1, 0, 1}));
   assert_true(accepted("GPUBLAS_DEVICES", "ALL ").devices.all);
@@ -85,11 +89,13 @@ void bad_values_give_one_line_and_the_default() {
       assert_true(message.starts_with("gpublas: ignoring " + std::string(name)));
       assert_true(message.find("expected") != std::string::npos && std::ranges::count(message, '\n') == 1);
       assert_true(settings.mode == Mode::automatic && settings.log == LogLevel::off && settings.threads == 0);
-      assert_true(settings.arithmetic == Arithmetic::exact && settings.devices.count == 1 && !settings.devices.all);
+      assert_true(settings.arithmetic == Arithmetic::exact && settings.devices.count == 0 && !settings.reproducible &&
+                  !settings.devices.all);
       assert_int_equal(settings.gpu_memory.bytes_of(kTotal), kTotal);
     }
   };
   check("GPUBLAS_MODE", {"fast", "gpus", "gpu\ncpu"});
+  check("GPUBLAS_REPRODUCIBLE", {"2", "maybe"});
   check("GPUBLAS_PRECISION", {"fp16", "tf"});
   check("GPUBLAS_DEVICES", {"-1", "0,,1", ",", "0;1", "0-3", "gpu0", "all,0"});
   check("GPUBLAS_LOG", {"1", "verbose"});

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "bench/case.h"
+#include "cli/bench/case.h"
 #include "support/numbers.h"
 
 namespace unit {

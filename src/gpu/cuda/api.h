@@ -77,6 +77,8 @@ struct Driver {
   GPUBLAS_IMPORT(cuDeviceGetCount);
   GPUBLAS_IMPORT(cuDeviceGet);
   GPUBLAS_IMPORT(cuDeviceGetAttribute);
+  GPUBLAS_IMPORT(cuDeviceGetName);
+  GPUBLAS_IMPORT(cuDeviceTotalMem);
   GPUBLAS_IMPORT(cuDevicePrimaryCtxGetState);
   GPUBLAS_IMPORT(cuDevicePrimaryCtxRetain);
   GPUBLAS_IMPORT(cuDevicePrimaryCtxRelease);
@@ -106,6 +108,7 @@ struct Driver {
 struct Cublas {
   SharedLibrary library;
   GPUBLAS_IMPORT(cublasGetStatusString);
+  GPUBLAS_IMPORT(cublasGetProperty);
   GPUBLAS_IMPORT(cublasCreate);
   GPUBLAS_IMPORT(cublasSetStream);
   GPUBLAS_IMPORT(cublasSetMathMode);

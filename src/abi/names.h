@@ -1,0 +1,58 @@
+// The files that define routines are compiled once for each family of names, which the build gives as GPUBLAS_FAMILY.
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+#include "core/family.h"
+
+// NOLINTBEGIN(readability-identifier-naming): these end in the enumerators of Family
+#define GPUBLAS_FORTRAN_plain(name) name##_
+#define GPUBLAS_FORTRAN_wide(name) name##_64_
+#define GPUBLAS_FORTRAN_pypi(name) scipy_##name##_
+#define GPUBLAS_FORTRAN_pypi_wide(name) scipy_##name##_64_
+
+#define GPUBLAS_CBLAS_plain(name) cblas_##name
+#define GPUBLAS_CBLAS_wide(name) cblas_##name##_64
+#define GPUBLAS_CBLAS_pypi(name) scipy_cblas_##name
+#define GPUBLAS_CBLAS_pypi_wide(name) scipy_cblas_##name##64_
+
+// OpenBLAS spells the wide CBLAS names without Netlib's first underscore.
+#define GPUBLAS_ALIAS_plain(name)
+#define GPUBLAS_ALIAS_wide(name) \
+  GPUBLAS_EXPORT [[gnu::alias("cblas_" #name "_64")]] decltype(cblas_##name##_64) cblas_##name##64_;
+#define GPUBLAS_ALIAS_pypi(name)
+#define GPUBLAS_ALIAS_pypi_wide(name)
+
+// A wheel keeps the routines that we cannot speed up to itself.
+#define GPUBLAS_WHOLE_plain 1
+#define GPUBLAS_WHOLE_wide 1
+#define GPUBLAS_WHOLE_pypi 0
+#define GPUBLAS_WHOLE_pypi_wide 0
+// NOLINTEND(readability-identifier-naming)
+
+#define GPUBLAS_JOIN(first, second) first##second
+#define GPUBLAS_FOR(macro, family) GPUBLAS_JOIN(macro, family)
+
+#define GPUBLAS_FORTRAN_NAME(name) GPUBLAS_FOR(GPUBLAS_FORTRAN_, GPUBLAS_FAMILY)(name)
+#define GPUBLAS_CBLAS_NAME(name) GPUBLAS_FOR(GPUBLAS_CBLAS_, GPUBLAS_FAMILY)(name)
+#define GPUBLAS_CBLAS_ALIAS(name) GPUBLAS_FOR(GPUBLAS_ALIAS_, GPUBLAS_FAMILY)(name)
+#define GPUBLAS_WHOLE_BLAS GPUBLAS_FOR(GPUBLAS_WHOLE_, GPUBLAS_FAMILY)
+
+#define GPUBLAS_EXPORT extern "C" [[gnu::visibility("default")]]
+
+// Whatever depends on the family is in a namespace of its name, since all four end up in one library.
+namespace gpublas::abi {
+inline namespace GPUBLAS_FAMILY {
+
+inline constexpr Family kFamily = Family::GPUBLAS_FAMILY;
+using Integer = std::conditional_t<is_wide(kFamily), std::int64_t, int>;
+
+// A type of the public headers, as it is in this family.
+template <class T>
+using InFamily = std::conditional_t<std::is_same_v<T, int>, Integer,
+                                    std::conditional_t<std::is_same_v<T, const int*>, const Integer*,
+                                                       std::conditional_t<std::is_same_v<T, int*>, Integer*, T>>>;
+
+}  // namespace GPUBLAS_FAMILY
+}  // namespace gpublas::abi

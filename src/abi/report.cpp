@@ -1,0 +1,63 @@
+#include "abi/report.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <string_view>
+
+#include "abi/decode.h"
+#include "core/message.h"
+#include "core/shared_library.h"
+
+int RowMajorStrg = 0;     // NOLINT(readability-identifier-naming)
+int CBLAS_CallFromC = 0;  // NOLINT(readability-identifier-naming)
+
+namespace gpublas::abi {
+
+// The handlers are defined in another file, so these calls go through the loader and reach the program's first.
+void report_bad_argument(Family family, const char* routine, bool is_cblas, int position) {
+  // The wheels' OpenBLAS has only the Fortran handler.
+  const bool to_cblas = is_cblas && !is_pypi(family);
+  std::array<char, 32> name{};
+  std::snprintf(name.data(), name.size(), is_cblas ? "cblas_%s" : "%-6s", routine);
+  if (to_cblas) {
+    RowMajorStrg = 0;  // the position needs no renumbering
+    if (is_wide(family)) return cblas_xerbla_64(position, name.data(), "%s", "");
+    return cblas_xerbla(position, name.data(), "%s", "");
+  }
+  for (char& letter : name) letter = is_cblas ? letter : decode(static_cast<const char*>(&letter));
+  const std::size_t length = std::strlen(name.data());
+  if (is_pypi(family)) return pass_on_or_print(family, name.data(), position, length);
+  const Index wide_position = position;
+  is_wide(family) ? xerbla_64_(name.data(), &wide_position, length) : xerbla_(name.data(), &position, length);
+}
+
+// Only libraries loaded after us: an earlier one's handler has had its turn, and may be what called us. A BLAS's or
+// LAPACK's handler is only another default, and may stop the program.
+void* hidden_handler(Family family, const char* name) {
+  bool after_us = false;
+  const std::optional<SharedLibrary> owner = SharedLibrary::find_loaded([&](const SharedLibrary& library) {
+    const auto defines = [&](const char* routine) {
+      return library.own_symbol(symbol_in(family, routine).data()) != nullptr;
+    };
+    after_us = after_us || library.is_gpublas();
+    return after_us && library.own_symbol(name) != nullptr &&
+           std::ranges::none_of(std::array{"dgemm_", "cblas_dgemm", "dgetrf_"}, defines);
+  });
+  return owner ? owner->own_symbol(name) : nullptr;
+}
+
+void pass_on_or_print(Family family, const char* routine, Index position, std::size_t routine_length) {
+  // A handler with 32-bit integers reads the first half of the position.
+  if (auto* handler =
+          reinterpret_cast<decltype(xerbla_64_)*>(hidden_handler(family, symbol_in(family, "xerbla_").data())))
+    return handler(routine, &position, routine_length);
+  // C callers pass the length as an int, or not at all.
+  constexpr unsigned kLongestName = 32;
+  std::string_view name(routine, strnlen(routine, std::min(static_cast<unsigned>(routine_length), kLongestName)));
+  name = name.substr(0, name.find(' '));
+  print_line("argument %d of %.*s is invalid; the call did nothing", static_cast<int>(position),
+             static_cast<int>(name.size()), name.data());
+}
+
+}  // namespace gpublas::abi

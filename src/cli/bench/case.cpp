@@ -1,0 +1,140 @@
+#include "cli/bench/case.h"
+
+#include <algorithm>
+#include <climits>
+#include <cmath>
+#include <optional>
+#include <stdexcept>
+#include <tuple>
+#include <vector>
+
+#include "cli/bench/text.h"
+#include "gpu/planners/layout.h"
+
+namespace gpublas::bench {
+namespace {
+
+// Those whose results can be checked.
+bool is_covered(Routine routine, Precision precision) {
+  using enum Routine;
+  const bool vectors = is_among(routine, {axpy, swap, dot, nrm2, asum, iamax});
+  return (vectors && !is_complex(precision)) || is_among(routine, {gemv, symv, trsv, ger}) ||
+         (routine >= gemm && routine <= trsm);
+}
+
+Call named_routine(const std::string& name) {
+  std::optional<Call> found;
+  for_each_routine([&](Routine routine, Precision precision) {
+    if (is_covered(routine, precision) && name == routine_name(routine, precision).data()) {
+      found = {.routine = routine, .precision = precision, .uplo = Uplo::lower, .alpha = Scalar::one(precision)};
+    }
+  });
+  if (!found) throw std::invalid_argument("the benchmark has no routine '" + name + "'");
+  return *found;
+}
+
+Index parse_size(const std::string& text, double least) {
+  const double size = parse_number(text);
+  if (size < least || size > INT_MAX || size != std::floor(size)) throw std::invalid_argument("bad size " + text);
+  return static_cast<Index>(size);
+}
+
+Op parse_op(char letter) { return static_cast<Op>(std::string_view("ntc").find(letter)); }
+
+void give_shapes(Call& call, Index m, Index n, Index k, Index padding) {
+  using enum Routine;
+  const Index size = with_type(call.precision, [](auto zero) -> Index { return sizeof zero; });
+  const auto matrix = [&](Index rows, Index cols, Op op = Op::none) {
+    const Region shape = stored(op, {0, rows}, {0, cols});
+    return Matrix{nullptr, shape.rows.size(), shape.cols.size(), shape.rows.size() + padding, size};
+  };
+  const auto give = [&](const Matrix& a, const Matrix& b, const Matrix& c) {
+    std::tie(call.a, call.b, call.c) = std::tie(a, b, c);
+  };
+  const Index order = call.side == Side::left ? m : n;
+  const Matrix vector{nullptr, 1, n, 1 + padding, size};
+  const Matrix number{nullptr, 1, 1, 1, call.routine == iamax ? 8 : size};
+  switch (call.routine) {
+    case gemm: return give(matrix(m, k, call.op_a), matrix(k, n, call.op_b), matrix(m, n));
+    case gemmtr: return give(matrix(n, k, call.op_a), matrix(k, n, call.op_b), matrix(n, n));
+    case symm:
+    case hemm: return give(matrix(order, order), matrix(m, n), matrix(m, n));
+    case syrk:
+    case herk: return give(matrix(n, k, call.op_a), {}, matrix(n, n));
+    case syr2k:
+    case her2k: return give(matrix(n, k, call.op_a), matrix(n, k, call.op_a), matrix(n, n));
+    case trmm:
+    case trsm: return give(matrix(order, order), {}, matrix(m, n));
+    case gemv: return give(matrix(m, n, call.op_a), {nullptr, 1, n, 1, size}, {nullptr, 1, m, 1, size});
+    case symv: return give(matrix(n, n), vector, vector);
+    case trsv: return give(matrix(n, n), {}, vector);
+    case ger: return give({nullptr, 1, m, 1, size}, vector, matrix(m, n));
+    case swap:
+    case axpy: return give(vector, {}, vector);
+    default: return give(vector, call.routine == dot ? vector : Matrix(), number);
+  }
+}
+
+// False if the routine has no such option.
+bool apply_option(Call& call, const std::string& option) {
+  using enum Routine;
+  const bool symmetric = call.routine == symm || call.routine == hemm;
+  const bool triangular = call.routine == trmm || call.routine == trsm;
+  const std::size_t letters = call.routine == gemm || call.routine == gemmtr                                 ? 2
+                              : symmetric || level(call.routine) == 1 || is_among(call.routine, {symv, ger}) ? 0
+                                                                                                             : 1;
+  if (option.starts_with("beta=") && level(call.routine) > 1 && !gpu::loads_output(call)) {
+    call.beta = Scalar::of(call.precision, parse_number(option.substr(5)));
+  } else if (option == "right" && (symmetric || triangular)) {
+    call.side = Side::right;
+  } else if (option == "upper" && (call.is_triangle(Role::a) || call.is_triangle(Role::c))) {
+    call.uplo = Uplo::upper;
+  } else if (letters > 0 && option.size() == letters && option.find_first_not_of("ntc") == std::string::npos) {
+    call.op_a = parse_op(option.front());
+    if (letters == 2) call.op_b = parse_op(option.back());
+    // A rank-k update has one kind of transpose.
+    if (call.routine >= syrk && call.routine <= her2k && transposes(call.op_a)) {
+      call.op_a = call.routine == herk || call.routine == her2k ? Op::adjoint : Op::transpose;
+    }
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Case parse_case(const std::string& name) {
+  const std::vector<std::string> fields = split(lower_case(name), ':');
+  if (fields.size() < 2) throw std::invalid_argument("'" + name + "' is not ROUTINE:SIZE");
+  Case result{lower_case(name), named_routine(fields[0])};
+  Call& call = result.call;
+  if (call.routine == Routine::ger) call.beta = call.alpha;
+  Index padding = 0;
+  for (const std::string& option : std::vector(fields.begin() + 2, fields.end())) {
+    if (option.starts_with("pad=")) {
+      padding = parse_size(option.substr(4), 0);
+    } else if (option.starts_with("batch=") && call.routine == Routine::gemm) {
+      result.count = parse_size(option.substr(6), 1);
+    } else if (option == "pinned") {
+      result.pinned = true;
+    } else if (option == "promised" && !call.writes(Role::a)) {
+      result.promised = true;
+    } else if (option == "mixed") {
+      result.mixed = true;
+    } else if (option == "fresh") {
+      result.fresh_output = true;
+    } else if (!apply_option(call, option)) {
+      throw std::invalid_argument(fields[0] + " has no option '" + option + "'");
+    }
+  }
+  std::vector<std::string> sizes = split(fields[1], 'x');
+  if (sizes.size() == 1) sizes.assign(3, std::string(sizes[0]));
+  if (sizes.size() != 3) throw std::invalid_argument("'" + fields[1] + "' is neither N nor MxNxK");
+  give_shapes(call, parse_size(sizes[0], 1), parse_size(sizes[1], 1), parse_size(sizes[2], 1), padding);
+  if (gpu::reads_output(call) && (result.fresh_output || result.count > 1))
+    throw std::invalid_argument("'" + name + "' reads its output, so it can be neither fresh nor a batch");
+  return result;
+}
+
+}  // namespace gpublas::bench

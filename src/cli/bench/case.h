@@ -1,0 +1,28 @@
+// What to time, as named on the command line.
+#pragma once
+
+#include <string>
+
+#include "core/call.h"
+
+namespace gpublas::bench {
+
+struct Case {
+  std::string name;
+  Call call;                  // its matrices have shapes but no data
+  Index count = 1;            // of a strided batch
+  bool fresh_output = false;  // newly allocated for each run
+  bool mixed = false;         // a threaded call on the host comes before each run, and is timed with it
+  // These two are for gpublas; other peers get ordinary memory.
+  bool pinned = false;
+  bool promised = false;  // the first operand
+};
+
+inline bool is_triangular(const Call& call) {
+  return is_among(call.routine, {Routine::trmm, Routine::trsm, Routine::trsv});
+}
+
+// Such as "dgemm:4096", "sgemm:1000x800x500:TN:beta=1:pad=8" or "dtrsm:512:right:t". Throws std::invalid_argument.
+Case parse_case(const std::string& name);
+
+}  // namespace gpublas::bench

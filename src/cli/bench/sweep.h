@@ -1,0 +1,15 @@
+// Whether automatic mode chooses well. The host alone and the three modes take short turns on the same operands in one
+// process, since differences of 5% drown in the noise between processes.
+#pragma once
+
+#include <cstdio>
+#include <vector>
+
+#include "cli/bench/case.h"
+
+namespace gpublas::bench {
+
+// Prints a line for each case, and the verdict. `csv` may be null. False if a result was wrong.
+bool sweep(const std::vector<Case>& cases, double seconds_per_turn, std::FILE* csv);
+
+}  // namespace gpublas::bench

@@ -1,0 +1,130 @@
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+
+#include "cli/bench/peer.h"
+#include "cli/commands.h"
+#include "cli/own_library.h"
+#include "core/settings.h"
+#include "gpu/device.h"
+#include "route/on_cpu.h"
+#include "route/shared_gpu.h"
+
+namespace gpublas::cli {
+namespace {
+
+constexpr const char* kUsage = R"(usage: gpublas info
+
+Shows the library, the host BLAS, the settings, CUDA and the GPUs, and measures the sizes from which the GPU wins.
+If no GPU is usable it says why, and the exit status is 1.
+)";
+
+void show(const std::string& label, const std::string& text) {
+  std::printf("  %-22s %s\n", label.c_str(), text.c_str());
+}
+
+std::string rounded(double value, const char* unit) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), value < 10 ? "%.2f %s" : "%.0f %s", value, unit);
+  return text.data();
+}
+
+std::string describe_host() {
+  const host::HostBlas& blas = host::host_blas(Family::plain);
+  if (blas.path() == nullptr) return "none: the built-in kernels serve";
+  if (blas.function(Routine::gemm, Precision::d) == nullptr)
+    return blas.path() + std::string(", outrun by the built-in kernels");
+  return blas.path() + (blas.threads() > 0 ? ", " + std::to_string(blas.threads()) + " threads" : "");
+}
+
+std::string describe_devices(const DeviceList& list) {
+  if (list.count == 0) return list.all ? "all" : settings().ranks.count > 1 ? "one, by the local rank" : "0";
+  std::string text;
+  for (int i = 0; i < list.count; ++i) text += (i > 0 ? "," : "") + std::to_string(list.numbers[i]);
+  return text;
+}
+
+std::string describe_cap(const MemoryCap& cap) {
+  if (!cap.chosen) return "as needed";
+  return cap.bytes == MemoryCap().bytes ? rounded(100 * cap.share, "%")
+                                        : rounded(static_cast<double>(cap.bytes >> 20), "MiB");
+}
+
+void show_settings() {
+  const Settings& chosen = settings();
+  std::puts("Settings in force");
+  show("GPUBLAS_MODE", std::array{"auto", "cpu", "gpu"}[ordinal(chosen.mode)]);
+  show("GPUBLAS_CPU_BLAS", chosen.builtin_only          ? "builtin"
+                           : chosen.cpu_blas[0] != '\0' ? chosen.cpu_blas.data()
+                                                        : "the program's, or an installed one");
+  show("GPUBLAS_DEVICES", describe_devices(chosen.devices));
+  show("GPUBLAS_GPU_MEMORY", describe_cap(chosen.gpu_memory));
+  show("GPUBLAS_THREADS", std::to_string(configured_threads()));
+  show("GPUBLAS_SIMD", std::array{"auto", "avx512", "avx2", "portable"}[ordinal(chosen.simd)]);
+  show("GPUBLAS_PRECISION", std::array{"exact", "tf32"}[ordinal(chosen.arithmetic)]);
+  show("GPUBLAS_REPRODUCIBLE", chosen.reproducible ? "on" : "off");
+  show("GPUBLAS_LOG", std::array{"off", "summary", "calls"}[ordinal(chosen.log)]);
+  if (chosen.ranks.count > 1)
+    show("local rank", std::to_string(chosen.ranks.own) + " of " + std::to_string(chosen.ranks.count));
+}
+
+void show_gpus() {
+  for (const auto& [part, text] : gpu::describe_system()) show(part, text);
+  const gpu::Resources first = route::shared_gpu::resources();
+  show("link", rounded(first.rates.link / 1e9, "GB/s") + (settings().reproducible ? ", assumed" : ", measured"));
+  show("arithmetic", rounded(first.rates.single_flops / 1e12, "TFLOP/s single, ") +
+                         rounded(first.rates.double_flops / 1e12, "double, estimated"));
+}
+
+// The least order from which the GPU wins twice running. Larger ones are tried until a call is long.
+std::string crossover(const std::string& routine) {
+  constexpr double kBudget = 0.01;
+  constexpr double kLongCall = 0.1;
+  int winning_since = 0;
+  int tried = 0;
+  for (const int order : {128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096}) {
+    const bench::Problem problem(bench::parse_case(routine + ":" + std::to_string(tried = order)));
+    bool served = true;
+    const auto offer = [&] {
+      served &= chooses_gpu(route::shared_gpu::offer({problem.call()}, route::Reason::mode_gpu).reason);
+    };
+    const double on_gpu = bench::median_seconds(offer, kBudget);
+    const double on_cpu = bench::median_seconds([&] { route::run_on_cpu(problem.call()); }, kBudget);
+    const bool wins = served && on_gpu < on_cpu;
+    if (wins && winning_since > 0) break;
+    winning_since = wins ? order : 0;
+    if (std::max(on_gpu, on_cpu) > kLongCall) break;
+  }
+  return winning_since > 0 ? "from n = " + std::to_string(winning_since) : "not up to n = " + std::to_string(tried);
+}
+
+}  // namespace
+
+int info(int argc, char** argv) {
+  if (argc == 2 && (std::string(argv[1]) == "--help" || std::string(argv[1]) == "-h"))
+    return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
+  if (argc > 1) throw std::invalid_argument("it takes no arguments");
+  std::puts("gpublas " GPUBLAS_VERSION);
+  show("library", std::filesystem::canonical(own_library().path()));
+  show("host BLAS", describe_host());
+  show_settings();
+  std::puts("GPU");
+  std::fflush(stdout);
+  if (current_mode() == Mode::cpu || !route::shared_gpu::start()) {
+    const char* why = route::shared_gpu::why_unusable();
+    show("none is usable", why != nullptr ? why : "GPUBLAS_MODE=cpu");
+    if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"))
+      show("CUDA_VISIBLE_DEVICES", "'" + std::string(visible) + "'");
+    return 1;
+  }
+  show_gpus();
+  std::puts("The GPU is faster, on square matrices in ordinary memory");
+  for (const char* routine : {"sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dtrsm"}) {
+    std::fflush(stdout);
+    show(routine, crossover(routine));
+  }
+  return 0;
+}
+
+}  // namespace gpublas::cli

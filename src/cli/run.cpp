@@ -1,0 +1,82 @@
+// The command becomes the program, so its exit status, signals and terminal need no passing on.
+#include <getopt.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <string>
+
+#include "cli/bench/text.h"
+#include "cli/commands.h"
+#include "cli/own_library.h"
+
+namespace gpublas::cli {
+namespace {
+
+constexpr const char* kUsage =
+    R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--] PROGRAM [ARGUMENT]...
+
+Runs PROGRAM, and the programs that it starts, with libgpublas preloaded.
+
+  --log    sets GPUBLAS_LOG: say on stderr where the BLAS calls ran, and why
+  --mode   sets GPUBLAS_MODE
+)";
+
+void set_choice(const char* variable, const std::string& option, const std::string& choices) {
+  const std::string value = bench::lower_case(optarg);
+  if (std::ranges::count(bench::split(choices, '|'), value) == 0)
+    throw std::invalid_argument(option + " takes " + choices + ", not '" + optarg + "'");
+  setenv(variable, value.c_str(), 1);
+}
+
+void prepend(const char* variable, const std::string& entry) {
+  const char* rest = std::getenv(variable);
+  setenv(variable, (rest != nullptr && *rest != '\0' ? entry + ":" + rest : entry).c_str(), 1);
+}
+
+// LD_PRELOAD is split at spaces as well as colons, and the search path only at colons.
+void preload(const std::filesystem::path& library) {
+  if (library.string().find(':') != std::string::npos)
+    throw std::runtime_error("the loader cannot preload a path with a colon: " + library.string());
+  if (library.string().find(' ') == std::string::npos) return prepend("LD_PRELOAD", library);
+  prepend("LD_LIBRARY_PATH", library.parent_path());
+  prepend("LD_PRELOAD", library.filename());
+}
+
+// The library warns of bad values, and once is enough.
+bool asks_for_log() {
+  const char* value = std::getenv("GPUBLAS_LOG");
+  const std::string words = bench::lower_case(value != nullptr ? value : "");
+  return words.find("summary") != std::string::npos || words.find("calls") != std::string::npos;
+}
+
+}  // namespace
+
+int run(int argc, char** argv) {
+  constexpr std::array<option, 4> kOptions{{{"log", required_argument, nullptr, 'l'},
+                                            {"mode", required_argument, nullptr, 'm'},
+                                            {"help", no_argument, nullptr, 'h'},
+                                            {}}};
+  for (int letter = 0; (letter = getopt_long(argc, argv, "+h", kOptions.data(), nullptr)) != -1;) {
+    switch (letter) {
+      case 'l': set_choice("GPUBLAS_LOG", "--log", "summary|calls|off"); break;
+      case 'm': set_choice("GPUBLAS_MODE", "--mode", "auto|cpu|gpu"); break;
+      default: std::fputs(kUsage, letter == 'h' ? stdout : stderr); return letter == 'h' ? 0 : 2;
+    }
+  }
+  if (optind == argc) throw std::invalid_argument("name a program to run");
+  preload(std::filesystem::canonical(own_library().path()));
+  if (asks_for_log()) setenv("GPUBLAS_WATCHED_PROCESS", std::to_string(getpid()).c_str(), 1);
+  execvp(argv[optind], argv + optind);
+  // As a shell does.
+  const int status = errno == ENOENT ? 127 : 126;
+  std::fprintf(stderr, "gpublas run: %s: %s\n", argv[optind], std::strerror(errno));
+  return status;
+}
+
+}  // namespace gpublas::cli

@@ -1,0 +1,54 @@
+#include "core/ranks.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+
+namespace gpublas {
+namespace {
+
+struct Launcher {
+  const char* local_rank;
+  const char* local_count;
+};
+
+// The schedulers come last: an mpirun inside a job inherits their variables.
+constexpr std::array<Launcher, 6> kLaunchers{{
+    {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+    {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
+    {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},  // MPICH and Intel MPI
+    {"LOCAL_RANK", "LOCAL_WORLD_SIZE"},      // torchrun
+    {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
+    {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
+}};
+
+// -1 unless the text begins with a number of a plausible size.
+int leading_number(const char* text) {
+  constexpr long kMost = 1 << 16;
+  if (text == nullptr) return -1;
+  char* end = nullptr;
+  const long number = std::strtol(text, &end, 10);
+  return end != text && number >= 0 && number <= kMost ? static_cast<int>(number) : -1;
+}
+
+// Slurm gives the counts of all nodes, as in "4(x2),3". The largest is on the safe side.
+int largest_count(const char* list) {
+  int largest = leading_number(list);
+  while (list != nullptr && (list = std::strchr(list, ',')) != nullptr)
+    largest = std::max(largest, leading_number(++list));
+  return largest;
+}
+
+}  // namespace
+
+Ranks read_ranks() {
+  for (const auto& [local_rank, local_count] : kLaunchers) {
+    const int own = leading_number(secure_getenv(local_rank));
+    const int count = largest_count(secure_getenv(local_count));
+    if (own >= 0 && own < count) return {own, count};
+  }
+  return {};
+}
+
+}  // namespace gpublas

@@ -1,0 +1,23 @@
+#include "route/shortcut.h"
+
+#include <limits>
+
+#include "core/settings.h"
+
+namespace gpublas::route {
+
+void update_shortcuts() {
+  for (;;) {
+    const Mode mode = current_mode();
+    const bool closed = mode == Mode::gpu || settings().log != LogLevel::off;
+    const double limit = closed ? 0 : mode == Mode::cpu ? std::numeric_limits<double>::max() : kSmallCall;
+    // A host's CBLAS may round otherwise than its Fortran routine, which has served the first call.
+    const double forwarded = settings().reproducible ? 0 : limit;
+    if (unrouted_below != limit) unrouted_below = limit;
+    if (forwarded_below != forwarded) forwarded_below = forwarded;
+    // Another thread may have changed the mode and been overwritten.
+    if (mode == current_mode()) return;
+  }
+}
+
+}  // namespace gpublas::route

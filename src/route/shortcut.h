@@ -1,0 +1,30 @@
+// Small calls are not routed. Most go to the host's function of the same name, with their arguments as they came.
+#pragma once
+
+#include <atomic>
+
+#include "core/counters.h"
+#include "route/on_cpu.h"
+
+namespace gpublas::route {
+
+// Weights. Both are zero until the settings are known, and whenever they ask for every call to be looked at.
+inline constinit std::atomic<double> unrouted_below{0};
+inline constinit std::atomic<double> forwarded_below{0};
+
+// Sets those from the settings and the mode.
+void update_shortcuts();
+
+inline bool skips_routing(const Call& call) { return weight(call) < unrouted_below.load(std::memory_order_relaxed); }
+
+// The function that the entry point must now call, or null if it must dispatch().
+inline void* forward(const Call& call, host::Form form) {
+  const host::HostBlas* blas = host::known_host_blas(call.family);
+  if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || blas == nullptr) return nullptr;
+  void* twin = blas->twin(call.family, form, call.routine, call.precision);
+  if (twin == nullptr || !suits_host(call, *blas)) return nullptr;
+  Counters::add(GPUBLAS_HOST_CALLS);
+  return twin;
+}
+
+}  // namespace gpublas::route

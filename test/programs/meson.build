@@ -1,0 +1,18 @@
+wheels = meson.project_build_root() / 'venv'
+
+foreach package : ['numpy', 'scipy']
+  foreach kind, settings : {'programs': {}, 'gpu': {'GPUBLAS_MODE': 'gpu'}}
+    test('@0@\'s own tests (@1@)'.format(package, kind), find_program('wheel_test.sh'),
+      args: [command.full_path(), wheels / 'bin/python', package, has_gpu.full_path()],
+      depends: [command, libgpublas, has_gpu], env: default_settings + settings, suite: kind, timeout: 600)
+  endforeach
+endforeach
+
+foreach recipe : ['C', 'Fortran', 'NumPy and SciPy from PyPI', 'NumPy and SciPy from Debian', 'R', 'Octave', 'MPI', 'Moving from NVBLAS']
+  foreach kind, library : {'simulated': libsimulated, 'gpu': libgpublas}
+    test('recipe: @0@ (@1@)'.format(recipe, kind), find_program('recipe_test.sh'),
+      args: [files('../../docs/recipes.md'), recipe, meson.project_build_root(), library.full_path(), has_gpu.full_path()],
+      depends: [command, libgpublas, library, has_gpu], env: default_settings,
+      suite: kind == 'gpu' ? kind : 'programs', timeout: 300, is_parallel: recipe != 'MPI' or kind == 'gpu')
+  endforeach
+endforeach

@@ -1,0 +1,35 @@
+#!/bin/sh
+# NumPy's or SciPy's own tests, under `gpublas run`. usage: wheel_test.sh COMMAND PYTHON numpy|scipy GPU_PROBE
+set -eu
+skip() {
+  echo "skipped: $1"
+  exit 77
+}
+"$2" -c "import $3, hypothesis, pytest" 2>/dev/null || skip "no $3 wheel; ./dev programs installs it"
+place=host
+if [ "${GPUBLAS_MODE-}" = gpu ]; then
+  "$4" || skip 'no GPU'
+  place=gpu
+fi
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+command=$1
+python=$2
+# The summary shows that the calls came to us, and that the CPU's went on to the wheel's own OpenBLAS.
+passes() {
+  status=0
+  "$command" run --log summary -- "$python" -m pytest -q -p no:cacheprovider -W ignore -m 'not slow' "$@" >output 2>&1 || status=$?
+  tail -n 100 output
+  [ "$status" = 0 ]
+  grep -qE "^gpublas: dgemm +$place " output
+  [ "$place" = gpu ] || grep -q 'host BLAS .*libscipy_openblas' output
+}
+
+if [ "$3" = numpy ]; then
+  passes --pyargs numpy.linalg
+  passes --pyargs numpy._core.tests.test_multiarray -k 'matmul or dot or inner or matvec'
+else
+  passes --pyargs scipy.linalg.tests.test_blas scipy.linalg.tests.test_fblas scipy.linalg.tests.test_cython_blas
+fi
