@@ -116,7 +116,8 @@ constinit std::atomic<int> mode_set_by_program{-1};
 
 // Ranks that the launcher has not bound to cores would otherwise each take them all.
 int default_threads() {
-  const auto share = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN) / settings().ranks.count);
+  const int share =
+      std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), cgroup_cpu_limit()) / settings().ranks.count;
   return std::clamp(share, 1, usable_cpus());
 }
 

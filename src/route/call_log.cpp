@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cinttypes>
@@ -43,7 +42,8 @@ struct Total {
   std::atomic<Index> bytes_up, bytes_down;
 };
 constinit std::array<Total, kRoutines * kPrecisions * kPlaces * kReasons> totals{};
-constinit std::array<std::atomic<bool>, kFamilies.size()> families_used{};
+constinit std::array<std::atomic<bool>, kFamilies.size()> families_on_cpu{};
+constinit std::atomic<bool> any_call{false};
 
 Total& total(Routine routine, Precision precision, Place place, Reason reason) {
   const std::size_t name = ordinal(routine) * kPrecisions + ordinal(precision);
@@ -68,7 +68,7 @@ void print_summary() {
   print_line("%-9s %-8s %10s %12s %10s %10s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down", "why");
   for_each_routine(print_routine);
   for (const Family family : kFamilies) {
-    if (!families_used[ordinal(family)]) continue;
+    if (!families_on_cpu[ordinal(family)]) continue;
     const host::HostBlas* blas = host::known_host_blas(family);
     const char* path = blas != nullptr ? blas->path() : nullptr;
     print_line("host BLAS for names like %s: %s", symbol_in(family, "dgemm_").data(), path != nullptr ? path : "none");
@@ -95,7 +95,7 @@ void forget_totals() {
 [[gnu::destructor]] void say_if_unused() {
   const char* watched = secure_getenv("GPUBLAS_WATCHED_PROCESS");
   if (watched == nullptr || std::strtol(watched, nullptr, 10) != getpid()) return;
-  if (std::ranges::none_of(families_used, [](const std::atomic<bool>& used) { return used.load(); }))
+  if (!any_call)
     print_line(
         "no BLAS call of this process reached gpublas: it made none, or its BLAS is linked in statically or opened "
         "privately");
@@ -127,7 +127,8 @@ void print_call(const Call& call, const Served& served) {
 }  // namespace
 
 void log_call(const Call& call, const Served& served) {
-  families_used[ordinal(call.family)] = true;
+  any_call = true;
+  if (served.place != Place::gpu) families_on_cpu[ordinal(call.family)] = true;
   if (settings().log == LogLevel::calls) return print_call(call, served);
   static std::atomic_flag registered;
   if (!registered.test_and_set()) {

@@ -1,6 +1,7 @@
 #include "route/dispatch.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/settings.h"
 #include "core/stopwatch.h"
@@ -55,6 +56,16 @@ Choice decide(gpu::Task& task, double total_weight) {
   return price(task);
 }
 
+// A GPU raises no floating-point exceptions, and NumPy turns those of a dot product into warnings.
+void raise_exceptions_of_dot(const gpu::Task& task) {
+  const Call& call = task.call;
+  if (!is_among(call.routine, {Routine::dot, Routine::dotc}) || task.has(gpu::Memory::device)) return;
+  const auto is_finite = [&]<class T>(T) {
+    return std::isfinite(std::real(call.c.at<T>(0, 0))) && std::isfinite(std::imag(call.c.at<T>(0, 0)));
+  };
+  if (!with_type(call.precision, is_finite)) run_on_cpu(call);
+}
+
 // A batch that the GPU does not take is left to `batch_on_cpu`, which counts and logs its products.
 template <class OnCpu>
 void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
@@ -65,6 +76,7 @@ void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
   shared_gpu::Result result{choice.reason};
   if (chooses_gpu(choice.reason)) result = shared_gpu::offer(task, choice.reason);
   const bool on_gpu = chooses_gpu(result.reason);
+  if (on_gpu) raise_exceptions_of_dot(task);
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
   if (left_to_cpu) task.count > 1 ? batch_on_cpu() : through_host(task, [](const Call& call) { run_on_cpu(call); });
   if (result.reason == choice.reason && choice.kind != 0) router.learn(choice, work.seconds());
@@ -83,7 +95,7 @@ void run_one(const Call& call, double total_weight) {
 // Small products share the threads among them. They run on the built-in kernels, since not every host BLAS may be
 // called from several threads at once.
 void run_products_on_cpu(const gpu::Task& batch) {
-  const bool small = weight(batch.call) < std::min(unrouted_below.load(), kSmallCall);
+  const bool small = weight(batch.call) < std::min(unrouted_below.load(), kSmallCall) && !settings().reproducible;
   const int threads = small ? cpu::threads_for_flops(batch.call.flops() * static_cast<double>(batch.count)) : 1;
   if (threads == 1 || batch.count < threads) {
     for (Index i = 0; i < batch.count; ++i) dispatch(batch.at(i));

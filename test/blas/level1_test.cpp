@@ -1,11 +1,13 @@
 #include <cblas.h>
 #include <f77blas.h>
+#include <cfenv>
 
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "blas/suite.h"
+#include "support/by_precision.h"
 #include "support/numbers.h"
 #include "support/openblas.h"
 
@@ -166,11 +168,30 @@ void empty_vectors_and_zero_alpha_touch_nothing() {
   call.verify_none();
 }
 
+template <class T>
+void the_norm_of_small_integers_is_correctly_rounded() {
+  const std::array<T, 3> x{3, -4, 5};
+  const auto norm = OF_PRECISION(cblas_snrm2, cblas_dnrm2, cblas_scnrm2, cblas_dznrm2)(3, x.data(), 1);
+  assert_true(norm == std::sqrt(support::Real<T>{50}));
+}
+
+void a_dot_product_raises_invalid_only_if_it_makes_a_nan() {
+  const std::array ones{1.0, 1.0};
+  for (const double first : {-HUGE_VAL, double{NAN}}) {
+    const std::array x{first, HUGE_VAL};
+    std::feclearexcept(FE_ALL_EXCEPT);
+    assert_true(std::isnan(cblas_ddot(2, x.data(), 1, ones.data(), 1)));
+    assert_int_equal(std::fetestexcept(FE_INVALID) != 0, !std::isnan(first));
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   if (!suite::begin(argc, argv)) return kSkipped;
   const CMUnitTest tests[] = {
+      TEST_EACH_PRECISION(the_norm_of_small_integers_is_correctly_rounded),
+      TEST(a_dot_product_raises_invalid_only_if_it_makes_a_nan),
       TEST(dot_matches_openblas),
       TEST(axpy_matches_openblas),
       TEST(nrm2_matches_openblas),

@@ -1,6 +1,7 @@
-foreach label, blas : {'builtin': 'builtin', 'host': 'libopenblas.so.0'}
+on_host = {'GPUBLAS_CPU_BLAS': 'libopenblas.so.0'}
+foreach label, settings : {'builtin': {'GPUBLAS_CPU_BLAS': 'builtin'}, 'host': on_host, 'forwarded': on_host + {'GPUBLAS_LOG': 'off'}}
   test('Netlib BLAS (@0@)'.format(label), find_program('blas.sh'),
-    args: libgpublas, env: default_settings + {'GPUBLAS_CPU_BLAS': blas}, suite: 'netlib', timeout: 300)
+    args: libgpublas, env: default_settings + settings, suite: 'netlib', timeout: 300)
 endforeach
 
 test('Netlib BLAS (simulated)', find_program('blas.sh'),

@@ -16,3 +16,6 @@ foreach recipe : ['C', 'Fortran', 'NumPy and SciPy from PyPI', 'NumPy and SciPy 
       suite: kind == 'gpu' ? kind : 'programs', timeout: 300, is_parallel: recipe != 'MPI' or kind == 'gpu')
   endforeach
 endforeach
+
+test('ScaLAPACK', find_program('scalapack_test.sh'), args: libsimulated, env: default_settings, suite: 'programs',
+  is_parallel: false, timeout: 300)

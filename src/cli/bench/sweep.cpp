@@ -42,16 +42,20 @@ class Race {
     const Problem problem(chosen);
     // The router's first calls of a kind are trials.
     for (int turn = 0; turn < 2; ++turn) take_turn(problem, automatic);
+    std::array<std::vector<double>, kContenders.size()> turns;
     constexpr int kFewestRounds = 3;
-    constexpr int kMostRounds = 15;
+    constexpr int kMostRounds = 61;
     for (int round = 0; round < kMostRounds; ++round) {
       if (round >= kFewestRounds && times.keeps_up_with_host() && times.chooses_well()) break;
       // Each leaves threads spinning for the next, so the order rotates.
       for (std::size_t turn = 0; turn < kContenders.size(); ++turn) {
         const Contender contender = kContenders[(turn + round) % kContenders.size()];
-        double& best = times.of[contender];
-        const bool far_behind = best < HUGE_VAL && best > budget_ && best > 3 * times.of[automatic];
-        if (!far_behind && takes_part(contender)) best = std::min(best, take_turn(problem, contender));
+        double& median = times.of[contender];
+        if (!takes_part(contender) || (median < HUGE_VAL && median > 2 * times.of[automatic])) continue;
+        std::vector<double>& own = turns[contender];
+        own.push_back(take_turn(problem, contender));
+        std::ranges::sort(own);
+        median = own[(own.size() - 1) / 2];
       }
     }
     return times;
@@ -113,7 +117,7 @@ class Race {
 
 bool sweep(const std::vector<Case>& cases, double seconds_per_turn, std::FILE* csv) {
   Race race(seconds_per_turn);
-  std::printf("%-32s %-12s %11s %11s %11s %11s  (best median, ms)\n", "case", "ran on", kNames[0], kNames[1], kNames[2],
+  std::printf("%-32s %-12s %11s %11s %11s %11s  (median ms)\n", "case", "ran on", kNames[0], kNames[1], kNames[2],
               kNames[3]);
   if (csv != nullptr) std::fputs("case,peer,seconds\n", csv);
   std::vector<Times> all;
