@@ -8,9 +8,12 @@
 
 namespace gpublas::route {
 
-// Flops, and four times as many at the lower levels, which wait for memory.
-constexpr double weight(const Call& call) { return call.flops() * (level(call.routine) == 3 ? 1 : 4); }
-// Below this weight a call is not worth even pricing, and its addresses are not examined.
+// Flops, and four times as many for the routines that wait for memory on one of the host's threads.
+constexpr double weight(const Call& call) {
+  const bool serial = call.routine == Routine::trsv || (call.routine >= Routine::scal && call.routine <= Routine::rotm);
+  return call.flops() * (serial ? 4 : 1);
+}
+// Below this weight a call is not worth the 2 or 3 microseconds that it takes to examine its addresses and price it.
 inline constexpr double kSmallCall = 1 << 23;
 
 enum class Place : std::uint8_t { gpu, host, builtin };

@@ -134,7 +134,7 @@ void scale_output(const Call& call) {
   // The inputs of such a call may be null.
   task.call.a.cols = task.call.b.cols = 0;
   const double elements = static_cast<double>(call.c.rows * call.c.cols);
-  if (is_examined(current_mode(), std::max(weight(call), 8 * elements))) shared_gpu::examine(task);
+  if (is_examined(current_mode(), std::max(weight(call), 2 * elements))) shared_gpu::examine(task);
   through_host(task, cpu::scale_output);
 }
 

@@ -104,10 +104,11 @@ bool watches_forks() {
   return kError == 0;
 }
 
-// Waits for the turn, and starts the GPUs if need be. Does nothing if they are out of use.
+// Waits for the turn, and starts the GPUs if need be. Does nothing if they are out of use, or if this
+// thread has the turn already: the host may call us while it finishes a failed call.
 template <class Action>
 void with_executor(Action action) {
-  if (!watches_forks() || unusable != nullptr) return;
+  if (has_turn || !watches_forks() || unusable != nullptr) return;
   const CallerShielded shielded;
   const Turn our_turn;
   if (unusable == nullptr && executor == nullptr) open_executor();

@@ -2,7 +2,6 @@
 #include <cmath>
 #include <map>
 #include <memory>
-#include <random>
 
 #include "route/router.h"
 #include "unit/shapes.h"
@@ -62,7 +61,7 @@ class Program {
       const bool on_gpu = chooses_gpu(choice.reason);
       const double seconds = on_gpu ? true_seconds(task).gpu : true_seconds(task).cpu;
       const double loading_kernels = on_gpu && gpu_calls[name]++ == 0 ? 0.05 : 0;
-      const double noise = random_() % 20 == 0 ? 4 : 1 + static_cast<double>(random_() % 100) / 2000;
+      const double noise = random_.between(1, 20) == 1 ? 4 : 1 + random_.between(0, 100) / 2000.0;
       router_->learn(choice, seconds * noise + loading_kernels);
       total += seconds;
     }
@@ -83,7 +82,7 @@ class Program {
   }
 
   std::unique_ptr<route::Router> router_ = std::make_unique<route::Router>();
-  std::minstd_rand random_{1};
+  support::Random random_{1};
 };
 
 void expect_at_most(double ratio, double most, const Hardware& machine, const char* name) {

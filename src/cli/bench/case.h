@@ -16,6 +16,8 @@ struct Case {
   // These two are for gpublas; other peers get ordinary memory.
   bool pinned = false;
   bool promised = false;  // the first operand
+
+  [[nodiscard]] double flops() const { return call.flops() * static_cast<double>(count); }
 };
 
 inline bool is_triangular(const Call& call) {

@@ -42,7 +42,7 @@ void Report::print_table() const {
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     const Timing& own = first.best[i];
     std::printf("\n%-32s %12.5g %9.1f %-8s", cases_[i].name.c_str(), own.seconds * 1e3,
-                own.right ? cases_[i].call.flops() / own.seconds / 1e9 : 0, own.note.data());
+                own.right ? cases_[i].flops() / own.seconds / 1e9 : 0, own.note.data());
     for (std::size_t column = 1; column < columns_.size(); ++column) {
       const Timing& peer = columns_[column].best[i];
       if (peer.right && own.right) {
@@ -88,7 +88,7 @@ void Report::write_csv(std::FILE* file) const {
     for (const auto& [peer, best] : columns_) {
       if (!best[i].right) continue;
       std::fprintf(file, "%s,%s,%.6g,%.6g,%s,%.2g\n", cases_[i].name.c_str(), peer.c_str(), best[i].seconds,
-                   cases_[i].call.flops() / best[i].seconds / 1e9, best[i].note.data(), best[i].error);
+                   cases_[i].flops() / best[i].seconds / 1e9, best[i].note.data(), best[i].error);
     }
   }
 }
