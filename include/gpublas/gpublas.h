@@ -61,6 +61,10 @@ int gpublas_promise_unchanged(const void* array, size_t bytes);
 /* Frees the GPU's copy. Does nothing for an address at which no promise begins. */
 void gpublas_release_promise(const void* array);
 
+/* Gives back the GPU memory that is kept from call to call, as happens anyway after a few seconds without use. Copies
+   of promised arrays stay. It waits for other threads' GPU calls, and never starts the GPU. */
+void gpublas_release_gpu_memory(void);
+
 #ifdef __cplusplus
 }
 #endif

@@ -53,6 +53,7 @@ class Caller {
   Caller& require(int position, bool valid) {
     if (!valid) [[unlikely]] {
       first_bad_ = rehearses() ? 0 : std::min(first_bad_, position);
+      if (rehearses()) asm("");  // keeps this a jump, which is cheaper than a conditional move
     }
     return *this;
   }

@@ -37,9 +37,11 @@ int gpublas_warm_up() { return gpublas::route::shared_gpu::warm_up() ? 1 : 0; }
 void gpublas_set_num_threads(int count) {
   gpublas::cpu::limit_threads(count);
   gpublas::host::host_blas(gpublas::Family::plain);
-  for (const gpublas::Family family : gpublas::kFamilies) {
-    if (const auto* blas = gpublas::host::known_host_blas(family)) blas->set_threads(gpublas::cpu::most_threads());
-  }
+  gpublas::host::visit_when_open([] {
+    for (const gpublas::Family family : gpublas::kFamilies) {
+      if (const auto* blas = gpublas::host::known_host_blas(family)) blas->set_threads(gpublas::cpu::most_threads());
+    }
+  });
 }
 
 int gpublas_get_num_threads() { return gpublas::cpu::most_threads(); }

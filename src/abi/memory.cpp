@@ -1,4 +1,4 @@
-// Pinned allocation and promises.
+// Pinned allocation, promises, and giving GPU memory back.
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -42,3 +42,5 @@ int gpublas_promise_unchanged(const void* array, size_t bytes) {
 }
 
 void gpublas_release_promise(const void* array) { route::shared_gpu::release(array); }
+
+void gpublas_release_gpu_memory() { route::shared_gpu::release_working_memory(); }

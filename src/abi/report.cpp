@@ -35,15 +35,14 @@ void report_bad_argument(Family family, const char* routine, bool is_cblas, int 
 // Only libraries loaded after us: an earlier one's handler has had its turn, and may be what called us. A BLAS's or
 // LAPACK's handler is only another default, and may stop the program.
 void* hidden_handler(Family family, const char* name) {
-  bool after_us = false;
-  const std::optional<SharedLibrary> owner = SharedLibrary::find_loaded([&](const SharedLibrary& library) {
+  const auto is_no_blas = [&](const SharedLibrary& library) {
     const auto defines = [&](const char* routine) {
       return library.own_symbol(symbol_in(family, routine).data()) != nullptr;
     };
-    after_us = after_us || library.is_gpublas();
-    return after_us && library.own_symbol(name) != nullptr &&
-           std::ranges::none_of(std::array{"dgemm_", "cblas_dgemm", "dgetrf_"}, defines);
-  });
+    return std::ranges::none_of(std::array{"dgemm_", "cblas_dgemm", "dgetrf_"}, defines);
+  };
+  const std::optional<SharedLibrary> owner =
+      SharedLibrary::find_loaded(name, is_no_blas, SharedLibrary::position_after_gpublas());
   return owner ? owner->own_symbol(name) : nullptr;
 }
 

@@ -1,4 +1,4 @@
-// The totals behind gpublas_counter().
+// The totals behind gpublas_counter(), kept in many rows so that threads do not contend.
 #pragma once
 
 #include <gpublas.h>
@@ -14,38 +14,64 @@ namespace gpublas {
 
 class Counters {
  public:
+  static constexpr std::size_t kPublic = GPUBLAS_DEVICE_BYTES + 1;
+  static constexpr std::size_t kHostVisits = kPublic;  // calls that are inside a host BLAS now
+  using Row = std::array<std::atomic<Index>, kPublic + 1>;
+
+  // A locked addition costs as much as a short dot product, so the first thread to reach a shard gets a row that it
+  // alone writes. Null for the other threads, and before this one's first addition.
+  static Row* own_row() {
+    Shard& shard = own_shard();
+    return shard.owner.load(std::memory_order_relaxed) == self() ? &shard.by_owner : nullptr;
+  }
+  static void add_to_own(Row& own, std::size_t id, Index amount) {
+    own[id].store(own[id].load(std::memory_order_relaxed) + amount, std::memory_order_release);
+  }
+
+  // Always the same for one thread.
+  [[gnu::noinline]] static Row& shared_row() {
+    Shard& shard = own_shard();
+    if (std::uintptr_t nobody = 0; shard.owner == nobody) shard.owner.compare_exchange_strong(nobody, self());
+    return shard.by_others;
+  }
+
   static void add(gpublas_counter_id id, Index amount = 1) {
-    // A locked addition costs as much as a short dot product, so the first thread to reach a shard adds without one.
-    const auto self = std::bit_cast<std::uintptr_t>(__builtin_thread_pointer());
-    Shard& shard = shards[(self * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)];
-    if (shard.owner.load(std::memory_order_relaxed) == self) [[likely]] {
-      shard.by_owner[id].store(shard.by_owner[id].load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+    // A level that one thread raises and another lowers could not be read truly from several rows.
+    if (id >= GPUBLAS_PINNED_BYTES) {
+      levels[id] += amount;
+    } else if (Row* own = own_row()) [[likely]] {
+      add_to_own(*own, id, amount);
     } else {
-      add_as_guest(shard, self, id, amount);
+      shared_row()[id].fetch_add(amount, std::memory_order_relaxed);
+    }
+  }
+
+  template <class Visit>
+  static void for_each_row(Visit visit) {
+    for (Shard& shard : shards) {
+      if (shard.owner != 0) visit(shard.by_owner), visit(shard.by_others);
     }
   }
 
   static Index total(std::size_t id) {
-    if (id >= kCounters) return 0;
-    Index sum = 0;
-    for (const Shard& shard : shards) sum += shard.by_owner[id] + shard.by_others[id];
+    if (id >= kPublic) return 0;
+    Index sum = levels[id];
+    for_each_row([&](const Row& row) { sum += row[id]; });
     return sum;
   }
 
  private:
-  static constexpr std::size_t kCounters = GPUBLAS_DEVICE_BYTES + 1;
-  static constexpr int kShardBits = 7;
-  struct alignas(64) Shard {
+  static constexpr int kShardBits = 9;
+  struct alignas(256) Shard {
     std::atomic<std::uintptr_t> owner;
-    std::array<std::atomic<Index>, kCounters> by_owner, by_others;
+    Row by_owner, by_others;
   };
 
-  [[gnu::noinline]] static void add_as_guest(Shard& shard, std::uintptr_t self, gpublas_counter_id id, Index amount) {
-    if (std::uintptr_t nobody = 0; shard.owner == nobody) shard.owner.compare_exchange_strong(nobody, self);
-    shard.by_others[id].fetch_add(amount, std::memory_order_relaxed);
-  }
+  static std::uintptr_t self() { return std::bit_cast<std::uintptr_t>(__builtin_thread_pointer()); }
+  static Shard& own_shard() { return shards[(self() * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)]; }
 
   static inline constinit std::array<Shard, 1U << kShardBits> shards{};
+  static inline constinit Row levels{};
 };
 
 }  // namespace gpublas

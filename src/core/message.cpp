@@ -1,19 +1,20 @@
 #include "core/message.h"
 
 #include <array>
+#include <atomic>
 #include <cstdarg>
 #include <cstdio>
 
 #include "core/ranks.h"
+#include "core/threads.h"
 
 namespace gpublas {
+namespace {
 
-void print_line(const char* format, ...) {
+[[gnu::format(printf, 1, 0)]] void print_list(const char* format, va_list arguments) {
+  const CallerShielded shielded;
   std::array<char, 1024> text{};
-  va_list arguments;
-  va_start(arguments, format);
   std::vsnprintf(text.data(), text.size(), format, arguments);
-  va_end(arguments);
   // The lines of a launcher's processes arrive mixed.
   const Ranks ranks = read_ranks();
   if (ranks.count > 1) {
@@ -21,6 +22,24 @@ void print_line(const char* format, ...) {
   } else {
     std::fprintf(stderr, "gpublas: %s\n", text.data());
   }
+}
+
+}  // namespace
+
+void print_line(const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  print_list(format, arguments);
+  va_end(arguments);
+}
+
+void warn_about_gpu(const char* format, ...) {
+  static constinit std::atomic_flag warned;
+  if (warned.test_and_set()) return;
+  va_list arguments;
+  va_start(arguments, format);
+  print_list(format, arguments);
+  va_end(arguments);
 }
 
 }  // namespace gpublas

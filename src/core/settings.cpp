@@ -1,5 +1,6 @@
 #include "core/settings.h"
 
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,6 +12,8 @@
 
 #include "core/cpu_count.h"
 #include "core/message.h"
+#include "core/once.h"
+#include "core/threads.h"
 
 namespace gpublas {
 namespace {
@@ -152,12 +155,15 @@ Settings read_settings() {
   read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
        [&](std::string_view text) { return parse_cpu_blas(text, result); });
   result.ranks = read_ranks();
+  result.privileged = getauxval(AT_SECURE) != 0;
   return result;
 }
 
 const Settings& settings() {
-  static const Settings kSettings = read_settings();
-  return kSettings;
+  return once([] {
+    const CallerShielded shielded;
+    return read_settings();
+  });
 }
 
 Mode current_mode() {
@@ -168,8 +174,7 @@ Mode current_mode() {
 void set_mode(Mode mode) { mode_set_by_program = static_cast<int>(mode); }
 
 int configured_threads() {
-  static const int kThreads = settings().threads > 0 ? settings().threads : default_threads();
-  return kThreads;
+  return once([] { return settings().threads > 0 ? settings().threads : default_threads(); });
 }
 
 }  // namespace gpublas

@@ -42,6 +42,8 @@ struct Settings {
   int threads = 0;  // 0: as many as the process may use
   bool reproducible = false;
   bool builtin_only = false;
+  // Setuid or the like. Such a program loads neither CUDA nor a BLAS: both have variables that name code to load.
+  bool privileged = false;
   std::array<char, PATH_MAX> cpu_blas{};  // empty: search for one
 };
 

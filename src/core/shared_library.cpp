@@ -3,12 +3,15 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <climits>
 #include <cstdio>
 #include <mutex>
+
+#include "core/symbol_table.h"
 
 namespace gpublas {
 namespace {
@@ -28,7 +31,50 @@ const link_map* map_containing(const void* address) {
 // A failed look-up must not show in the program's next dlerror().
 void forget_error() { dlerror(); }
 
+// A child forked during the walk would inherit the loader's lock, held for ever.
+int walk(int (*visit)(dl_phdr_info*, std::size_t, void*), void* data) {
+  static constinit std::mutex walking;
+  static constinit std::atomic_flag guarded;
+  const auto unlock = [] { walking.unlock(); };
+  if (!guarded.test_and_set()) pthread_atfork([] { walking.lock(); }, unlock, unlock);
+  const std::lock_guard lock(walking);
+  return dl_iterate_phdr(visit, data);
+}
+
+using Path = std::array<char, PATH_MAX>;
+
+// Of the next library from `position` on that may define the symbol. The program itself is passed over.
+bool find_definition(const char* symbol, int& position, Path& path) {
+  struct Wanted {
+    const char* symbol;
+    int skip;
+    int& position;
+    Path& path;
+  } wanted{symbol, position, position, path};
+  const auto examine = [](dl_phdr_info* library, std::size_t, void* data) {
+    Wanted& own = *static_cast<Wanted*>(data);
+    if (own.skip-- > 0) return 0;
+    ++own.position;
+    if (library->dlpi_name[0] == '\0' || !may_define(*library, own.symbol)) return 0;
+    std::snprintf(own.path.data(), own.path.size(), "%s", library->dlpi_name);
+    return 1;
+  };
+  return !Loading::was_cut_short() && walk(examine, &wanted) != 0;
+}
+
+constinit std::atomic<int> loading_threads{0};
+constinit std::atomic<pid_t> loading_process{0};
+
 }  // namespace
+
+Loading::Loading() {
+  if (!was_cut_short()) loading_process = getpid();
+  ++loading_threads;
+}
+
+Loading::~Loading() { --loading_threads; }
+
+bool Loading::was_cut_short() { return loading_threads > 0 && loading_process != getpid(); }
 
 std::optional<SharedLibrary> SharedLibrary::from_handle(void* handle) {
   if (handle == nullptr) return std::nullopt;
@@ -51,18 +97,12 @@ const char* SharedLibrary::last_error() {
 }
 
 unsigned long long SharedLibrary::loads() {
-  // A child forked during the walk would inherit the loader's lock, held for ever.
-  static constinit std::mutex walking;
-  static constinit std::atomic_flag guarded;
-  const auto unlock = [] { walking.unlock(); };
-  if (!guarded.test_and_set()) pthread_atfork([] { walking.lock(); }, unlock, unlock);
   const auto first_count = [](dl_phdr_info* info, std::size_t, void* count) {
     *static_cast<unsigned long long*>(count) = info->dlpi_adds;
     return 1;
   };
   unsigned long long count = 0;
-  const std::lock_guard lock(walking);
-  dl_iterate_phdr(first_count, &count);
+  walk(first_count, &count);
   return count;
 }
 
@@ -71,24 +111,20 @@ std::optional<SharedLibrary> SharedLibrary::containing(const void* address) {
   return map != nullptr ? open_if_loaded(map->l_name) : std::nullopt;
 }
 
-std::optional<SharedLibrary> SharedLibrary::next_loaded(int& position) {
+std::optional<SharedLibrary> SharedLibrary::next_loaded(const char* symbol, int& position) {
   // One name per walk: dlopen inside dl_iterate_phdr can deadlock with another thread's dlopen.
-  struct Search {
-    int skip;
-    std::array<char, PATH_MAX> name;
-  } search{};
-  const auto copy_name = [](dl_phdr_info* info, std::size_t, void* data) {
-    auto& wanted = *static_cast<Search*>(data);
-    if (wanted.skip-- > 0) return 0;
-    std::snprintf(wanted.name.data(), wanted.name.size(), "%s", info->dlpi_name);
-    return 1;
-  };
-  for (;;) {
-    search.skip = position++;
-    if (dl_iterate_phdr(copy_name, &search) == 0) return std::nullopt;
-    if (search.name[0] == '\0') continue;  // the program itself
-    if (auto library = open_if_loaded(search.name.data())) return library;
+  for (Path path{}; find_definition(symbol, position, path);) {
+    std::optional<SharedLibrary> library = open_if_loaded(path.data());
+    if (library && library->own_symbol(symbol) != nullptr) return library;
+    if (library) library->close();
   }
+  return std::nullopt;
+}
+
+int SharedLibrary::position_after_gpublas() {
+  int position = 0;
+  next_loaded("gpublas_version", position);
+  return position;
 }
 
 void* SharedLibrary::symbol(const char* name) const {

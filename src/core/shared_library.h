@@ -5,6 +5,19 @@
 
 namespace gpublas {
 
+// Lasts while this thread may be loading libraries. A child forked meanwhile inherits the loader's lists half changed
+// and its lock held, so it must do without the loader.
+class Loading {
+ public:
+  Loading();
+  ~Loading();
+  Loading(const Loading&) = delete;
+  Loading& operator=(const Loading&) = delete;
+
+  // Whether this process is such a child, or descends from one.
+  static bool was_cut_short();
+};
+
 // A handle that stays open until close(): most libraries that we open serve for the life of the process.
 class SharedLibrary {
  public:
@@ -15,16 +28,19 @@ class SharedLibrary {
   // How many libraries the process has ever loaded. Far cheaper than asking for one by name.
   static unsigned long long loads();
 
-  // The first library in load order, including those opened with RTLD_LOCAL, that `accept` takes.
+  // The first library in load order, including those opened with RTLD_LOCAL, that defines `symbol` and that `accept`
+  // takes. No other is opened, as that can run its constructors early, or during exit again.
   template <class Accept>
-  static std::optional<SharedLibrary> find_loaded(Accept accept) {
-    int position = 0;
-    while (std::optional<SharedLibrary> library = next_loaded(position)) {
+  static std::optional<SharedLibrary> find_loaded(const char* symbol, Accept accept, int position = 0) {
+    while (std::optional<SharedLibrary> library = next_loaded(symbol, position)) {
       if (accept(*library)) return library;
       library->close();
     }
     return std::nullopt;
   }
+
+  // The position in load order that follows gpublas's own.
+  static int position_after_gpublas();
 
   // The library that holds this address, which must be inside one.
   static std::optional<SharedLibrary> containing(const void* address);
@@ -41,7 +57,7 @@ class SharedLibrary {
  private:
   explicit SharedLibrary(void* handle) : handle_(handle) {}
   static std::optional<SharedLibrary> from_handle(void* handle);
-  static std::optional<SharedLibrary> next_loaded(int& position);
+  static std::optional<SharedLibrary> next_loaded(const char* symbol, int& position);
 
   void* handle_;
 };

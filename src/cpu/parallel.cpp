@@ -7,6 +7,7 @@
 #include <cfenv>
 #include <new>
 
+#include "core/once.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
 #include "core/threads.h"
@@ -98,8 +99,8 @@ Team* team() {
   Team* existing = shared_team.load(std::memory_order_acquire);
   if (existing != nullptr) return existing;
   // A forked child has none of the threads, and starts its own.
-  static const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { shared_team = nullptr; });
-  Team* fresh = kForkHandler == 0 ? new (std::nothrow) Team : nullptr;
+  const int error = once([] { return pthread_atfork(nullptr, nullptr, [] { shared_team = nullptr; }); });
+  Team* fresh = error == 0 ? new (std::nothrow) Team : nullptr;
   if (fresh == nullptr || !shared_team.compare_exchange_strong(existing, fresh)) {
     delete fresh;
     return existing;

@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "core/once.h"
 #include "cpu/operand.h"
 #include "cpu/parallel.h"
 #include "cpu/partition.h"
@@ -41,8 +42,7 @@ struct Product {
   static constexpr Index kMostBytesOfA = Scratch::kBytes / 4;
 
   static Index bytes_of_a() {
-    static const Index kBytes = std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2, 256 << 10, kMostBytesOfA);
-    return kBytes;
+    return once([] { return std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2, 256 << 10, Index{kMostBytesOfA}); });
   }
 
   void run_alone(const Region& region) const {

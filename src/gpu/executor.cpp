@@ -50,14 +50,14 @@ void send_copy(const Matrix& bytes, std::byte* copy, Station& station, WorkerPoo
 }  // namespace
 
 Executor::Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap, bool reproducible)
-    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap), must_report_shortage_(reproducible) {
+    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap), reproducible_(reproducible) {
   std::optional<DeviceError> first_error;
   for (const int number : numbers_) {
     try {
       open_station(number, stations_.end());
     } catch (const DeviceError& error) {
       if (!first_error) first_error = error;
-      if (numbers_.size() > 1) print_line("going without GPU %d: %s", number, error.what());
+      if (numbers_.size() > 1) warn_about_gpu("going without GPU %d: %s", number, error.what());
     }
   }
   if (stations_.empty()) throw first_error.value_or(DeviceError("no GPU"));
@@ -138,6 +138,26 @@ void Executor::unpin(std::byte* memory) noexcept {
   if (works()) attempt(stations_.front(), [&](Device& device) { device.unpin(memory); });
 }
 
+void Executor::release_working_memory() noexcept {
+  for (Station& station : stations_) release_working_memory(station);
+}
+
+void Executor::release_unused_memory() noexcept {
+  for (Station& station : stations_) {
+    if (!station.take_use()) release_working_memory(station);
+  }
+}
+
+bool Executor::holds_working_memory() const {
+  return std::ranges::any_of(stations_, [](const Station& station) { return station.memory() != nullptr; });
+}
+
+// A device that has been reset is not opened again for this: the program may mean to leave the GPU alone.
+void Executor::release_working_memory(Station& station) noexcept {
+  if (station.memory() == nullptr) return;
+  if (!attempt(station, [&](Device& /*device*/) { station.release_memory(); })) station.forget_memory();
+}
+
 void Executor::open_station(int number, std::list<Station>::iterator before) {
   stations_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_);
 }
@@ -193,8 +213,8 @@ std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vec
       stations = std::move(ready);
       return schedule;
     }
-    if (std::exchange(must_report_shortage_, false))
-      print_line(
+    if (reproducible_)
+      warn_about_gpu(
           "too little GPU memory is free for GPUBLAS_REPRODUCIBLE, so bits may differ; lower GPUBLAS_GPU_MEMORY");
     resources.memory = most_available < layout->bytes() ? most_available : layout->bytes() / 2;
   }

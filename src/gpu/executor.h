@@ -27,7 +27,7 @@ struct Outcome {
   std::optional<DeviceError> cause{};
 };
 
-// One thread at a time may use it, apart from the const functions.
+// One thread at a time may use it, apart from resources() and promises().
 class Executor {
  public:
   using Open = std::function<std::unique_ptr<Device>(int number)>;
@@ -51,7 +51,13 @@ class Executor {
   void pin(std::byte* memory, Index bytes) noexcept;
   void unpin(std::byte* memory) noexcept;
 
+  // Working memory is what calls leave for later ones. Unused: no call since the last time has needed half of it.
+  [[nodiscard]] bool holds_working_memory() const;
+  void release_working_memory() noexcept;
+  void release_unused_memory() noexcept;
+
  private:
+  static void release_working_memory(Station& station) noexcept;
   void open_station(int number, std::list<Station>::iterator before);
   void reopen_after_reset();
   std::vector<Station*> stations_for(const Task& task);
@@ -63,7 +69,7 @@ class Executor {
   Open open_;
   std::vector<int> numbers_;
   MemoryCap cap_;
-  bool must_report_shortage_;
+  bool reproducible_;
   std::list<Station> stations_;
   Resources resources_;
   Promises promises_;

@@ -4,6 +4,8 @@
 
 #include "core/message.h"
 #include "core/settings.h"
+#include "core/threads.h"
+#include "host/gate.h"
 #include "host/probe.h"
 
 namespace gpublas::host {
@@ -20,8 +22,12 @@ thread_local bool called_back = false;
 // Null if `library` is now in `blas`, else the reason why not.
 const char* adopt(const SharedLibrary& library, Family family, HostBlas& blas) {
   if (library.is_gpublas()) return "it is gpublas itself";
+  // Many threads may be adopting the same library.
+  static constinit std::atomic<const char*> guarded{nullptr};
+  if (guarded.exchange(library.path()) != library.path()) guard_against_fork_and_exit();
   HostBlas candidate(library, family);
-  const char* defect = find_defect(candidate, called_back);
+  const char* defect = "the process is exiting";
+  visit_when_open([&] { defect = find_defect(candidate, called_back); });
   if (defect == nullptr) blas = candidate;
   return defect;
 }
@@ -42,22 +48,25 @@ bool adopt_named(const char* name, Family family, HostBlas& blas) {
 }
 
 bool adopt_loaded(Family family, HostBlas& blas) {
-  const auto serves = [&, gemm = symbol_in(family, "dgemm_")](const SharedLibrary& library) {
-    return library.own_symbol(gemm.data()) != nullptr && adopt(library, family, blas) == nullptr;
-  };
-  if (!SharedLibrary::find_loaded(serves)) return false;
+  const auto serves = [&](const SharedLibrary& library) { return adopt(library, family, blas) == nullptr; };
+  if (!SharedLibrary::find_loaded(symbol_in(family, "dgemm_").data(), serves)) return false;
   // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
-  if (!is_optimised(blas)) blas = HostBlas(blas.path());
+  visit_when_open([&] {
+    if (!is_optimised(blas)) blas = HostBlas(blas.path());
+  });
   return true;
 }
 
 HostBlas search(Family family) {
   HostBlas blas;
-  if (settings().builtin_only) return blas;
+  const Search search;
+  if (!search.admitted() || settings().builtin_only || Loading::was_cut_short()) return blas;
+  const CallerShielded shielded;
+  const Loading loading;
   if (const char* named = settings().cpu_blas.data(); *named != '\0' && adopt_named(named, family, blas)) return blas;
   if (adopt_loaded(family, blas) || (family != Family::plain && adopt_loaded(Family::plain, blas))) return blas;
   for (const char* name : kInstalledNames) {
-    if (open_and_adopt(name, Family::plain, blas) == nullptr) break;
+    if (settings().privileged || open_and_adopt(name, Family::plain, blas) == nullptr) break;
   }
   return blas;
 }
@@ -65,15 +74,6 @@ HostBlas search(Family family) {
 }  // namespace
 
 bool is_searching() { return searching; }
-
-void retire() {
-  static constinit std::array<std::optional<HostBlas>, kFamilies.size()> retired;
-  for (const Family family : kFamilies) {
-    const HostBlas* known = known_host_blas(family);
-    std::optional<HostBlas>& idle = retired[ordinal(family)];
-    if (!idle) detail::chosen[ordinal(family)] = &idle.emplace(known != nullptr ? known->path() : nullptr);
-  }
-}
 
 // Threads race instead of locking: one that holds the loader's lock, in a constructor, must not wait for our dlopen.
 const HostBlas& detail::choose(Family family) {

@@ -12,9 +12,6 @@ inline constinit std::array<std::atomic<const HostBlas*>, kFamilies.size()> chos
 const HostBlas& choose(Family family);
 }  // namespace detail
 
-// Leaves every later call to the built-in kernels.
-void retire();
-
 // Whether this thread is in the midst of loading and probing candidates.
 bool is_searching();
 

@@ -31,6 +31,7 @@ constexpr std::array<const char*, kReasons> kReasonTexts{
     "not yet worth starting a GPU",
     "no GPU path for this call",
     "no usable GPU",
+    "the GPU is busy with other threads' calls",
     "too little GPU memory",
     "an operand is in GPU memory that cuBLAS cannot use here",
     "the GPU failed",

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/cpu_count.h"
+#include "core/once.h"
 #include "cpu/parallel.h"
 #include "gpu/planners/schedule.h"
 #include "route/on_cpu.h"
@@ -44,14 +45,22 @@ CpuRates rates_of_cores(int cores) { return {kFlopsPerCore * cores, std::min(kMe
 CpuRates estimate_cpu_rates(const Call& call) {
   const host::HostBlas& blas = host::host_blas(call.family);
   if (!suits_host(call, blas)) return rates_of_cores(cpu::most_threads());
-  static const int kCpus = usable_cpus();
+  const int cpus = once([] { return usable_cpus(); });
   const int threads = blas.threads();
-  return rates_of_cores(threads > 0 ? std::min(threads, kCpus) : kCpus);
+  return rates_of_cores(threads > 0 ? std::min(threads, cpus) : cpus);
 }
 
 double cpu_seconds(const gpu::Task& task, const CpuRates& rates) {
   const double compute = total_flops(task) / (rates.double_flops * (is_double(task.call.precision) ? 1 : 2));
   return kCpuLatency + std::max(compute, total_bytes(task) / rates.memory);
+}
+
+double least_gpu_seconds(const gpu::Task& task) {
+  const gpu::Rates typical;
+  double travelling = 0;
+  for (const Role role : kRoles) travelling += task.travels(role) ? task.call.bytes_touched(role) : 0;
+  return std::max({total_flops(task) / typical.double_flops, total_bytes(task) / typical.memory,
+                   travelling * static_cast<double>(task.count) / typical.link});
 }
 
 std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources) {

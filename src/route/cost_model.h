@@ -23,5 +23,7 @@ CpuRates estimate_cpu_rates(const Call& call);
 double cpu_seconds(const gpu::Task& task, const CpuRates& rates);
 // On one device. Nothing if the task, which must have a planner, cannot be planned in the memory.
 std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources);
+// A rough figure for a typical GPU, which takes no planning.
+double least_gpu_seconds(const gpu::Task& task);
 
 }  // namespace gpublas::route

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/counters.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
 #include "cpu/parallel.h"
@@ -56,6 +57,18 @@ Choice decide(gpu::Task& task, double total_weight) {
   return price(task);
 }
 
+// Calls that found the GPU busy, and now share the CPU.
+constinit std::atomic<int> turned_away{0};
+
+Claim claim_for(const gpu::Task& task, const Choice& choice, double total_weight) {
+  if (choice.kind != 0) {
+    const auto [cpu, gpu] = choice.expected;
+    return {.seconds = gpu, .patience = cpu * (1 + turned_away) - gpu};
+  }
+  const bool may_move = !settings().reproducible && !task.has(gpu::Memory::device);
+  return {.seconds = least_gpu_seconds(task), .shuns_long_calls = may_move && total_weight < kSmallCall};
+}
+
 // A GPU raises no floating-point exceptions, and NumPy turns those of a dot product into warnings.
 void raise_exceptions_of_dot(const gpu::Task& task) {
   const Call& call = task.call;
@@ -74,12 +87,15 @@ void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
   const Choice choice = decide(task, total_weight);
   const Stopwatch work;
   shared_gpu::Result result{choice.reason};
-  if (chooses_gpu(choice.reason)) result = shared_gpu::offer(task, choice.reason);
+  if (chooses_gpu(choice.reason))
+    result = shared_gpu::offer(task, choice.reason, claim_for(task, choice, total_weight));
   const bool on_gpu = chooses_gpu(result.reason);
   if (on_gpu) raise_exceptions_of_dot(task);
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
+  if (result.reason == Reason::gpu_busy) ++turned_away;
   if (left_to_cpu) task.count > 1 ? batch_on_cpu() : through_host(task, [](const Call& call) { run_on_cpu(call); });
-  if (result.reason == choice.reason && choice.kind != 0) router.learn(choice, work.seconds());
+  if (result.reason == Reason::gpu_busy) --turned_away;
+  if (result.reason == choice.reason && choice.kind != 0) router.learn(choice, work.seconds() - result.seconds_waited);
   if (left_to_cpu && task.count > 1) return;
   const Place place = on_gpu ? Place::gpu : cpu_place(task.call);
   count(place, task.count);

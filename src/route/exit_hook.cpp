@@ -2,10 +2,14 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstdint>
 #include <cstdlib>
+#include <utility>
+
+#include "host/gate.h"
 
 namespace gpublas::route {
 namespace {
@@ -17,21 +21,26 @@ constinit std::atomic<void (*)()> chosen_hook{nullptr};
 struct MainThreadExit {
   ~MainThreadExit() {
     if (const auto hook = chosen_hook.load()) hook();
+    host::retire();
   }
 };
 
-[[gnu::constructor]] void watch_main_thread() {
+[[gnu::constructor]] void watch_for_fork_and_exit() {
+  // A handler that is registered later misses a fork that is already under way.
+  host::guard_against_fork_and_exit();
   if (gettid() == getpid()) thread_local const MainThreadExit kWatch;
 }
 
 }  // namespace
 
 // For an exit from another thread. Handlers run newest first, and cuBLAS adds its own as it first takes each path,
-// so ours is added again, at doubling intervals since none can be removed.
-void stay_first_at_exit(void (*hook)()) {
+// so ours is added again. None can be removed, hence only after a new kind of use, and at doubling intervals.
+void stay_first_at_exit(void (*hook)(), std::size_t kind_of_use) {
   static constinit std::uint64_t uses = 0;
+  static constinit std::array<bool, 2039> seen{};
   chosen_hook = hook;
-  if (std::has_single_bit(++uses)) std::atexit(hook);
+  const bool is_new = !std::exchange(seen[kind_of_use % seen.size()], true);
+  if (std::has_single_bit(++uses) || is_new) std::atexit(hook);
 }
 
 }  // namespace gpublas::route

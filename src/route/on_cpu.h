@@ -1,8 +1,10 @@
 // The CPU path: the host BLAS where it serves, else the built-in kernels.
 #pragma once
 
+#include "core/settings.h"
 #include "cpu/builtin.h"
 #include "host/discovery.h"
+#include "host/gate.h"
 #include "route/decision.h"
 
 namespace gpublas::route {
@@ -21,14 +23,18 @@ inline bool suits_host(const Call& call, const host::HostBlas& blas) {
 }
 
 inline Place cpu_place(const Call& call) {
-  return suits_host(call, host::host_blas(call.family)) ? Place::host : Place::builtin;
+  return suits_host(call, host::host_blas(call.family)) && host::Visit::is_open() ? Place::host : Place::builtin;
 }
 
+// While another thread forks, the built-in kernels stand in for the host, unless that must not change the bits.
 inline Place run_on_cpu(const Call& call) {
   const host::HostBlas& blas = host::host_blas(call.family);
-  const bool on_host = suits_host(call, blas);
-  on_host ? blas.run(call) : cpu::run(call);
-  return on_host ? Place::host : Place::builtin;
+  if (suits_host(call, blas)) {
+    if (const host::Visit visit; visit.admitted()) return blas.run(call), Place::host;
+    if (settings().reproducible && host::visit_when_open([&] { blas.run(call); })) return Place::host;
+  }
+  cpu::run(call);
+  return Place::builtin;
 }
 
 }  // namespace gpublas::route

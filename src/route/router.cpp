@@ -90,6 +90,7 @@ Choice Router::decide(const gpu::Task& task, const Machine& machine) {
   });
   kinds_.with(choice.kind, [&](Kind& kind) {
     const PerSide<double> expected = kind.expect(modelled, trend);
+    choice.expected = expected;
     if (machine.gpu_started) {
       choice.reason = kind.choose(expected, modelled);
       return;

@@ -29,6 +29,7 @@ struct Choice {
   std::uint64_t broad_class = 0;
   PerSide<double> modelled{};
   double gpu_if_started = 0;  // seconds; 0 once it has been
+  PerSide<double> expected{};
 };
 
 // Any thread may use it.

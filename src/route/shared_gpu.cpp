@@ -1,17 +1,20 @@
 #include "route/shared_gpu.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
-#include <cfenv>
+#include <cmath>
 #include <cstdio>
-#include <mutex>
 #include <vector>
 
 #include "core/counters.h"
 #include "core/message.h"
+#include "core/once.h"
 #include "core/settings.h"
+#include "core/stopwatch.h"
+#include "core/threads.h"
 #include "gpu/executor.h"
 #include "gpu/trace_range.h"
 #include "route/device_choice.h"
@@ -23,51 +26,46 @@ namespace gpublas::route::shared_gpu {
 namespace {
 
 constexpr int kMostFailures = 3;
+// A caller inside a library's constructor holds the loader's lock, and must not wait for ever for a thread that needs
+// it.
+constexpr double kPatienceWithStart = 5;
+// Working memory goes back after one to two such periods without use.
+constexpr std::chrono::seconds kIdlePeriod{2};
 
 // None of these has a destructor, so calls made during exit find them intact.
 constinit std::atomic<const char*> unusable{nullptr};
+constinit std::atomic<pid_t> starting_process{0};
 constinit std::atomic<bool> starting{false};
 constinit std::atomic<gpu::Executor*> executor{nullptr};  // never replaced
 constinit std::atomic<bool> forked{false};
 constinit std::atomic<bool> exiting{false};
-constinit std::mutex turn;
+constinit Turns turns;
 thread_local bool has_turn = false;
 
-// Guarded by `turn`.
+// Guarded by the turn.
 constinit std::array<char, 256> last_cause{};
 constinit int failures = 0;
+constinit bool watching_memory = false;
 
 class Turn {
  public:
-  Turn() { has_turn = true; }
-  ~Turn() { has_turn = false; }
+  explicit Turn(Claim claim = {}) {
+    if (executor == nullptr) claim.patience = std::min(claim.patience, kPatienceWithStart);
+    has_turn = turns.take(claim);
+  }
+  ~Turn() {
+    if (std::exchange(has_turn, false)) turns.pass_on();
+  }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
 
  private:
-  std::lock_guard<std::mutex> lock_{turn};
+  CallerShielded shielded_;
 };
 
-// CUDA's libraries were not written for programs that trap floating-point exceptions or cancel threads.
-class CallerShielded {
- public:
-  CallerShielded() {
-    std::feholdexcept(&environment_);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-  }
-  ~CallerShielded() {
-    pthread_setcancelstate(cancel_state_, nullptr);
-    std::fesetenv(&environment_);
-  }
-  CallerShielded(const CallerShielded&) = delete;
-  CallerShielded& operator=(const CallerShielded&) = delete;
-
- private:
-  std::fenv_t environment_{};
-  int cancel_state_ = 0;
-};
-
+// Other threads may be reading the first cause.
 void give_up(const char* cause) {
+  if (unusable != nullptr) return;
   std::snprintf(last_cause.data(), last_cause.size(), "%s", cause);
   unusable = last_cause.data();
 }
@@ -78,53 +76,86 @@ void leave_to_parent() {
   unusable = "the parent process had started it before forking";
 }
 
+// A handler misses a fork that was under way when it was registered, so the process's number is compared as well.
+bool may_start() {
+  if (pid_t first = 0; !starting_process.compare_exchange_strong(first, getpid()) && first != getpid())
+    leave_to_parent();
+  if (Loading::was_cut_short()) unusable = "the parent process was loading libraries as it forked";
+  return once([] { return pthread_atfork(nullptr, nullptr, leave_to_parent); }) == 0 && unusable == nullptr;
+}
+
 // Lets another thread's call end first. Its next one must not meet the host BLAS in the midst of its own clean-up.
 void stop_for_exit() {
-  host::retire();
   exiting = true;
   unusable = "the process is exiting";
-  if (!forked && !has_turn) const Turn wait;
+  if (!forked && !has_turn && starting_process == getpid()) const Turn wait;
+  host::retire();
 }
 
 void open_executor() {
   starting = true;
   stay_first_at_exit(stop_for_exit);
   try {
+    if (settings().privileged) throw gpu::DeviceError("the program is setuid or setgid, or has capabilities");
+    const Loading loading;
     const auto [numbers, cap] = choose_devices(settings(), gpu::count_devices());
     executor = new gpu::Executor(gpu::open_device, numbers, configured_threads(), cap, settings().reproducible);
   } catch (const std::exception& error) {
     give_up(error.what());
-    if (current_mode() == Mode::gpu) print_line("GPUBLAS_MODE=gpu, but calls run on the CPU: %s", error.what());
+    if (current_mode() == Mode::gpu) warn_about_gpu("GPUBLAS_MODE=gpu, but calls run on the CPU: %s", error.what());
   }
   starting = false;
 }
 
-bool watches_forks() {
-  static const int kError = pthread_atfork(nullptr, nullptr, leave_to_parent);
-  return kError == 0;
+// What the GPUs hold is given back even after failures have put them out of use. False if there is nothing to be done.
+template <class Action>
+bool give_back(Action action) {
+  if (executor == nullptr || forked || exiting || has_turn) return false;
+  const Turn turn;
+  if (!has_turn || exiting) return false;
+  action(*executor.load());
+  return true;
 }
 
-// Waits for the turn, and starts the GPUs if need be. Does nothing if they are out of use, or if this
-// thread has the turn already: the host may call us while it finishes a failed call.
+// A thread of its own, which ends once there is no memory to watch.
+void watch_memory(int /*number*/) {
+  bool goes_on = true;
+  const auto trim = [&](gpu::Executor& gpus) {
+    gpus.release_unused_memory();
+    watching_memory = goes_on = gpus.holds_working_memory();
+  };
+  do std::this_thread::sleep_for(kIdlePeriod);
+  while (give_back(trim) && goes_on);
+}
+
+void have_memory_watched(const gpu::Executor& gpus) {
+  if (watching_memory || !gpus.holds_working_memory()) return;
+  for (std::thread& thread : start_threads(1, watch_memory)) thread.detach(), watching_memory = true;
+}
+
+// Waits for the turn, and starts the GPUs if need be. Does nothing if they are out of use, if the wait is too long, or
+// if this thread has the turn already: the host may call us while it finishes a failed call.
 template <class Action>
-void with_executor(Action action) {
-  if (has_turn || !watches_forks() || unusable != nullptr) return;
-  const CallerShielded shielded;
-  const Turn our_turn;
+void with_executor(const Claim& claim, Action action) {
+  if (has_turn || unusable != nullptr || (executor == nullptr && !may_start())) return;
+  const Turn turn(claim);
+  if (!has_turn) return;
   if (unusable == nullptr && executor == nullptr) open_executor();
   if (unusable != nullptr) return;
-  action(*executor.load());
+  gpu::Executor& gpus = *executor;
+  action(gpus);
   stay_first_at_exit(stop_for_exit);
-  if (unusable == nullptr && !executor.load()->works()) give_up("it failed");
+  have_memory_watched(gpus);
+  if (!gpus.works()) give_up("it failed");
 }
 
-// What the GPUs hold is given back even after failures have put them out of use.
-template <class Action>
-void give_back(Action action) {
-  if (executor == nullptr || forked || exiting) return;
-  const CallerShielded shielded;
-  const Turn our_turn;
-  if (!exiting) action(*executor.load());
+Claim claim_to_move(const Matrix& bytes) { return {.seconds = static_cast<double>(bytes.rows) / gpu::Rates().link}; }
+
+// Calls that differ in this may take different paths through cuBLAS.
+std::size_t kind_of_use(const Call& call) {
+  const std::size_t routine = (ordinal(call.routine) * kPrecisions + ordinal(call.precision)) * 16 +
+                              ordinal(call.op_a) * 4 + ordinal(call.op_b);
+  return routine * 64 + static_cast<std::size_t>(std::ilogb(call.flops() + 1));
 }
 
 void note_failure(const Call& call, const gpu::DeviceError& cause, bool output_lost) {
@@ -133,8 +164,8 @@ void note_failure(const Call& call, const gpu::DeviceError& cause, bool output_l
   if (output_lost) {
     print_line("%s: the GPU failed (%s) while updating an array in its own memory; the output is undefined",
                routine_name(call.routine, call.precision).data(), cause.what());
-  } else if (failures == 1) {
-    print_line("the GPU failed (%s); the call was finished on the CPU", cause.what());
+  } else {
+    warn_about_gpu("the GPU failed (%s); the call was finished on the CPU", cause.what());
   }
   if (!executor.load()->works() || failures == kMostFailures) give_up(cause.what());
 }
@@ -150,7 +181,7 @@ void on_cpu_from_anywhere(const Call& part) {
 }  // namespace
 
 bool start() {
-  if (!started()) with_executor([](gpu::Executor& /*gpus*/) {});
+  if (!started()) with_executor({}, [](gpu::Executor& /*gpus*/) {});
   return started() && unusable == nullptr;
 }
 
@@ -179,9 +210,11 @@ void examine(gpu::Task& task) {
   if (const gpu::Executor* known = executor) known->promises().mark(task);
 }
 
-Result offer(const gpu::Task& task, Reason why) {
-  Result result{Reason::no_gpu};
-  with_executor([&](gpu::Executor& gpus) {
+Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
+  std::optional<Result> result;
+  const Stopwatch watch;
+  with_executor(claim, [&](gpu::Executor& gpus) {
+    const double waited = watch.seconds();
     using enum gpu::Outcome::Kind;
     const gpu::TraceRange range(routine_name(task.call.routine, task.call.precision).data());
     const auto moved = [](gpublas_counter_id id) { return settings().log != LogLevel::off ? Counters::total(id) : 0; };
@@ -192,9 +225,11 @@ Result offer(const gpu::Task& task, Reason why) {
     const Reason refusal = kind == no_memory   ? Reason::no_gpu_memory
                            : kind == elsewhere ? Reason::out_of_reach
                                                : Reason::gpu_failed;
-    result = {kind == done ? why : refusal, moved(GPUBLAS_BYTES_UPLOADED) - up, moved(GPUBLAS_BYTES_DOWNLOADED) - down};
+    result = {kind == done ? why : refusal, waited, moved(GPUBLAS_BYTES_UPLOADED) - up,
+              moved(GPUBLAS_BYTES_DOWNLOADED) - down};
+    stay_first_at_exit(stop_for_exit, kind_of_use(task.call));
   });
-  return result;
+  return result.value_or(Result{unusable != nullptr ? Reason::no_gpu : Reason::gpu_busy});
 }
 
 // cuBLAS loads its kernels at their first use, and the pinned memory and the threads are cold too.
@@ -223,7 +258,7 @@ bool warm_up() {
 bool promise(const Matrix& bytes) {
   bool kept = false;
   if (current_mode() == Mode::cpu) return false;
-  with_executor([&](gpu::Executor& gpus) {
+  with_executor(claim_to_move(bytes), [&](gpu::Executor& gpus) {
     kept = gpu::locate(bytes.data).memory <= gpu::Memory::pinned && gpus.promise(bytes);
   });
   return kept;
@@ -231,7 +266,7 @@ bool promise(const Matrix& bytes) {
 
 void pin(const Matrix& bytes) {
   if (current_mode() == Mode::cpu) return;
-  with_executor([&](gpu::Executor& gpus) { gpus.pin(bytes.data, bytes.rows); });
+  with_executor(claim_to_move(bytes), [&](gpu::Executor& gpus) { gpus.pin(bytes.data, bytes.rows); });
 }
 
 void release(const void* promised) {
@@ -240,6 +275,10 @@ void release(const void* promised) {
 
 void unpin(void* pinned) {
   give_back([pinned](gpu::Executor& gpus) { gpus.unpin(static_cast<std::byte*>(pinned)); });
+}
+
+void release_working_memory() {
+  give_back([](gpu::Executor& gpus) { gpus.release_working_memory(); });
 }
 
 }  // namespace gpublas::route::shared_gpu

@@ -4,6 +4,7 @@
 
 #include "gpu/planners/layout.h"
 #include "route/decision.h"
+#include "route/turns.h"
 
 namespace gpublas::route::shared_gpu {
 
@@ -24,11 +25,12 @@ void examine(gpu::Task& task);
 struct Result {
   // `why` if the GPUs completed the task. With Reason::gpu_failed the CPU did; with the others it is untouched.
   Reason reason;
+  double seconds_waited = 0;
   // Counted only for the log.
   Index bytes_up = 0;
   Index bytes_down = 0;
 };
-Result offer(const gpu::Task& task, Reason why);
+Result offer(const gpu::Task& task, Reason why, const Claim& claim = {});
 
 // These two start the GPUs, unless the mode is cpu.
 bool promise(const Matrix& bytes);
@@ -36,5 +38,6 @@ void pin(const Matrix& bytes);
 
 void release(const void* promised);
 void unpin(void* pinned);
+void release_working_memory();
 
 }  // namespace gpublas::route::shared_gpu

@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "core/counters.h"
 #include "route/on_cpu.h"
 
 namespace gpublas::route {
@@ -17,14 +16,12 @@ void update_shortcuts();
 
 inline bool skips_routing(const Call& call) { return weight(call) < unrouted_below.load(std::memory_order_relaxed); }
 
-// The function that the entry point must now call, or null if it must dispatch().
+// The function that the entry point may now call during a host::Visit, or null if it must dispatch().
 inline void* forward(const Call& call, host::Form form) {
   const host::HostBlas* blas = host::known_host_blas(call.family);
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || blas == nullptr) return nullptr;
   void* twin = blas->twin(call.family, form, call.routine, call.precision);
-  if (twin == nullptr || !suits_host(call, *blas)) return nullptr;
-  Counters::add(GPUBLAS_HOST_CALLS);
-  return twin;
+  return twin != nullptr && suits_host(call, *blas) ? twin : nullptr;
 }
 
 }  // namespace gpublas::route

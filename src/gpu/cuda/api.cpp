@@ -46,10 +46,11 @@ const Cublas& cublas() {
 const Driver* loaded_driver() noexcept {
   static constinit std::atomic<const Driver*> found{nullptr};
   static constinit std::atomic<unsigned long long> loads_searched{0};
-  if (found != nullptr) return found;
+  if (found != nullptr || Loading::was_cut_short()) return found;
   const unsigned long long loads = SharedLibrary::loads();
   if (loads == loads_searched) return found;
   try {
+    const Loading loading;
     if (const std::optional<SharedLibrary> library = SharedLibrary::open_if_loaded(kDriverName))
       found = new Driver{*library};
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): too old a driver is as good as none

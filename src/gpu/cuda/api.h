@@ -86,6 +86,7 @@ struct Driver {
   GPUBLAS_IMPORT(cuCtxPushCurrent);
   GPUBLAS_IMPORT(cuCtxPopCurrent);
   GPUBLAS_IMPORT(cuCtxSynchronize);
+  GPUBLAS_IMPORT(cuThreadExchangeStreamCaptureMode);
   GPUBLAS_IMPORT(cuPointerGetAttributes);
   GPUBLAS_IMPORT(cuMemGetInfo);
   GPUBLAS_IMPORT(cuMemAlloc);

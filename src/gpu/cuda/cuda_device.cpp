@@ -50,9 +50,13 @@ class CudaDevice final : public Device {
       throw DeviceReset("the program reset the GPU");
     }
     api_.cuCtxPushCurrent(context_);
+    // Otherwise allocating or freeing would spoil a graph that any thread of the program is capturing.
+    capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
+    api_.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
   }
 
   void leave() noexcept override {
+    api_.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
     CUcontext popped = nullptr;
     api_.cuCtxPopCurrent.unchecked(&popped);
   }
@@ -160,6 +164,7 @@ class CudaDevice final : public Device {
   CUdevice device_ = 0;
   CUcontext context_ = nullptr;
   unsigned long long context_id_ = 0;
+  CUstreamCaptureMode capture_mode_{};  // the thread's own, while it is entered
   Index most_pitch_ = 0;
   PerQueue<Lane> lanes_;
 };

@@ -51,6 +51,7 @@ Index Station::available() const {
 }
 
 bool Station::reserve(Index bytes) {
+  used_ = used_ || 2 * bytes >= memory_bytes_;
   if (bytes <= memory_bytes_) return true;
   if (bytes > available()) return false;
   release_memory();
@@ -62,6 +63,13 @@ bool Station::reserve(Index bytes) {
 void Station::release_memory() {
   if (memory_ != nullptr) release(std::exchange(memory_, nullptr), std::exchange(memory_bytes_, 0));
 }
+
+void Station::forget_memory() {
+  memory_ = nullptr;
+  Counters::add(GPUBLAS_DEVICE_BYTES, -std::exchange(memory_bytes_, 0));
+}
+
+bool Station::take_use() { return std::exchange(used_, false); }
 
 // Some of the memory is kept for the operands that have to travel.
 std::byte* Station::add_copy(Range addresses) {

@@ -30,6 +30,10 @@ class Station {
   // False if there is not that much.
   bool reserve(Index bytes);
   void release_memory();
+  // For memory that has gone with the device.
+  void forget_memory();
+  // Whether a call has needed at least half of the memory since this was last asked.
+  bool take_use();
   [[nodiscard]] std::byte* memory() const { return memory_; }
 
   // Room for the copy of a promised array, or null.
@@ -54,6 +58,7 @@ class Station {
   StagingRing upload_ring_, download_ring_;
   std::byte* memory_ = nullptr;
   Index memory_bytes_ = 0;
+  bool used_ = false;
   std::vector<Copy> copies_;
   Index copied_bytes_ = 0;
 };

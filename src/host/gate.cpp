@@ -1,0 +1,95 @@
+#include "host/gate.h"
+
+#include <pthread.h>
+#include <sys/single_threaded.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <thread>
+
+#include "core/stopwatch.h"
+#include "core/threads.h"
+
+namespace gpublas::host {
+namespace {
+
+constinit std::atomic<bool> retired{false};
+constinit std::atomic<int> searches{0};
+thread_local int own_shared_visits = 0;
+thread_local int own_closings = 0;
+
+void pause_briefly() {
+  const CallerShielded shielded;
+  std::this_thread::sleep_for(std::chrono::microseconds(20));
+}
+
+}  // namespace
+
+class Gatekeeper {
+ public:
+  static void close() {
+    if (++own_closings > 1) return;
+    ++Visit::closings;
+    if (__libc_single_threaded != 0) return;
+    // Visitors have no memory fence, which would double the cost of a small call. The first pause is ample for the
+    // mark of one that has just found the gate open to leave its core.
+    do pause_briefly();
+    while (other_visitors() > 0);
+  }
+
+  static void open() {
+    if (--own_closings == 0) --Visit::closings;
+  }
+
+  // The marks and closings of the parent's other threads would stay for ever.
+  static void open_in_child() {
+    const Counters::Row* own = Counters::own_row();
+    Counters::for_each_row([own](Counters::Row& row) {
+      if (&row != own) row[Counters::kHostVisits] = 0;
+    });
+    Counters::shared_row()[Counters::kHostVisits] = own_shared_visits;
+    searches = 0;
+    Visit::closings = --own_closings > 0 || retired ? 1 : 0;
+  }
+
+ private:
+  // This thread may be inside the host itself, and have come here from a signal handler.
+  static Index other_visitors() {
+    const Counters::Row* own = Counters::own_row();
+    Index visitors = -own_shared_visits;
+    Counters::for_each_row([&](const Counters::Row& row) {
+      if (&row != own) visitors += row[Counters::kHostVisits];
+    });
+    return visitors;
+  }
+};
+
+void guard_against_fork_and_exit() {
+  pthread_atfork(Gatekeeper::close, Gatekeeper::open, Gatekeeper::open_in_child);
+  std::atexit(retire);
+}
+
+void retire() {
+  // An exit from a library's constructor holds the lock that a search needs.
+  constexpr double kPatienceWithSearches = 2;
+  retired = true;
+  Gatekeeper::close();
+  const CallerShielded shielded;
+  for (const Stopwatch watch; searches > 0 && watch.seconds() < kPatienceWithSearches;) pause_briefly();
+}
+
+Search::Search() { ++searches; }
+Search::~Search() { --searches; }
+bool Search::admitted() const { return !retired; }
+
+bool Visit::await_opening() {
+  while (!is_open() && !retired && own_closings == 0) pause_briefly();
+  return is_open();
+}
+
+void Visit::mark_shared(int change) {
+  own_shared_visits += change;
+  Counters::shared_row()[Counters::kHostVisits] += change;
+}
+
+}  // namespace gpublas::host

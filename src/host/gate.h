@@ -1,0 +1,69 @@
+// OpenBLAS stops its threads at a fork and frees its buffers at exit, which hangs or crashes a call that another thread
+// is making. So every call to a host passes this gate, and a fork or exit first closes it and lets the calls end.
+#pragma once
+
+#include <atomic>
+
+#include "core/counters.h"
+
+namespace gpublas::host {
+
+// Handlers run newest first, so call this again for each host that is found.
+void guard_against_fork_and_exit();
+
+// Closes the gate for good, and waits for other threads' calls and searches.
+void retire();
+
+// Lasts while this thread looks for a host. Opening a library during exit would run its constructors a second time.
+class Search {
+ public:
+  Search();
+  ~Search();
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
+
+  [[nodiscard]] bool admitted() const;
+};
+
+// Lasts as long as a call to a host, which may be made only if the visit is admitted.
+class Visit {
+ public:
+  Visit() : Visit(Counters::own_row()) {}
+  // With the thread's own row, this and the destructor are a few instructions and call nothing.
+  explicit Visit(Counters::Row* own) : own_(own) {
+    mark(1);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  ~Visit() { mark(-1); }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+
+  [[nodiscard]] bool admitted() const { return is_open(); }
+  static bool is_open() { return closings.load(std::memory_order_acquire) == 0; }
+  // False at once if the gate will not open again, or not before this thread goes on.
+  static bool await_opening();
+
+ private:
+  friend class Gatekeeper;
+
+  void mark(int change) const {
+    own_ != nullptr ? Counters::add_to_own(*own_, Counters::kHostVisits, change) : mark_shared(change);
+  }
+  [[gnu::cold]] static void mark_shared(int change);
+
+  static inline constinit std::atomic<int> closings{0};
+
+  Counters::Row* own_;
+};
+
+// For what only the host can do: waits out another thread's fork. False, with nothing done, once the process is
+// exiting.
+template <class Action>
+bool visit_when_open(Action action) {
+  do {
+    if (const Visit visit; visit.admitted()) return action(), true;
+  } while (Visit::await_opening());
+  return false;
+}
+
+}  // namespace gpublas::host

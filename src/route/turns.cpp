@@ -1,0 +1,76 @@
+#include "route/turns.h"
+
+#include <algorithm>
+#include <cmath>
+#include <condition_variable>
+
+namespace gpublas::route {
+
+using Seconds = std::chrono::duration<double>;
+
+// Lives on its thread's stack.
+struct Turns::Waiter {
+  Claim claim;
+  Waiter* next = nullptr;
+  bool has_turn = false;
+  std::condition_variable woken{};
+};
+
+bool Turns::take(const Claim& claim) {
+  std::unique_lock guard(lock_);
+  if (!held_) return begin_turn(claim), true;
+  if (!is_worth_waiting(claim)) return false;
+  Waiter self{claim};
+  *link_to(nullptr) = &self;
+  const auto has_turn = [&] { return self.has_turn; };
+  if (claim.patience >= Claim::kForever) {
+    self.woken.wait(guard, has_turn);
+  } else if (!self.woken.wait_for(guard, Seconds(claim.patience), has_turn)) {
+    *link_to(&self) = self.next;
+  }
+  return self.has_turn;
+}
+
+// The turn is handed over, not dropped: a thread that calls in a loop would take it again before a sleeper woke.
+void Turns::pass_on() {
+  const std::lock_guard guard(lock_);
+  held_ = false;
+  Waiter* const next = first_;
+  if (next == nullptr) return;
+  first_ = next->next;
+  begin_turn(next->claim);
+  next->has_turn = true;
+  next->woken.notify_one();
+}
+
+int Turns::waiting() {
+  const std::lock_guard guard(lock_);
+  int count = 0;
+  for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) ++count;
+  return count;
+}
+
+bool Turns::is_worth_waiting(const Claim& claim) const {
+  // A turn that is overdue is taken to last as long again.
+  double wait = std::abs(held_for_ - Seconds(Clock::now() - held_since_).count());
+  double longest = held_for_;
+  for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) {
+    wait += waiter->claim.seconds;
+    longest = std::max(longest, waiter->claim.seconds);
+  }
+  return wait <= claim.patience && !(claim.shuns_long_calls && longest >= Claim::kLong);
+}
+
+void Turns::begin_turn(const Claim& claim) {
+  held_ = true;
+  held_for_ = claim.seconds;
+  held_since_ = Clock::now();
+}
+
+Turns::Waiter** Turns::link_to(const Waiter* waiter) {
+  Waiter** link = &first_;
+  while (*link != waiter) link = &(*link)->next;
+  return link;
+}
+
+}  // namespace gpublas::route
