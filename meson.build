@@ -11,6 +11,11 @@ if host_machine.cpu_family() == 'x86_64'
   # With its generic tuning, GCC fills a Call with `rep stos`, which takes longer than a small call's arithmetic.
   add_project_arguments('-mtune=skylake', language: 'cpp')
 endif
+sanitized = get_option('b_sanitize') != 'none'
+if sanitized
+  # This check alone makes inlined code many times slower to compile.
+  add_project_arguments('-fno-sanitize-address-use-after-scope', '-fno-sanitize-recover=all', language: 'cpp')
+endif
 
 toolkit_dir = get_option('toolkit_dir')
 cuda_args = fs.is_dir(toolkit_dir / 'include') ? ['-isystem', toolkit_dir / 'include'] : []

@@ -12,16 +12,17 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 kernel_sets = []
 foreach name, flags : instruction_sets
+  # Checks for undefined behaviour take long to compile, and one build of this source is enough for them.
+  checks = sanitized and name != 'Portable' ? '-fno-sanitize=undefined' : []
   kernel_sets += static_library('kernels_' + name.to_lower(), 'cpu/simd/kernel_set.cpp',
     # Optimised in every kind of build: otherwise shared inline functions would be emitted with these instructions.
-    cpp_args: [flags, '-O3', '-ffp-contract=fast', '-DGPUBLAS_KERNEL_SET=k@0@Kernels'.format(name)],
+    cpp_args: [flags, checks, sanitized ? '-O1' : '-O3', '-ffp-contract=fast', '-DGPUBLAS_KERNEL_SET=k@0@Kernels'.format(name)],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',
   )
 endforeach
 
-# Everything but the exported symbols and the device, so that tests can link it with a device of their own.
-internals = static_library('internals',
+core_and_cpu = static_library('core_and_cpu',
   'core/cpu_count.cpp',
   'core/message.cpp',
   'core/ranks.cpp',
@@ -40,6 +41,13 @@ internals = static_library('internals',
   'cpu/reductions.cpp',
   'cpu/scratch.cpp',
   'cpu/triangular.cpp',
+  link_whole: kernel_sets,
+  include_directories: private_headers,
+  gnu_symbol_visibility: 'hidden',
+)
+
+# Everything but the exported symbols and the device, so that tests can link it with a device of their own.
+internals = static_library('internals',
   'gpu/engine/chunk_stream.cpp',
   'gpu/engine/copy.cpp',
   'gpu/engine/crew.cpp',
@@ -75,7 +83,7 @@ internals = static_library('internals',
   'route/shortcut.cpp',
   'route/through_host.cpp',
   'route/turns.cpp',
-  link_whole: kernel_sets,
+  link_whole: core_and_cpu,
   cpp_args: [cuda_args, has_cuda_arg],
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
@@ -85,8 +93,9 @@ families = []
 foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
   families += static_library('names_' + family, 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
     family.startswith('pypi') ? [] : ['abi/auxiliary.cpp', 'abi/batch.cpp', 'abi/default_handlers.cpp'],
-    # Packing a Call's fields into vectors costs more than storing them.
-    cpp_args: ['-fno-tree-slp-vectorize', '-DGPUBLAS_FAMILY=' + family],
+    # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
+    cpp_args: ['-fno-tree-slp-vectorize', '-DGPUBLAS_FAMILY=' + family, sanitized ? '-Dflatten=unused' : []],
+    override_options: sanitized ? 'optimization=0' : [],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',
   )
@@ -119,7 +128,7 @@ library_link_args = [
   # Our threads and exit handlers outlive a dlclose.
   '-Wl,-z,nodelete',
   # Preloading the system's libstdc++ would displace a newer one that the program brings.
-  '-static-libstdc++',
+  sanitized ? [] : '-static-libstdc++',
 ]
 
 libgpublas = shared_library('gpublas',

@@ -1,6 +1,6 @@
 test_headers = [public_headers, include_directories('.')]
 test_deps = declare_dependency(
-  compile_args: has_cuda_arg,
+  compile_args: [has_cuda_arg, '-DGPUBLAS_SANITIZED=@0@'.format(sanitized)],
   include_directories: test_headers,
   dependencies: [cmocka, system_deps],
 )
@@ -31,6 +31,10 @@ lower_precision = {
   'CUBLAS_EMULATION_STRATEGY': 'eager', 'CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT': '16',
 }
 
+# What `./dev sanitize` runs: 'sanitize' under AddressSanitizer, and 'threads', a part of it, under ThreadSanitizer.
+with_threads = ['sanitize', 'threads']
+
+subdir('standin')
 subdir('blas')
 subdir('netlib')
 subdir('fortran')
@@ -39,3 +43,4 @@ subdir('unit')
 subdir('process')
 subdir('cli')
 subdir('programs')
+subdir('structure')

@@ -31,7 +31,7 @@ uint64_t gpublas_counter(gpublas_counter_id id);
 typedef enum gpublas_mode {
   GPUBLAS_MODE_AUTO = 0, /* each call runs where it is predicted to be faster */
   GPUBLAS_MODE_CPU = 1,
-  GPUBLAS_MODE_GPU = 2 /* every call that has a GPU path takes it */
+  GPUBLAS_MODE_GPU = 2 /* every call that has a GPU path takes it, unless it is small and a long one is ahead */
 } gpublas_mode;
 
 /* Overrides GPUBLAS_MODE for the later calls of all threads. A value that is no mode gives a message and is ignored. */

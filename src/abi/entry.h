@@ -6,7 +6,6 @@
 
 #include "abi/caller.h"
 #include "abi/names.h"
-#include "core/counters.h"
 
 namespace gpublas::abi {
 inline namespace GPUBLAS_FAMILY {
@@ -56,22 +55,18 @@ struct Signature<R(Parameters...)> {
 
 // Two ways to define `symbol` as the expression `call`, which uses a `caller`. The first rehearses the call, and hands
 // it to the host's function if it can: that adds a few nanoseconds to a small call, where building a Call adds thirty.
-#define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call)       \
-  [[gnu::noinline]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {               \
-    const Caller caller = make_caller;                                                     \
-    return call;                                                                           \
-  }                                                                                        \
-  GPUBLAS_EXPORT [[gnu::flatten]] Result symbol parameters {                               \
-    void* twin = nullptr;                                                                  \
-    const Caller caller = make_caller.rehearsing(twin);                                    \
-    call;                                                                                  \
-    if (auto* own = twin != nullptr ? gpublas::Counters::own_row() : nullptr) [[likely]] { \
-      if (const gpublas::host::Visit visit(own); visit.admitted()) [[likely]] {            \
-        gpublas::Counters::add_to_own(*own, GPUBLAS_HOST_CALLS, 1);                        \
-        return reinterpret_cast<decltype(&symbol)>(twin) arguments;                        \
-      }                                                                                    \
-    }                                                                                      \
-    return GPUBLAS_FOR(in_full_, symbol) arguments;                                        \
+#define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call) \
+  [[gnu::noinline]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {         \
+    const Caller caller = make_caller;                                               \
+    return call;                                                                     \
+  }                                                                                  \
+  GPUBLAS_EXPORT [[gnu::flatten]] Result symbol parameters {                         \
+    void* twin = nullptr;                                                            \
+    const Caller caller = make_caller.rehearsing(twin);                              \
+    call;                                                                            \
+    return gpublas::route::forward_or(                                               \
+        twin, [&] { return reinterpret_cast<decltype(&symbol)>(twin) arguments; },   \
+        [&] { return GPUBLAS_FOR(in_full_, symbol) arguments; });                    \
   }
 #define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call) \
   GPUBLAS_EXPORT Result symbol parameters {                                      \

@@ -145,9 +145,11 @@ template <auto Dot>
 [[gnu::flatten]] auto complex_dot(Caller caller, Index n, In x, Index incx, In y, Index incy) {
   void* twin = nullptr;
   auto result = Dot(Caller::cblas(kFamily).rehearsing(twin), n, x, incx, y, incy);
-  if (twin == nullptr) return Dot(caller, n, x, incx, y, incy);
-  reinterpret_cast<void (*)(Index, In, Index, In, Index, Out)>(twin)(n, x, incx, y, incy, &result);
-  return result;
+  const auto on_host = [&] {
+    reinterpret_cast<void (*)(Index, In, Index, In, Index, Out)>(twin)(n, x, incx, y, incy, &result);
+    return result;
+  };
+  return route::forward_or(twin, on_host, [&] { return Dot(caller, n, x, incx, y, incy); });
 }
 
 template <class T>

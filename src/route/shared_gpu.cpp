@@ -39,8 +39,8 @@ constinit std::atomic<bool> starting{false};
 constinit std::atomic<gpu::Executor*> executor{nullptr};  // never replaced
 constinit std::atomic<bool> forked{false};
 constinit std::atomic<bool> exiting{false};
-constinit Turns turns;
-thread_local bool has_turn = false;
+constinit Turns turns;              // NOLINT(bugprone-throwing-static-initialization): it is constant
+thread_local bool in_line = false;  // this thread has the turn, or waits for it
 
 // Guarded by the turn.
 constinit std::array<char, 256> last_cause{};
@@ -50,17 +50,22 @@ constinit bool watching_memory = false;
 class Turn {
  public:
   explicit Turn(Claim claim = {}) {
+    in_line = true;
     if (executor == nullptr) claim.patience = std::min(claim.patience, kPatienceWithStart);
-    has_turn = turns.take(claim);
+    granted_ = turns.take(claim);
   }
   ~Turn() {
-    if (std::exchange(has_turn, false)) turns.pass_on();
+    if (granted_) turns.pass_on();
+    in_line = false;
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
 
+  [[nodiscard]] bool granted() const { return granted_; }
+
  private:
   CallerShielded shielded_;
+  bool granted_ = false;
 };
 
 // Other threads may be reading the first cause.
@@ -88,7 +93,7 @@ bool may_start() {
 void stop_for_exit() {
   exiting = true;
   unusable = "the process is exiting";
-  if (!forked && !has_turn && starting_process == getpid()) const Turn wait;
+  if (!forked && !in_line && starting_process == getpid()) const Turn wait;
   host::retire();
 }
 
@@ -110,9 +115,9 @@ void open_executor() {
 // What the GPUs hold is given back even after failures have put them out of use. False if there is nothing to be done.
 template <class Action>
 bool give_back(Action action) {
-  if (executor == nullptr || forked || exiting || has_turn) return false;
+  if (executor == nullptr || forked || exiting || in_line) return false;
   const Turn turn;
-  if (!has_turn || exiting) return false;
+  if (!turn.granted() || exiting) return false;
   action(*executor.load());
   return true;
 }
@@ -137,9 +142,12 @@ void have_memory_watched(const gpu::Executor& gpus) {
 // if this thread has the turn already: the host may call us while it finishes a failed call.
 template <class Action>
 void with_executor(const Claim& claim, Action action) {
-  if (has_turn || unusable != nullptr || (executor == nullptr && !may_start())) return;
+  if (in_line || unusable != nullptr || (executor == nullptr && !may_start())) return;
   const Turn turn(claim);
-  if (!has_turn) return;
+  if (!turn.granted()) {
+    if (settings().reproducible) warn_about_gpu("a call gave up waiting for the GPU to start, so bits may differ");
+    return;
+  }
   if (unusable == nullptr && executor == nullptr) open_executor();
   if (unusable != nullptr) return;
   gpu::Executor& gpus = *executor;

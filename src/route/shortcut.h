@@ -16,12 +16,24 @@ void update_shortcuts();
 
 inline bool skips_routing(const Call& call) { return weight(call) < unrouted_below.load(std::memory_order_relaxed); }
 
-// The function that the entry point may now call during a host::Visit, or null if it must dispatch().
+// The function that the entry point may now call through forward_or(), or null if it must dispatch().
 inline void* forward(const Call& call, host::Form form) {
   const host::HostBlas* blas = host::known_host_blas(call.family);
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || blas == nullptr) return nullptr;
   void* twin = blas->twin(call.family, form, call.routine, call.precision);
   return twin != nullptr && suits_host(call, *blas) ? twin : nullptr;
+}
+
+// Runs `on_host`, which calls `twin`, if there is one and nothing stands in the way.
+template <class OnHost, class Otherwise>
+auto forward_or(const void* twin, OnHost on_host, Otherwise otherwise) {
+  if (Counters::Row* own = twin != nullptr ? Counters::own_row() : nullptr) [[likely]] {
+    if (const host::Visit visit(own); visit.admitted()) [[likely]] {
+      Counters::add_to_own(*own, GPUBLAS_HOST_CALLS, 1);
+      return on_host();
+    }
+  }
+  return otherwise();
 }
 
 }  // namespace gpublas::route

@@ -58,7 +58,7 @@ bool Turns::is_worth_waiting(const Claim& claim) const {
     wait += waiter->claim.seconds;
     longest = std::max(longest, waiter->claim.seconds);
   }
-  return wait <= claim.patience && !(claim.shuns_long_calls && longest >= Claim::kLong);
+  return wait <= claim.patience && (longest < Claim::kLong || !claim.shuns_long_calls);
 }
 
 void Turns::begin_turn(const Claim& claim) {

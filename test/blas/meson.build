@@ -14,13 +14,23 @@ configurations = {
   'gpu, twice': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '12M', 'GPUBLAS_DEVICES': '0,0'}],
 }
 
+to_sanitize = ['builtin', 'builtin, portable', 'host', 'simulated, three devices']
+threaded = [
+  ['batch', 'builtin'], ['gemm', 'builtin'], ['level1', 'builtin'], ['routines', 'builtin'],
+  ['batch', 'simulated, three devices'], ['gemm', 'simulated, three devices'], ['memory', 'simulated, three devices'],
+]
+# The library is what sanitizers are to watch, and making and checking the data would take most of their time.
+unwatched = sanitized ? '-fno-sanitize=all' : []
+
 suite_support = static_library('suite_support', 'placed.cpp', 'suite.cpp', 'trial.cpp',
+  cpp_args: unwatched,
   dependencies: test_deps,
-  override_options: test_options,
+  override_options: test_options + 'unity=off',  # CMocka's header must come last
 )
 
 foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide']
   code = static_library(name + '_suite', name + '_test.cpp',
+    cpp_args: unwatched,
     dependencies: test_deps,
     override_options: test_options,
   )
@@ -29,9 +39,15 @@ foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide
     programs += {kind: executable(name + '_' + kind, link_whole: code, link_with: [suite_support, lib], dependencies: test_deps)}
   endforeach
   foreach label, setup : configurations
+    checks = [name, label] in threaded ? with_threads : 'sanitize'
     test('@0@ (@1@)'.format(name, label), programs[setup[1]],
-      args: setup[0], env: default_settings + setup[2], suite: setup[0], timeout: 300)
+      args: setup[0], env: default_settings + setup[2], timeout: 300,
+      suite: label in to_sanitize ? [setup[0], checks] : setup[0])
   endforeach
+  if name in ['batch', 'routines']
+    test(name + ' (stand-in)', programs['shipped'], args: 'gpu', env: default_settings + on_gpu + on_standin,
+      depends: standin, suite: 'standin', timeout: 300)
+  endif
   foreach label : name in ['batch', 'routines'] ? ['simulated, three devices', 'gpu'] : []
     setup = configurations[label]
     test('@0@ (@1@, any memory)'.format(name, label), programs[setup[1]],
@@ -48,5 +64,5 @@ endforeach
 test('errors',
   executable('errors_test', 'errors_test.cpp', link_with: libgpublas, dependencies: test_deps,
     override_options: test_options),
-  env: default_settings,
+  env: default_settings, suite: 'sanitize',
 )

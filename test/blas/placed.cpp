@@ -3,12 +3,14 @@
 #include <dlfcn.h>
 #include <gpublas.h>
 
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
+
+#include "support/real_gpu.h"
 
 namespace suite {
 namespace {
+
+using support::cuda;
 
 // Null unless the library under test is the simulated one.
 template <class Function>
@@ -16,20 +18,9 @@ Function* simulated(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
-template <class... Arguments>
-void cuda(const char* name, Arguments... arguments) {
-  static void* const kDriver = dlopen("libcuda.so.1", RTLD_LAZY);
-  if (const int status = reinterpret_cast<int (*)(Arguments...)>(dlsym(kDriver, name))(arguments...); status != 0) {
-    std::fprintf(stderr, "%s failed with status %d\n", name, status);
-    std::abort();
-  }
-}
-
 void* allocate(bool managed, std::size_t bytes) {
   if (auto* hook = simulated<void*(bool, std::size_t)>("gpublas_simulated_allocate")) return hook(managed, bytes);
-  static void* context = nullptr;
-  if (context == nullptr) cuda("cuDevicePrimaryCtxRetain", &context, 0);
-  cuda("cuCtxSetCurrent", context);
+  support::enter_primary_context();
   void* memory = nullptr;
   managed ? cuda("cuMemAllocManaged", &memory, bytes, 1U) : cuda("cuMemAlloc_v2", &memory, bytes);
   return memory;

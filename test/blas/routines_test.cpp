@@ -7,6 +7,7 @@
 
 #include "blas/suite.h"
 #include "blas/trial.h"
+#include "support/sanitizers.h"
 
 #include "support/cmocka.h"
 
@@ -53,7 +54,7 @@ void compare(const std::string& names, const std::function<int(Trial&)>& argumen
     support::Random random(precision);
     const std::uint64_t on_gpu_before = gpublas_counter(GPUBLAS_GPU_CALLS);
     const std::uint64_t on_cpu_before = cpu_calls();
-    for (int i = 0; i < 24; ++i) {
+    for (int i = 0; i < (support::kSanitized ? 6 : 24); ++i) {
       Trial trial(precision, static_cast<Interface>(i % 3), random);
       const int terms = arguments(trial);
       const std::string difference =

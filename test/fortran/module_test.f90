@@ -61,6 +61,8 @@ contains
     call expect(dasum(100, pinned, 1) == 200, 'pinned')
     call gpublas_release_promise(c_loc(pinned))
     call gpublas_free(c_loc(pinned))
+    call gpublas_release_gpu_memory()
+    call expect(gpublas_counter(gpublas_device_bytes) == 0, 'release')
   end subroutine
 
   subroutine expect(condition, what)

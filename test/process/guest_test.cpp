@@ -1,4 +1,6 @@
 // The shipped library inside other programs, whatever the machine has.
+#include <unistd.h>
+
 #include "process/child.h"
 
 #include "support/cmocka.h"
@@ -128,6 +130,24 @@ void a_host_that_returns_floats_as_doubles_keeps_its_other_routines() {
   expect_count(child.err, "sdot n=3: builtin", 1);
 }
 
+// The loader treats a program whose effective group is not its real one as it does a setuid one.
+void a_privileged_program_loads_nothing_that_variables_name() {
+  if (geteuid() != 0) skip();
+  const Words settings{"GPUBLAS_CPU_BLAS=" + built("PLAIN_BLAS"), "GPUBLAS_LOG=calls"};
+  const Words command{built("FORCE_GPU"), built("LIBRARY")};
+  const Finished ordinary = succeed(command, settings);
+  assert_true(count(ordinary.out, "libplain_blas") > 0 && count(ordinary.out, "privileged") == 0);
+
+  Words privileged{"setpriv", "--egid=65534", "--keep-groups"};
+  privileged.insert(privileged.end(), command.begin(), command.end());
+  const Finished child = succeed(privileged, settings);
+  expect_count(child.out, "privileged", 1);
+  for (const char* library : {"libplain_blas", "libopenblas", "libcu"}) expect_count(child.out, library, 0);
+  assert_string_equal(
+      child.err.c_str(),
+      "gpublas: GPUBLAS_MODE=gpu, but calls run on the CPU: the program is setuid or setgid, or has capabilities\n");
+}
+
 }  // namespace
 
 int main() {
@@ -147,6 +167,7 @@ int main() {
       TEST(a_forked_child_has_threads_of_its_own),
       TEST(an_unsuitable_host_is_refused_with_the_cause),
       TEST(a_host_that_returns_floats_as_doubles_keeps_its_other_routines),
+      TEST(a_privileged_program_loads_nothing_that_variables_name),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -7,6 +7,19 @@ foreach name, oddity : oddities
   odd_blas += {name: shared_library(name + '_blas', 'fixtures/odd_blas.c', c_args: oddity, override_options: 'b_lundef=false')}
 endforeach
 
+scenes = executable('scenes',
+  'scenes/beside_cuda.cpp',
+  'scenes/calls.cpp',
+  'scenes/lifetime.cpp',
+  'scenes/main.cpp',
+  'scenes/operands.cpp',
+  'scenes/soak.cpp',
+  'scenes/threads.cpp',
+  link_with: libgpublas,
+  dependencies: test_deps,
+  override_options: test_options,
+)
+
 fixtures = {
   'LIBRARY': libgpublas,
   'SIMULATED': libsimulated,
@@ -19,6 +32,12 @@ fixtures = {
   'PLAIN_BLAS': odd_blas['plain'],
   'WIDE_BLAS': odd_blas['wide'],
   'SUFFIXED_BLAS': odd_blas['suffixed'],
+  'BOOKENDS': shared_library('bookends', 'fixtures/bookends.c', include_directories: public_headers,
+    dependencies: system_deps, override_options: 'b_lundef=false'),
+  'FORCE_GPU': executable('force_gpu', 'fixtures/force_gpu.c', dependencies: system_deps),
+  'REOPEN': executable('reopen', 'fixtures/reopen.c', dependencies: system_deps),
+  'STARVE': shared_library('starve', 'fixtures/starve.c', dependencies: system_deps),
+  'SCENES': scenes,
   'COMMAND': command,
   'F2C_BLAS': odd_blas['f2c'],
   'LOOPING_BLAS': odd_blas['looping'],
@@ -35,7 +54,7 @@ endforeach
 
 child = static_library('child', 'child.cpp', dependencies: test_deps, override_options: test_options)
 process_tests = {}
-foreach name : ['guest', 'offload']
+foreach name : ['conduct', 'faults', 'guest', 'offload']
   process_tests += {name: executable(name + '_test', name + '_test.cpp',
     link_with: child, dependencies: test_deps, override_options: test_options)}
 endforeach
@@ -45,6 +64,15 @@ foreach kind : ['simulated', 'gpu']
   test('offload (@0@)'.format(kind), process_tests['offload'],
     args: kind, env: fixture_env, depends: fixture_targets, suite: kind, timeout: 300)
 endforeach
+
+foreach machine, suite : {'cpu': 'process', 'stand-in': 'standin', 'gpu': 'gpu'}
+  test('conduct (@0@)'.format(machine), process_tests['conduct'],
+    args: machine, env: fixture_env + (suite == 'standin' ? on_standin : {}), depends: [scenes, standin],
+    # It fills the GPU's memory.
+    is_parallel: machine != 'gpu', suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600, priority: 1)
+endforeach
+test('faults in whole programs', process_tests['faults'],
+  env: fixture_env + on_standin, depends: [fixture_targets, standin], suite: 'standin', timeout: 300)
 
 test('install', find_program('install_test.sh'),
   args: [meson.project_build_root(), files('../demo/demo.c', '../../fortran/example.f90')],

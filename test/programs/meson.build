@@ -10,7 +10,7 @@ endforeach
 
 foreach recipe : ['C', 'Fortran', 'NumPy and SciPy from PyPI', 'NumPy and SciPy from Debian', 'R', 'Octave', 'MPI', 'Moving from NVBLAS']
   foreach kind, library : {'simulated': libsimulated, 'gpu': libgpublas}
-    test('recipe: @0@ (@1@)'.format(recipe, kind), find_program('recipe_test.sh'),
+    test('recipe for @0@ (@1@)'.format(recipe, kind), find_program('recipe_test.sh'),
       args: [files('../../docs/recipes.md'), recipe, meson.project_build_root(), library.full_path(), has_gpu.full_path()],
       depends: [command, libgpublas, library, has_gpu], env: default_settings,
       suite: kind == 'gpu' ? kind : 'programs', timeout: 300, is_parallel: recipe != 'MPI' or kind == 'gpu')
@@ -19,3 +19,11 @@ endforeach
 
 test('ScaLAPACK', find_program('scalapack_test.sh'), args: libsimulated, env: default_settings, suite: 'programs',
   is_parallel: false, timeout: 300)
+
+scripts = [['forked_pool.py', 'numpy', 'programs'], ['forked_pool.py', 'numpy', 'gpu'], ['beside_torch.py', 'torch', 'gpu']]
+foreach setup : scripts
+  test('@0@ (@1@)'.format(setup[0], setup[2] == 'gpu' ? 'gpu' : 'stand-in'), find_program('script_test.sh'),
+    args: [command.full_path(), wheels / 'bin/python', files(setup[0]), has_gpu.full_path(), setup[1]],
+    depends: [command, libgpublas, has_gpu, standin], env: default_settings + (setup[2] == 'gpu' ? {} : on_standin),
+    suite: setup[2], timeout: 300)
+endforeach

@@ -57,9 +57,10 @@ Index SimulatedDevice::free_memory() {
 std::byte* SimulatedDevice::allocate(Index bytes) {
   count_operation();
   if (bytes > std::min(options_.memory - used_memory_, options_.largest_allocation)) return nullptr;
+  std::byte* memory = add_block(device_, bytes);
   used_memory_ += bytes;
   peak_memory_ = std::max(peak_memory_, used_memory_);
-  return add_block(device_, bytes);
+  return memory;
 }
 
 void SimulatedDevice::release(std::byte* memory) {

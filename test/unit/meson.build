@@ -1,4 +1,4 @@
-foreach name : ['executor', 'machines', 'plan', 'ranks', 'router', 'settings', 'worker_pool']
+foreach name : ['executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'turns', 'worker_pool']
   test(name,
     executable(name + '_test', name + '_test.cpp',
       include_directories: private_headers,
@@ -7,7 +7,7 @@ foreach name : ['executor', 'machines', 'plan', 'ranks', 'router', 'settings', '
       override_options: test_options,
     ),
     env: default_settings,
-    suite: 'unit',
+    suite: ['unit', name in ['executor', 'turns', 'worker_pool'] ? with_threads : 'sanitize'],
     timeout: 300,
   )
 endforeach

@@ -7,9 +7,11 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "core/cpu_count.h"
+#include "support/numbers.h"
 
 #include "support/cmocka.h"
 
@@ -104,6 +106,87 @@ void bad_values_give_one_line_and_the_default() {
   check("GPUBLAS_CPU_BLAS", {std::string(5000, 'x').c_str()});
 }
 
+// All that a variable can change.
+auto essence(const Settings& s) {
+  return std::tuple(s.mode, s.log, s.simd, s.arithmetic, s.devices.all, s.devices.count, s.devices.numbers,
+                    s.gpu_memory.bytes_of(kTotal), s.threads, s.reproducible, s.builtin_only);
+}
+
+constexpr std::array kVariables{"GPUBLAS_MODE",       "GPUBLAS_LOG",          "GPUBLAS_SIMD",
+                                "GPUBLAS_PRECISION",  "GPUBLAS_REPRODUCIBLE", "GPUBLAS_DEVICES",
+                                "GPUBLAS_GPU_MEMORY", "GPUBLAS_THREADS",      "GPUBLAS_CPU_BLAS"};
+
+// Pieces of good values and any other bytes, strung together.
+std::string random_text(support::Random& random) {
+  std::string text;
+  for (int pieces = random.one_of({1, 1, 2, 2, 3, 6, 70}); pieces > 0; --pieces) {
+    switch (random.between(0, 4)) {
+      case 0:
+        text += random.one_of({"gpu", "cpu", "calls", "avx2", "tf32", "on", "no", "all", "builtin", "inf"});
+        break;
+      case 1: text += random.one_of({"m", "g", "tib", "kb", "%", ".", ",", " ", "\t", "\n", "-", "e9", "%s%n"}); break;
+      case 2: text += static_cast<char>(random.between(1, 255)); break;
+      default: text += std::to_string(random.between(0, random.one_of({1, 99, 5000, INT_MAX})));
+    }
+  }
+  return text;
+}
+
+std::string retyped(std::string text, support::Random& random) {
+  for (char& letter : text) {
+    if (letter >= 'a' && letter <= 'z' && random.between(0, 1) == 1) letter = static_cast<char>(letter - 'a' + 'A');
+  }
+  return random.one_of({"", " ", "\t "}) + text + random.one_of({"", " ", "\n", "\r\n"});
+}
+
+void any_text_is_taken_or_refused_whatever_its_case_and_blanks() {
+  support::Random random(1);
+  const auto defaults = essence(read_settings());
+  for (const char* name : kVariables) {
+    int changes = 0;
+    int refusals = 0;
+    for (int i = 0; i < 2000; ++i) {
+      const std::string text = random_text(random);
+      const auto [settings, message] = read_with(name, text.c_str());
+      const Reading again = read_with(name, retyped(text, random).c_str());
+      assert_true(essence(again.settings) == essence(settings) && again.message.empty() == message.empty());
+      assert_in_range(settings.threads, 0, 4096);
+      assert_in_range(settings.gpu_memory.bytes_of(kTotal), 1, kTotal);
+      assert_true(std::ranges::min(settings.devices.numbers) >= 0 && settings.devices.count <= 32);
+      changes += essence(settings) != defaults ? 1 : 0;
+      if (message.empty()) continue;
+      ++refusals;
+      assert_true(message.starts_with("gpublas: ignoring " + std::string(name) + "="));
+      assert_true(message.find(": expected ") != std::string::npos && message.find('\n') == message.size() - 1);
+      assert_true(essence(settings) == defaults);
+    }
+    assert_true(changes > 0 && (refusals > 0 || name == kVariables.back()));
+  }
+}
+
+void numbers_come_back_as_they_were_written() {
+  support::Random random(2);
+  for (int i = 0; i < 300; ++i) {
+    const int number = random.between(1024, 4096);
+    const int power = random.between(1, 3);
+    const std::string unit = random.one_of({"", " "}) + std::string(1, "bkmg"[power]) + random.one_of({"", "b", "ib"});
+    const auto read = [&](const char* name, const std::string& text) {
+      return accepted(name, retyped(text, random).c_str());
+    };
+    assert_int_equal(read("GPUBLAS_GPU_MEMORY", std::to_string(number) + unit).gpu_memory.bytes,
+                     Index{number} << (10 * power));
+    assert_int_equal(read("GPUBLAS_THREADS", std::to_string(number)).threads, number);
+
+    DeviceList wanted{.count = random.between(1, 32)};
+    std::string list;
+    for (int k = 0; k < wanted.count; ++k)
+      list += (k == 0 ? "" : random.one_of({",", " ", ", ", " ,"})) +
+              std::to_string(wanted.numbers[k] = random.between(0, 15));
+    const DeviceList devices = read("GPUBLAS_DEVICES", list).devices;
+    assert_true(devices.count == wanted.count && devices.numbers == wanted.numbers);
+  }
+}
+
 void cgroup_quotas() {
   std::string root = std::filesystem::temp_directory_path() / "gpublas-XXXXXX";
   assert_non_null(mkdtemp(root.data()));
@@ -137,8 +220,14 @@ void openmp_limits_the_threads() {
 
 int main() {
   const CMUnitTest tests[] = {
-      TEST(words_in_any_case_with_blanks_around),     TEST(memory_sizes),  TEST(device_lists),
-      TEST(bad_values_give_one_line_and_the_default), TEST(cgroup_quotas), TEST(openmp_limits_the_threads),
+      TEST(words_in_any_case_with_blanks_around),
+      TEST(memory_sizes),
+      TEST(device_lists),
+      TEST(bad_values_give_one_line_and_the_default),
+      TEST(any_text_is_taken_or_refused_whatever_its_case_and_blanks),
+      TEST(numbers_come_back_as_they_were_written),
+      TEST(cgroup_quotas),
+      TEST(openmp_limits_the_threads),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

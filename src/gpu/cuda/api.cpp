@@ -51,8 +51,10 @@ const Driver* loaded_driver() noexcept {
   if (loads == loads_searched) return found;
   try {
     const Loading loading;
-    if (const std::optional<SharedLibrary> library = SharedLibrary::open_if_loaded(kDriverName))
-      found = new Driver{*library};
+    if (const std::optional<SharedLibrary> library = SharedLibrary::open_if_loaded(kDriverName)) {
+      const auto* fresh = new Driver{*library};
+      if (const Driver* none = nullptr; !found.compare_exchange_strong(none, fresh)) delete fresh;
+    }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): too old a driver is as good as none
   }
   loads_searched = loads;

@@ -1,0 +1,165 @@
+// The program, or another one, uses CUDA itself.
+#include <cblas.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+
+#include "process/scenes/calls.h"
+#include "process/scenes/scene.h"
+#include "support/real_gpu.h"
+
+namespace scenes {
+namespace {
+
+using support::cuda;
+
+void product_on_gpu() {
+  require(uses_gpu([] { product(300); }), "the GPU was not used");
+}
+
+void* current_context() {
+  void* context = nullptr;
+  cuda("cuCtxGetCurrent", &context);
+  return context;
+}
+
+// What cudaDeviceReset does.
+void reset_between_calls() {
+  auto* pinned = static_cast<double*>(gpublas_malloc(8000));
+  std::fill_n(pinned, 1000, 1);
+  for (int i = 0; i < 3; ++i) {
+    require(gpublas_promise_unchanged(pinned, 8000) == 1, "no promise");
+    product_on_gpu();
+    cuda("cuDevicePrimaryCtxReset_v2", 0);
+    if (i == 1) gpublas_release_gpu_memory();
+    require(cblas_ddot(1000, pinned, 1, pinned, 1) == 1000, "dot");
+  }
+  cuda("cuDevicePrimaryCtxReset_v2", 0);
+  gpublas_free(pinned);
+  gpublas_release_gpu_memory();
+  require(gpublas_counter(GPUBLAS_DEVICE_BYTES) == 0 && gpublas_counter(GPUBLAS_GPU_FAILURES) == 0, "counters");
+}
+
+void the_current_context_stays() {
+  product_on_gpu();
+  require(current_context() == nullptr, "a context was left current");
+  void* own = nullptr;
+  cuda("cuCtxCreate_v2", &own, 0U, 0);
+  product_on_gpu();
+  gpublas_release_gpu_memory();
+  require(current_context() == own, "the program's context is no longer current");
+}
+
+// The runtime needs a real driver.
+void the_last_error_stays() {
+  void* runtime = dlopen("libcudart.so", RTLD_LAZY);
+  require(runtime != nullptr, "no CUDA runtime");
+  const auto call = [&](const char* name, auto... arguments) {
+    return reinterpret_cast<int (*)(decltype(arguments)...)>(dlsym(runtime, name))(arguments...);
+  };
+  int device = -1;
+  require(call("cudaSetDevice", 0) == 0, "cudaSetDevice");
+  const int error = call("cudaSetDevice", 9999);
+  product_on_gpu();
+  require(error != 0 && call("cudaGetLastError") == error, "the last error changed");
+  require(call("cudaDeviceReset") == 0, "cudaDeviceReset");
+  product_on_gpu();
+  require(call("cudaGetLastError") == 0 && call("cudaGetDevice", &device) == 0 && device == 0, "an error was left");
+}
+
+void a_graph_is_being_captured() {
+  product_on_gpu();
+  support::enter_primary_context();
+  void* stream = nullptr;
+  void* graph = nullptr;
+  cuda("cuStreamCreate", &stream, 1U);
+  cuda("cuStreamBeginCapture_v2", stream, 0);
+  gpublas_release_gpu_memory();
+  product_on_gpu();
+  cuda("cuStreamEndCapture", stream, &graph);
+  int mode = 0;
+  cuda("cuThreadExchangeStreamCaptureMode", &mode);
+  require(mode == 0, "the thread's capture mode changed");
+}
+
+void a_child_of_a_program_that_uses_cuda() {
+  support::enter_primary_context();
+  await_child(start_child([] { require(!uses_gpu([] { product(300); }), "the child used the GPU"); }));
+  product_on_gpu();
+}
+
+// Another process. It must be started before this one uses CUDA.
+class Hog {
+ public:
+  Hog() {
+    require(socketpair(AF_UNIX, SOCK_STREAM, 0, ends_.data()) == 0, "socketpair");
+    process_ = start_child([this] {
+      close(ends_[0]);
+      for (char sign = 0; read(ends_[1], &sign, 1) == 1 && write(ends_[1], take_all(), 1) == 1;) continue;
+    });
+    close(ends_[1]);
+  }
+  ~Hog() {
+    close(ends_[0]);
+    await_child(process_);
+  }
+  Hog(const Hog&) = delete;
+  Hog& operator=(const Hog&) = delete;
+
+  void fill_gpu() const {
+    char sign = 0;
+    require(write(ends_[0], &sign, 1) == 1 && read(ends_[0], &sign, 1) == 1, "the other process failed");
+  }
+
+ private:
+  static const char* take_all() {
+    support::enter_primary_context();
+    void* memory = nullptr;
+    for (std::size_t bytes = std::size_t{1} << 36; bytes >= 4096; bytes /= 2) {
+      while (support::try_cuda("cuMemAlloc_v2", &memory, bytes) == 0) continue;
+    }
+    return "!";
+  }
+
+  std::array<int, 2> ends_{};
+  pid_t process_;
+};
+
+void all_calls_stay_on_the_cpu() {
+  for (const Checked& call : checked_calls<double>(170)) call();
+  require(!uses_gpu([] { product(500); }), "the GPU was not full");
+}
+
+void the_gpu_is_full_from_the_start() {
+  const Hog hog;
+  hog.fill_gpu();
+  all_calls_stay_on_the_cpu();
+}
+
+void the_gpu_is_full_for_a_while() {
+  {
+    const Hog hog;
+    for (const Checked& call : checked_calls<double>(170)) require(uses_gpu(call), "the GPU was not used");
+    gpublas_release_gpu_memory();
+    hog.fill_gpu();
+    all_calls_stay_on_the_cpu();
+  }
+  await([] { return uses_gpu([] { product(300); }); }, "the GPU is not used again");
+}
+
+}  // namespace
+
+std::span<const Scene> beside_cuda() {
+  static constexpr std::array kScenes{SCENE(product_on_gpu),
+                                      SCENE(reset_between_calls),
+                                      SCENE(the_current_context_stays),
+                                      SCENE(the_last_error_stays),
+                                      SCENE(a_graph_is_being_captured),
+                                      SCENE(a_child_of_a_program_that_uses_cuda),
+                                      SCENE(the_gpu_is_full_from_the_start),
+                                      SCENE(the_gpu_is_full_for_a_while)};
+  return kScenes;
+}
+
+}  // namespace scenes

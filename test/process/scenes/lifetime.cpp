@@ -1,0 +1,95 @@
+// Forks, exits and cancellations that meet calls in progress.
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+
+#include "process/scenes/calls.h"
+#include "process/scenes/scene.h"
+
+namespace scenes {
+namespace {
+
+// OpenBLAS uses threads for both. The first is forwarded to it, and the second is routed.
+constexpr std::array kOrders{100, 200};
+
+std::atomic<int> rounds{0};
+
+void call_for_ever() {
+  for (;; ++rounds) {
+    for (const int order : kOrders) product(order);
+  }
+}
+
+void await_rounds() {
+  await([until = rounds + 3] { return rounds >= until; }, "the other threads are stuck");
+}
+
+void busy_threads() {
+  for (int i = 0; i < 2; ++i) std::thread(call_for_ever).detach();
+  await_rounds();
+}
+
+void fork_repeatedly() {
+  for (int i = 0; i < 20; ++i) {
+    await_child(start_child([] {
+      for (const int order : kOrders) require(!uses_gpu([=] { product(order); }), "a child used its parent's GPU");
+      gpublas_release_gpu_memory();
+    }));
+  }
+  await_rounds();
+}
+
+// Each time at a later point of reading the settings, finding the host and starting the GPU.
+void fork_during_the_first_call() {
+  for (int delay = 1; delay < 40'000; delay += delay / 2 + 20) {
+    await_child(start_child([=] {
+      const std::jthread first(product, 200);
+      usleep(delay);
+      await_child(start_child([] {
+        product(200);
+        _exit(0);  // the exit handlers of a library that was half loaded are its own affair
+      }));
+    }));
+  }
+}
+
+void exit_from_thread() {
+  std::thread(std::exit, 0).detach();
+  pause();
+}
+
+// Not allowed by POSIX, but common. It must not wait for the call that it has interrupted.
+void exit_from_signal_handler() {
+  product(200);
+  std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler)
+  ualarm(20'000, 0);
+  for (;;) product(600);
+}
+
+void cancel_a_caller() {
+  const auto call_until_cancelled = [](void*) -> void* {
+    for (;; pthread_testcancel()) product(200);
+  };
+  for (const int delay : {0, 300, 3000, 30'000}) {
+    pthread_t thread{};
+    require(pthread_create(&thread, nullptr, call_until_cancelled, nullptr) == 0, "pthread_create");
+    usleep(delay);
+    require(pthread_cancel(thread) == 0 && pthread_join(thread, nullptr) == 0, "pthread_cancel");
+  }
+  product(200);
+}
+
+}  // namespace
+
+std::span<const Scene> lifetime() {
+  static constexpr std::array kScenes{
+      SCENE(busy_threads),     SCENE(fork_repeatedly),          SCENE(fork_during_the_first_call),
+      SCENE(exit_from_thread), SCENE(exit_from_signal_handler), SCENE(cancel_a_caller)};
+  return kScenes;
+}
+
+}  // namespace scenes

@@ -1,0 +1,114 @@
+// Many callers at once, and none at all.
+#include <cblas.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <latch>
+#include <thread>
+
+#include "process/scenes/calls.h"
+#include "process/scenes/scene.h"
+#include "support/sanitizers.h"
+
+namespace scenes {
+namespace {
+
+std::uint64_t device_bytes() { return gpublas_counter(GPUBLAS_DEVICE_BYTES); }
+
+void first_calls_together() {
+  constexpr int kThreads = 200;
+  const std::vector<Checked> calls = checked_calls<double>(170);
+  std::latch ready(kThreads);
+  std::vector<std::jthread> threads;
+  threads.reserve(kThreads);
+  for (int i = 0; i < kThreads; ++i)
+    threads.emplace_back([&, i] { ready.arrive_and_wait(), calls[i % calls.size()](); });
+  threads.clear();
+  require(device_bytes() < (32 << 20), "GPU memory grew with the threads");
+}
+
+void processes_together() {
+  std::vector<pid_t> children(support::kSanitized ? 4 : 32);
+  const std::vector<Checked> calls = checked_calls<double>(170);
+  for (pid_t& child : children) {
+    child = start_child([&] {
+      for (const Checked& call : calls) require(uses_gpu(call), "a process was kept off the GPU");
+      require(device_bytes() < (32 << 20), "a process took more GPU memory than it needed");
+    });
+  }
+  for (const pid_t child : children) await_child(child);
+}
+
+void small_calls_beside_a_large_one() {
+  const char* text = std::getenv("LARGE_ORDER");
+  const int n = text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : 8192;
+  const std::vector<double> ones(static_cast<std::size_t>(n) * n, 1);
+  std::vector<double> c(ones.size());
+  const int order = gpublas_get_mode() == GPUBLAS_MODE_GPU ? 64 : 400;
+  require(gpublas_warm_up() == 1, "no GPU");
+  for (int i = 0; i < 8; ++i) product(order);
+
+  const std::uint64_t sent = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
+  const std::uint64_t served = gpublas_counter(GPUBLAS_GPU_CALLS);
+  std::jthread large([&] {
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, ones.data(), n, ones.data(), n, 0, c.data(), n);
+  });
+  await([&] { return gpublas_counter(GPUBLAS_BYTES_UPLOADED) > sent; }, "the large call did not go to the GPU");
+  product(order);
+  require(gpublas_counter(GPUBLAS_GPU_CALLS) == served, "a small call ended after the large one");
+  large.join();
+  require(c.front() == n && c.back() == n, "the large product");
+}
+
+void memory_goes_back_when_asked() {
+  gpublas_release_gpu_memory();
+  require(gpublas_counter(GPUBLAS_PINNED_BYTES) == 0, "releasing memory started the GPU");
+  const std::vector<double> promised(1000, 1);
+  require(gpublas_promise_unchanged(promised.data(), 8000) == 1, "no GPU");
+  for (int i = 0; i < 2; ++i) {
+    require(uses_gpu([] { product(300); }) && device_bytes() > 8000, "no memory was kept");
+    gpublas_release_gpu_memory();
+    require(device_bytes() == 8000, "just the promised array should be left");
+    require(cblas_ddot(1000, promised.data(), 1, promised.data(), 1) == 1000, "dot");
+  }
+  gpublas_release_promise(promised.data());
+}
+
+void memory_goes_back_when_unused() {
+  product(600);
+  const std::uint64_t large = device_bytes();
+  require(large > 0, "no memory was kept");
+  await([&] { return product(20), device_bytes() < large / 2; }, "small calls kept a large call's memory");
+  await([] { return device_bytes() == 0; }, "an idle process kept its memory");
+  require(uses_gpu([] { product(600); }), "the GPU is not used again");
+}
+
+// Other libraries' threads must be kept quiet by the settings.
+void idle_threads_sleep() {
+  const std::vector<float> ones(1 << 20, 1);
+  require(cblas_sdot(1 << 20, ones.data(), 1, ones.data(), 1) == 1 << 20, "dot");
+  product(600);
+  require(process_status("Threads") >= 4, "no workers were started");
+  const auto is_quiet = [] {
+    rusage before{}, after{};
+    getrusage(RUSAGE_SELF, &before);
+    const clock_t start = clock();
+    usleep(200'000);
+    getrusage(RUSAGE_SELF, &after);
+    return clock() - start < CLOCKS_PER_SEC / 100 && after.ru_nvcsw - before.ru_nvcsw < 20;
+  };
+  for (int attempt = 1; !is_quiet(); ++attempt) require(attempt < 4, "threads spin or poll while there is no work");
+}
+
+}  // namespace
+
+std::span<const Scene> threads() {
+  static constexpr std::array kScenes{SCENE(first_calls_together),           SCENE(processes_together),
+                                      SCENE(small_calls_beside_a_large_one), SCENE(memory_goes_back_when_asked),
+                                      SCENE(memory_goes_back_when_unused),   SCENE(idle_threads_sleep)};
+  return kScenes;
+}
+
+}  // namespace scenes

@@ -1,0 +1,328 @@
+// NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr): the names and handles are CUDA's
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <map>
+#include <mutex>
+
+#include "standin/shared_memory.h"
+#include "standin/standin.h"
+
+namespace standin {
+namespace {
+
+constexpr std::size_t kContextBytes = 4 << 20;
+
+struct Block {
+  std::byte* data;
+  std::size_t bytes;
+  CUmemorytype type;
+  bool owned;
+};
+
+struct Gpu {
+  std::mutex lock;
+  SharedMemory memory;
+  // A stream or an event is the id of the context that it was made in.
+  std::uintptr_t id = 1;
+  bool active = false;
+  std::map<CUdeviceptr, Block> blocks;  // by their ends
+  long operations = 0;
+  bool failed = false;
+  bool capturing = false;
+  bool capture_spoilt = false;
+};
+
+// Never destroyed, since exit handlers make calls.
+constinit std::atomic<Gpu*> gpu{nullptr};
+constinit std::atomic<pid_t> starter{0};
+thread_local std::array<CUcontext, 8> contexts{};
+thread_local std::size_t depth = 0;
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+CUcontext primary() { return reinterpret_cast<CUcontext>(&gpu); }
+
+bool meets_fault(Gpu& state) {
+  static const char* const kFault = std::getenv("STANDIN_FAULT");
+  static const bool kSticky = std::getenv("STANDIN_STICKY") != nullptr;
+  if (kFault == nullptr || state.operations++ != std::strtol(kFault, nullptr, 10)) return state.failed && kSticky;
+  std::puts("fault");
+  return state.failed = true;
+}
+
+// Runs `action` under the lock, in the process that started the driver.
+template <class Action>
+CUresult started(Action action) {
+  Gpu* state = gpu;
+  if (state == nullptr || starter != getpid()) return CUDA_ERROR_NOT_INITIALIZED;
+  const std::lock_guard guard(state->lock);
+  if constexpr (std::is_void_v<decltype(action(*state))>) {
+    return action(*state), CUDA_SUCCESS;
+  } else {
+    return action(*state);
+  }
+}
+
+template <class Action>
+CUresult operation(Action action) {
+  const CUresult status = started([](Gpu& state) { return meets_fault(state) ? CUDA_ERROR_UNKNOWN : CUDA_SUCCESS; });
+  return status != CUDA_SUCCESS ? status : started(action);
+}
+
+template <class Action>
+CUresult in_context(Action action, const void* handle = nullptr) {
+  require(starter == getpid(), "a forked child used its parent's context");
+  return operation([&](Gpu& state) {
+    require(depth > 0 && contexts[depth - 1] == primary() && state.active, "no context is current");
+    require(handle == nullptr || reinterpret_cast<std::uintptr_t>(handle) == state.id, "a handle outlived a reset");
+    return action(state);
+  });
+}
+
+CUresult use_handle(const void* handle) {
+  return in_context([](Gpu& /*state*/) {}, handle);
+}
+
+void spoil_capture(Gpu& state) {
+  if (state.capturing && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED) state.capture_spoilt = true;
+}
+
+std::byte* add_block(Gpu& state, std::size_t bytes, CUmemorytype type, void* given = nullptr) {
+  spoil_capture(state);
+  auto* data = static_cast<std::byte*>(given);
+  if (given == nullptr) {
+    data = static_cast<std::byte*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    madvise(data, bytes, MADV_HUGEPAGE);
+  }
+  state.blocks[reinterpret_cast<CUdeviceptr>(data) + bytes] = {data, bytes, type, given == nullptr};
+  return data;
+}
+
+const Block* block_holding(const Gpu& state, CUdeviceptr address, std::size_t bytes = 1) {
+  const auto found = state.blocks.lower_bound(address + bytes);
+  return found != state.blocks.end() && found->first - found->second.bytes <= address ? &found->second : nullptr;
+}
+
+CUresult remove_block(Gpu& state, CUdeviceptr address) {
+  spoil_capture(state);
+  const Block* found = block_holding(state, address);
+  if (found == nullptr) return CUDA_ERROR_INVALID_VALUE;
+  if (found->type == CU_MEMORYTYPE_DEVICE) state.memory.give_back(found->bytes);
+  if (found->owned) munmap(found->data, found->bytes);
+  state.blocks.erase(address + found->bytes);
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+void require(bool condition, const char* rule) {
+  if (condition) return;
+  std::fprintf(stderr, "stand-in for CUDA: %s\n", rule);
+  std::abort();
+}
+
+CUresult use(CUstream stream) { return use_handle(stream); }
+
+bool is_on_device(const void* first, std::size_t bytes) {
+  const Block* found = nullptr;
+  started([&](Gpu& state) { found = block_holding(state, reinterpret_cast<CUdeviceptr>(first), bytes); });
+  return found != nullptr && found->type == CU_MEMORYTYPE_DEVICE;
+}
+
+}  // namespace standin
+
+using namespace standin;
+
+CUresult cuGetErrorString(CUresult error, const char** text) {
+  *text = error == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "stand-in error";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) { return *version = 13000, CUDA_SUCCESS; }
+
+CUresult cuInit(unsigned /*flags*/) {
+  if (pid_t nobody = 0; starter.compare_exchange_strong(nobody, getpid())) gpu = new Gpu;
+  return operation([](Gpu& /*state*/) {});
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  return operation([=](Gpu& /*state*/) { *count = 1; });
+}
+
+CUresult cuDeviceGet(CUdevice* device, int number) {
+  return operation([=](Gpu& /*state*/) { *device = number; });
+}
+
+// Those of an H100.
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
+  const std::map<CUdevice_attribute, int> values{{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+                                                 {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+                                                 {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
+                                                 {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+                                                 {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
+                                                 {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
+                                                 {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
+                                                 {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT32_MAX}};
+  return operation([&](Gpu& /*state*/) { *value = values.at(which); });
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
+  return operation([=](Gpu& /*state*/) { std::snprintf(name, length, "stand-in"); });
+}
+
+CUresult cuDeviceTotalMem(std::size_t* bytes, CUdevice /*device*/) {
+  return operation([=](Gpu& /*state*/) { *bytes = SharedMemory::kTotal; });
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice /*device*/, unsigned* /*flags*/, int* active) {
+  return started([=](Gpu& state) { *active = state.active ? 1 : 0; });
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
+  return operation([=](Gpu& state) {
+    if (!state.active && !state.memory.take(kContextBytes)) return CUDA_ERROR_OUT_OF_MEMORY;
+    state.active = true;
+    return *context = primary(), CUDA_SUCCESS;
+  });
+}
+
+CUresult cuDevicePrimaryCtxRelease(CUdevice /*device*/) { return CUDA_SUCCESS; }
+
+CUresult cuDevicePrimaryCtxReset(CUdevice /*device*/) {
+  return started([](Gpu& state) {
+    while (!state.blocks.empty()) remove_block(state, reinterpret_cast<CUdeviceptr>(state.blocks.begin()->second.data));
+    state.memory.give_back_all();
+    state.active = false;
+    ++state.id;
+  });
+}
+
+// The program's own context can be current, and no more. This is the form of the function that every driver has.
+extern "C" CUresult create_context(CUcontext* context) asm("cuCtxCreate_v2");
+CUresult create_context(CUcontext* context) {
+  return cuCtxPushCurrent(*context = reinterpret_cast<CUcontext>(&starter));
+}
+
+CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) {
+  return operation(
+      [=](Gpu& state) { return *id = state.id, state.active ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT; });
+}
+
+CUresult cuCtxGetCurrent(CUcontext* context) {
+  return *context = depth > 0 ? contexts[depth - 1] : nullptr, CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  depth = std::max<std::size_t>(depth, 1);
+  return contexts[depth - 1] = context, CUDA_SUCCESS;
+}
+
+CUresult cuCtxPushCurrent(CUcontext context) {
+  return operation([=](Gpu& /*state*/) { contexts.at(depth++) = context; });
+}
+
+CUresult cuCtxPopCurrent(CUcontext* context) {
+  require(depth > 0, "a context was popped that had not been pushed");
+  return *context = contexts[--depth], CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize() { return in_context(spoil_capture); }
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* wanted, void** values, CUdeviceptr address) {
+  return started([=](Gpu& state) {
+    const Block* block = block_holding(state, address);
+    for (unsigned i = 0; block != nullptr && i < count; ++i) {
+      if (wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *static_cast<unsigned*>(values[i]) = block->type;
+      if (wanted[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) *static_cast<void**>(values[i]) = block->data;
+      if (wanted[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) *static_cast<std::size_t*>(values[i]) = block->bytes;
+    }
+  });
+}
+
+CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
+  return in_context([=](Gpu& state) { *free = state.memory.free(), *total = SharedMemory::kTotal; });
+}
+
+CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
+  return in_context([=](Gpu& state) {
+    if (!state.memory.take(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
+    return *address = reinterpret_cast<CUdeviceptr>(add_block(state, bytes, CU_MEMORYTYPE_DEVICE)), CUDA_SUCCESS;
+  });
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  return in_context([=](Gpu& state) { require(remove_block(state, address) == CUDA_SUCCESS, "a stray free"); });
+}
+
+CUresult cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
+  return in_context([=](Gpu& state) { *memory = add_block(state, bytes, CU_MEMORYTYPE_HOST); });
+}
+
+CUresult cuMemHostRegister(void* memory, std::size_t bytes, unsigned /*flags*/) {
+  return in_context([=](Gpu& state) { add_block(state, bytes, CU_MEMORYTYPE_HOST, memory); });
+}
+
+CUresult cuMemHostUnregister(void* memory) {
+  return in_context([=](Gpu& state) { return remove_block(state, reinterpret_cast<CUdeviceptr>(memory)); });
+}
+
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
+  const auto is_known = [&](const Gpu& state, CUdeviceptr address, std::size_t pitch) {
+    return block_holding(state, address, (copy->Height - 1) * pitch + copy->WidthInBytes) != nullptr;
+  };
+  const auto transfer = [&](Gpu& state) {
+    require(stream == nullptr ||
+                (is_known(state, copy->srcDevice, copy->srcPitch) && is_known(state, copy->dstDevice, copy->dstPitch)),
+            "a queued transfer leaves pinned or device memory");
+    for (std::size_t line = 0; line < copy->Height; ++line) {
+      std::memcpy(reinterpret_cast<void*>(copy->dstDevice + line * copy->dstPitch),
+                  reinterpret_cast<void*>(copy->srcDevice + line * copy->srcPitch), copy->WidthInBytes);
+    }
+  };
+  return in_context(transfer, stream);
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  CUDA_MEMCPY2D copy{};
+  copy.srcDevice = from;
+  copy.dstDevice = to;
+  copy.WidthInBytes = bytes;
+  copy.Height = 1;
+  return cuMemcpy2DAsync(&copy, stream);
+}
+
+extern "C" CUresult prefetch() asm("cuMemPrefetchAsync");
+CUresult prefetch() { return CUDA_ERROR_NOT_SUPPORTED; }
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
+  return in_context([=](Gpu& state) { *stream = reinterpret_cast<CUstream>(state.id); });
+}
+
+// Hundreds are made in a row, so only some count as operations.
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
+  static std::atomic<int> made{0};
+  const auto make = [=](Gpu& state) { *event = reinterpret_cast<CUevent>(state.id); };
+  return made++ % 100 == 0 ? in_context(make) : started(make);
+}
+
+CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent event, unsigned /*flags*/) { return use_handle(event); }
+CUresult cuStreamSynchronize(CUstream stream) { return in_context(spoil_capture, stream); }
+CUresult cuEventRecord(CUevent event, CUstream /*stream*/) { return use_handle(event); }
+CUresult cuEventQuery(CUevent event) { return in_context(spoil_capture, event); }
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  return std::swap(*mode, capture_mode), CUDA_SUCCESS;
+}
+
+CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
+  return in_context([](Gpu& state) { state.capturing = true, state.capture_spoilt = false; }, stream);
+}
+
+CUresult cuStreamEndCapture(CUstream stream, CUgraph* /*graph*/) {
+  const auto end = [](Gpu& state) {
+    state.capturing = false;
+    return state.capture_spoilt ? CUDA_ERROR_STREAM_CAPTURE_INVALIDATED : CUDA_SUCCESS;
+  };
+  return in_context(end, stream);
+}
+// NOLINTEND(readability-identifier-naming, performance-no-int-to-ptr)

@@ -1,0 +1,15 @@
+# With these settings a program finds the stand-ins in place of CUDA.
+on_standin = {'LD_LIBRARY_PATH': meson.current_build_dir()}
+standin = []
+if has_cuda
+  standin_driver = shared_library('cuda', 'driver.cpp', soversion: '1',
+    cpp_args: cuda_args, dependencies: test_deps, override_options: test_options)
+  standin = [standin_driver, shared_library('cublas', 'cublas.cpp', soversion: '13',
+    cpp_args: cuda_args,
+    include_directories: private_headers,
+    link_with: [standin_driver, core_and_cpu],
+    dependencies: test_deps,
+    gnu_symbol_visibility: 'hidden',
+    override_options: test_options,
+  )]
+endif

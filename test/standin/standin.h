@@ -1,0 +1,23 @@
+// Stand-ins for libcuda.so.1 and libcublas.so.13, on which the shipped library runs without a GPU. They model what CUDA
+// does to a process: contexts, resets, forks, captures, exit handlers, faults, and memory that processes share. They
+// run work at once; late and reordered work is the simulated device's job.
+//
+//   STANDIN_GPU=FILE     processes that name the same file share one GPU's memory
+//   STANDIN_FAULT=N      the operation of this number fails, and prints "fault" on stdout
+//   STANDIN_STICKY=1     so do all later ones
+#pragma once
+
+#include <cuda.h>
+
+#include <cstddef>
+
+namespace standin {
+
+// Aborts, since the library would take an error for a GPU fault and hide it.
+void require(bool condition, const char* rule);
+
+// Counts an operation on this stream, which must be of the current context.
+CUresult use(CUstream stream);
+bool is_on_device(const void* first, std::size_t bytes);
+
+}  // namespace standin

@@ -1,0 +1,79 @@
+#include "route/turns.h"
+
+#include <thread>
+#include <vector>
+
+#include "support/cmocka.h"
+
+namespace {
+
+using namespace gpublas::route;
+
+void await_waiters(Turns& turns, int count) {
+  while (turns.waiting() < count) std::this_thread::yield();
+}
+
+void turns_go_in_the_order_of_asking() {
+  Turns turns;
+  std::vector<int> order;
+  const auto take_turn = [&](int caller) {
+    if (!turns.take({})) return;
+    order.push_back(caller);
+    turns.pass_on();
+  };
+  assert_true(turns.take({}));
+  std::vector<std::jthread> callers;
+  for (int caller = 0; caller < 5; ++caller) {
+    callers.emplace_back(take_turn, caller);
+    await_waiters(turns, caller + 1);
+  }
+  // The holder asks again at once, as a caller in a loop does.
+  turns.pass_on();
+  take_turn(5);
+  assert_true(order == (std::vector{0, 1, 2, 3, 4, 5}));
+}
+
+// Each patience would outlast the test's time limit.
+void a_wait_that_is_foreseen_to_be_too_long_is_not_begun() {
+  Turns turns;
+  assert_true(turns.take({.seconds = 2000, .patience = 0}));
+  assert_false(turns.take({.patience = 1000}));
+  const std::jthread next([&] {
+    if (turns.take({.seconds = 2000, .patience = 3000})) turns.pass_on();
+  });
+  await_waiters(turns, 1);
+  assert_false(turns.take({.patience = 3000}));
+  turns.pass_on();
+}
+
+void a_wait_that_proves_too_long_is_given_up() {
+  Turns turns;
+  assert_true(turns.take({.seconds = 0.01}));
+  assert_false(turns.take({.patience = 0.05}));
+  assert_int_equal(turns.waiting(), 0);
+  turns.pass_on();
+  assert_true(turns.take({.patience = 0}));
+}
+
+void a_small_call_queues_behind_short_calls_only() {
+  Turns turns;
+  const auto take_turn = [&](Claim claim) {
+    if (turns.take(claim)) turns.pass_on();
+  };
+  assert_true(turns.take({.seconds = Claim::kLong / 2}));
+  const std::jthread small(take_turn, Claim{.shuns_long_calls = true});
+  await_waiters(turns, 1);
+  const std::jthread large(take_turn, Claim{.seconds = Claim::kLong});
+  await_waiters(turns, 2);
+  assert_false(turns.take({.shuns_long_calls = true}));
+  turns.pass_on();
+}
+
+}  // namespace
+
+int main() {
+  const CMUnitTest tests[] = {
+      TEST(turns_go_in_the_order_of_asking), TEST(a_wait_that_is_foreseen_to_be_too_long_is_not_begun),
+      TEST(a_wait_that_proves_too_long_is_given_up), TEST(a_small_call_queues_behind_short_calls_only)};
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
