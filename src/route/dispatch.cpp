@@ -79,6 +79,12 @@ void raise_exceptions_of_dot(const gpu::Task& task) {
   if (!with_type(call.precision, is_finite)) run_on_cpu(call);
 }
 
+Place run_from_anywhere(const gpu::Task& task) {
+  if (!task.has(gpu::Memory::device)) return run_on_cpu(task.call);
+  through_host(task, [](const Call& call) { run_on_cpu(call); });
+  return cpu_place(task.call);
+}
+
 // A batch that the GPU does not take is left to `batch_on_cpu`, which counts and logs its products.
 template <class OnCpu>
 void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
@@ -93,11 +99,15 @@ void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
   if (on_gpu) raise_exceptions_of_dot(task);
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
   if (result.reason == Reason::gpu_busy) ++turned_away;
-  if (left_to_cpu) task.count > 1 ? batch_on_cpu() : through_host(task, [](const Call& call) { run_on_cpu(call); });
+  Place place = Place::gpu;
+  if (left_to_cpu && task.count > 1) {
+    batch_on_cpu();
+  } else if (!on_gpu) {
+    place = left_to_cpu ? run_from_anywhere(task) : cpu_place(task.call);
+  }
   if (result.reason == Reason::gpu_busy) --turned_away;
   if (result.reason == choice.reason && choice.kind != 0) router.learn(choice, work.seconds() - result.seconds_waited);
   if (left_to_cpu && task.count > 1) return;
-  const Place place = on_gpu ? Place::gpu : cpu_place(task.call);
   count(place, task.count);
   if (settings().log != LogLevel::off)
     log_call(task.call, {task.count, place, result.reason, whole.seconds(), result.bytes_up, result.bytes_down});

@@ -1,5 +1,6 @@
 #include "route/shortcut.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/settings.h"
@@ -12,7 +13,7 @@ void update_shortcuts() {
     const bool closed = mode == Mode::gpu || settings().log != LogLevel::off;
     const double limit = closed ? 0 : mode == Mode::cpu ? std::numeric_limits<double>::max() : kSmallCall;
     // A host's CBLAS may round otherwise than its Fortran routine, which has served the first call.
-    const double forwarded = settings().reproducible ? 0 : limit;
+    const double forwarded = settings().reproducible ? 0 : std::min(limit, kQueuesInHost);
     if (unrouted_below != limit) unrouted_below = limit;
     if (forwarded_below != forwarded) forwarded_below = forwarded;
     // Another thread may have changed the mode and been overwritten.

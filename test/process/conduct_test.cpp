@@ -154,6 +154,10 @@ int main(int argc, char** argv) {
     print_message("skipped: no GPU\n");
     return kSkipped;
   }
+  if (machine == "gpu" && dlsym(support::driver(), "cuGraphLaunch") == nullptr) {
+    print_error("the driver on the library path is the stand-in\n");
+    return 1;
+  }
   std::vector<CMUnitTest> tests{
       TEST(fork_while_other_threads_call),
       TEST(fork_during_the_first_call),

@@ -67,7 +67,7 @@ endforeach
 
 foreach machine, suite : {'cpu': 'process', 'stand-in': 'standin', 'gpu': 'gpu'}
   test('conduct (@0@)'.format(machine), process_tests['conduct'],
-    args: machine, env: fixture_env + (suite == 'standin' ? on_standin : {}), depends: [scenes, standin],
+    args: machine, env: fixture_env + (suite == 'standin' ? on_standin : {}), depends: [scenes, suite == 'standin' ? standin : []],
     # It fills the GPU's memory.
     is_parallel: machine != 'gpu', suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600, priority: 1)
 endforeach

@@ -24,6 +24,7 @@ scripts = [['forked_pool.py', 'numpy', 'programs'], ['forked_pool.py', 'numpy', 
 foreach setup : scripts
   test('@0@ (@1@)'.format(setup[0], setup[2] == 'gpu' ? 'gpu' : 'stand-in'), find_program('script_test.sh'),
     args: [command.full_path(), wheels / 'bin/python', files(setup[0]), has_gpu.full_path(), setup[1]],
-    depends: [command, libgpublas, has_gpu, standin], env: default_settings + (setup[2] == 'gpu' ? {} : on_standin),
+    depends: [command, libgpublas, has_gpu, setup[2] == 'gpu' ? [] : standin],
+    env: default_settings + (setup[2] == 'gpu' ? {} : on_standin),
     suite: setup[2], timeout: 300)
 endforeach

@@ -1,4 +1,5 @@
-# With these settings a program finds the stand-ins in place of CUDA.
+# With these settings a program finds the stand-ins in place of CUDA. So does a test that merely depends on them, since
+# Meson adds their folder to its library path.
 on_standin = {'LD_LIBRARY_PATH': meson.current_build_dir()}
 standin = []
 if has_cuda

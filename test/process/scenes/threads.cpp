@@ -20,11 +20,17 @@ std::uint64_t device_bytes() { return gpublas_counter(GPUBLAS_DEVICE_BYTES); }
 void first_calls_together() {
   constexpr int kThreads = 200;
   const std::vector<Checked> calls = checked_calls<double>(170);
-  std::latch ready(kThreads);
+  const Checked smaller = checked_calls<double>(100).front();
+  std::latch ready(kThreads), again(kThreads);
   std::vector<std::jthread> threads;
   threads.reserve(kThreads);
   for (int i = 0; i < kThreads; ++i)
-    threads.emplace_back([&, i] { ready.arrive_and_wait(), calls[i % calls.size()](); });
+    threads.emplace_back([&, i] {
+      ready.arrive_and_wait();
+      calls[i % calls.size()]();
+      again.arrive_and_wait();
+      smaller();
+    });
   threads.clear();
   require(device_bytes() < (32 << 20), "GPU memory grew with the threads");
 }
