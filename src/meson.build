@@ -24,6 +24,7 @@ endforeach
 
 core_and_cpu = static_library('core_and_cpu',
   'core/cpu_count.cpp',
+  'core/fork_lock.cpp',
   'core/message.cpp',
   'core/ranks.cpp',
   'core/routine.cpp',

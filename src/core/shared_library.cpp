@@ -2,15 +2,14 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <climits>
 #include <cstdio>
-#include <mutex>
 
+#include "core/fork_lock.h"
 #include "core/symbol_table.h"
 
 namespace gpublas {
@@ -31,13 +30,8 @@ const link_map* map_containing(const void* address) {
 // A failed look-up must not show in the program's next dlerror().
 void forget_error() { dlerror(); }
 
-// A child forked during the walk would inherit the loader's lock, held for ever.
 int walk(int (*visit)(dl_phdr_info*, std::size_t, void*), void* data) {
-  static constinit std::mutex walking;
-  static constinit std::atomic_flag guarded;
-  const auto unlock = [] { walking.unlock(); };
-  if (!guarded.test_and_set()) pthread_atfork([] { walking.lock(); }, unlock, unlock);
-  const std::lock_guard lock(walking);
+  const std::lock_guard lock(fork_lock());
   return dl_iterate_phdr(visit, data);
 }
 

@@ -4,9 +4,9 @@
 #include <sys/single_threaded.h>
 
 #include <chrono>
-#include <cstdlib>
 #include <thread>
 
+#include "core/fork_lock.h"
 #include "core/stopwatch.h"
 #include "core/threads.h"
 
@@ -66,7 +66,7 @@ class Gatekeeper {
 
 void guard_against_fork_and_exit() {
   pthread_atfork(Gatekeeper::close, Gatekeeper::open, Gatekeeper::open_in_child);
-  std::atexit(retire);
+  at_exit(retire);
 }
 
 void retire() {

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "core/counters.h"
+#include "core/fork_lock.h"
 #include "core/message.h"
 #include "core/settings.h"
 #include "host/discovery.h"
@@ -133,7 +134,7 @@ void log_call(const Call& call, const Served& served) {
   if (settings().log == LogLevel::calls) return print_call(call, served);
   static std::atomic_flag registered;
   if (!registered.test_and_set()) {
-    std::atexit(print_summary);
+    at_exit(print_summary);
     pthread_atfork(nullptr, nullptr, forget_totals);
   }
   Total& row = total(call.routine, call.precision, served.place, served.reason);

@@ -6,9 +6,9 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
-#include <cstdlib>
 #include <utility>
 
+#include "core/fork_lock.h"
 #include "host/gate.h"
 
 namespace gpublas::route {
@@ -40,7 +40,7 @@ void stay_first_at_exit(void (*hook)(), std::size_t kind_of_use) {
   static constinit std::array<bool, 2039> seen{};
   chosen_hook = hook;
   const bool is_new = !std::exchange(seen[kind_of_use % seen.size()], true);
-  if (std::has_single_bit(++uses) || is_new) std::atexit(hook);
+  if (std::has_single_bit(++uses) || is_new) at_exit(hook);
 }
 
 }  // namespace gpublas::route

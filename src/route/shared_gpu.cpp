@@ -1,7 +1,6 @@
 #include "route/shared_gpu.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <array>
 #include <atomic>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "core/counters.h"
+#include "core/fork_lock.h"
 #include "core/message.h"
 #include "core/once.h"
 #include "core/settings.h"
@@ -28,18 +28,19 @@ namespace {
 constexpr int kMostFailures = 3;
 // A caller inside a library's constructor holds the loader's lock, and must not wait for ever for a thread that needs
 // it.
-constexpr double kPatienceWithStart = 5;
+constexpr double kPatienceWithLocks = 5;
 // Working memory goes back after one to two such periods without use.
 constexpr std::chrono::seconds kIdlePeriod{2};
 
 // None of these has a destructor, so calls made during exit find them intact.
 constinit std::atomic<const char*> unusable{nullptr};
-constinit std::atomic<pid_t> starting_process{0};
+constinit std::atomic<bool> asked_for{false};
 constinit std::atomic<bool> starting{false};
 constinit std::atomic<gpu::Executor*> executor{nullptr};  // never replaced
 constinit std::atomic<bool> forked{false};
 constinit std::atomic<bool> exiting{false};
-constinit Turns turns;              // NOLINT(bugprone-throwing-static-initialization): it is constant
+constinit Turns turns;  // NOLINT(bugprone-throwing-static-initialization): it is constant
+thread_local bool forks_in_turn = false;
 thread_local bool in_line = false;  // this thread has the turn, or waits for it
 
 // Guarded by the turn.
@@ -51,7 +52,7 @@ class Turn {
  public:
   explicit Turn(Claim claim = {}) {
     in_line = true;
-    if (executor == nullptr) claim.patience = std::min(claim.patience, kPatienceWithStart);
+    if (executor == nullptr) claim.patience = std::min(claim.patience, kPatienceWithLocks);
     granted_ = turns.take(claim);
   }
   ~Turn() {
@@ -75,25 +76,45 @@ void give_up(const char* cause) {
   unusable = last_cause.data();
 }
 
+// In a call, CUDA may hold locks of the C library, which would hang the child's exit.
+void await_call_before_fork() {
+  const CallerShielded shielded;
+  forks_in_turn = asked_for && !forked && !in_line && turns.take({.patience = kPatienceWithLocks});
+}
+
+void resume_after_fork() {
+  if (forks_in_turn) turns.pass_on();
+}
+
 // CUDA does not survive a fork, and the child has neither our threads nor a usable lock.
 void leave_to_parent() {
+  if (!asked_for) return;
   forked = true;
   unusable = "the parent process had started it before forking";
 }
 
-// A handler misses a fork that was under way when it was registered, so the process's number is compared as well.
+bool watches_forks() {
+  const auto register_handlers = [] {
+    fork_lock();  // first, so that a fork takes it after the turn, as a call does
+    return pthread_atfork(await_call_before_fork, resume_after_fork, leave_to_parent);
+  };
+  return once(register_handlers) == 0;
+}
+
+// A handler that is registered later misses a fork that is already under way.
+[[gnu::constructor]] void watch_forks_from_the_start() { watches_forks(); }
+
 bool may_start() {
-  if (pid_t first = 0; !starting_process.compare_exchange_strong(first, getpid()) && first != getpid())
-    leave_to_parent();
+  asked_for = true;
   if (Loading::was_cut_short()) unusable = "the parent process was loading libraries as it forked";
-  return once([] { return pthread_atfork(nullptr, nullptr, leave_to_parent); }) == 0 && unusable == nullptr;
+  return watches_forks() && unusable == nullptr;
 }
 
 // Lets another thread's call end first. Its next one must not meet the host BLAS in the midst of its own clean-up.
 void stop_for_exit() {
   exiting = true;
   unusable = "the process is exiting";
-  if (!forked && !in_line && starting_process == getpid()) const Turn wait;
+  if (!forked && !in_line) const Turn wait;
   host::retire();
 }
 
