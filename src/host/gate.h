@@ -56,6 +56,24 @@ class Visit {
   Counters::Row* own_;
 };
 
+// OpenBLAS's usual builds have 128 buffers, up to half of them for its own threads. Beyond that it warns, or crashes.
+class Seat {
+ public:
+  explicit Seat(bool needed) : number_(needed ? ++taken : 0) {}
+  ~Seat() {
+    if (number_ > 0) --taken;
+  }
+  Seat(const Seat&) = delete;
+  Seat& operator=(const Seat&) = delete;
+
+  [[nodiscard]] bool exists() const { return number_ <= kSeats; }
+
+ private:
+  static constexpr int kSeats = 56;
+  static inline constinit std::atomic<int> taken{0};
+  int number_;
+};
+
 // For what only the host can do: waits out another thread's fork. False, with nothing done, once the process is
 // exiting.
 template <class Action>

@@ -29,30 +29,12 @@ inline Place cpu_place(const Call& call) {
 // From this weight OpenBLAS threads a product, and makes other such calls queue with their buffers in hand.
 inline constexpr double kQueuesInHost = (1 << 19) + 1;
 
-// OpenBLAS's usual builds have 128 buffers, up to half of them for its own threads. Beyond that it warns, or crashes.
-class SeatInHost {
- public:
-  explicit SeatInHost(bool needed) : number_(needed ? ++taken : 0) {}
-  ~SeatInHost() {
-    if (number_ > 0) --taken;
-  }
-  SeatInHost(const SeatInHost&) = delete;
-  SeatInHost& operator=(const SeatInHost&) = delete;
-
-  [[nodiscard]] bool exists() const { return number_ <= kSeats; }
-
- private:
-  static constexpr int kSeats = 56;
-  static inline constinit std::atomic<int> taken{0};
-  int number_;
-};
-
 // The built-in kernels stand in while the host is full or another thread forks, unless that must not change the bits.
 inline Place run_on_cpu(const Call& call) {
   const host::HostBlas& blas = host::host_blas(call.family);
   if (suits_host(call, blas)) {
     if (const host::Visit visit; visit.admitted()) {
-      const SeatInHost seat(weight(call) >= kQueuesInHost && blas.is_openblas());
+      const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
       if (seat.exists()) return blas.run(call), Place::host;
     }
     if (settings().reproducible && host::visit_when_open([&] { blas.run(call); })) return Place::host;

@@ -26,8 +26,7 @@ namespace gpublas::route::shared_gpu {
 namespace {
 
 constexpr int kMostFailures = 3;
-// A caller inside a library's constructor holds the loader's lock, and must not wait for ever for a thread that needs
-// it.
+// A library's constructor holds the loader's lock, and must not wait for ever for a thread that needs that lock.
 constexpr double kPatienceWithLocks = 5;
 // Working memory goes back after one to two such periods without use.
 constexpr std::chrono::seconds kIdlePeriod{2};
