@@ -44,9 +44,11 @@ Station::~Station() {
   Counters::add(GPUBLAS_DEVICE_BYTES, -memory_bytes_ - copied_bytes_);
 }
 
-// The last tenth is left for cuBLAS's own needs and for the GPU's other users.
+// The last tenth is left for cuBLAS's own needs and for the GPU's other users. So are the crumbs that a full GPU still
+// has, in which tiles would be too small to beat the CPU.
 Index Station::available() const {
-  const Index free = (device_->free_memory() / sharers_ + memory_bytes_) / 10 * 9;
+  const Index crumbs = profile_.memory / 1000;
+  const Index free = (std::max<Index>(device_->free_memory() - crumbs, 0) / sharers_ + memory_bytes_) / 10 * 9;
   return std::min(allowance(), std::max(memory_bytes_, free));
 }
 
