@@ -5,8 +5,9 @@
 namespace gpublas::route {
 namespace {
 
-// The GPU must win by this much, since it leaves the result out of the CPU's caches and wakes our threads.
-constexpr double kMargin = 1.05;
+// The GPU must win by this much. It leaves the result out of the CPU's caches and wakes our threads, which also makes
+// the CPU look slower in a trial than it is.
+constexpr double kMargin = 1.1;
 // The model is never this far wrong, so a side that it puts so far behind is not worth timing.
 constexpr double kHopeless = 4;
 // The first call of a kind is cold, so a trial has two.
