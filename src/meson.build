@@ -90,12 +90,14 @@ internals = static_library('internals',
   gnu_symbol_visibility: 'hidden',
 )
 
+# As branches, the checks of a valid call fold into one straight path.
+keep_branches = cpp.get_supported_arguments('--param=logical-op-non-short-circuit=0')
 families = []
 foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
   families += static_library('names_' + family, 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
     family.startswith('pypi') ? [] : ['abi/auxiliary.cpp', 'abi/batch.cpp', 'abi/default_handlers.cpp'],
     # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
-    cpp_args: ['-fno-tree-slp-vectorize', '-DGPUBLAS_FAMILY=' + family, sanitized ? '-Dflatten=unused' : []],
+    cpp_args: ['-fno-tree-slp-vectorize', keep_branches, '-DGPUBLAS_FAMILY=' + family, sanitized ? '-Dflatten=unused' : []],
     override_options: sanitized ? 'optimization=0' : [],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',

@@ -7,7 +7,7 @@
 using namespace gpublas::abi;
 
 Integer GPUBLAS_FORTRAN_NAME(lsame)(const char* first, const char* second) {
-  return decode(first) == decode(second) ? 1 : 0;
+  return upper_case(*first) == upper_case(*second) ? 1 : 0;
 }
 
 void GPUBLAS_FORTRAN_NAME(xerbla_array)(const char* routine, const Integer* routine_length, const Integer* position) {

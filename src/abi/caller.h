@@ -64,10 +64,11 @@ class Caller {
   Caller& trans(int position, char option) {
     return require(position, option == 'N' || option == 'T' || option == 'C' || option == 'R');
   }
-  Caller& size(int position, Index size) { return require(position, size >= 0); }
+  // An empty call is never forwarded, so a rehearsal may take every size to be positive.
+  Caller& size(int position, Index size) { return require(position, size >= (rehearses() ? 1 : 0)); }
   Caller& increment(int position, const Matrix& vector) { return require(position, vector.ld != 0); }
   Caller& leading(int position, const Matrix& matrix) {
-    return require(position, matrix.ld >= std::max<Index>(1, matrix.rows));
+    return require(position, matrix.ld >= (rehearses() ? matrix.rows : std::max<Index>(1, matrix.rows)));
   }
 
   // If a check failed, reports the first bad argument to the program's handler, or to ours.

@@ -27,10 +27,10 @@ inline Index decode(const int* number) { return *number; }
 inline Index decode(std::int64_t number) { return number; }
 inline Index decode(const std::int64_t* number) { return *number; }
 
-// An option is Fortran's letter for it, in upper case.
-inline char decode(const char* word) {
-  return *word >= 'a' && *word <= 'z' ? static_cast<char>(*word - 'a' + 'A') : *word;
-}
+inline char upper_case(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c; }
+
+// An option is Fortran's letter for it, in upper case. What is no letter does not become one.
+inline char decode(const char* word) { return static_cast<char>(*word & ~('a' - 'A')); }
 
 // A C caller may pass any value.
 inline char letter_of(unsigned value, unsigned first, std::string_view letters) {

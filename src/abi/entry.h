@@ -53,10 +53,17 @@ struct Signature<R(Parameters...)> {
 #define GPUBLAS_DECODED(count) GPUBLAS_EACH_##count(GPUBLAS_ARGUMENT, gpublas::abi::decode)
 #define GPUBLAS_UNDECODED(count) GPUBLAS_EACH_##count(GPUBLAS_ARGUMENT, )
 
+// Otherwise GCC passes such a function the values behind its pointers, and has to hold both during a rehearsal.
+#if __has_cpp_attribute(gnu::noipa)
+#define GPUBLAS_OPAQUE gnu::noipa
+#else
+#define GPUBLAS_OPAQUE gnu::noinline
+#endif
+
 // Two ways to define `symbol` as the expression `call`, which uses a `caller`. The first rehearses the call, and hands
 // it to the host's function if it can: that adds a few nanoseconds to a small call, where building a Call adds thirty.
 #define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call) \
-  [[gnu::noinline]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {         \
+  [[GPUBLAS_OPAQUE]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {        \
     const Caller caller = make_caller;                                               \
     return call;                                                                     \
   }                                                                                  \

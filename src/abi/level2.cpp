@@ -16,8 +16,8 @@ inline int check_storage(Caller& caller, const Call& call, int position, int wid
     return position + between + 1;
   }
   const Index diagonals = call.below + (widths == 2 ? call.above : 0) + 1;
-  caller.size(position, call.below)
-      .size(position + widths - 1, call.above)
+  caller.require(position, call.below >= 0)
+      .require(position + widths - 1, call.above >= 0)
       .require(position + widths + between, call.a.ld >= diagonals);
   return position + widths + between + 1;
 }

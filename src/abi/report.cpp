@@ -25,7 +25,7 @@ void report_bad_argument(Family family, const char* routine, bool is_cblas, int 
     if (is_wide(family)) return cblas_xerbla_64(position, name.data(), "%s", "");
     return cblas_xerbla(position, name.data(), "%s", "");
   }
-  for (char& letter : name) letter = is_cblas ? letter : decode(static_cast<const char*>(&letter));
+  for (char& letter : name) letter = is_cblas ? letter : upper_case(letter);
   const std::size_t length = std::strlen(name.data());
   if (is_pypi(family)) return pass_on_or_print(family, name.data(), position, length);
   const Index wide_position = position;

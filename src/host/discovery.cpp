@@ -82,9 +82,10 @@ const HostBlas& detail::choose(Family family) {
     return kNoHost;
   }
   searching = true;
-  const HostBlas* found = new (std::nothrow) HostBlas(search(family));
+  HostBlas* found = new (std::nothrow) HostBlas(search(family));
   searching = false;
   if (found == nullptr) return kNoHost;
+  if (found->names() != family) found->drop_twins();
   const HostBlas* earlier = nullptr;
   if (chosen[ordinal(family)].compare_exchange_strong(earlier, found)) return *found;
   delete found;

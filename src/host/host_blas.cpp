@@ -32,9 +32,11 @@ HostBlas::HostBlas(const SharedLibrary& library, Family names) : path_(library.p
     std::snprintf(name.data(), name.size(), "cblas_%s%s", routine_name(routine, precision).data(),
                   complex_dot ? "_sub" : "");
     void* cblas = is_openblas() ? find(symbol_in(names, name.data()).data()) : nullptr;
-    cblas_functions_[ordinal(routine)][ordinal(precision)] = cblas;
-    functions_[ordinal(routine)][ordinal(precision)] =
-        complex_dot ? cblas : find(fortran_symbol(routine, precision, names).data());
+    void* fortran = complex_dot ? cblas : find(fortran_symbol(routine, precision, names).data());
+    functions_[ordinal(routine)][ordinal(precision)] = fortran;
+    if (fortran == nullptr || !is_openblas()) return;
+    twins_[ordinal(Form::fortran)][ordinal(routine)][ordinal(precision)] = fortran;
+    twins_[ordinal(Form::cblas)][ordinal(routine)][ordinal(precision)] = cblas;
   });
 }
 

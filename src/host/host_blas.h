@@ -19,7 +19,9 @@ class HostBlas {
   HostBlas(const SharedLibrary& library, Family names);
 
   [[nodiscard]] bool serves(const Call& call) const {
-    if (function(call.routine, call.precision) == nullptr) return false;
+    return function(call.routine, call.precision) != nullptr && takes_arguments_of(call);
+  }
+  [[nodiscard]] bool takes_arguments_of(const Call& call) const {
     // Libraries differ from Netlib on increments below one. An absent operand has no columns.
     const auto is_odd = [](const Matrix& operand) { return operand.ld <= 0 && operand.cols > 0; };
     if (level(call.routine) < 3 && (is_odd(call.a) || is_odd(call.b) || is_odd(call.c))) return false;
@@ -37,13 +39,17 @@ class HostBlas {
   [[nodiscard]] void* function(Routine routine, Precision precision) const {
     return functions_[ordinal(routine)][ordinal(precision)];
   }
-  void drop(Routine routine, Precision precision) { functions_[ordinal(routine)][ordinal(precision)] = nullptr; }
+  void drop(Routine routine, Precision precision) {
+    for (Table* table : {&functions_, &twins_.front(), &twins_.back()})
+      (*table)[ordinal(routine)][ordinal(precision)] = nullptr;
+  }
   // The function that takes the very arguments of our entry point, or null. Only OpenBLAS is known not to need hidden
   // string lengths, and to have a CBLAS that does not call back.
-  [[nodiscard]] void* twin(Family family, Form form, Routine routine, Precision precision) const {
-    if (family != names_ || !is_openblas()) return nullptr;
-    return (form == Form::cblas ? cblas_functions_ : functions_)[ordinal(routine)][ordinal(precision)];
+  [[nodiscard]] void* twin(Form form, Routine routine, Precision precision) const {
+    return twins_[ordinal(form)][ordinal(routine)][ordinal(precision)];
   }
+  // For a library that serves another family than its own.
+  void drop_twins() { twins_ = {}; }
 
   [[nodiscard]] bool is_openblas() const { return set_openblas_threads_ != nullptr; }
   // Only OpenBLAS is told.
@@ -58,7 +64,10 @@ class HostBlas {
   [[nodiscard]] const char* path() const { return path_; }
 
  private:
-  std::array<std::array<void*, kPrecisions>, kRoutines> functions_{}, cblas_functions_{};
+  using Table = std::array<std::array<void*, kPrecisions>, kRoutines>;
+
+  Table functions_{};
+  std::array<Table, 2> twins_{};  // by Form
   void (*set_openblas_threads_)(int) = nullptr;
   int (*get_openblas_threads_)() = nullptr;
   const char* path_ = nullptr;

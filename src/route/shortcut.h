@@ -20,8 +20,8 @@ inline bool skips_routing(const Call& call) { return weight(call) < unrouted_bel
 inline void* forward(const Call& call, host::Form form) {
   const host::HostBlas* blas = host::known_host_blas(call.family);
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || blas == nullptr) return nullptr;
-  void* twin = blas->twin(call.family, form, call.routine, call.precision);
-  return twin != nullptr && suits_host(call, *blas) ? twin : nullptr;
+  void* twin = blas->twin(form, call.routine, call.precision);
+  return blas->takes_arguments_of(call) && !is_long_reduction(call) ? twin : nullptr;
 }
 
 // Runs `on_host`, which calls `twin`, if there is one and nothing stands in the way.
