@@ -23,6 +23,7 @@ has_cuda = get_option('cuda').require(
   get_option('cuda').allowed() and cpp.compiles('''
     #include <cublas_v2.h>
     #include <cuda.h>
+    #include <cusolverDn.h>
     static_assert(CUDA_VERSION >= 12000, "");''', args: cuda_args, name: 'CUDA 12 or later'),
   error_message: 'the headers of CUDA 12 or later were not found; set -Dtoolkit_dir',
 ).allowed()

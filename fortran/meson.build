@@ -3,11 +3,11 @@ interfaces = []
 foreach p, r : {'s': 's', 'd': 'd', 'c': 's', 'z': 'd'}
   kind = r == 's' ? '(c_float)' : '(c_double)'
   if p == r
-    words = {'T': 'real' + kind, 'rp': p, 'pr': p, 'u': '', 'sy': 'sy', 's': 's'}
+    words = {'T': 'real' + kind, 'rp': p, 'pr': p, 'u': '', 'sy': 'sy', 's': 's', 'or': 'or'}
   else
-    words = {'T': 'complex' + kind, 'rp': r + p, 'pr': p + r, 'u': 'u', 'sy': 'he', 's': 'h'}
+    words = {'T': 'complex' + kind, 'rp': r + p, 'pr': p + r, 'u': 'u', 'sy': 'he', 's': 'h', 'or': 'un'}
   endif
-  text = fs.read('every_precision.f90.in') + '\n' + fs.read(p == r ? 'real.f90.in' : 'complex.f90.in')
+  text = '\n'.join([fs.read('every_precision.f90.in'), fs.read('lapack.f90.in'), fs.read(p == r ? 'real.f90.in' : 'complex.f90.in')])
   foreach placeholder, word : words + {'p': p, 'r': r, 'R': 'real' + kind}
     text = text.replace('@' + placeholder + '@', word)
   endforeach

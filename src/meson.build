@@ -57,6 +57,8 @@ internals = static_library('internals',
   'gpu/engine/timeline.cpp',
   'gpu/executor.cpp',
   'gpu/planners/batch.cpp',
+  'gpu/planners/lapack.cpp',
+  'gpu/planners/lapack_parts.cpp',
   'gpu/planners/layout.cpp',
   'gpu/planners/level1.cpp',
   'gpu/planners/pieces.cpp',
@@ -73,6 +75,7 @@ internals = static_library('internals',
   'host/fortran_call.cpp',
   'host/gate.cpp',
   'host/host_blas.cpp',
+  'host/lapack.cpp',
   'host/probe.cpp',
   'route/call_log.cpp',
   'route/cost_model.cpp',
@@ -94,7 +97,7 @@ internals = static_library('internals',
 keep_branches = cpp.get_supported_arguments('--param=logical-op-non-short-circuit=0')
 families = []
 foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
-  families += static_library('names_' + family, 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
+  families += static_library('names_' + family, 'abi/lapack.cpp', 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
     family.startswith('pypi') ? [] : ['abi/auxiliary.cpp', 'abi/batch.cpp', 'abi/default_handlers.cpp'],
     # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
     cpp_args: ['-fno-tree-slp-vectorize', keep_branches, '-DGPUBLAS_FAMILY=' + family, sanitized ? '-Dflatten=unused' : []],
@@ -117,6 +120,7 @@ cuda_sources = [
   'gpu/cuda/description.cpp',
   'gpu/cuda/kernels.cpp',
   'gpu/cuda/program_memory.cpp',
+  'gpu/cuda/solver.cpp',
 ]
 device = static_library('device',
   has_cuda ? cuda_sources : 'gpu/no_device.cpp',

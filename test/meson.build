@@ -36,6 +36,7 @@ with_threads = ['sanitize', 'threads']
 
 subdir('standin')
 subdir('blas')
+subdir('lapack')
 subdir('netlib')
 subdir('fortran')
 subdir('demo')

@@ -71,6 +71,9 @@ class Caller {
     return require(position, matrix.ld >= (rehearses() ? matrix.rows : std::max<Index>(1, matrix.rows)));
   }
 
+  // 0 if there is none.
+  [[nodiscard]] int first_bad() const { return first_bad_ == kNone ? 0 : first_bad_; }
+
   // If a check failed, reports the first bad argument to the program's handler, or to ours.
   [[nodiscard]] bool passed() {
     either(0, layout_, 'C', 'R');

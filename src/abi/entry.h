@@ -62,18 +62,19 @@ struct Signature<R(Parameters...)> {
 
 // Two ways to define `symbol` as the expression `call`, which uses a `caller`. The first rehearses the call, and hands
 // it to the host's function if it can: that adds a few nanoseconds to a small call, where building a Call adds thirty.
-#define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call) \
-  [[GPUBLAS_OPAQUE]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {        \
-    const Caller caller = make_caller;                                               \
-    return call;                                                                     \
-  }                                                                                  \
-  GPUBLAS_EXPORT [[gnu::flatten]] Result symbol parameters {                         \
-    void* twin = nullptr;                                                            \
-    const Caller caller = make_caller.rehearsing(twin);                              \
-    call;                                                                            \
-    return gpublas::route::forward_or(                                               \
-        twin, [&] { return reinterpret_cast<decltype(&symbol)>(twin) arguments; },   \
-        [&] { return GPUBLAS_FOR(in_full_, symbol) arguments; });                    \
+#define GPUBLAS_FORWARDING(symbol, ...) \
+  GPUBLAS_FORWARDING_TO(reinterpret_cast<decltype(&symbol)>(twin), symbol, __VA_ARGS__)
+#define GPUBLAS_FORWARDING_TO(host_function, symbol, Result, parameters, arguments, make_caller, call)           \
+  [[GPUBLAS_OPAQUE]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {                                    \
+    const Caller caller = make_caller;                                                                           \
+    return call;                                                                                                 \
+  }                                                                                                              \
+  GPUBLAS_EXPORT [[gnu::flatten]] Result symbol parameters {                                                     \
+    void* twin = nullptr;                                                                                        \
+    const Caller caller = make_caller.rehearsing(twin);                                                          \
+    call;                                                                                                        \
+    return gpublas::route::forward_or(                                                                           \
+        twin, [&] { return host_function arguments; }, [&] { return GPUBLAS_FOR(in_full_, symbol) arguments; }); \
   }
 #define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call) \
   GPUBLAS_EXPORT Result symbol parameters {                                      \

@@ -6,6 +6,8 @@
 #include <cblas_64.h>
 #include <f77blas.h>
 #include <f77blas_64.h>
+#include <f77lapack.h>
+#include <f77lapack_64.h>
 #include <gpublas.h>
 
 // Netlib's CBLAS sets this during row-major calls, and handlers written for it then renumber the arguments.

@@ -16,7 +16,7 @@ namespace {
 
 constexpr const char* kUsage = R"(usage: gpublas info
 
-Shows the library, the host BLAS, the settings, CUDA and the GPUs, and measures the sizes from which the GPU wins.
+Shows the library, the host BLAS and LAPACK, the settings, CUDA and the GPUs, and measures the sizes from which the GPU wins.
 If no GPU is usable it says why, and the exit status is 1.
 )";
 
@@ -36,6 +36,11 @@ std::string describe_host() {
   if (blas.function(Routine::gemm, Precision::d) == nullptr)
     return blas.path() + std::string(", outrun by the built-in kernels");
   return blas.path() + (blas.threads() > 0 ? ", " + std::to_string(blas.threads()) + " threads" : "");
+}
+
+std::string describe_lapack() {
+  const bool found = host::has_lapack({.routine = Routine::getrf, .precision = Precision::d});
+  return found ? host::lapack_path(Family::plain) : "none: programs that call LAPACK need one";
 }
 
 std::string describe_devices(const DeviceList& list) {
@@ -89,8 +94,9 @@ std::string crossover(const std::string& routine) {
     const auto offer = [&] {
       served &= chooses_gpu(route::shared_gpu::offer({problem.call()}, route::Reason::mode_gpu).reason);
     };
-    const double on_gpu = bench::median_seconds(offer, kBudget);
-    const double on_cpu = bench::median_seconds([&] { route::run_on_cpu(problem.call()); }, kBudget);
+    const auto restore = [&] { problem.restore(); };
+    const double on_gpu = bench::median_seconds(offer, kBudget, restore);
+    const double on_cpu = bench::median_seconds([&] { route::run_on_cpu(problem.call()); }, kBudget, restore);
     const bool wins = served && on_gpu < on_cpu;
     if (wins && winning_since > 0) break;
     winning_since = wins ? order : 0;
@@ -108,6 +114,7 @@ int info(int argc, char** argv) {
   std::puts("gpublas " GPUBLAS_VERSION);
   show("library", std::filesystem::canonical(own_library().path()));
   show("host BLAS", describe_host());
+  show("host LAPACK", describe_lapack());
   show_settings();
   std::puts("GPU");
   std::fflush(stdout);
@@ -120,7 +127,10 @@ int info(int argc, char** argv) {
   }
   show_gpus();
   std::puts("The GPU is faster, on square matrices in ordinary memory");
-  for (const char* routine : {"sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dtrsm"}) {
+  for (const char* routine :
+       {"sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dtrsm", "dgetrf", "dpotrf", "dgeqrf", "dsyevd"}) {
+    const Call call = bench::parse_case(routine + std::string(":1")).call;
+    if (is_lapack(call.routine) && (gpu::open_solver() != nullptr || !host::has_lapack(call))) break;
     std::fflush(stdout);
     show(routine, crossover(routine));
   }

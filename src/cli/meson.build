@@ -1,4 +1,5 @@
 bench_problems = static_library('bench_problems', 'bench/case.cpp', 'bench/check.cpp', 'bench/problem.cpp',
+  'bench/residual.cpp',
   include_directories: private_headers,
 )
 

@@ -1,4 +1,4 @@
-// One BLAS call, column-major and with 64-bit sizes, whichever interface it came through.
+// One BLAS or LAPACK call, column-major and with 64-bit sizes, whichever interface it came through.
 #pragma once
 
 #include <array>
@@ -36,6 +36,14 @@ constexpr Region stored(Op op, Range rows, Range cols) {
   return transposes(op) ? Region{cols, rows} : Region{rows, cols};
 }
 
+// The rest of a LAPACK call. A length of -1 asks for the best one, in the first element.
+struct Workspace {
+  Matrix numbers{};
+  Matrix reals{};
+  Matrix integers{};
+  int* info = nullptr;
+};
+
 // Routine says what each routine makes of the operands. Each has the shape in which it is stored, except that band
 // and packed matrices have their full shape. Executors receive only valid calls that have arithmetic to do.
 struct Call {
@@ -49,6 +57,7 @@ struct Call {
   Family family{};  // whose host serves it on the CPU
   Index below = 0;  // a band's diagonals below the main one
   Index above = 0;
+  const Workspace* work = nullptr;
   Scalar alpha{};  // of the call's precision, also where the interface takes a real number
   Scalar beta{};
   Matrix a{};
@@ -67,6 +76,7 @@ struct Call {
   // Bands count as full.
   [[nodiscard]] constexpr double multiply_adds() const {
     using enum Routine;
+    if (is_lapack(routine)) return lapack_multiply_adds();
     const bool half = (routine >= trmv && routine <= tpsv) || routine == syr || routine == spr || routine == gemmtr ||
                       routine == syrk || routine == herk || routine == trmm || routine == trsm;
     return static_cast<double>(c.rows * c.cols) * static_cast<double>(depth()) * (half ? 0.5 : 1);
@@ -86,11 +96,14 @@ struct Call {
     return (*this)[role].cols > 0 && (role != Role::b || !is_among(routine, {rotm, syr, spr, syrk, herk}));
   }
   [[nodiscard]] constexpr bool writes(Role role) const {
+    using enum Routine;
+    if (routine >= getrf) return role != Role::b || routine != orgqr;
     return role == Role::c || (role == Role::a && writes_a(routine));
   }
 
   [[nodiscard]] constexpr bool is_triangle(Role role) const {
     using enum Routine;
+    if (is_lapack(routine)) return role == Role::a && (routine >= orgqr || is_among(routine, {potrs, potrf, posv}));
     if (role == Role::a) return (routine >= symv && routine <= tpsv) || is_among(routine, {symm, hemm, trmm, trsm});
     return role == Role::c &&
            ((routine >= syr && routine <= spr2) || routine == gemmtr || (routine >= syrk && routine <= her2k));
@@ -100,11 +113,28 @@ struct Call {
     if (!is_triangle(role)) return {};
     return uplo == Uplo::upper ? Band{.highest = 0} : Band{.lowest = 0};
   }
+  [[nodiscard]] constexpr Band written_band(Role role) const {
+    return routine == Routine::orgqr || routine == Routine::syevd ? Band() : band(role);
+  }
   [[nodiscard]] constexpr double bytes_touched(Role role) const {
     const Matrix& matrix = (*this)[role];
     if (!has_array(role)) return 0;
     return static_cast<double>(matrix.rows * matrix.cols) * static_cast<double>(matrix.element_size) *
            (is_triangle(role) ? 0.5 : 1);
+  }
+
+ private:
+  [[nodiscard]] constexpr double lapack_multiply_adds() const {
+    using enum Routine;
+    const auto m = static_cast<double>(a.rows), n = static_cast<double>(a.cols);
+    const double k = routine == orgqr ? static_cast<double>(b.cols) : std::min(m, n);
+    const double elimination = k * (m * n - k * ((m + n) / 2 - k * (1.0 / 3)));
+    const double eliminations = routine < getrf    ? 0
+                                : routine <= gesv  ? 1
+                                : routine <= posv  ? 0.5
+                                : routine == syevd ? 7
+                                                   : 2;
+    return eliminations * elimination + m * n * static_cast<double>(c.cols);
   }
 };
 

@@ -1,4 +1,4 @@
-// The BLAS routines, apart from precision.
+// The BLAS and LAPACK routines, apart from precision.
 #pragma once
 
 #include <algorithm>
@@ -57,17 +57,36 @@ enum class Routine : std::uint8_t {
   trmm,      // c = alpha op_a(a) c, or c op_a(a) on the right side
   trsm,      // the same with the inverse of op_a(a)
   omatcopy,  // c = alpha op_a(a)
-};
-inline constexpr std::size_t kRoutines = ordinal(Routine::omatcopy) + 1;
 
-constexpr int level(Routine routine) { return routine < Routine::gemv ? 1 : routine < Routine::gemm ? 2 : 3; }
+  getrs,  // c = inverse(op_a(P L U)) c, where a holds L and U, and b the pivots
+  potrs,  // c = inverse(L L^H) c, where a holds L, or L^H
+  ormqr,  // c = Q^H c, where a and b hold Q's reflectors; it is not exported
+  getrf,  // a becomes L and U, and b the pivots
+  gesv,   // getrf, then getrs
+  potrf,  // a becomes L, or L^H
+  posv,   // potrf, then potrs
+  geqrf,  // a becomes R and Q's reflectors, and b their factors
+  orgqr,  // a becomes Q, from the reflectors in a and b
+  syevd,  // a becomes its eigenvectors, and b its eigenvalues
+  syevd_values,
+};
+inline constexpr std::size_t kRoutines = ordinal(Routine::syevd_values) + 1;
+
+constexpr bool is_lapack(Routine routine) { return routine >= Routine::getrs; }
+// LAPACK counts as 4.
+constexpr int level(Routine routine) {
+  return routine < Routine::gemv ? 1 : routine < Routine::gemm ? 2 : is_lapack(routine) ? 4 : 3;
+}
+constexpr bool has_pivots(Routine routine) {
+  return routine == Routine::getrs || routine == Routine::getrf || routine == Routine::gesv;
+}
 constexpr bool is_reduction(Routine routine) { return routine >= Routine::dot && routine <= Routine::iamin; }
 constexpr bool has_real_diagonal(Routine routine) { return routine == Routine::herk || routine == Routine::her2k; }
 
 constexpr bool is_among(Routine routine, std::initializer_list<Routine> routines) {
   return std::ranges::find(routines, routine) != routines.end();
 }
-// Whether `a` is an output, beside `c`.
+// Whether the vector `a` is an output, beside `c`.
 constexpr bool writes_a(Routine routine) { return routine >= Routine::swap && routine <= Routine::rotm; }
 
 // How a Level 2 routine's matrix lies in memory.

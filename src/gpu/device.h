@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -78,7 +79,11 @@ class Device {
   // Blocks until the work that the program itself has queued on this GPU is complete.
   virtual void await_program() = 0;
 
-  // These queue work and return at once.
+  // The bytes that a LAPACK call needs as work->numbers, or nothing if the call is too large or there is no solver.
+  virtual std::optional<Index> workspace(const Call& call) = 0;
+
+  // These queue work and return at once, except that a LAPACK call may take its time. There is no gesv or posv, and
+  // pivots have 32 bits.
   virtual void prefetch(const Matrix& managed) = 0;
   virtual void upload(const Matrix& pinned, const Matrix& device) = 0;
   virtual void download(const Matrix& device, const Matrix& pinned) = 0;
@@ -107,6 +112,9 @@ class Entered {
 // Both throw DeviceError, with the cause, if the GPU is not usable.
 int count_devices();
 std::unique_ptr<Device> open_device(int number);
+
+// Lets devices take LAPACK calls; one must have been opened. Null, or why they cannot. Any thread may call it.
+const char* open_solver() noexcept;
 
 // Labels and texts, for people: the software in use and each GPU. Throws DeviceError.
 std::vector<std::pair<std::string, std::string>> describe_system();

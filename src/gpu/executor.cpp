@@ -33,6 +33,16 @@ void await_operands(const Task& task, Device& device) {
   }
 }
 
+// False if no amount would do.
+bool ask_for_workspace(Task& task, Device& device) {
+  const auto ask = planner_for(task)->workspace;
+  if (ask == nullptr) return true;
+  const Entered entered(device);
+  const std::optional<Index> bytes = ask(task, device);
+  task.workspace = bytes.value_or(0);
+  return bytes.has_value();
+}
+
 void send_copy(const Matrix& bytes, std::byte* copy, Station& station, WorkerPool& pool) {
   Plan plan;
   plan.upload({.host = bytes, .tile = plan.add_buffer(Matrix::of_bytes(copy, bytes.rows))});
@@ -85,13 +95,13 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
     promises_.mark(task);
     std::vector<Station*> stations = stations_for(task);
     if (stations.empty()) return {Outcome::Kind::elsewhere};
-    schedule = plan_and_allocate(task, stations);
+    if (ask_for_workspace(task, stations.front()->device())) schedule = plan_and_allocate(task, stations);
     if (!schedule) return {Outcome::Kind::no_memory};
     if (task.shares_gpu_memory()) await_operands(task, stations.front()->device());
     crew.emplace(*schedule, *pool_, stations);
     crew->run();
     schedule->conclude();
-    return {};
+    return {schedule->has_declined() ? Outcome::Kind::declined : Outcome::Kind::done};
   } catch (const DeviceError& error) {
     return finish_on_cpu(error);
   } catch (const std::bad_alloc&) {

@@ -20,6 +20,7 @@ struct Outcome {
     done,
     no_memory,  // nothing was written
     elsewhere,  // nothing was written: an operand is in GPU memory that none of the devices can use
+    declined,   // nothing was written: the result is one that only the CPU can give
     failed,     // the fallback finished the task
     lost,       // the output lay on the device that failed, and is undefined
   };

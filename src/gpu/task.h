@@ -40,6 +40,7 @@ struct Task {
   Index count = 1;
   // A batch's calls, which differ only in their addresses. It is not owned.
   const std::function<Call(Index)>* call_at = nullptr;
+  Index workspace = 0;  // bytes that its kernels need on the device, once that has been asked
 
   [[nodiscard]] Call at(Index i) const { return i == 0 ? call : (*call_at)(i); }
   // The addresses that span this operand in all the calls. Empty if its increment is below one, or if its elements are

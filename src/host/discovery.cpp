@@ -13,9 +13,6 @@ namespace {
 
 constexpr HostBlas kNoHost;
 
-// Not libblas.so.3: where none of these is installed, that is Netlib's reference code.
-constexpr std::array kInstalledNames{"libopenblas.so.0", "libflexiblas.so.3", "libmkl_rt.so.2", "libblis.so.4"};
-
 thread_local bool searching = false;
 thread_local bool called_back = false;
 

@@ -45,12 +45,42 @@ void store_real(void* function, const Call& call, const Arguments&... arguments)
   }
 }
 
+[[gnu::noinline]] void call_lapack(void* f, const Call& call) {
+  using enum Routine;
+  const Matrix &a = call.a, &b = call.b, &c = call.c;
+  const Matrix &numbers = call.work->numbers, &reals = call.work->reals, &integers = call.work->integers;
+  Index info = 0;
+  const auto run = [&](const auto&... arguments) {
+    invoke(f, arguments..., info);
+    *call.work->info = static_cast<int>(info);
+  };
+  const auto eigen = [&](const auto&... for_complex) {
+    run(Letter{call.routine == syevd ? 'V' : 'N'}, call.uplo, a.cols, a.data, a.ld, b.data, numbers.data, numbers.cols,
+        for_complex..., integers.data, integers.cols);
+  };
+  switch (call.routine) {
+    case getrs: return run(call.op_a, a.cols, c.cols, a.data, a.ld, b.data, c.data, c.ld);
+    case getrf: return run(a.rows, a.cols, a.data, a.ld, b.data);
+    case gesv: return run(a.cols, c.cols, a.data, a.ld, b.data, c.data, c.ld);
+    case potrf: return run(call.uplo, a.cols, a.data, a.ld);
+    case potrs:
+    case posv: return run(call.uplo, a.cols, c.cols, a.data, a.ld, c.data, c.ld);
+    case geqrf: return run(a.rows, a.cols, a.data, a.ld, b.data, numbers.data, numbers.cols);
+    case orgqr: return run(a.rows, a.cols, b.cols, a.data, a.ld, b.data, numbers.data, numbers.cols);
+    case ormqr:
+      return run(Side::left, make_op(true, is_complex(call.precision)), c.rows, c.cols, b.cols, a.data, a.ld, b.data,
+                 c.data, c.ld, numbers.data, numbers.cols);
+    default: return is_complex(call.precision) ? eigen(reals.data, reals.cols) : eigen();
+  }
+}
+
 }  // namespace
 
 // A real alpha or beta is the first part of the complex one, so it has the same address.
 [[gnu::flatten]] void call_fortran(void* f, const Call& call, bool wide) {
   using enum Routine;
-  const auto& [routine, precision, op_a, op_b, uplo, side, diag, family, below, above, alpha, beta, a, b, c] = call;
+  const auto& [routine, precision, op_a, op_b, uplo, side, diag, family, below, above, work, alpha, beta, a, b, c] =
+      call;
   switch (routine) {
     case axpy: return invoke(f, c.cols, alpha, a.data, a.ld, c.data, c.ld);
     case axpby: return invoke(f, c.cols, alpha, a.data, a.ld, beta, c.data, c.ld);
@@ -106,6 +136,7 @@ void store_real(void* function, const Call& call, const Arguments&... arguments)
     case trmm:
     case trsm: return invoke(f, side, uplo, op_a, diag, c.rows, c.cols, alpha, a.data, a.ld, c.data, c.ld);
     case omatcopy: return invoke(f, Letter{'C'}, op_a, a.rows, a.cols, alpha, a.data, a.ld, c.data, c.ld);
+    default: return call_lapack(f, call);
   }
 }
 

@@ -1,4 +1,4 @@
-// A Call as the argument list of a Fortran BLAS routine.
+// A Call as the argument list of a Fortran BLAS or LAPACK routine.
 #pragma once
 
 #include "core/call.h"
@@ -15,7 +15,8 @@ constexpr bool is_complex_dot(Routine routine, Precision precision) {
   return (routine == Routine::dot || routine == Routine::dotc) && is_complex(precision);
 }
 
-// `f` is the address of that symbol in some library, whose integers may be `wide`. Increments must be positive.
+// `f` is the address of that symbol in some library, whose integers may be `wide`. Increments must be positive, and
+// arrays of integers of the library's width.
 void call_fortran(void* f, const Call& call, bool wide = false);
 
 }  // namespace gpublas::host

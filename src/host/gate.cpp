@@ -87,6 +87,10 @@ bool Visit::await_opening() {
   return is_open();
 }
 
+bool Visit::is_nested() const {
+  return own_shared_visits + (own_ != nullptr ? (*own_)[Counters::kHostVisits].load() : 0) > 1;
+}
+
 void Visit::mark_shared(int change) {
   own_shared_visits += change;
   Counters::shared_row()[Counters::kHostVisits] += change;

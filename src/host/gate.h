@@ -40,6 +40,8 @@ class Visit {
 
   [[nodiscard]] bool admitted() const { return is_open(); }
   static bool is_open() { return closings.load(std::memory_order_acquire) == 0; }
+  // Whether this thread is inside the host already, as when LAPACK calls the BLAS. A fork is then waiting for it.
+  [[nodiscard]] bool is_nested() const;
   // False at once if the gate will not open again, or not before this thread goes on.
   static bool await_opening();
 
@@ -79,7 +81,7 @@ class Seat {
 template <class Action>
 bool visit_when_open(Action action) {
   do {
-    if (const Visit visit; visit.admitted()) return action(), true;
+    if (const Visit visit; visit.admitted() || visit.is_nested()) return action(), true;
   } while (Visit::await_opening());
   return false;
 }

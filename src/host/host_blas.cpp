@@ -25,6 +25,7 @@ HostBlas::HostBlas(const SharedLibrary& library, Family names) : path_(library.p
     return address == nullptr || (depends_on_us && leads_to_gpublas(address)) ? nullptr : address;
   };
   for_each_routine([&](Routine routine, Precision precision) {
+    if (is_lapack(routine)) return;
     // OpenBLAS's gemmtr is a loop over gemv, and its dsdot rounds the products to single precision.
     if (routine == Routine::gemmtr || routine == Routine::dsdot) return;
     const bool complex_dot = is_complex_dot(routine, precision);

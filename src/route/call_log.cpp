@@ -13,7 +13,9 @@
 #include "core/fork_lock.h"
 #include "core/message.h"
 #include "core/settings.h"
+#include "gpu/device.h"
 #include "host/discovery.h"
+#include "host/lapack.h"
 #include "route/shared_gpu.h"
 
 namespace gpublas::route {
@@ -32,6 +34,8 @@ constexpr std::array<const char*, kReasons> kReasonTexts{
     "not yet worth starting a GPU",
     "no GPU path for this call",
     "no usable GPU",
+    "no usable cuSOLVER",
+    "the factorisation failed, or a value is not finite or is extreme",
     "the GPU is busy with other threads' calls",
     "too little GPU memory",
     "an operand is in GPU memory that cuBLAS cannot use here",
@@ -70,6 +74,8 @@ void print_summary() {
   print_line("%-9s %-8s %10s %12s %10s %10s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down", "why");
   for_each_routine(print_routine);
   for (const Family family : kFamilies) {
+    if (const char* lapack = host::lapack_path(family))
+      print_line("host LAPACK for names like %s: %s", symbol_in(family, "dgetrf_").data(), lapack);
     if (!families_on_cpu[ordinal(family)]) continue;
     const host::HostBlas* blas = host::known_host_blas(family);
     const char* path = blas != nullptr ? blas->path() : nullptr;
@@ -111,8 +117,10 @@ void print_call(const Call& call, const Served& served) {
                   "NTCR"[ordinal(call.op_b)], call.c.rows, call.c.cols, call.depth());
   } else if (level(call.routine) == 1) {
     std::snprintf(shape.data(), shape.size(), "n=%" PRId64, call.a.cols);
-  } else if (level(call.routine) == 2) {
-    const Matrix& matrix = call.routine < Routine::ger ? call.a : call.c;
+  } else if (is_lapack(call.routine) && call.has_array(Role::c)) {
+    std::snprintf(shape.data(), shape.size(), "n=%" PRId64 " nrhs=%" PRId64, call.c.rows, call.c.cols);
+  } else if (level(call.routine) != 3) {
+    const Matrix& matrix = call.routine < Routine::ger || is_lapack(call.routine) ? call.a : call.c;
     std::snprintf(shape.data(), shape.size(), "m=%" PRId64 " n=%" PRId64, matrix.rows, matrix.cols);
   } else {
     std::snprintf(shape.data(), shape.size(), "m=%" PRId64 " n=%" PRId64 " k=%" PRId64, call.c.rows, call.c.cols,
@@ -120,7 +128,9 @@ void print_call(const Call& call, const Served& served) {
   }
   std::array<char, 32> batch{};
   if (count > 1) std::snprintf(batch.data(), batch.size(), " batch=%" PRId64, count);
-  const char* detail = reason == Reason::no_gpu ? shared_gpu::why_unusable() : nullptr;
+  const char* detail = reason == Reason::no_gpu      ? shared_gpu::why_unusable()
+                       : reason == Reason::no_solver ? gpu::open_solver()
+                                                     : nullptr;
   print_line("%s %s%s: %s, %.3f ms (%s%s%s)", routine_name(call.routine, call.precision).data(), shape.data(),
              batch.data(), kPlaceNames[ordinal(place)], seconds * 1e3, kReasonTexts[ordinal(reason)],
              detail != nullptr ? ": " : "", detail != nullptr ? detail : "");
@@ -130,7 +140,7 @@ void print_call(const Call& call, const Served& served) {
 
 void log_call(const Call& call, const Served& served) {
   any_call = true;
-  if (served.place != Place::gpu) families_on_cpu[ordinal(call.family)] = true;
+  if (served.place != Place::gpu && !is_lapack(call.routine)) families_on_cpu[ordinal(call.family)] = true;
   if (settings().log == LogLevel::calls) return print_call(call, served);
   static std::atomic_flag registered;
   if (!registered.test_and_set()) {

@@ -30,6 +30,24 @@ constexpr double kUnhidden = 0.35;
 // Both directions together carry this much more than one alone.
 constexpr double kTwoWayGain = 1.4;
 
+// A routine's speed as a share of gemm's, and the latency that each column of a factorisation adds on the GPU.
+struct Pace {
+  double on_cpu = 1;
+  double on_gpu = 1;
+  double column_seconds = 0;
+};
+
+Pace pace_of(Routine routine) {
+  using enum Routine;
+  if (!is_lapack(routine)) return {};
+  if (routine < getrf) return {1, 0.7, 0.3e-6};
+  if (routine <= gesv) return {0.8, 0.5, 2.6e-6};
+  if (routine <= posv) return {0.8, 0.8, 0.7e-6};
+  if (routine == geqrf) return {0.3, 0.4, 4e-6};
+  if (routine == orgqr) return {0.4, 1, 1.2e-6};
+  return routine == syevd ? Pace{0.2, 0.12, 10e-6} : Pace{0.1, 0.04, 9e-6};
+}
+
 double total_flops(const gpu::Task& task) { return task.call.flops() * static_cast<double>(task.count); }
 
 double total_bytes(const gpu::Task& task) {
@@ -44,7 +62,8 @@ CpuRates rates_of_cores(int cores) { return {kFlopsPerCore * cores, std::min(kMe
 
 CpuRates estimate_cpu_rates(const Call& call) {
   const host::HostBlas& blas = host::host_blas(call.family);
-  if (!suits_host(call, blas)) return rates_of_cores(cpu::most_threads());
+  if (!(is_lapack(call.routine) ? blas.path() != nullptr : suits_host(call, blas)))
+    return rates_of_cores(cpu::most_threads());
   const int cpus = once([] { return usable_cpus(); });
   const int threads = blas.threads();
   return rates_of_cores(threads > 0 ? std::min(threads, cpus) : cpus);
@@ -52,7 +71,7 @@ CpuRates estimate_cpu_rates(const Call& call) {
 
 double cpu_seconds(const gpu::Task& task, const CpuRates& rates) {
   const double compute = total_flops(task) / (rates.double_flops * (is_double(task.call.precision) ? 1 : 2));
-  return kCpuLatency + std::max(compute, total_bytes(task) / rates.memory);
+  return kCpuLatency + std::max(compute / pace_of(task.call.routine).on_cpu, total_bytes(task) / rates.memory);
 }
 
 double least_gpu_seconds(const gpu::Task& task) {
@@ -68,11 +87,18 @@ std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& r
   if (!layout) return std::nullopt;
   const auto [up, down, staged] = gpu::traffic(task, *layout);
   const gpu::Rates& rates = resources.rates;
+  const Pace pace = pace_of(task.call.routine);
   const double transfer = std::max({std::max(up, down) / rates.link, (up + down) / (kTwoWayGain * rates.link),
                                     staged / gpu::staging_rate(resources.threads)});
-  const double compute = std::max({total_flops(task) / rates.flops(task.call.precision),
+  const double compute = std::max({total_flops(task) / (pace.on_gpu * rates.flops(task.call.precision)),
                                    total_bytes(task) / rates.memory, kStepSeconds * (layout->steps - 1)});
   const double latency = kGpuLatency + (staged > kBytesThatWake ? kWakeSeconds : 0);
+  if (is_lapack(task.call.routine)) {
+    // Nothing overlaps, since nothing may be written before the last kernel has succeeded.
+    const auto columns = static_cast<double>(std::min(task.call.a.rows, task.call.a.cols));
+    return latency + std::max(transfer, (up + down) / rates.link) + compute + columns * pace.column_seconds +
+           2 * kGpuLatency;
+  }
   return latency + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute);
 }
 

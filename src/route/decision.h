@@ -31,6 +31,8 @@ enum class Reason : std::uint8_t {
   start_unpaid,
   no_gpu_path,
   no_gpu,
+  no_solver,
+  declined,
   gpu_busy,
   no_gpu_memory,
   out_of_reach,

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/counters.h"
+#include "core/message.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
 #include "cpu/parallel.h"
@@ -69,6 +70,16 @@ Claim claim_for(const gpu::Task& task, const Choice& choice, double total_weight
   return {.seconds = least_gpu_seconds(task), .shuns_long_calls = may_move && total_weight < kSmallCall};
 }
 
+// Not during the turn: a library's constructor may wait for that while it holds the loader's lock.
+bool lacks_solver(const Call& call) {
+  if (!is_lapack(call.routine) || !shared_gpu::start()) return false;
+  const host::Search search;
+  const char* why = search.admitted() ? gpu::open_solver() : nullptr;
+  if (why != nullptr && current_mode() == Mode::gpu)
+    warn_about_gpu("GPUBLAS_MODE=gpu, but LAPACK calls run on the CPU: %s", why);
+  return why != nullptr;
+}
+
 // A GPU raises no floating-point exceptions, and NumPy turns those of a dot product into warnings.
 void raise_exceptions_of_dot(const gpu::Task& task) {
   const Call& call = task.call;
@@ -94,7 +105,8 @@ void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
   const Stopwatch work;
   shared_gpu::Result result{choice.reason};
   if (chooses_gpu(choice.reason))
-    result = shared_gpu::offer(task, choice.reason, claim_for(task, choice, total_weight));
+    result = lacks_solver(task.call) ? shared_gpu::Result{Reason::no_solver}
+                                     : shared_gpu::offer(task, choice.reason, claim_for(task, choice, total_weight));
   const bool on_gpu = chooses_gpu(result.reason);
   if (on_gpu) raise_exceptions_of_dot(task);
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
@@ -106,7 +118,9 @@ void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
     place = left_to_cpu ? run_from_anywhere(task) : cpu_place(task.call);
   }
   if (result.reason == Reason::gpu_busy) --turned_away;
-  if (result.reason == choice.reason && choice.kind != 0) router.learn(choice, work.seconds() - result.seconds_waited);
+  // Calls that are declined again and again, such as tests of definiteness, are to count against the GPU.
+  const bool ran_as_chosen = result.reason == choice.reason || result.reason == Reason::declined;
+  if (ran_as_chosen && choice.kind != 0) router.learn(choice, work.seconds() - result.seconds_waited);
   if (left_to_cpu && task.count > 1) return;
   count(place, task.count);
   if (settings().log != LogLevel::off)

@@ -5,6 +5,7 @@
 #include "cpu/builtin.h"
 #include "host/discovery.h"
 #include "host/gate.h"
+#include "host/lapack.h"
 #include "route/decision.h"
 
 namespace gpublas::route {
@@ -23,6 +24,7 @@ inline bool suits_host(const Call& call, const host::HostBlas& blas) {
 }
 
 inline Place cpu_place(const Call& call) {
+  if (is_lapack(call.routine)) return Place::host;
   return suits_host(call, host::host_blas(call.family)) && host::Visit::is_open() ? Place::host : Place::builtin;
 }
 
@@ -31,6 +33,7 @@ inline constexpr double kQueuesInHost = (1 << 19) + 1;
 
 // The built-in kernels stand in while the host is full or another thread forks, unless that must not change the bits.
 inline Place run_on_cpu(const Call& call) {
+  if (is_lapack(call.routine)) return host::run_lapack(call), Place::host;
   const host::HostBlas& blas = host::host_blas(call.family);
   if (suits_host(call, blas)) {
     if (const host::Visit visit; visit.admitted()) {

@@ -41,6 +41,7 @@ Key kind_of(const gpu::Task& task) {
   Key key = class_of(task);
   key.add(ordinal(call.routine)).add(ordinal(call.op_a)).add(ordinal(call.op_b)).add(ordinal(call.side));
   key.add(level(call.routine) == 1 && (call.a.ld != 1 || call.c.ld != 1) ? 1 : 0);
+  key.add_size(is_lapack(call.routine) ? call.a.rows : 0);
   return key.add_size(call.c.rows).add_size(call.c.cols).add_size(call.depth()).add_size(task.count).add(0);
 }
 

@@ -252,6 +252,7 @@ Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
     if (cause) note_failure(task.call, *cause, kind == lost);
     const Reason refusal = kind == no_memory   ? Reason::no_gpu_memory
                            : kind == elsewhere ? Reason::out_of_reach
+                           : kind == declined  ? Reason::declined
                                                : Reason::gpu_failed;
     result = {kind == done ? why : refusal, waited, moved(GPUBLAS_BYTES_UPLOADED) - up,
               moved(GPUBLAS_BYTES_DOWNLOADED) - down};

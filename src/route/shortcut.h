@@ -18,6 +18,7 @@ inline bool skips_routing(const Call& call) { return weight(call) < unrouted_bel
 
 // The function that the entry point may now call through forward_or(), or null if it must dispatch().
 inline void* forward(const Call& call, host::Form form) {
+  if (is_lapack(call.routine)) return skips_routing(call) ? host::lapack_twin(call) : nullptr;
   const host::HostBlas* blas = host::known_host_blas(call.family);
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || blas == nullptr) return nullptr;
   void* twin = blas->twin(form, call.routine, call.precision);

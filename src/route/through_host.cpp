@@ -71,7 +71,7 @@ void through_host(const gpu::Task& task, gpu::Fallback compute) {
     compute(call);
     for (const Role role : kRoles) {
       if (const std::optional<HostCopy>& copy = copies[role]; copy && call.writes(role))
-        copy->write_back(storage(call.routine) == Storage::full ? call.band(role) : Band());
+        copy->write_back(storage(call.routine) == Storage::full ? call.written_band(role) : Band());
     }
   } catch (const std::exception& error) {
     print_line("%s: an operand in GPU memory could not be copied (%s); the output is undefined",

@@ -46,8 +46,22 @@ program module_test
   call expect(gpublas_counter(gpublas_host_calls) + gpublas_counter(gpublas_builtin_calls) == 16, 'counters')
   call expect(verify(trim(gpublas_version()), '0123456789.') == 0 .and. gpublas_version() /= '', 'version')
   call pinned_and_promised
+  call solvers
 
 contains
+
+  subroutine solvers
+    real(dp) :: square(2, 2), x(2), values(2), reals(40)
+    complex(dp) :: hermitian(2, 2), work(40)
+    integer :: pivots(2), integers(20), info
+    square = reshape([1, 2, 4, 4], shape(square))
+    x = [23, 26]
+    call dgesv(2, 1, square, 2, pivots, x, 2, info)
+    call expect(info == 0 .and. all(x == [3, 5]) .and. all(pivots == 2), 'dgesv')
+    hermitian = reshape([(2, 0), (0, 1), (9, 9), (2, 0)], shape(hermitian))
+    call zheevd('Vectors', 'Lower', 2, hermitian, 2, values, work, 40, reals, 40, integers, 20, info)
+    call expect(info == 0 .and. all(abs(values - [1, 3]) < 1d-14), 'zheevd')
+  end subroutine
 
   subroutine pinned_and_promised
     use, intrinsic :: iso_c_binding, only: c_f_pointer, c_loc, c_size_t, c_sizeof

@@ -1,6 +1,6 @@
 #!/bin/sh
-# The module has every routine of f77blas.h, with the same arguments in the same order.
-# usage: prototypes_test.sh MODULE_SOURCE HEADER
+# The module has every routine of the headers, with the same arguments in the same order.
+# usage: prototypes_test.sh MODULE_SOURCE HEADER HEADER
 set -eu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -20,6 +20,6 @@ from_module() {
     $2 == "procedure" { print $4 arguments[$3] }'
 }
 
-from_header "$2" | sort >"$scratch/header"
+{ from_header "$2" && echo && from_header "$3"; } | grep . | sort >"$scratch/header"
 from_module "$1" | sort | diff - "$scratch/header"
 [ "$(wc -l <"$scratch/header")" -gt 150 ]

@@ -15,6 +15,12 @@ test('Netlib BLAS (gpu)', find_program('blas.sh'),
 foreach precision : ['s', 'd', 'c', 'z']
   test('Netlib LAPACK (@0@)'.format(precision), find_program('lapack.sh'),
     args: [libgpublas, precision], env: default_settings + {'GPUBLAS_CPU_BLAS': 'builtin'}, suite: 'netlib', timeout: 600)
+  test('Netlib solvers (@0@, simulated)'.format(precision), find_program('solvers.sh'),
+    args: [libsimulated, precision], env: default_settings + {'GPUBLAS_MODE': 'gpu', 'GPUBLAS_THREADS': '1'},
+    suite: ['netlib', 'simulated'], timeout: 600)
+  test('Netlib solvers (@0@, gpu)'.format(precision), find_program('solvers.sh'),
+    args: [libgpublas, precision, has_gpu.full_path()], depends: has_gpu,
+    env: default_settings + {'GPUBLAS_MODE': 'gpu'}, suite: ['netlib', 'gpu'], timeout: 600)
 endforeach
 
 test('interface', find_program('interface.sh'),

@@ -47,7 +47,9 @@ void skip_if_sanitized() {
 void fork_while_other_threads_call() {
   skip_if_sanitized();
   play({"busy_threads", "fork_repeatedly"});
-  if (machine == "cpu") play({"busy_threads", "fork_repeatedly"}, {"GPUBLAS_REPRODUCIBLE=on"});
+  // The stand-in's cuSOLVER is OpenBLAS, whose threads nothing would guard there.
+  play({"fork_beside_solvers"}, machine == "stand-in" ? Words{"OPENBLAS_NUM_THREADS=1"} : Words());
+  if (machine == "cpu") play({"fork_beside_solvers", "busy_threads", "fork_repeatedly"}, {"GPUBLAS_REPRODUCIBLE=on"});
 }
 
 void fork_during_the_first_call() {
@@ -118,7 +120,7 @@ void a_small_call_does_not_wait_for_a_large_one() {
 void memory_goes_back_when_asked() { play({"memory_goes_back_when_asked"}); }
 void memory_goes_back_when_unused() { play({"memory_goes_back_when_unused"}); }
 void thirty_two_processes_share_the_gpu() { play({"processes_together"}); }
-void the_program_resets_the_gpu() { play({"reset_between_calls"}); }
+void the_program_resets_the_gpu() { play({"one_solve", "reset_between_calls", "one_solve"}); }
 void the_program_keeps_its_context() { play({"the_current_context_stays"}); }
 void the_program_captures_a_graph() { play({"a_graph_is_being_captured"}); }
 

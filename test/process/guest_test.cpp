@@ -27,7 +27,7 @@ void small_calls_load_no_cuda_and_start_no_thread() {
   const Finished child =
       succeed({built("STEPS"), "product", "dot", "show_process"}, preloaded({"OPENBLAS_NUM_THREADS=1"}));
   assert_true(count(child.out, "libgpublas") > 0);
-  expect_count(child.out, "libcu", 0);
+  for (const char* unneeded : {"libcu", "liblapack"}) expect_count(child.out, unneeded, 0);
   expect_count(child.out, "Threads:\t1\n", 1);
 }
 

@@ -6,6 +6,7 @@
 
 #include "cpu/builtin.h"
 #include "simulator/program_memory.h"
+#include "support/solver.h"
 
 namespace gpublas::simulator {
 namespace {
@@ -90,6 +91,11 @@ void SimulatedDevice::await_program() {
   finish_programs_work();
 }
 
+std::optional<Index> SimulatedDevice::workspace(const Call& call) {
+  count_operation();
+  return support::solver_workspace(call) * call.a.element_size;
+}
+
 void SimulatedDevice::prefetch(const Matrix& managed) {
   count_operation();
   require(gpu::locate(managed.data).memory == gpu::Memory::managed, "a prefetch of memory that is not managed");
@@ -132,6 +138,7 @@ void SimulatedDevice::copy(gpu::Queue queue, const Matrix& from, const Matrix& t
 void SimulatedDevice::launch(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) {
   require(call.routine != Routine::gemmtr && (repeat.count == 1 || call.routine == Routine::gemm), "cuBLAS lacks this");
   ++kernels_;
+  if (is_lapack(call.routine)) return launch_lapack(queue, call);
   enqueue(queue, [this, call, repeat] {
     for (Index i = 0; i < repeat.count; ++i) {
       Call each = call;
@@ -144,6 +151,16 @@ void SimulatedDevice::launch(gpu::Queue queue, const Call& call, const gpu::Repe
       if (call.routine == Routine::syrk || call.routine == Routine::herk) each.b = each.a;
       cpu::run(each);
     }
+    return true;
+  });
+}
+
+void SimulatedDevice::launch_lapack(gpu::Queue queue, const Call& call) {
+  enqueue(queue, [this, call = call, work = *call.work]() mutable {
+    for (const Matrix& array : {call.a, call.b, call.c, work.numbers, Matrix::of(work.info, 1, 1, 1)})
+      require(array.cols == 0 || is_inside(device_, array), "a LAPACK operand leaves device memory");
+    call.work = &work;
+    support::run_as_cusolver(call);
     return true;
   });
 }
@@ -203,6 +220,8 @@ void SimulatedDevice::run_a_little() {
 }  // namespace gpublas::simulator
 
 int gpublas::gpu::count_devices() { return 2; }
+
+const char* gpublas::gpu::open_solver() noexcept { return nullptr; }
 
 std::vector<std::pair<std::string, std::string>> gpublas::gpu::describe_system() {
   return {{"GPU 0", "simulated"}, {"GPU 1", "simulated"}};

@@ -42,6 +42,7 @@ class SimulatedDevice : public gpu::Device {
   void pin(std::byte* memory, Index bytes) override;
   void unpin(std::byte* memory) override;
   void await_program() override;
+  std::optional<Index> workspace(const Call& call) override;
   void prefetch(const Matrix& managed) override;
   void upload(const Matrix& pinned, const Matrix& device) override;
   void download(const Matrix& device, const Matrix& pinned) override;
@@ -67,6 +68,7 @@ class SimulatedDevice : public gpu::Device {
   [[nodiscard]] Matrix on_host(const Matrix& matrix) const;
   [[nodiscard]] Matrix on_device(const Matrix& matrix) const;
   void copy(gpu::Queue queue, const Matrix& from, const Matrix& to);
+  void launch_lapack(gpu::Queue queue, const Call& call);
   bool step(Lane& lane);
   void run_a_little();
   Lane& lane(gpu::Queue queue) { return lanes_[ordinal(queue)]; }

@@ -12,5 +12,12 @@ if has_cuda
     dependencies: test_deps,
     gnu_symbol_visibility: 'hidden',
     override_options: test_options,
+  ), shared_library('cusolver', 'cusolver.cpp', '../../src/host/fortran_call.cpp', soversion: '12',
+    cpp_args: cuda_args,
+    include_directories: private_headers,
+    link_with: [standin_driver, core_and_cpu],
+    dependencies: test_deps,
+    gnu_symbol_visibility: 'hidden',
+    override_options: test_options,
   )]
 endif

@@ -1,6 +1,6 @@
-// Stand-ins for libcuda.so.1 and libcublas.so.13, on which the shipped library runs without a GPU. They model what CUDA
-// does to a process: contexts, resets, forks, captures, exit handlers, faults, and memory that processes share. They
-// run work at once; late and reordered work is the simulated device's job.
+// Stand-ins for the CUDA driver, cuBLAS and cuSOLVER, on which the shipped library runs without a GPU. They model what
+// CUDA does to a process: contexts, resets, forks, captures, exit handlers, faults, and memory that processes share.
+// They run work at once; late and reordered work is the simulated device's job.
 //
 //   STANDIN_GPU=FILE     processes that name the same file share one GPU's memory
 //   STANDIN_FAULT=N      the operation of this number fails, and prints "fault" on stdout

@@ -2,6 +2,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "cli/bench/check.h"
+#include "route/on_cpu.h"
 #include "unit/rig.h"
 
 namespace {
@@ -29,7 +31,7 @@ void* allocate(std::size_t bytes, std::size_t alignment) {
 }
 
 // Those of the simulated device count too, and stand for the driver's.
-void fail_each_allocation(Problem& problem, Index memory, const std::vector<int>& numbers) {
+void fail_each_allocation(auto& problem, Index memory, const std::vector<int>& numbers) {
   for (const bool sticky : {false, true}) {
     starves_for_good = sticky;
     bool met_a_job = false;
@@ -37,7 +39,7 @@ void fail_each_allocation(Problem& problem, Index memory, const std::vector<int>
       Machine machine({.seed = static_cast<unsigned>(allocation), .memory = memory}, numbers,
                       allocation % 8 == 0 ? 2 : 1);
       allocations_left = allocation;
-      const Kind kind = problem.run<Starving>(machine.executor);
+      const Kind kind = problem.template run<Starving>(machine.executor);
       if (allocations_left >= 0) break;
       assert_true(kind == Kind::failed || kind == Kind::no_memory);
       met_a_job = met_a_job || kind == Kind::failed;
@@ -48,9 +50,7 @@ void fail_each_allocation(Problem& problem, Index memory, const std::vector<int>
 }
 
 // The first device fails. Any others finish nothing that the CPU then does again.
-void fail_each_operation(const std::string& name, Index memory, const std::vector<int>& numbers = {0},
-                         gpu::PerRole<gpu::Memory> kinds = {}, Kind worst = Kind::failed) {
-  Problem problem(name, kinds);
+void fail_each_device_operation(auto& problem, Index memory, const std::vector<int>& numbers, Kind worst) {
   for (const bool sticky : {false, true}) {
     bool met_the_worst = false;
     for (Index operation = 0;; ++operation) {
@@ -66,6 +66,12 @@ void fail_each_operation(const std::string& name, Index memory, const std::vecto
     }
     assert_true(met_the_worst);
   }
+}
+
+void fail_each_operation(const std::string& name, Index memory, const std::vector<int>& numbers = {0},
+                         gpu::PerRole<gpu::Memory> kinds = {}, Kind worst = Kind::failed) {
+  Problem problem(name, kinds);
+  fail_each_device_operation(problem, memory, numbers, worst);
   // The CPU cannot reach device memory without allocating.
   if (std::ranges::count(kinds.values, gpu::Memory::device) == 0) fail_each_allocation(problem, memory, numbers);
 }
@@ -93,6 +99,37 @@ void faults_in_routines_that_work_in_place() {
 void faults_in_level1_and_batches() {
   for (const char* name : {"saxpy:900:pad=1", "sswap:900", "sdot:900:pad=1", "isamax:900", "sgemm:5x4x3:batch=30"}) {
     fail_each_operation(name, kPlenty);
+  }
+}
+
+class LapackProblem {
+ public:
+  explicit LapackProblem(const char* name) : problem_(bench::parse_case(name)) {}
+
+  template <class Shortage = std::monostate>
+  Kind run(gpu::Executor& executor) {
+    problem_.restore();
+    const Kind kind = [&] {
+      [[maybe_unused]] const Shortage shortage;
+      return executor.run({problem_.call()}, [](const Call& part) { route::run_on_cpu(part); }).kind;
+    }();
+    if (kind == Kind::no_memory) route::run_on_cpu(problem_.call());
+    if (!bench::check_output(problem_).right) fail_msg("%s is wrong", problem_.chosen().name.c_str());
+    return kind;
+  }
+
+ private:
+  bench::Problem problem_;
+};
+
+// These work in place, so the host has to take over a factorisation of which any number of columns have come down.
+void faults_in_lapack() {
+  for (const char* name : {"dgetrf:13x9x1", "cgetrf:7x14x1:pad=1", "zgesv:7x7x4", "sgetrs:9x9x9:t", "dposv:9x9x5",
+                           "cposv:9x9x3:upper", "spotrf:14:upper", "zpotrf:8", "cgeqrf:11x7x1", "dgeqrf:6x12x1",
+                           "dorgqr:12x9x6", "cheevd:7:upper:pad=2", "ssyevd:9:values"}) {
+    LapackProblem problem(name);
+    fail_each_device_operation(problem, kPlenty, {0}, Kind::failed);
+    fail_each_allocation(problem, kPlenty, {0});
   }
 }
 
@@ -142,6 +179,7 @@ int main() {
       TEST(faults_in_products),
       TEST(faults_in_routines_that_work_in_place),
       TEST(faults_in_level1_and_batches),
+      TEST(faults_in_lapack),
       TEST(faults_on_one_device_of_two),
       TEST(faults_with_operands_in_the_programs_memory),
       TEST(a_promise_that_fails_leaves_no_copy),

@@ -19,7 +19,7 @@ bool is_covered(Routine routine, Precision precision) {
   using enum Routine;
   const bool vectors = is_among(routine, {axpy, swap, dot, nrm2, asum, iamax});
   return (vectors && !is_complex(precision)) || is_among(routine, {gemv, symv, trsv, ger}) ||
-         (routine >= gemm && routine <= trsm);
+         (routine >= gemm && routine <= trsm) || (is_lapack(routine) && routine != ormqr && routine != syevd_values);
 }
 
 Call named_routine(const std::string& name) {
@@ -54,7 +54,18 @@ void give_shapes(Call& call, Index m, Index n, Index k, Index padding) {
   const Index order = call.side == Side::left ? m : n;
   const Matrix vector{nullptr, 1, n, 1 + padding, size};
   const Matrix number{nullptr, 1, 1, 1, call.routine == iamax ? 8 : size};
+  const auto array = [](Index length, Index element_size) { return Matrix{nullptr, 1, length, 1, element_size}; };
   switch (call.routine) {
+    case getrf: return give(matrix(m, n), array(std::min(m, n), sizeof(int)), {});
+    case getrs:
+    case gesv: return give(matrix(n, n), array(n, sizeof(int)), matrix(n, k));
+    case potrf: return give(matrix(n, n), {}, {});
+    case potrs:
+    case posv: return give(matrix(n, n), {}, matrix(n, k));
+    case geqrf: return give(matrix(m, n), array(std::min(m, n), size), {});
+    case orgqr: return give(matrix(std::max(m, n), n), array(std::min(n, k), size), {});
+    case syevd:
+    case syevd_values: return give(matrix(n, n), array(n, is_complex(call.precision) ? size / 2 : size), {});
     case gemm: return give(matrix(m, k, call.op_a), matrix(k, n, call.op_b), matrix(m, n));
     case gemmtr: return give(matrix(n, k, call.op_a), matrix(k, n, call.op_b), matrix(n, n));
     case symm:
@@ -80,14 +91,16 @@ bool apply_option(Call& call, const std::string& option) {
   using enum Routine;
   const bool symmetric = call.routine == symm || call.routine == hemm;
   const bool triangular = call.routine == trmm || call.routine == trsm;
-  const std::size_t letters = call.routine == gemm || call.routine == gemmtr                                 ? 2
-                              : symmetric || level(call.routine) == 1 || is_among(call.routine, {symv, ger}) ? 0
-                                                                                                             : 1;
+  const bool has_no_transpose =
+      symmetric || level(call.routine) == 1 || is_among(call.routine, {symv, ger}) || call.routine > getrs;
+  const std::size_t letters = call.routine == gemm || call.routine == gemmtr ? 2 : has_no_transpose ? 0 : 1;
   if (option.starts_with("beta=") && level(call.routine) > 1 && !gpu::loads_output(call)) {
     call.beta = Scalar::of(call.precision, parse_number(option.substr(5)));
   } else if (option == "right" && (symmetric || triangular)) {
     call.side = Side::right;
-  } else if (option == "upper" && (call.is_triangle(Role::a) || call.is_triangle(Role::c))) {
+  } else if (option == "values" && call.routine == syevd) {
+    call.routine = syevd_values;
+  } else if (option == "upper" && call.routine != orgqr && (call.is_triangle(Role::a) || call.is_triangle(Role::c))) {
     call.uplo = Uplo::upper;
   } else if (letters > 0 && option.size() == letters && option.find_first_not_of("ntc") == std::string::npos) {
     call.op_a = parse_op(option.front());

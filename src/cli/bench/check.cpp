@@ -3,37 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <mutex>
 
 #include "cli/bench/case.h"
-#include "cli/bench/values.h"
+#include "cli/bench/probing.h"
+#include "cli/bench/residual.h"
 
 namespace gpublas::bench {
 namespace {
-
-// Sums are checked in double precision.
-template <class T>
-using Exact = std::conditional_t<kComplex<T>, std::complex<double>, double>;
-
-// op(matrix) x, where element(i) is what the matrix holds at offset i.
-template <class E>
-std::vector<E> times(const Matrix& matrix, Op op, const std::vector<E>& x, auto element) {
-  std::vector<E> y(transposes(op) ? matrix.cols : matrix.rows);
-  std::mutex lock;
-  in_parallel(matrix.cols, [&](Range cols) {
-    std::vector<E> part(y.size());
-    for (Index col = cols.begin; col < cols.end; ++col) {
-      for (Index row = 0; row < matrix.rows; ++row) {
-        const E value(element(row + col * matrix.ld));
-        part[transposes(op) ? col : row] +=
-            multiply(conjugates(op) ? conjugate(value) : value, x[transposes(op) ? row : col]);
-      }
-    }
-    const std::lock_guard guard(lock);
-    std::ranges::transform(y, part, y.begin(), std::plus());
-  });
-  return y;
-}
 
 // Roundings of random data add up like a random walk. This is far above that, and far below TF32 or a wrong element.
 template <class T>
@@ -45,15 +21,15 @@ double tolerance(Index terms) {
 template <class T>
 Accuracy check_product(const Call& call, double input_rounding) {
   using E = Exact<T>;
-  const auto held = [](const Matrix& matrix) { return [&matrix](Index i) { return matrix.at<T>(i, 0); }; };
-  std::vector<E> x(call.c.cols);
-  for (Index i = 0; i < call.c.cols; ++i) x[i] = random_element<E>(kSeedProbe, i);
+  const auto held = [](const Matrix& matrix) { return [&matrix](Index i, Index j) { return matrix.at<T>(i, j); }; };
+  const std::vector<E> x = random_probe<E>(call.c.cols);
   const std::vector<E> actual = times(call.c, Op::none, x, held(call.c));
   const std::vector<E> product = times(call.a, call.op_a, times(call.b, call.op_b, x, held(call.b)), held(call.a));
   const E beta(call.beta.as<T>());
-  const std::vector<E> old = beta == E()
-                                 ? std::vector<E>(actual.size())
-                                 : times(call.c, Op::none, x, [](Index i) { return random_element<T>(kSeedC, i); });
+  const std::vector<E> old =
+      beta == E()
+          ? std::vector<E>(actual.size())
+          : times(call.c, Op::none, x, [&](Index i, Index j) { return random_element<T>(kSeedC, i + j * call.c.ld); });
   const double typical =
       std::sqrt(static_cast<double>(call.c.cols) * (static_cast<double>(call.depth()) + std::norm(beta)));
   const double bound = typical * (tolerance<T>(call.depth()) + tolerance<E>(call.c.cols) + 2 * input_rounding);
@@ -168,7 +144,9 @@ bool samples_are_right(const Call& call) {
 
 }  // namespace
 
-Accuracy check_output(const Call& call, double input_rounding) {
+Accuracy check_output(const Problem& problem, Index product, double input_rounding) {
+  const Call call = problem.product(product);
+  if (is_lapack(call.routine)) return {*call.work->info == 0 && residual(problem.original(), call) < kMostResidual};
   return with_type(call.precision, [&]<class T>(T) -> Accuracy {
     if (level(call.routine) == 1) return {level1_is_right<Real<T>>(call)};
     return call.routine == Routine::gemm ? check_product<T>(call, input_rounding)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/call.h"
+#include "cli/bench/problem.h"
 
 namespace gpublas::bench {
 
@@ -9,7 +9,8 @@ struct Accuracy {
   double error = 0;  // for gemm only: an estimate of the relative error in the Frobenius norm
 };
 
-// After one run of a Problem's call. `input_rounding` widens gemm's tolerance for a peer that rounds its inputs.
-Accuracy check_output(const Call& call, double input_rounding);
+// After one run of the problem; of a batch, for one product. `input_rounding` widens gemm's tolerance for a peer that
+// rounds its inputs.
+Accuracy check_output(const Problem& problem, Index product = 0, double input_rounding = 0);
 
 }  // namespace gpublas::bench

@@ -16,7 +16,7 @@ using gpu::cuda::driver;
 
 std::size_t extent(const Matrix& matrix) { return matrix.ld * matrix.cols * matrix.element_size; }
 bool is_in_cublas(const Problem& problem) {
-  return problem.call().routine != Routine::gemmtr && problem.chosen().count == 1;
+  return problem.call().routine != Routine::gemmtr && !is_lapack(problem.call().routine) && problem.chosen().count == 1;
 }
 
 class OnDevice : public Runner {

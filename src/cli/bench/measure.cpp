@@ -36,17 +36,19 @@ Timing time_case(Runner& runner, const Case& each, double budget) {
   Problem problem(each, runner.allocator(each));
   const Call& call = problem.call();
   if (!runner.prepare(problem)) return {};
+  const bool restores = is_lapack(call.routine);
   Timing timing{.right = true};
   const auto check = [&] {
     runner.fetch_result(call);
     for (const Index i : std::set{Index{0}, each.count - 1}) {
-      const Accuracy accuracy = check_output(problem.product(i), runner.input_rounding());
+      const Accuracy accuracy = check_output(problem, i, runner.input_rounding());
       timing.right = timing.right && accuracy.right;
       timing.error = accuracy.error;
     }
   };
   const auto renew = [&] {
     if (each.fresh_output) problem.renew_output();
+    problem.restore();
   };
   renew();
   const Stopwatch watch;
@@ -55,9 +57,10 @@ Timing time_case(Runner& runner, const Case& each, double budget) {
   check();
   if (timing.seconds < kLongRun) {
     // The router's first calls of a kind may be trials.
-    for (int i = 0; i < 3 && watch.seconds() < 1; ++i) runner.run(problem);
-    timing.seconds = median_seconds([&] { runner.run(problem); }, budget, renew);
-    if (problem.is_repeatable()) check();
+    for (int i = 0; i < 3 && watch.seconds() < 1; ++i) problem.restore(), runner.run(problem);
+    timing.seconds = median_seconds([&] { runner.run(problem); }, budget,
+                                    each.fresh_output || restores ? renew : std::function<void()>());
+    if (problem.is_repeatable() || restores) check();
   }
   runner.finish(problem);
   timing.seconds = runner.reported_seconds(call, timing.seconds);
@@ -97,11 +100,11 @@ double median_seconds(const std::function<void()>& run, double budget, const std
   std::vector<double> samples;
   int batch = 1;
   for (const Stopwatch total; samples.size() < kFewestSamples || total.seconds() < budget;) {
-    before();
+    if (before) before();
     const Stopwatch watch;
     for (int i = 0; i < batch; ++i) run();
     const double seconds = watch.seconds();
-    if (seconds < kShortestSample) {
+    if (seconds < kShortestSample && !before) {
       batch *= 2;
     } else {
       samples.push_back(seconds / batch);

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <memory>
+#include <vector>
 
 #include "cli/bench/case.h"
 #include "gpu/task.h"
@@ -27,15 +28,22 @@ class Problem {
   // Whether running the call again gives the same output.
   [[nodiscard]] bool is_repeatable() const;
 
+  // For LAPACK, whose calls destroy their input: the call on a copy of that, and putting it back.
+  [[nodiscard]] const Call& original() const { return original_; }
+  void restore() const;
+
   // Frees the output and allocates another, whose pages have never been touched.
   void renew_output() { allocate(Role::c); }
 
  private:
   void allocate(Role role);
+  void prepare_for_lapack();
 
   Case case_;
   Allocator allocator_;
   gpu::PerRole<std::shared_ptr<void>> memory_;
+  Call original_;
+  std::vector<std::shared_ptr<void>> lapack_memory_;
 };
 
 }  // namespace gpublas::bench

@@ -11,28 +11,40 @@ std::vector<std::string> each_at(const std::vector<std::string>& routines, const
   return names;
 }
 
-std::vector<std::string> sweep_cases() {
+std::vector<std::string> joined(std::initializer_list<std::vector<std::string>> groups) {
   std::vector<std::string> names;
-  for (const std::vector<std::string>& group : {
-           each_at({"sdot", "ddot", "saxpy", "daxpy", "snrm2", "dnrm2", "sasum", "dasum", "idamax", "dswap"},
-                   {"1", "64", "8192", "3e5", "3e5:mixed", "4e6", "4e6:mixed"}),
-           each_at({"sgemv", "dgemv", "zgemv", "dsymv", "dtrsv", "dger"},
-                   {"1", "16", "128", "1024", "1024:mixed", "2048", "4096:mixed", "8192"}),
-           each_at({"dgemv"}, {"128:t", "1024:t", "8192:t", "8192x16x1", "16x8192x1", "8192x256x1:t"}),
-           each_at({"sgemm", "dgemm"},
-                   {"1", "4", "16", "64", "128", "192", "256", "384", "512", "768", "1024", "2048", "4096", "8192"}),
-           each_at({"cgemm", "zgemm", "dsymm", "dsyrk", "zherk", "dsyr2k", "dtrmm", "strsm", "dtrsm"},
-                   {"2", "32", "128", "256", "512", "1024", "2048"}),
-           each_at({"sgemm", "dgemm", "zgemm", "dsyrk", "dtrsm"}, {"256:mixed", "512:mixed", "1024:mixed"}),
-           each_at({"dgemm"}, {"8192x8192x16", "8192x16x8192", "16x8192x8192", "8192x1x8192", "64x64x8192",
-                               "8192x64x64", "256x256x8192", "4096x4096x128", "4096x128x4096", "64x64x8192:mixed",
-                               "4096x4096x128:mixed", "4096x128x4096:mixed"}),
-           each_at({"dtrsm"}, {"4096x16x1", "64x8192x1", "4096x16x1:mixed"}),
-           each_at({"dsyrk"}, {"64x64x8192", "4096x4096x32", "4096x4096x32:mixed"}),
-       }) {
-    names.insert(names.end(), group.begin(), group.end());
-  }
+  for (const std::vector<std::string>& group : groups) names.insert(names.end(), group.begin(), group.end());
   return names;
+}
+
+std::vector<std::string> lapack_sweep_cases() {
+  return joined({
+      each_at({"dgetrf", "dgesv", "dpotrf", "dposv", "dgeqrf", "dorgqr", "dsyevd"},
+              {"2", "8", "32", "128", "256", "512", "1024"}),
+      each_at({"sgetrf", "zgetrf", "spotrf", "zpotrf", "cgeqrf", "zheevd"}, {"16", "192", "384", "768"}),
+      each_at({"dgetrs", "dpotrs", "dgesv"}, {"4x4x1", "256x256x16", "1024x1024x1", "2048x2048x1", "2048x2048x64"}),
+      each_at({"dgetrf", "dgeqrf"}, {"8192x32x1", "32x8192x1", "100000x100x1"}),
+  });
+}
+
+std::vector<std::string> sweep_cases() {
+  return joined({
+      each_at({"sdot", "ddot", "saxpy", "daxpy", "snrm2", "dnrm2", "sasum", "dasum", "idamax", "dswap"},
+              {"1", "64", "8192", "3e5", "3e5:mixed", "4e6", "4e6:mixed"}),
+      each_at({"sgemv", "dgemv", "zgemv", "dsymv", "dtrsv", "dger"},
+              {"1", "16", "128", "1024", "1024:mixed", "2048", "4096:mixed", "8192"}),
+      each_at({"dgemv"}, {"128:t", "1024:t", "8192:t", "8192x16x1", "16x8192x1", "8192x256x1:t"}),
+      each_at({"sgemm", "dgemm"},
+              {"1", "4", "16", "64", "128", "192", "256", "384", "512", "768", "1024", "2048", "4096", "8192"}),
+      each_at({"cgemm", "zgemm", "dsymm", "dsyrk", "zherk", "dsyr2k", "dtrmm", "strsm", "dtrsm"},
+              {"2", "32", "128", "256", "512", "1024", "2048"}),
+      each_at({"sgemm", "dgemm", "zgemm", "dsyrk", "dtrsm"}, {"256:mixed", "512:mixed", "1024:mixed"}),
+      each_at({"dgemm"}, {"8192x8192x16", "8192x16x8192", "16x8192x8192", "8192x1x8192", "64x64x8192", "8192x64x64",
+                          "256x256x8192", "4096x4096x128", "4096x128x4096", "64x64x8192:mixed", "4096x4096x128:mixed",
+                          "4096x128x4096:mixed"}),
+      each_at({"dtrsm"}, {"4096x16x1", "64x8192x1", "4096x16x1:mixed"}),
+      each_at({"dsyrk"}, {"64x64x8192", "4096x4096x32", "4096x4096x32:mixed"}),
+  });
 }
 
 }  // namespace
@@ -46,6 +58,11 @@ const std::map<std::string, std::vector<std::string>>& suites() {
       {"headline", each_at({"sgemm", "dgemm"}, {"2048", "4096", "8192", "16384"})},
       {"small", each_at({"sgemm", "dgemm"}, {"4", "64", "256", "512", "1024", "2048"})},
       {"sweep", sweep_cases()},
+      {"lapack", {"dgetrf:8192", "dpotrf:8192", "dgeqrf:8192", "dsyevd:4096"}},
+      {"lapack-all", each_at({"sgetrf", "dgetrf", "zgetrf", "dgetrs", "dgesv", "dpotrf", "zpotrf", "dpotrs", "dposv",
+                              "dgeqrf", "zgeqrf", "dorgqr", "ssyevd", "dsyevd", "zheevd"},
+                             {"2048"})},
+      {"lapack-sweep", lapack_sweep_cases()},
       {"level3", each_at(kLevel3, {"4096"})},
       {"beyond-gemm",
        {"dsyrk:8192", "dtrsm:8192", "dgemm:8192:fresh", "dgemm:16384x16384x256", "dgemm:512x512x262144"}},
@@ -76,6 +93,7 @@ std::vector<Target> targets() {
       {"level3", suites().at("level3"), "gpublas", "nvblas", 2},
       {"dgemm 16384 in 2 GiB", {"dgemm:16384"}, "capped", "gpublas", 0.6},
       {"promised dgemv 16384", {"dgemv:16384:promised"}, "gpublas", "openblas", 20},
+      {"lapack", suites().at("lapack"), "gpublas", "openblas", 10, Target::Over::geometric_mean},
       of_suite("kernels-gemm", "builtin", 0.85),
       of_suite("kernels-level3", "builtin", 0.75),
       of_suite("gemv", "builtin", 0.75),

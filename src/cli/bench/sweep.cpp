@@ -85,7 +85,7 @@ class Race {
     if (const double seconds = watch.seconds(); seconds > kLongCall && (contender == cpu || contender == host))
       times.of[contender] = seconds;
     runner.finish(problem);
-    if (check_output(problem.call(), 0).right) return;
+    if (check_output(problem).right) return;
     std::printf("%s is WRONG on %s\n", kNames[contender], chosen.name.c_str());
     all_right_ = false;
   }
@@ -96,7 +96,8 @@ class Race {
       if (mixed) neighbour_->run(neighbours_work_);
       runner.run(problem);
     };
-    const double seconds = median_seconds(run, budget_);
+    const double seconds = is_lapack(problem.call().routine) ? median_seconds(run, budget_, [&] { problem.restore(); })
+                                                             : median_seconds(run, budget_);
     if (contender == automatic) place_ = runner.note();
     runner.finish(problem);
     return seconds;

@@ -29,7 +29,9 @@ T random_element(Seed seed, Index position) {
 }
 
 void in_parallel(Index count, auto work) {
-  const Index share = ceil_div(count, usable_cpus());
+  constexpr Index kLeastShare = 64;
+  if (count <= kLeastShare) return work(Range{0, count});
+  const Index share = std::max(kLeastShare, ceil_div(count, usable_cpus()));
   std::vector<std::jthread> threads;
   for (Index first = 0; first < count; first += share)
     threads.emplace_back(work, Range{first, std::min(first + share, count)});

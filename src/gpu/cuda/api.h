@@ -4,6 +4,7 @@
 
 #include <cublas_v2.h>
 #include <cuda.h>
+#include <cusolver_common.h>
 
 #include "core/shared_library.h"
 #include "gpu/device.h"
@@ -60,12 +61,24 @@ struct Family {
 
   template <class... Arguments>
   void operator()(Precision precision, Arguments... arguments) const {
+    with(precision, [&](const auto& function) { function(arguments...); });
+  }
+
+  template <class... Arguments>
+  auto unchecked(Precision precision, Arguments... arguments) const {
+    return with(precision, [&](const auto& function) { return function.unchecked(arguments...); });
+  }
+
+ private:
+  template <class Use>
+  auto with(Precision precision, Use use) const {
     switch (precision) {
-      case Precision::s: return s(arguments...);
-      case Precision::d: return d(arguments...);
-      case Precision::c: return c(arguments...);
-      case Precision::z: return z(arguments...);
+      case Precision::s: return use(s);
+      case Precision::d: return use(d);
+      case Precision::c: return use(c);
+      case Precision::z: break;
     }
+    return use(z);
   }
 };
 
@@ -158,8 +171,20 @@ inline CUdeviceptr device_pointer(const void* address) { return reinterpret_cast
 inline std::size_t to_size(Index value) { return static_cast<std::size_t>(value); }
 int attribute(CUdevice device, CUdevice_attribute which);
 
+// From cublasGetProperty or its like.
+std::string version_of(const auto& get_property) {
+  std::string text;
+  for (const libraryPropertyType part : {MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL}) {
+    int number = 0;
+    get_property(part, &number);
+    text.append(text.empty() ? "" : ".").append(std::to_string(number));
+  }
+  return text;
+}
+
 const char* describe(CUresult status);
 const char* describe(cublasStatus_t status);
+const char* describe(cusolverStatus_t status);
 
 template <class Function>
 template <class Status>

@@ -6,6 +6,7 @@
 #include "core/settings.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"
+#include "gpu/cuda/solver.h"
 #include "gpu/cuda/transfer.h"
 #include "gpu/device.h"
 
@@ -107,6 +108,8 @@ class CudaDevice final : public Device {
 
   void await_program() override { api_.cuCtxSynchronize(); }
 
+  std::optional<Index> workspace(const Call& call) override { return solver_.workspace(call); }
+
   // Only a hint, which some systems refuse.
   void prefetch(const Matrix& managed) override {
     const Index bytes = managed.extent().size();
@@ -122,6 +125,7 @@ class CudaDevice final : public Device {
   }
 
   void launch(Queue queue, const Call& call, const Repeat& repeat) override {
+    if (is_lapack(call.routine)) return solver_.launch(lane(queue).stream, call);
     cublas().cublasSetMathMode(lane(queue).blas, math_mode(call));
     launch_kernel(lane(queue).blas, call, repeat);
   }
@@ -167,6 +171,7 @@ class CudaDevice final : public Device {
   CUstreamCaptureMode capture_mode_{};  // the thread's own, while it is entered
   Index most_pitch_ = 0;
   PerQueue<Lane> lanes_;
+  Solver solver_;
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "gpu/cuda/api.h"
+#include "gpu/cuda/solver.h"
 #include "gpu/device.h"
 
 namespace gpublas::gpu {
@@ -8,16 +9,11 @@ std::vector<std::pair<std::string, std::string>> describe_system() {
   const cuda::Driver& api = cuda::driver();
   int version = 0;
   api.cuDriverGetVersion(&version);
-  const auto part = [](libraryPropertyType which) {
-    int number = 0;
-    cuda::cublas().cublasGetProperty(which, &number);
-    return to_string(number);
-  };
   std::vector<std::pair<std::string, std::string>> lines{
       {"driver",
        "for CUDA " + to_string(version / 1000) + "." + to_string(version % 1000 / 10) + ", " + api.library.path()},
-      {"cuBLAS", part(MAJOR_VERSION) + "." + part(MINOR_VERSION) + "." + part(PATCH_LEVEL) + ", " +
-                     cuda::cublas().library.path()}};
+      {"cuBLAS", cuda::version_of(cuda::cublas().cublasGetProperty) + ", " + cuda::cublas().library.path()},
+      {"cuSOLVER", cuda::describe_solver()}};
   for (int number = 0; number < count_devices(); ++number) {
     CUdevice device = 0;
     std::array<char, 128> name{};

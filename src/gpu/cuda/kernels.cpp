@@ -5,20 +5,6 @@
 namespace gpublas::gpu::cuda {
 namespace {
 
-// Becomes whichever pointer type the cuBLAS function of this precision takes.
-struct Pointer {
-  const void* address;
-  template <class T>
-  operator T*() const {  // NOLINT(google-explicit-constructor)
-    return static_cast<T*>(const_cast<void*>(address));
-  }
-};
-
-cublasOperation_t operation(Op op) {
-  if (op == Op::none) return CUBLAS_OP_N;
-  return op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
-}
-
 // cuBLAS cannot conjugate a matrix without transposing it. But a vector is a matrix of one row, and in the Level 3
 // form of the call the matrix is transposed.
 Call as_level3(Call call) {
@@ -45,7 +31,7 @@ void launch(cublasHandle_t handle, const Call& call, const Repeat& repeat) {
   const Index lda = call.a.ld, ldb = call.b.ld, ldc = call.c.ld;
   const Index m = call.c.rows, n = call.c.cols, k = call.depth();
   const cublasOperation_t op_a = operation(call.op_a), op_b = operation(call.op_b);
-  const cublasFillMode_t uplo = call.uplo == Uplo::upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+  const cublasFillMode_t uplo = fill_mode(call.uplo);
   const cublasSideMode_t side = call.side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
   const cublasDiagType_t diag = call.diag == Diag::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
 

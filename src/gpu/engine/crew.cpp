@@ -44,10 +44,15 @@ void Crew::drive() {
   }
 }
 
+// Among several, a device holds two jobs at most: one to compute while the other arrives.
+bool Crew::is_ready(Member& member) const {
+  if (schedule_.is_sequential()) return member.pipeline.finished();
+  return member.pipeline.has_begun_all_uploads() &&
+         (members_.size() == 1 || member.pipeline.is_idle(member.stage.queue()));
+}
+
 bool Crew::advance(Member& member) {
-  // Among several, a device holds two jobs at most: one to compute while the other arrives.
-  const bool takes_job = next_job_ < schedule_.jobs() && member.pipeline.has_begun_all_uploads() &&
-                         (members_.size() == 1 || member.pipeline.is_idle(member.stage.queue()));
+  const bool takes_job = next_job_ < schedule_.jobs() && is_ready(member);
   if (takes_job) {
     schedule_.write(next_job_, member.stage);
     member.stage.end_job();

@@ -34,6 +34,7 @@ class Crew {
   };
 
   void drive();
+  bool is_ready(Member& member) const;
   bool advance(Member& member);
 
   const Schedule& schedule_;

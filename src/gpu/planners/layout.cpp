@@ -36,7 +36,8 @@ Room Room::in_slots(const Task& task, Role role, Index slots, Index rows, Index 
 
 bool loads_output(const Call& call) {
   using enum Routine;
-  return is_among(call.routine, {axpy, scal, rscal, swap, rot, rotm, trsv, ger, gerc, trmm, trsm});
+  return is_lapack(call.routine) ||
+         is_among(call.routine, {axpy, scal, rscal, swap, rot, rotm, trsv, ger, gerc, trmm, trsm});
 }
 
 bool reads_output(const Call& call) { return loads_output(call) || !call.beta.is_zero(call.precision); }

@@ -42,11 +42,14 @@ struct Layout {
   PerRole<Room> rooms{};
   Index block_rows = 0;  // of a job's output, at most
   Index block_cols = 0;
-  Index slice = 0;   // terms that one kernel sums, at most
-  int devices = 1;   // that may share the jobs
-  double steps = 1;  // kernels and transfers whose latency adds up
+  Index slice = 0;    // terms that one kernel sums, at most
+  int devices = 1;    // that may share the jobs
+  double steps = 1;   // kernels and transfers whose latency adds up
+  Index scratch = 0;  // bytes for the planner's own use
 
-  [[nodiscard]] Index bytes() const { return rooms[Role::a].bytes() + rooms[Role::b].bytes() + rooms[Role::c].bytes(); }
+  [[nodiscard]] Index bytes() const {
+    return rooms[Role::a].bytes() + rooms[Role::b].bytes() + rooms[Role::c].bytes() + scratch;
+  }
 };
 
 // A matrix of this shape as it lies on the device.

@@ -16,6 +16,19 @@ bool is_order_free(const Call& call) {
   return std::abs(call.a.ld) == std::abs(call.c.ld) && std::min(offset, period - offset) >= call.c.element_size;
 }
 
+// A factorisation in the program's own GPU memory could not leave its input intact when it fails. cuSOLVER counts
+// elements, those of its workspaces too, in 32 bits.
+bool suits_solver(const Task& task) {
+  constexpr Index kMostLines = 1 << 21;
+  const auto fits = [](const Matrix& matrix) {
+    return matrix.rows <= kMostLines && matrix.cols <= kMostLines / 2 &&
+           padded(nullptr, matrix.rows, matrix.cols, sizeof(float)).ld * matrix.cols <= INT32_MAX;
+  };
+  const Call& call = task.call;
+  return !task.shares_gpu_memory() && fits(call.a) && fits(call.c) &&
+         (call.routine != Routine::orgqr || call.b.cols > 0);
+}
+
 const Planner* planner_for(const Call& call) {
   using enum Routine;
   if (level(call.routine) == 1)
@@ -32,6 +45,7 @@ const Planner* planner_for(const Call& call) {
 }  // namespace
 
 const Planner* planner_for(const Task& task) {
+  if (is_lapack(task.call.routine)) return suits_solver(task) ? &kLapackPlanner : nullptr;
   const Planner* planner = planner_for(task.call);
   return planner != nullptr && task.count > 1 ? &kBatchPlanner : planner;
 }

@@ -1,4 +1,4 @@
-// A task as independent jobs, any of which any device can take.
+// A task as jobs. As a rule they are independent, and any device can take any.
 #pragma once
 
 #include <memory>
@@ -22,6 +22,11 @@ class Schedule {
   [[nodiscard]] virtual Region output_of(Index job) const = 0;
   virtual void write(Index job, Stage& stage) const = 0;
 
+  // Whether each job is written only once the last is complete, and so may depend on what that has downloaded.
+  [[nodiscard]] virtual bool is_sequential() const { return false; }
+  // Whether the jobs have found the task to be one for the CPU, and have written nothing.
+  [[nodiscard]] virtual bool has_declined() const { return false; }
+
   // Computes any region of the output on the CPU. Within a job, regions come in the order of its downloads.
   virtual void compute(const Region& region, Fallback fallback) const = 0;
   // Follows the last job.
@@ -32,11 +37,13 @@ class Schedule {
   Layout layout_;
 };
 
-// One for each family of routines. Both functions are pure.
+// One for each family of routines. The first two functions are pure.
 struct Planner {
   // Nothing if even the smallest tiles do not fit in the memory.
   std::optional<Layout> (*layout)(const Task&, const Resources&);
   std::unique_ptr<Schedule> (*schedule)(const Task&, const Layout&, const Resources&);
+  // For kernels that need a workspace: its bytes, or nothing if the device cannot run them.
+  std::optional<Index> (*workspace)(const Task&, Device&) = nullptr;
 };
 
 template <class Kind>
@@ -44,7 +51,7 @@ std::unique_ptr<Schedule> make_schedule(const Task& task, const Layout& layout, 
   return std::make_unique<Kind>(task, layout, resources);
 }
 
-extern const Planner kProductPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner;
+extern const Planner kProductPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner, kLapackPlanner;
 
 // Null if the task has no GPU path.
 const Planner* planner_for(const Task& task);

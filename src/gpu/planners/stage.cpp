@@ -7,7 +7,7 @@ namespace gpublas::gpu {
 
 Stage::Stage(const Task& task, const Layout& layout, const Grain& grain, std::byte* memory,
              const PerRole<std::byte*>& resident)
-    : task_(task), edge_(grain.tile_edge) {
+    : task_(task), edge_(grain.tile_edge), scratch_(memory + layout.bytes() - layout.scratch) {
   for (const Role role : kRoles) {
     const Room& room = layout.rooms[role];
     const Matrix& host = task.call[role];

@@ -34,6 +34,7 @@ class Stage {
   Tile fetch_into_slot(Role role, const Matrix& host, const Region& region);
   [[nodiscard]] TransferStep transfer(Role role, const Matrix& host, const Tile& tile) const;
 
+  [[nodiscard]] std::byte* scratch() const { return scratch_; }
   [[nodiscard]] Plan& plan() { return plan_; }
 
  private:
@@ -55,6 +56,7 @@ class Stage {
 
   const Task& task_;
   Index edge_;
+  std::byte* scratch_;
   Plan plan_;
   Queue queue_ = Queue::compute;
   PerRole<Operand> operands_;

@@ -77,6 +77,7 @@ void a_graph_is_being_captured() {
   cuda("cuStreamBeginCapture_v2", stream, 0);
   gpublas_release_gpu_memory();
   product_on_gpu();
+  require(uses_gpu([] { solve(300); }), "LAPACK did not use the GPU");
   cuda("cuStreamEndCapture", stream, &graph);
   int mode = 0;
   cuda("cuThreadExchangeStreamCaptureMode", &mode);
@@ -128,7 +129,7 @@ class Hog {
 
 void all_calls_stay_on_the_cpu() {
   for (const Checked& call : checked_calls<double>(170)) call();
-  require(!uses_gpu([] { product(500); }), "the GPU was not full");
+  require(!uses_gpu([] { product(500), solve(300); }), "the GPU was not full");
 }
 
 void the_gpu_is_full_from_the_start() {

@@ -1,8 +1,10 @@
 #include "process/scenes/calls.h"
 
 #include <cblas.h>
+#include <f77lapack.h>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 #include <tuple>
@@ -131,6 +133,21 @@ void product(int order) {
   cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, order, order, order, 1, ones.data(), order, ones.data(), order,
               2, c.data(), order);
   require(std::ranges::count(c, order + 2) == std::ssize(c), "product");
+}
+
+void solve(int order) {
+  const std::vector<double> matrix = Squares<double>(order).make([](auto i, auto j) { return i == j ? 2 : 1; });
+  std::vector<double> a = matrix, b(order, order + 1), work = matrix;
+  std::vector<int> pivots(order);
+  const int one = 1, length = order * order;
+  int info = 1;
+  dgesv_(&order, &one, a.data(), &order, pivots.data(), b.data(), &order, &info);
+  require(info == 0 && std::ranges::all_of(b, [](double x) { return std::abs(x - 1) < 1e-9; }), "gesv");
+  a = matrix;
+  dgeqrf_(&order, &order, a.data(), &order, b.data(), work.data(), &length, &info);
+  double determinant = 1;
+  for (std::size_t i = 0; i < a.size(); i += order + 1) determinant *= std::abs(a[i]);
+  require(info == 0 && std::abs(determinant / (order + 1) - 1) < 1e-9, "geqrf");
 }
 
 }  // namespace scenes

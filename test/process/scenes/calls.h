@@ -17,4 +17,7 @@ std::vector<Checked> checked_calls(int order);
 // A dgemm of any size, on constant matrices.
 void product(int order);
 
+// A dgesv, and a dgeqrf, which calls the BLAS in its turn.
+void solve(int order);
+
 }  // namespace scenes

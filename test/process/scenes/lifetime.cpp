@@ -43,6 +43,20 @@ void fork_repeatedly() {
   await_rounds();
 }
 
+void fork_beside_solvers() {
+  solve(200);
+  const auto solve_until = [](const std::stop_token& stop) {
+    for (; !stop.stop_requested(); ++rounds) solve(200);
+  };
+  const std::jthread first(solve_until), second(solve_until);
+  for (int i = 0; i < 10; ++i) {
+    await_rounds();
+    await_child(start_child([] { require(!uses_gpu([] { solve(200); }), "a child used its parent's GPU"); }));
+  }
+}
+
+void one_solve() { solve(40); }
+
 // Each time at a later point of reading the settings, finding the host and starting the GPU.
 void fork_during_the_first_call() {
   for (int delay = 1; delay < 40'000; delay += delay / 2 + 20) {
@@ -86,9 +100,14 @@ void cancel_a_caller() {
 }  // namespace
 
 std::span<const Scene> lifetime() {
-  static constexpr std::array kScenes{
-      SCENE(busy_threads),     SCENE(fork_repeatedly),          SCENE(fork_during_the_first_call),
-      SCENE(exit_from_thread), SCENE(exit_from_signal_handler), SCENE(cancel_a_caller)};
+  static constexpr std::array kScenes{SCENE(busy_threads),
+                                      SCENE(fork_repeatedly),
+                                      SCENE(fork_during_the_first_call),
+                                      SCENE(exit_from_thread),
+                                      SCENE(exit_from_signal_handler),
+                                      SCENE(cancel_a_caller),
+                                      SCENE(fork_beside_solvers),
+                                      SCENE(one_solve)};
   return kScenes;
 }
 

@@ -1,0 +1,357 @@
+// LAPACK's contract, on the host, the simulated device or a GPU.
+#include <f77lapack.h>
+#include <f77lapack_64.h>
+
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "blas/placed.h"
+#include "blas/suite.h"
+#include "lapack/problem.h"
+#include "support/openblas.h"
+
+#include "support/cmocka.h"
+
+namespace {
+
+using namespace lapack;
+using std::to_string;
+using support::Real;
+
+constexpr std::array kEachRoutine{"getrf", "getrs", "gesv", "potrf", "potrs", "posv", "geqrf", "orgqr", "syevd"};
+
+bool on_real_gpu() { return suite::many_tiles() > 1000; }
+// Several of cuSOLVER's blocks, or about what the simulated device holds.
+int middling() { return on_real_gpu() ? 700 : 70; }
+std::string at_order(const char* routine, int order, const char* options = "") {
+  return routine + (":" + to_string(order)) + options;
+}
+
+template <class T>
+void expect_right(const Problem<T>& problem, int info) {
+  const double residual = problem.residual();
+  if (info != 0 || !(residual < gpublas::bench::kMostResidual) || !problem.keeps_the_rest())
+    fail_msg("%s: info %d, residual %g, on the GPU %d", problem.name(), info, residual, problem.ran_on_gpu());
+}
+
+template <class T>
+void expect_right_in_place(Problem<T>& problem, Family family = Family::plain) {
+  expect_right(problem, problem.run(family));
+  if (problem.ran_on_gpu() != suite::on_gpu()) fail_msg("%s ran in the wrong place", problem.name());
+}
+
+template <class T>
+int info_of_openblas(const Problem<T>& problem, const Call& call) {
+  const auto name = gpublas::host::fortran_symbol(call.routine, call.precision);
+  gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), call);
+  problem.restore();
+  return *call.work->info;
+}
+
+template <class T>
+void any_shape_option_and_name() {
+  support::Random random(7);
+  const auto size = [&] { return to_string(random.between(1, random.one_of({3, 40, middling()}))); };
+  for (const std::string routine : kEachRoutine) {
+    for (const Family family : gpublas::kFamilies) {
+      for (int i = 0; i < 3; ++i) {
+        std::string text = routine + ":" + size() + "x" + size() + "x" + size() + ":pad=" + to_string(i * i);
+        if (routine == "getrs") text += std::array{":n", ":t", ":c"}[i];
+        if ((routine[0] == 'p' || routine[0] == 's') && random.between(0, 1) == 1) text += ":upper";
+        if (routine == "syevd" && i == 1) text += ":values";
+        Problem<T> problem(text);
+        expect_right_in_place(problem, family);
+      }
+    }
+  }
+}
+
+template <class T>
+void large_and_far_from_square() {
+  if (!on_real_gpu()) skip();
+  for (const char* text :
+       {"getrf:4096", "getrs:4096x4096x300:c", "gesv:4096", "potrf:4096", "potrf:4097:upper:pad=1", "potrs:4096x4096x1",
+        "posv:4096", "geqrf:4096", "orgqr:4096", "syevd:4096", "syevd:4096:values:upper", "getrf:100000x50x1",
+        "getrf:50x100000x1", "geqrf:600000x9x1", "geqrf:50x100000x1", "orgqr:100000x50x20"}) {
+    Problem<T> problem(text);
+    expect_right_in_place(problem);
+  }
+}
+
+template <class T>
+void the_diagonal_counts_as_real() {
+  for (const char* routine : {"potrf", "syevd"}) {
+    for (const char* options : {"", ":upper"}) {
+      for (const int order : {1, 20, middling()}) {
+        Problem<T> problem(at_order(routine, order, options));
+        problem.edit(Role::a, [](Index i, Index j, T x) { return i == j ? x + support::number<T>(0, 5) : x; });
+        expect_right_in_place(problem);
+      }
+    }
+  }
+}
+
+void pivots_are_those_of_openblas() {
+  Problem<double> problem(at_order("getrf", middling()));
+  const Matrix& pivots = problem.call().b;
+  expect_right_in_place(problem);
+  const std::vector<int> ours(&pivots.at<int>(0, 0), &pivots.at<int>(0, 0) + pivots.cols);
+  problem.restore();
+  OPENBLAS(dgetrf_)
+  (std::array{middling()}.data(), std::array{middling()}.data(), &problem.call().a.at<double>(0, 0),
+   std::array{middling()}.data(), &pivots.at<int>(0, 0), problem.call().work->info);
+  assert_memory_equal(ours.data(), pivots.data, ours.size() * sizeof(int));
+}
+
+void small_failures_are_as_in_netlib() {
+  const int two = 2;
+  int info = 0;
+  std::array<double, 4> singular{1, 2, 2, 4}, indefinite{4, 2, 2, -3};
+  std::array<int, 2> pivots{};
+  dgetrf_(&two, &two, singular.data(), &two, pivots.data(), &info);
+  assert_true(info == 2 && pivots == (std::array{2, 2}) && singular == (std::array{2., 0.5, 4., 0.}));
+  dpotrf_("L", &two, indefinite.data(), &two, &info);
+  assert_true(info == 2 && indefinite[0] == 2 && indefinite[1] == 1 && indefinite[2] == 2);
+}
+
+// The factors are complete all the same, and there is no solution.
+template <class T>
+void a_singular_matrix_is_reported() {
+  for (const char* routine : {"getrf", "gesv"}) {
+    for (const int column : {0, middling() / 2, middling() - 1}) {
+      Problem<T> problem(at_order(routine, middling(), ":pad=1"));
+      problem.edit(Role::a, [=](Index /*i*/, Index j, T x) { return j == column ? T(0) : x; });
+      assert_int_equal(problem.run(column == 0 ? Family::wide : Family::plain), column + 1);
+      assert_true(!problem.ran_on_gpu() && problem.is_unchanged(Role::c) && problem.keeps_the_rest());
+      Call factors = problem.call();
+      factors.c = {};
+      assert_true(gpublas::bench::residual(problem.original(), factors) < gpublas::bench::kMostResidual);
+    }
+  }
+}
+
+template <class T>
+void an_indefinite_matrix_is_reported() {
+  for (const char* routine : {"potrf", "posv"}) {
+    for (const int column : {0, middling() / 2, middling() - 1}) {
+      Problem<T> problem(at_order(routine, middling(), column % 2 == 0 ? ":upper" : ""));
+      problem.set(Role::a, column, column, column == 0 ? 0 : -1);
+      assert_int_equal(problem.run(), column + 1);
+      assert_true(!problem.ran_on_gpu() && problem.is_unchanged(Role::c) && problem.keeps_the_rest());
+    }
+  }
+}
+
+template <class T>
+void what_is_not_finite_is_left_to_the_host() {
+  support::Random random(3);
+  const int order = 60;
+  for (const char* routine : kEachRoutine) {
+    for (const double value : {HUGE_VAL, -HUGE_VAL, double{NAN}}) {
+      Problem<T> problem(at_order(routine, order));
+      const Role role = problem.call().has_array(Role::c) && value < 0 ? Role::c : Role::a;
+      const int column = random.between(0, order - 2);
+      problem.set(role, random.between(column + 1, order - 1), column, support::number<T>(value, 0));
+      const int expected = info_of_openblas(problem, problem.call());
+      const auto host_calls = gpublas_counter(GPUBLAS_HOST_CALLS);
+      assert_int_equal(problem.run() == 0, expected == 0);
+      if (problem.ran_on_gpu() || gpublas_counter(GPUBLAS_HOST_CALLS) == host_calls || !problem.keeps_the_rest())
+        fail_msg("%s with %g", problem.name(), value);
+    }
+  }
+}
+
+template <class T>
+T times_power_of_two(T x, double exponent) {
+  return x * std::ldexp(Real<T>(1), static_cast<int>(exponent));
+}
+
+template <class T>
+void very_large_and_very_small_matrices() {
+  const double most = std::numeric_limits<Real<T>>::max_exponent - 30;
+  for (const char* routine : {"getrf", "gesv", "potrf", "posv", "geqrf", "syevd"}) {
+    for (const double share : {-1.0, -0.6, -0.3, 0.3, 0.6, 1.0}) {
+      Problem<T> problem(at_order(routine, middling() / 2));
+      problem.edit(Role::a, [=](Index /*i*/, Index /*j*/, T x) { return times_power_of_two(x, share * most); });
+      expect_right(problem, problem.run());
+      if (std::abs(share) < 0.4) assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
+    }
+  }
+}
+
+// Scaling rows or columns only scales the result. So it is scaled back, or the residual would not see the small ones.
+template <class T>
+void graded_rows_and_columns() {
+  const int order = middling() / 2;
+  for (const double share : {0.2, 0.55, 0.7}) {
+    const auto grade = [=](Index i) {
+      return std::floor(-share * std::numeric_limits<Real<T>>::max_exponent * static_cast<double>(i) / order);
+    };
+    const auto check = [&](const char* routine, auto of_input, auto of_output) {
+      const Problem<T> plain(at_order(routine, order));
+      Problem<T> graded(at_order(routine, order));
+      // With a heavy diagonal no rows are interchanged.
+      plain.edit(Role::a, [=](Index i, Index j, T x) { return i == j ? x + T(Real<T>(order)) : x; });
+      graded.edit(Role::a, [&](Index i, Index j, T) {
+        return times_power_of_two(plain.call().a.template at<T>(i, j), of_input(i, j));
+      });
+      assert_int_equal(graded.run(), 0);
+      graded.edit(Role::a, [&](Index i, Index j, T x) { return times_power_of_two(x, -of_output(i, j)); });
+      const double residual = gpublas::bench::residual(plain.original(), graded.call());
+      if (!(residual < gpublas::bench::kMostResidual)) fail_msg("%s, graded by %g: %g", graded.name(), share, residual);
+    };
+    for (const char* routine : {"getrf", "geqrf"})
+      check(
+          routine, [&](Index, Index j) { return grade(j); }, [&](Index i, Index j) { return i <= j ? grade(j) : 0; });
+    check(
+        "getrf", [&](Index i, Index) { return grade(i); },
+        [&](Index i, Index j) { return grade(i) - (i > j ? grade(j) : 0); });
+    const auto half = [&](Index i) { return std::floor(grade(i) / 2); };
+    check(
+        "potrf", [&](Index i, Index j) { return half(i) + half(j); }, [&](Index i, Index) { return half(i); });
+  }
+}
+
+// What is left after the first columns dwindles by a rounding error at each step, down through the subnormal numbers.
+template <class T>
+void matrices_of_low_rank() {
+  for (const char* routine : {"geqrf", "syevd"}) {
+    for (const int order : {5, 60, middling()}) {
+      for (const int kind : {0, 1, 2, 3}) {
+        Problem<T> problem(at_order(routine, order));
+        problem.edit(Role::a, [=](Index i, Index j, T) {
+          return T(static_cast<Real<T>>(kind < 2 ? kind : kind == 2 ? (i + j) % 3 : i == j ? i % 2 : 0));
+        });
+        expect_right(problem, problem.run());
+      }
+    }
+  }
+}
+
+template <class T>
+void workspaces_are_the_hosts_to_size() {
+  const Index n = 50;
+  for (const char* text : {"geqrf:50", "orgqr:50", "syevd:50", "syevd:50:values"}) {
+    Problem<T> problem(text);
+    Call call = problem.call();
+    gpublas::Workspace work = *call.work;
+    call.work = &work;
+    T& best = work.numbers.at<T>(0, 0);
+    work.numbers.cols = -1;
+    assert_int_equal(info_of_openblas(problem, call), 0);
+    const T expected = std::exchange(best, 0);
+    assert_int_equal(problem.run(call), 0);
+    assert_true(best == expected && problem.is_unchanged(Role::a) && !problem.ran_on_gpu());
+
+    const bool vectors = call.routine == Routine::syevd;
+    work.numbers.cols = call.routine < Routine::syevd ? n
+                        : support::kComplex<T>        ? (vectors ? n * n + 2 * n : n + 1)
+                                                      : (vectors ? 2 * n * n + 6 * n + 1 : 2 * n + 1);
+    work.numbers.at<T>(0, work.numbers.cols) = best = 5;
+    expect_right(problem, problem.run(call));
+    assert_true(std::real(best) >= n && work.numbers.at<T>(0, work.numbers.cols) == T(5));
+    if (suite::on_gpu()) assert_true(best == expected);
+    assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
+  }
+}
+
+std::string reports;
+
+void a_bad_argument_changes_nothing() {
+  Problem<double> problem("gesv:9");
+  Call call = problem.call();
+  call.c.ld = 8;
+  assert_int_equal(problem.run(call), -7);
+  assert_true(problem.is_unchanged(Role::a) && problem.is_unchanged(Role::c));
+  std::int64_t n = -1, info = 0;
+  zpotrf_64_("upper", &n, nullptr, &n, &info);
+  assert_int_equal(info, -2);
+  assert_string_equal(reports.c_str(), "DGESV 7;ZPOTRF2;");
+}
+
+void empty_problems_succeed() {
+  const int none = 0, one = 1;
+  int info = 9, pivot = 0;
+  double a = 3;
+  dgetrf_(&none, &one, nullptr, &one, nullptr, &info);
+  assert_int_equal(std::exchange(info, 9), 0);
+  dpotrs_("L", &one, &none, &a, &one, nullptr, &one, &info);
+  assert_int_equal(std::exchange(info, 9), 0);
+  dgesv_(&one, &none, &a, &one, &pivot, nullptr, &one, &info);
+  assert_int_equal(std::exchange(info, 9), 0);
+  double work = 0;
+  dorgqr_(&one, &one, &none, &a, &one, nullptr, &work, &one, &info);
+  assert_true(info == 0 && a == 1 && work >= 1);
+}
+
+void operands_in_any_memory() {
+  using suite::Memory;
+  if (!suite::on_gpu()) skip();
+  for (const char* routine : kEachRoutine) {
+    for (const Memory memory : {Memory::pinned, Memory::promised, Memory::managed, Memory::device}) {
+      Problem<double> problem(at_order(routine, 40, ":pad=2"));
+      Call call = problem.call();
+      std::array<std::optional<suite::Placed>, gpublas::kRoles.size()> copies;
+      for (const Role role : gpublas::kRoles) {
+        if (!call.has_array(role) || (memory == Memory::promised && call.writes(role))) continue;
+        Matrix& matrix = call[role];
+        const std::span bytes(matrix.data, matrix.ld * matrix.cols * matrix.element_size);
+        matrix.point_at(copies[ordinal(role)].emplace(bytes, memory).data());
+      }
+      const auto sent = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
+      const int info = problem.run(call);
+      const auto spared =
+          call.c.bytes() + call.a.bytes() / 2 > static_cast<Index>(gpublas_counter(GPUBLAS_BYTES_UPLOADED) - sent);
+      for (const std::optional<suite::Placed>& copy : copies) {
+        if (copy) copy->fetch();
+      }
+      expect_right(problem, info);
+      assert_int_equal(problem.ran_on_gpu(), memory <= Memory::promised);
+      if (memory == Memory::promised && !call.writes(Role::a)) assert_true(spared);
+    }
+  }
+}
+
+void what_does_not_fit_runs_on_the_host() {
+  if (!suite::on_gpu() || on_real_gpu()) skip();
+  for (const char* text : {"potrs:250x250x400", "getrf:300x2x1"}) {
+    Problem<double> problem(text);
+    expect_right(problem, problem.run());
+    assert_false(problem.ran_on_gpu());
+  }
+}
+
+}  // namespace
+
+extern "C" void xerbla_(const char* routine, const int* position, size_t length) {
+  reports += std::string(routine, length) + to_string(*position) + ";";
+}
+extern "C" void xerbla_64_(const char* routine, const std::int64_t* position, size_t length) {
+  xerbla_(routine, std::array{static_cast<int>(*position)}.data(), length);
+}
+
+int main(int argc, char** argv) {
+  if (!suite::begin(argc, argv)) return kSkipped;
+  const CMUnitTest tests[] = {
+      TEST(a_bad_argument_changes_nothing),
+      TEST_EACH_PRECISION(any_shape_option_and_name),
+      TEST_EACH_PRECISION(large_and_far_from_square),
+      TEST(the_diagonal_counts_as_real<std::complex<float>>),
+      TEST(the_diagonal_counts_as_real<std::complex<double>>),
+      TEST(pivots_are_those_of_openblas),
+      TEST(small_failures_are_as_in_netlib),
+      TEST_EACH_PRECISION(a_singular_matrix_is_reported),
+      TEST_EACH_PRECISION(an_indefinite_matrix_is_reported),
+      TEST_EACH_PRECISION(what_is_not_finite_is_left_to_the_host),
+      TEST_EACH_PRECISION(very_large_and_very_small_matrices),
+      TEST_EACH_PRECISION(graded_rows_and_columns),
+      TEST_EACH_PRECISION(matrices_of_low_rank),
+      TEST_EACH_PRECISION(workspaces_are_the_hosts_to_size),
+      TEST(empty_problems_succeed),
+      TEST(operands_in_any_memory),
+      TEST(what_does_not_fit_runs_on_the_host),
+      TEST(suite::the_executor_ran),
+  };
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}

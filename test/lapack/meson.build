@@ -1,0 +1,18 @@
+contract = static_library('contract', 'contract_test.cpp',
+  cpp_args: unwatched,
+  include_directories: private_headers,
+  dependencies: test_deps,
+  override_options: test_options,
+)
+programs = {}
+foreach kind, lib : {'shipped': libgpublas, 'simulated': libsimulated}
+  programs += {kind: executable('contract_' + kind, link_whole: contract,
+    link_with: [suite_support, bench_problems, device, internals, lib], dependencies: test_deps)}
+endforeach
+foreach label : ['host', 'simulated', 'simulated, three devices', 'gpu', 'gpu, twice']
+  setup = configurations[label]
+  # The cap of the BLAS suites would keep large problems off the GPU.
+  test('LAPACK (@0@)'.format(label), programs[setup[1]],
+    args: setup[0], env: default_settings + setup[2] + {'GPUBLAS_GPU_MEMORY': ''}, timeout: 300,
+    suite: label in to_sanitize ? [setup[0], 'sanitize'] : setup[0])
+endforeach

@@ -1,0 +1,39 @@
+#!/bin/sh
+# Finding the host LAPACK and cuSOLVER. usage: lapack_test.sh LIBRARY PROGRAM.c BLAS_WITHOUT_LAPACK [STANDIN_FOLDER]
+set -eu
+library=$(realpath "$1") program=$(realpath "$2") blas=$(realpath "$3") standin=${4-}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+ln -s "$library" libgpublas.so
+ln -s "$library" libgpublas.so.0
+export LD_LIBRARY_PATH="$scratch" GPUBLAS_LOG=summary
+
+# usage: expect PATTERN... <OUTPUT
+expect() {
+  cat >output
+  for pattern; do grep -qE "$pattern" output || { cat output && echo "lacks: $pattern" && exit 1; }; done
+}
+solved='^info 0: 3 5$'
+openblas=$(pkg-config --variable=libdir openblas)
+
+# With --as-needed the linker drops -llapack, since gpublas has all that the program calls.
+for need in --no-as-needed --as-needed; do
+  cc "$program" -Wl,$need -L. -lgpublas -llapack -o solve
+  ./solve 2>&1 | expect "$solved" 'dgesv +host +1 ' 'host LAPACK for names like dgetrf_: .*(lapack|openblas)'
+  ./solve at-exit 2>&1 | expect "$solved"
+done
+
+# Neither a BLAS alone nor a LAPACK with 64-bit integers will do.
+mkdir none
+echo 'void ilaver_(long* major) { *major = 3; } void dgesv_(void) {}' | cc -shared -xc - -o none/liblapack.so.3
+for name in openblas.so.0 flexiblas.so.3 mkl_rt.so.2 blis.so.4; do ln -s "$blas" "none/lib$name"; done
+LD_LIBRARY_PATH=$scratch:$scratch/none ./solve 2>&1 |
+  expect '^info -1000: 23 26$' 'dgesv did nothing: no LAPACK was found. Install .* GPUBLAS_CPU_BLAS'
+LD_LIBRARY_PATH=$scratch:$scratch/none GPUBLAS_CPU_BLAS=$openblas/libopenblas.so.0 ./solve 2>&1 | expect "$solved"
+
+[ -n "$standin" ] || exit 0
+export LD_LIBRARY_PATH="$scratch:$standin" GPUBLAS_MODE=gpu
+./solve 2>&1 | expect "$solved" 'dgesv +gpu +1 '
+ln -s "$blas" libcusolver.so.12
+./solve 2>&1 | expect "$solved" 'LAPACK calls run on the CPU: .*cusolver' 'dgesv +host +1 .*no usable cuSOLVER'
