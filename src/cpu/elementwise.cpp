@@ -41,8 +41,10 @@ void for_each_pair(Vector<T> x, Vector<T> y, Each each, Bulk in_bulk) {
     for (Index i = 0; i < x_part.size; ++i) each(x_part[i], y_part[i]);
   };
   if (x.step == 0 || y.step == 0 || overlap(x, y)) return in_order(x, y);
-  // Two vectors are read, and at least one is written.
-  share_aligned(y, 3 * y.bytes(), [&](Range part) {
+  // Two vectors are read, and at least one is written. An element on a page of its own costs as much as several lines.
+  constexpr Index kPage = 4096, kScatteredBytes = 512;
+  const bool scattered = std::max(std::abs(x.step), std::abs(y.step)) * Index{sizeof(T)} >= kPage;
+  share_aligned(y, scattered ? y.size * kScatteredBytes : 3 * y.bytes(), [&](Range part) {
     if (x.step == 1 && y.step == 1) return in_bulk(x[part], y[part]);
     in_order(x[part], y[part]);
   });

@@ -147,7 +147,8 @@ void log_call(const Call& call, const Served& served) {
     at_exit(print_summary);
     pthread_atfork(nullptr, nullptr, forget_totals);
   }
-  Total& row = total(call.routine, call.precision, served.place, served.reason);
+  // syevd has one row, with vectors or without.
+  Total& row = total(std::min(call.routine, Routine::syevd), call.precision, served.place, served.reason);
   row.calls += served.calls;
   row.seconds += served.seconds;
   row.bytes_up += served.bytes_up;

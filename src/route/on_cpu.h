@@ -1,6 +1,8 @@
 // The CPU path: the host BLAS where it serves, else the built-in kernels.
 #pragma once
 
+#include <utility>
+
 #include "core/settings.h"
 #include "cpu/builtin.h"
 #include "host/discovery.h"
@@ -19,6 +21,24 @@ inline bool is_long_reduction(const Call& call) {
   return call.routine != Routine::asum || call.a.bytes() >= 32 * kLongBytes;
 }
 
+// Whether each element of one side is on a page of its own, as in a row of a large matrix.
+inline bool is_scattered_copy(const Call& call) {
+  constexpr Index kLong = 1024, kPage = 4096;
+  return call.routine == Routine::copy && call.a.cols >= kLong &&
+         std::max(call.a.ld, call.c.ld) * call.a.element_size >= kPage;
+}
+
+// NumPy transposes LAPACK's operands one row at a time, which on OpenBLAS's one thread takes ten times as long as the
+// GPU's work. A few rows would not repay waking our threads.
+inline bool continues_transposition(const Call& call) {
+  constexpr int kRowsBefore = 64;
+  thread_local const std::byte* next_row = nullptr;
+  thread_local Index rows = 0;
+  const std::byte* row = (call.a.ld > call.c.ld ? call.a : call.c).data;
+  rows = std::exchange(next_row, row + call.a.element_size) == row ? rows + 1 : 0;
+  return rows >= kRowsBefore;
+}
+
 inline bool suits_host(const Call& call, const host::HostBlas& blas) {
   return blas.serves(call) && !is_long_reduction(call);
 }
@@ -35,7 +55,7 @@ inline constexpr double kQueuesInHost = (1 << 19) + 1;
 inline Place run_on_cpu(const Call& call) {
   if (is_lapack(call.routine)) return host::run_lapack(call), Place::host;
   const host::HostBlas& blas = host::host_blas(call.family);
-  if (suits_host(call, blas)) {
+  if (suits_host(call, blas) && !(is_scattered_copy(call) && continues_transposition(call))) {
     if (const host::Visit visit; visit.admitted()) {
       const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
       if (seat.exists()) return blas.run(call), Place::host;

@@ -22,7 +22,7 @@ inline void* forward(const Call& call, host::Form form) {
   const host::HostBlas* blas = host::known_host_blas(call.family);
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || blas == nullptr) return nullptr;
   void* twin = blas->twin(form, call.routine, call.precision);
-  return blas->takes_arguments_of(call) && !is_long_reduction(call) ? twin : nullptr;
+  return blas->takes_arguments_of(call) && !is_long_reduction(call) && !is_scattered_copy(call) ? twin : nullptr;
 }
 
 // Runs `on_host`, which calls `twin`, if there is one and nothing stands in the way.

@@ -168,6 +168,19 @@ void empty_vectors_and_zero_alpha_touch_nothing() {
   call.verify_none();
 }
 
+void a_transposition_by_rows_leaves_the_host() {
+  constexpr int kRows = 512, kCols = 1100;
+  const std::vector<double> matrix = support::Random(1).values<double>(std::size_t{kRows} * kCols);
+  std::vector<double> transpose(matrix.size()), again(matrix.size());
+  for (std::size_t row = 0; row < 100; ++row) {
+    const suite::OneCall call;
+    cblas_dcopy(kCols, &matrix[row], kRows, &transpose[row * kCols], 1);
+    call.verify(true, row < 64);
+  }
+  for (std::size_t row = 0; row < 100; ++row) cblas_dcopy(kCols, &transpose[row * kCols], 1, &again[row], kRows);
+  for (std::size_t i = 0; i < matrix.size(); ++i) assert_true(again[i] == (i % kRows < 100 ? matrix[i] : 0));
+}
+
 template <class T>
 void the_norm_of_small_integers_is_correctly_rounded() {
   const std::array<T, 3> x{3, -4, 5};
@@ -190,6 +203,7 @@ void a_dot_product_raises_invalid_only_if_it_makes_a_nan() {
 int main(int argc, char** argv) {
   if (!suite::begin(argc, argv)) return kSkipped;
   const CMUnitTest tests[] = {
+      TEST(a_transposition_by_rows_leaves_the_host),
       TEST_EACH_PRECISION(the_norm_of_small_integers_is_correctly_rounded),
       TEST(a_dot_product_raises_invalid_only_if_it_makes_a_nan),
       TEST(dot_matches_openblas),

@@ -73,8 +73,8 @@ void run_says_when_nothing_was_intercepted() {
 void info_says_why_no_gpu_is_usable() {
   const Finished child = gpublas({"info"}, {"CUDA_VISIBLE_DEVICES=", "GPUBLAS_THREADS=3", "GPUBLAS_GPU_MEMORY=1g"});
   expect_exit(child, 1);
-  for (const char* part : {"libgpublas.so", "libopenblas", "THREADS        3\n", "1024 MiB", "none is usable",
-                           "CUDA_VISIBLE_DEVICES   ''"})
+  for (const char* part : {"libgpublas.so", "host BLAS              /", "host LAPACK            /",
+                           "THREADS        3\n", "1024 MiB", "none is usable", "CUDA_VISIBLE_DEVICES   ''"})
     expect_count(child.out, part, 1);
   assert_int_equal(
       count(child.out, "no NVIDIA driver") + count(child.out, "cuInit") + count(child.out, "no CUDA support"), 1);
