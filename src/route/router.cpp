@@ -1,6 +1,9 @@
 #include "route/router.h"
 
 #include <bit>
+#include <utility>
+
+#include "core/threads.h"
 
 namespace gpublas::route {
 namespace {
@@ -12,6 +15,11 @@ constexpr double kMargin = 1.1;
 constexpr double kHopeless = 4;
 // The first call of a kind is cold, so a trial has two.
 constexpr int kTrialCalls = 2;
+
+// Our threads spin for a while after a GPU call, and slow the host's. A trial of short calls must outlast that.
+int cpu_trial_calls(double seconds_each) {
+  return static_cast<int>(std::clamp<double>(8 * kSpinSeconds / seconds_each, kTrialCalls, 8 * kTrialCalls));
+}
 
 class Key {
  public:
@@ -59,7 +67,7 @@ Reason Router::Kind::choose(PerSide<double> expected, PerSide<double> modelled) 
   // Where the race is close the CPU goes first, which costs the program nothing that it would not have paid without us.
   constexpr double kLongestFirstTrial = 0.25;
   const bool gpu_ahead = expected.gpu < expected.cpu;
-  if (gpu_ahead && timings.cpu.count() < kTrialCalls &&
+  if (gpu_ahead && std::cmp_less(timings.cpu.count(), cpu_trial_calls(expected.gpu)) &&
       expected.cpu < std::min(kHopeless * expected.gpu, kLongestFirstTrial))
     return Reason::cpu_trial;
   if (gpu_ahead != favours_gpu) *this = {.timings = timings, .favours_gpu = gpu_ahead};
@@ -68,9 +76,10 @@ Reason Router::Kind::choose(PerSide<double> expected, PerSide<double> modelled) 
   // the loss: at first to a sixteenth, and in the end to a 256th.
   const auto [winner, loser] = std::minmax(expected.cpu, expected.gpu);
   const bool has_hope = std::min(loser, gpu_ahead ? modelled.cpu : modelled.gpu) < kHopeless * winner;
-  const double loss = kTrialCalls * std::max(loser - winner, winner / 4);
+  const int trial_calls = gpu_ahead ? cpu_trial_calls(loser) : kTrialCalls;
+  const double loss = trial_calls * std::max(loser - winner, winner / 4);
   if (has_hope && seconds_since_trial >= (16 << trials_lost) * loss) {
-    trial_calls_left = kTrialCalls;
+    trial_calls_left = trial_calls;
     trials_lost = std::min(trials_lost + 2, 4);
     seconds_since_trial = 0;
   }
