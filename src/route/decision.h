@@ -8,10 +8,11 @@
 
 namespace gpublas::route {
 
-// Flops, and four times as many for the routines that wait for memory on one of the host's threads.
+// Flops, and four times as many for the routines that wait for memory on one of the host's threads, or for a
+// factorisation's pivots.
 constexpr double weight(const Call& call) {
   const bool serial = call.routine == Routine::trsv || (call.routine >= Routine::scal && call.routine <= Routine::rotm);
-  return call.flops() * (serial ? 4 : 1);
+  return call.flops() * (serial || is_lapack(call.routine) ? 4 : 1);
 }
 // Below this weight a call is not worth the 2 or 3 microseconds that it takes to examine its addresses and price it.
 inline constexpr double kSmallCall = 1 << 23;

@@ -32,10 +32,11 @@ constexpr std::array kMachines{
     Hardware{"a GPU on one PCIe lane", 4, {150e9, 25e9}, {1e9, 20e12, 0.3e12, 400e9}, 1},
 };
 
-constexpr std::array kCalls{"sgemm:256",  "sgemm:512",  "sgemm:1024", "sgemm:4096",         "dgemm:256",
-                            "dgemm:512",  "dgemm:1024", "dgemm:4096", "dgemm:8192x8192x16", "dgemm:64x64x8192",
-                            "zgemm:1024", "dsyrk:2048", "strsm:2048", "dtrsm:4096x16x1",    "dgemv:8192",
-                            "dtrsv:8192", "daxpy:1e7",  "sdot:1e8",   "dgemm:4096x4096x128"};
+constexpr std::array kCalls{"sgemm:256",   "sgemm:512",   "sgemm:1024",  "sgemm:4096",          "dgemm:256",
+                            "dgemm:512",   "dgemm:1024",  "dgemm:4096",  "dgemm:8192x8192x16",  "dgemm:64x64x8192",
+                            "zgemm:1024",  "dsyrk:2048",  "strsm:2048",  "dtrsm:4096x16x1",     "dgemv:8192",
+                            "dtrsv:8192",  "daxpy:1e7",   "sdot:1e8",    "dgemm:4096x4096x128", "dgetrf:512",
+                            "sgetrf:4096", "dpotrf:4096", "dgeqrf:1024", "dsyevd:2048",         "dgetrs:4096x4096x1"};
 
 class Program {
  public:

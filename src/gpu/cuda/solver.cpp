@@ -64,9 +64,8 @@ std::optional<Index> Solver::workspace(const Call& call) {
   if (api == nullptr) return std::nullopt;
   if (handle_ == nullptr) {
     cusolverDnHandle_t handle = nullptr;
-    const cusolverStatus_t status = api->cusolverDnCreate.unchecked(&handle);
-    if (status == CUSOLVER_STATUS_ALLOC_FAILED) return std::nullopt;
-    api->cusolverDnCreate.check(status);
+    // On a full GPU this reports an internal error.
+    if (api->cusolverDnCreate.unchecked(&handle) != CUSOLVER_STATUS_SUCCESS) return std::nullopt;
     handle_ = handle;
   }
   int length = 0;
