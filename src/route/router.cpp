@@ -3,8 +3,6 @@
 #include <bit>
 #include <utility>
 
-#include "core/threads.h"
-
 namespace gpublas::route {
 namespace {
 
@@ -16,9 +14,12 @@ constexpr double kHopeless = 4;
 // The first call of a kind is cold, so a trial has two.
 constexpr int kTrialCalls = 2;
 
-// Our threads spin for a while after a GPU call, and slow the host's. A trial of short calls must outlast that.
+// After calls on the GPU the host's threads are asleep, and wake while ours still spin. It takes them some milliseconds
+// to reach their pace, and a trial must last as long.
 int cpu_trial_calls(double seconds_each) {
-  return static_cast<int>(std::clamp<double>(8 * kSpinSeconds / seconds_each, kTrialCalls, 8 * kTrialCalls));
+  constexpr double kSettlingSeconds = 8e-3;
+  constexpr int kMostCalls = 64;
+  return static_cast<int>(std::clamp<double>(kSettlingSeconds / seconds_each, kTrialCalls, kMostCalls));
 }
 
 class Key {
