@@ -29,6 +29,7 @@ passes() {
 
 if [ "$3" = numpy ]; then
   passes --pyargs numpy.linalg
+  for routine in dgesv dpotrf dgeqrf dorgqr dsyevd; do grep -qE "^gpublas: $routine +$place " output; done
   passes --pyargs numpy._core.tests.test_multiarray -k 'matmul or dot or inner or matvec'
 else
   passes --pyargs scipy.linalg.tests.test_blas scipy.linalg.tests.test_fblas scipy.linalg.tests.test_cython_blas
