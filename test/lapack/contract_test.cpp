@@ -104,6 +104,15 @@ void pivots_are_those_of_openblas() {
   assert_memory_equal(ours.data(), pivots.data, ours.size() * sizeof(int));
 }
 
+void a_driver_sends_its_matrix_once() {
+  if (!suite::on_gpu()) skip();
+  Problem<double> problem("gesv:60x60x1");
+  const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
+  expect_right_in_place(problem);
+  const Index matrix = problem.call().a.bytes();
+  assert_in_range(gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before, matrix, matrix + matrix / 5);
+}
+
 void small_failures_are_as_in_netlib() {
   const int two = 2;
   int info = 0;
@@ -340,6 +349,7 @@ int main(int argc, char** argv) {
       TEST(the_diagonal_counts_as_real<std::complex<float>>),
       TEST(the_diagonal_counts_as_real<std::complex<double>>),
       TEST(pivots_are_those_of_openblas),
+      TEST(a_driver_sends_its_matrix_once),
       TEST(small_failures_are_as_in_netlib),
       TEST_EACH_PRECISION(a_singular_matrix_is_reported),
       TEST_EACH_PRECISION(an_indefinite_matrix_is_reported),
