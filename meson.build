@@ -6,6 +6,7 @@ project('gpublas', 'c', 'cpp',
 
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
+on_linux = host_machine.system() == 'linux'
 add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
 if host_machine.cpu_family() == 'x86_64'
   # With its generic tuning, GCC fills a Call with `rep stos`, which takes longer than a small call's arithmetic.
@@ -33,27 +34,21 @@ subdir('src')
 has_fortran = add_languages('fortran', required: get_option('fortran'), native: false)
 subdir('fortran')
 gpublas_dep = declare_dependency(link_with: libgpublas, include_directories: public_headers)
+meson.override_dependency('gpublas', gpublas_dep)
+subdir('pkgconfig')
 
-configure_file(
-  input: 'pkgconfig/gpublas.pc.in',
-  output: 'gpublas.pc',
-  configuration: {
-    'prefix': get_option('prefix'),
-    'libdir': '${prefix}' / get_option('libdir'),
-    'includedir': '${prefix}' / get_option('includedir'),
-    'version': meson.project_version(),
-  },
-  install_dir: get_option('libdir') / 'pkgconfig',
-)
-
-cmocka = dependency('cmocka', required: get_option('tests'))
-openblas = dependency('openblas', required: get_option('tests'))
-if cmocka.found() and openblas.found()
-  subdir('test')
+tests = get_option('tests').disable_auto_if(meson.is_subproject() or meson.is_cross_build())
+if on_linux
+  cmocka = dependency('cmocka', required: tests)
+  openblas = dependency('openblas', required: tests)
+endif
+has_tests = on_linux ? cmocka.found() and openblas.found() : tests.enabled()
+if has_tests
+  subdir(on_linux ? 'test' : 'test/windows')
 endif
 
 summary({
   'GPU support': has_cuda ? 'yes, through CUDA' : 'NO: this build is CPU-only (see the cuda and toolkit_dir options)',
   'Fortran module': has_fortran ? 'yes' : 'as source only: no Fortran compiler',
-  'Tests': cmocka.found() and openblas.found() ? 'yes' : 'no',
+  'Tests': has_tests ? 'yes' : 'no',
 })

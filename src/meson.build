@@ -1,7 +1,12 @@
 private_headers = [public_headers, include_directories('.')]
-system_deps = [dependency('threads'), dependency('dl')]
 has_cuda_arg = '-DGPUBLAS_HAS_CUDA=@0@'.format(has_cuda)
 version_arg = '-DGPUBLAS_VERSION="@0@"'.format(meson.project_version())
+
+exported = []
+foreach line : fs.read('abi/exports.txt').split('\n')
+  exported += line.startswith('#') ? [] : line.split()
+endforeach
+subdir('os' / host_machine.system())
 
 instruction_sets = {'Portable': []}
 if host_machine.cpu_family() == 'x86_64'
@@ -23,15 +28,10 @@ foreach name, flags : instruction_sets
 endforeach
 
 core_and_cpu = static_library('core_and_cpu',
-  'core/cpu_count.cpp',
-  'core/fork_lock.cpp',
   'core/message.cpp',
   'core/ranks.cpp',
   'core/routine.cpp',
   'core/settings.cpp',
-  'core/shared_library.cpp',
-  'core/symbol_table.cpp',
-  'core/threads.cpp',
   'core/worker_pool.cpp',
   'cpu/elementwise.cpp',
   'cpu/kernels.cpp',
@@ -42,6 +42,7 @@ core_and_cpu = static_library('core_and_cpu',
   'cpu/reductions.cpp',
   'cpu/scratch.cpp',
   'cpu/triangular.cpp',
+  os_sources,
   link_whole: kernel_sets,
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
@@ -121,6 +122,7 @@ cuda_sources = [
   'gpu/cuda/kernels.cpp',
   'gpu/cuda/program_memory.cpp',
   'gpu/cuda/solver.cpp',
+  'gpu/cuda/toolkit.cpp',
 ]
 device = static_library('device',
   has_cuda ? cuda_sources : 'gpu/no_device.cpp',
@@ -129,26 +131,11 @@ device = static_library('device',
   gnu_symbol_visibility: 'hidden',
 )
 
-exports = meson.current_source_dir() / 'abi/exports.map'
-library_link_args = [
-  '-Wl,--version-script=' + exports,
-  # Our threads and exit handlers outlive a dlclose.
-  '-Wl,-z,nodelete',
-  # Preloading the system's libstdc++ would displace a newer one that the program brings.
-  sanitized ? [] : '-static-libstdc++',
-]
-
 libgpublas = shared_library('gpublas',
   link_whole: [entry_points, internals, device],
-  link_args: library_link_args,
-  link_depends: exports,
   dependencies: system_deps,
-  version: meson.project_version(),
-  soversion: '0',
   install: true,
+  kwargs: library_options + library_version,
 )
-
-# With this folder on the loader's path, programs linked to a system's libblas.so.3 get gpublas.
-install_symlink('libblas.so.3', pointing_to: '../libgpublas.so.0', install_dir: get_option('libdir') / 'gpublas')
 
 subdir('cli')

@@ -15,8 +15,8 @@ simulator = static_library('simulator', 'simulator/program_memory.cpp', 'simulat
 # The shipped library with the simulated device in place of CUDA. It is never installed.
 libsimulated = shared_library('gpublas_simulated',
   link_whole: [entry_points, internals, simulator],
-  link_args: library_link_args,
   dependencies: system_deps,
+  kwargs: library_options,
 )
 
 # The tests choose every setting, whatever the developer's shell holds.
@@ -44,4 +44,5 @@ subdir('unit')
 subdir('process')
 subdir('cli')
 subdir('programs')
+subdir('install')
 subdir('structure')

@@ -23,8 +23,13 @@ extern "C" {
 /* A program may have included OpenBLAS's own definitions first. */
 #ifndef OPENBLAS_CONFIG_H
 typedef int blasint;
+#ifdef _WIN64
+typedef long long BLASLONG;
+typedef unsigned long long BLASULONG;
+#else
 typedef long BLASLONG;
 typedef unsigned long BLASULONG;
+#endif
 typedef uint16_t bfloat16;
 typedef gpublas_complex_float openblas_complex_float;
 typedef gpublas_complex_double openblas_complex_double;

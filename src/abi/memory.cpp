@@ -1,10 +1,6 @@
 // Pinned allocation, promises, and giving GPU memory back.
-#include <sys/mman.h>
-#include <unistd.h>
-
-#include <cstdlib>
-
 #include "abi/public.h"
+#include "os/machine.h"
 #include "route/shared_gpu.h"
 
 namespace {
@@ -18,14 +14,10 @@ constexpr size_t kMostBytes = size_t{1} << 60;
 
 // Whole pages, so that no other allocation is pinned with them. Huge ones are many times faster to pin.
 void* gpublas_malloc(size_t bytes) {
-  constexpr Index kHugePage = 2 << 20;
   if (bytes > kMostBytes) return nullptr;
-  const Index page = bytes >= 4 * kHugePage ? kHugePage : getpagesize();
-  const Index length = round_up(std::max<Index>(1, static_cast<Index>(bytes)), page);
-  void* memory = std::aligned_alloc(page, length);
-  if (memory == nullptr) return nullptr;
-  if (page == kHugePage) madvise(memory, length, MADV_HUGEPAGE);
-  route::shared_gpu::pin(Matrix::of_bytes(memory, length));
+  const size_t length = os::in_whole_pages(std::max<size_t>(bytes, 1));
+  void* memory = os::allocate_pages(length);
+  if (memory != nullptr) route::shared_gpu::pin(Matrix::of_bytes(memory, static_cast<Index>(length)));
   return memory;
 }
 
@@ -33,7 +25,7 @@ void gpublas_free(void* memory) {
   if (memory == nullptr) return;
   route::shared_gpu::release(memory);
   route::shared_gpu::unpin(memory);
-  std::free(memory);
+  os::free_pages(memory);
 }
 
 int gpublas_promise_unchanged(const void* array, size_t bytes) {

@@ -7,7 +7,7 @@
 
 #include "abi/decode.h"
 #include "core/message.h"
-#include "core/shared_library.h"
+#include "os/shared_library.h"
 
 int RowMajorStrg = 0;     // NOLINT(readability-identifier-naming)
 int CBLAS_CallFromC = 0;  // NOLINT(readability-identifier-naming)
@@ -32,17 +32,17 @@ void report_bad_argument(Family family, const char* routine, bool is_cblas, int 
   is_wide(family) ? xerbla_64_(name.data(), &wide_position, length) : xerbla_(name.data(), &position, length);
 }
 
-// Only libraries loaded after us: an earlier one's handler has had its turn, and may be what called us. A BLAS's or
+// A handler that ours does not hide has had its turn, and may be what called us. A BLAS's or
 // LAPACK's handler is only another default, and may stop the program.
 void* hidden_handler(Family family, const char* name) {
-  const auto is_no_blas = [&](const SharedLibrary& library) {
+  const auto is_no_blas = [&](const os::SharedLibrary& library) {
     const auto defines = [&](const char* routine) {
       return library.own_symbol(symbol_in(family, routine).data()) != nullptr;
     };
     return std::ranges::none_of(std::array{"dgemm_", "cblas_dgemm", "dgetrf_"}, defines);
   };
-  const std::optional<SharedLibrary> owner =
-      SharedLibrary::find_loaded(name, is_no_blas, SharedLibrary::position_after_gpublas());
+  const std::optional<os::SharedLibrary> owner =
+      os::SharedLibrary::find_loaded(name, is_no_blas, os::SharedLibrary::first_hidden_position());
   return owner ? owner->own_symbol(name) : nullptr;
 }
 

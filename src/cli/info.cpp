@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <string>
 
-#include "cli/bench/peer.h"
+#include "cli/bench/median.h"
+#include "cli/bench/problem.h"
 #include "cli/commands.h"
 #include "cli/own_library.h"
 #include "core/settings.h"
@@ -112,7 +113,7 @@ int info(int argc, char** argv) {
     return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
   if (argc > 1) throw std::invalid_argument("it takes no arguments");
   std::puts("gpublas " GPUBLAS_VERSION);
-  show("library", std::filesystem::canonical(own_library().path()));
+  show("library", std::filesystem::canonical(own_library().path()).string());
   show("host BLAS", describe_host());
   show("host LAPACK", describe_lapack());
   show_settings();

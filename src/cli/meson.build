@@ -3,34 +3,26 @@ bench_problems = static_library('bench_problems', 'bench/case.cpp', 'bench/check
   include_directories: private_headers,
 )
 
-# Optimising these further would cost more time to build than it saves.
-commands = static_library('commands',
+# `run` needs preloading, and `bench` forks.
+linux_commands = [
   'bench/command.cpp',
   'bench/library_peers.cpp',
   'bench/measure.cpp',
   'bench/report.cpp',
   'bench/suites.cpp',
   'bench/sweep.cpp',
-  'info.cpp',
-  'main.cpp',
   'run.cpp',
-  cpp_args: version_arg,
-  include_directories: private_headers,
-  override_options: 'optimization=1',
-)
+  has_cuda ? 'bench/cublas_peers.cpp' : 'bench/no_cublas_peers.cpp',
+]
 
-no_cublas_peers = files('bench/no_cublas_peers.cpp')
-command = executable('gpublas', has_cuda ? 'bench/cublas_peers.cpp' : no_cublas_peers,
-  cpp_args: cuda_args,
+command = executable('gpublas', 'info.cpp', 'main.cpp', on_linux ? linux_commands : 'only_info.cpp',
+  cpp_args: [cuda_args, version_arg],
   include_directories: private_headers,
-  link_whole: commands,
   link_with: [bench_problems, device, internals],
   dependencies: system_deps,
+  # Optimising these further would cost more time to build than it saves.
   override_options: 'optimization=1',
-  # So that its own library comes before any on LD_LIBRARY_PATH.
-  link_args: '-Wl,--disable-new-dtags',
-  build_rpath: '$ORIGIN/..',
-  install_rpath: '$ORIGIN/..' / get_option('libdir') + ':' + get_option('prefix') / get_option('libdir'),
   install: true,
+  kwargs: command_options,
 )
-install_man(meson.project_source_root() / 'docs/gpublas.1')
+install_man(files('../../docs/gpublas.1'))

@@ -5,10 +5,10 @@
 
 #include <array>
 #include <atomic>
-#include <bit>
 #include <cstdint>
 
 #include "core/precision.h"
+#include "os/native.h"
 
 namespace gpublas {
 
@@ -22,7 +22,7 @@ class Counters {
   // alone writes. Null for the other threads, and before this one's first addition.
   static Row* own_row() {
     Shard& shard = own_shard();
-    return shard.owner.load(std::memory_order_relaxed) == self() ? &shard.by_owner : nullptr;
+    return shard.owner.load(std::memory_order_relaxed) == os::thread_identity() ? &shard.by_owner : nullptr;
   }
   static void add_to_own(Row& own, std::size_t id, Index amount) {
     own[id].store(own[id].load(std::memory_order_relaxed) + amount, std::memory_order_release);
@@ -31,7 +31,8 @@ class Counters {
   // Always the same for one thread.
   [[gnu::noinline]] static Row& shared_row() {
     Shard& shard = own_shard();
-    if (std::uintptr_t nobody = 0; shard.owner == nobody) shard.owner.compare_exchange_strong(nobody, self());
+    if (std::uintptr_t nobody = 0; shard.owner == nobody)
+      shard.owner.compare_exchange_strong(nobody, os::thread_identity());
     return shard.by_others;
   }
 
@@ -67,8 +68,7 @@ class Counters {
     Row by_owner, by_others;
   };
 
-  static std::uintptr_t self() { return std::bit_cast<std::uintptr_t>(__builtin_thread_pointer()); }
-  static Shard& own_shard() { return shards[(self() * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)]; }
+  static Shard& own_shard() { return shards[(os::thread_identity() * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)]; }
 
   static inline constinit std::array<Shard, 1U << kShardBits> shards{};
   static inline constinit Row levels{};

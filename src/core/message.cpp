@@ -6,13 +6,13 @@
 #include <cstdio>
 
 #include "core/ranks.h"
-#include "core/threads.h"
+#include "os/threads.h"
 
 namespace gpublas {
 namespace {
 
-[[gnu::format(printf, 1, 0)]] void print_list(const char* format, va_list arguments) {
-  const CallerShielded shielded;
+[[GPUBLAS_PRINTF(1, 0)]] void print_list(const char* format, va_list arguments) {
+  const os::CallerShielded shielded;
   std::array<char, 1024> text{};
   std::vsnprintf(text.data(), text.size(), format, arguments);
   // The lines of a launcher's processes arrive mixed.

@@ -1,12 +1,14 @@
 // The library's only output.
 #pragma once
 
+#include "os/native.h"
+
 namespace gpublas {
 
 // Writes "gpublas: ...\n" to stderr in one piece, so that lines from several threads do not mix.
-[[gnu::format(printf, 1, 2)]] void print_line(const char* format, ...);
+[[GPUBLAS_PRINTF(1, 2)]] void print_line(const char* format, ...);
 
 // The same for trouble that costs only time. A process reports the first such, and no more.
-[[gnu::format(printf, 1, 2)]] void warn_about_gpu(const char* format, ...);
+[[GPUBLAS_PRINTF(1, 2)]] void warn_about_gpu(const char* format, ...);
 
 }  // namespace gpublas

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "os/process.h"
+
 namespace gpublas {
 namespace {
 
@@ -44,8 +46,8 @@ int largest_count(const char* list) {
 
 Ranks read_ranks() {
   for (const auto& [local_rank, local_count] : kLaunchers) {
-    const int own = leading_number(secure_getenv(local_rank));
-    const int count = largest_count(secure_getenv(local_count));
+    const int own = leading_number(os::environment(local_rank));
+    const int count = largest_count(os::environment(local_count));
     if (own >= 0 && own < count) return {own, count};
   }
   return {};

@@ -1,8 +1,5 @@
 #include "core/settings.h"
 
-#include <sys/auxv.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <charconv>
@@ -10,10 +7,10 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "core/cpu_count.h"
 #include "core/message.h"
 #include "core/once.h"
-#include "core/threads.h"
+#include "os/machine.h"
+#include "os/threads.h"
 
 namespace gpublas {
 namespace {
@@ -108,8 +105,7 @@ bool parse_cpu_blas(std::string_view text, Settings& settings) {
 
 template <class Parse>
 void read(const char* name, const char* accepted, Parse parse) {
-  const char* value = secure_getenv(name);
-  const std::string_view text = trim(value != nullptr ? value : "");
+  const std::string_view text = variable_text(name);
   if (text.empty() || parse(text)) return;
   const auto shown = std::min({text.size(), text.find_first_of("\r\n"), std::size_t{100}});
   print_line("ignoring %s=%.*s: expected %s", name, static_cast<int>(shown), text.data(), accepted);
@@ -118,13 +114,14 @@ void read(const char* name, const char* accepted, Parse parse) {
 constinit std::atomic<int> mode_set_by_program{-1};
 
 // Ranks that the launcher has not bound to cores would otherwise each take them all.
-int default_threads() {
-  const int share =
-      std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), cgroup_cpu_limit()) / settings().ranks.count;
-  return std::clamp(share, 1, usable_cpus());
-}
+int default_threads() { return std::clamp(os::online_cpus() / settings().ranks.count, 1, usable_cpus()); }
 
 }  // namespace
+
+std::string_view variable_text(const char* name) {
+  const char* value = os::environment(name);
+  return trim(value != nullptr ? value : "");
+}
 
 Index MemoryCap::bytes_of(Index total) const {
   return std::min(bytes, static_cast<Index>(share * static_cast<double>(total)));
@@ -155,13 +152,13 @@ Settings read_settings() {
   read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
        [&](std::string_view text) { return parse_cpu_blas(text, result); });
   result.ranks = read_ranks();
-  result.privileged = getauxval(AT_SECURE) != 0;
+  result.privileged = os::is_privileged();
   return result;
 }
 
 const Settings& settings() {
   return once([] {
-    const CallerShielded shielded;
+    const os::CallerShielded shielded;
     return read_settings();
   });
 }
@@ -172,6 +169,12 @@ Mode current_mode() {
 }
 
 void set_mode(Mode mode) { mode_set_by_program = static_cast<int>(mode); }
+
+int usable_cpus() {
+  const char* openmp = os::environment("OMP_NUM_THREADS");
+  const long outermost = openmp != nullptr ? std::strtol(openmp, nullptr, 10) : 0;
+  return static_cast<int>(std::min<long>(os::allowed_cpus(), outermost > 0 ? outermost : LONG_MAX));
+}
 
 int configured_threads() {
   return once([] { return settings().threads > 0 ? settings().threads : default_threads(); });

@@ -4,9 +4,11 @@
 #include <array>
 #include <climits>
 #include <cstdint>
+#include <string_view>
 
 #include "core/precision.h"
 #include "core/ranks.h"
+#include "os/process.h"
 
 namespace gpublas {
 
@@ -44,8 +46,11 @@ struct Settings {
   bool builtin_only = false;
   // Setuid or the like. Such a program loads neither CUDA nor a BLAS: both have variables that name code to load.
   bool privileged = false;
-  std::array<char, PATH_MAX> cpu_blas{};  // empty: search for one
+  std::array<char, os::kLongestPath> cpu_blas{};  // empty: search for one
 };
+
+// Without surrounding blanks. Valid until this thread reads another.
+std::string_view variable_text(const char* name);
 
 // Reads the environment now. A bad value gives one line on stderr and leaves the default.
 Settings read_settings();
@@ -57,6 +62,8 @@ const Settings& settings();
 Mode current_mode();
 void set_mode(Mode mode);
 
+// The least of the affinity mask, the cgroup quota and OMP_NUM_THREADS.
+int usable_cpus();
 // GPUBLAS_THREADS, or else this rank's share of the CPUs that the process could use at the first call.
 int configured_threads();
 

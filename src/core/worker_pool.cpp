@@ -1,11 +1,11 @@
 #include "core/worker_pool.h"
 
 #include "core/stopwatch.h"
-#include "core/threads.h"
+#include "os/threads.h"
 
 namespace gpublas {
 
-WorkerPool::WorkerPool(int workers) : threads_(start_threads(workers, [this](int) { serve(); })) {}
+WorkerPool::WorkerPool(int workers) : threads_(os::start_threads(workers, [this](int) { serve(); })) {}
 
 WorkerPool::~WorkerPool() {
   stopping_ = true;
@@ -44,12 +44,12 @@ void WorkerPool::serve() noexcept {
     const std::uint32_t seen = wake_count_;
     if (stopping_) return;
     someone_sleeps_ = true;
-    if (queue_.empty()) wake_count_.wait(seen);
+    if (queue_.empty()) os::sleep_while(wake_count_, seen);
   }
 }
 
 bool WorkerPool::help_soon() noexcept {
-  for (const Stopwatch idle; idle.seconds() < kSpinSeconds;) {
+  for (const Stopwatch idle; idle.seconds() < os::kSpinSeconds;) {
     std::this_thread::yield();
     if (help()) return true;
   }
@@ -58,7 +58,7 @@ bool WorkerPool::help_soon() noexcept {
 
 void WorkerPool::wake() noexcept {
   ++wake_count_;
-  wake_count_.notify_all();
+  os::wake_sleepers(wake_count_);
 }
 
 }  // namespace gpublas

@@ -1,16 +1,14 @@
 #include "cpu/parallel.h"
 
-#include <pthread.h>
-
 #include <array>
 #include <atomic>
-#include <cfenv>
 #include <new>
 
 #include "core/once.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
-#include "core/threads.h"
+#include "os/process.h"
+#include "os/threads.h"
 
 namespace gpublas::cpu {
 namespace {
@@ -22,7 +20,7 @@ struct Job {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
   void (*run)(const void* body, Index part);
   const void* body;
   Index parts;
-  femode_t float_mode{};  // the caller's rounding, traps and treatment of subnormals
+  os::FloatMode float_mode{};  // the caller's
   alignas(64) std::atomic<Index> next_part{0};
   alignas(64) std::atomic<int> finished_workers{0};
 
@@ -45,7 +43,7 @@ class alignas(128) Worker {
   bool post(Offer& offer) {
     Offer* empty = nullptr;
     if (!mailbox_.compare_exchange_strong(empty, &offer)) return false;
-    if (asleep_ != 0 && asleep_.exchange(0) != 0) asleep_.notify_one();
+    if (asleep_ != 0 && asleep_.exchange(0) != 0) os::wake_sleepers(asleep_);
     return true;
   }
 
@@ -60,7 +58,7 @@ class alignas(128) Worker {
       Offer* offer = await_offer();
       if (!mailbox_.compare_exchange_strong(offer, &busy)) continue;
       Job& job = *offer->job;
-      fesetmode(&job.float_mode);
+      os::set_float_mode(job.float_mode);
       job.run_from(offer->part);
       // In this order, so that the caller's next job finds this worker idle.
       mailbox_.store(nullptr, std::memory_order_release);
@@ -72,17 +70,18 @@ class alignas(128) Worker {
   Offer* await_offer() {
     for (;;) {
       Offer* offer = nullptr;
-      for (const Stopwatch idle; idle.seconds() < kSpinSeconds;) {
-        if (poll_briefly([&] { return (offer = mailbox_.load(std::memory_order_relaxed)) != nullptr; })) return offer;
+      for (const Stopwatch idle; idle.seconds() < os::kSpinSeconds;) {
+        if (os::poll_briefly([&] { return (offer = mailbox_.load(std::memory_order_relaxed)) != nullptr; }))
+          return offer;
       }
       asleep_ = 1;
-      if (mailbox_ == nullptr) asleep_.wait(1);
+      if (mailbox_ == nullptr) os::sleep_while(asleep_, 1);
       asleep_ = 0;
     }
   }
 
   std::atomic<Offer*> mailbox_{nullptr};
-  std::atomic<int> asleep_{0};
+  os::Word asleep_{0};
 };
 
 // Never destroyed: its threads serve until the process ends.
@@ -99,14 +98,14 @@ Team* team() {
   Team* existing = shared_team.load(std::memory_order_acquire);
   if (existing != nullptr) return existing;
   // A forked child has none of the threads, and starts its own.
-  const int error = once([] { return pthread_atfork(nullptr, nullptr, [] { shared_team = nullptr; }); });
-  Team* fresh = error == 0 ? new (std::nothrow) Team : nullptr;
+  const bool watched = once([] { return os::on_fork(nullptr, nullptr, [] { shared_team = nullptr; }); });
+  Team* fresh = watched ? new (std::nothrow) Team : nullptr;
   if (fresh == nullptr || !shared_team.compare_exchange_strong(existing, fresh)) {
     delete fresh;
     return existing;
   }
-  std::vector<std::thread> threads =
-      start_threads(std::min(configured_threads() - 1, kMostWorkers), [fresh](int i) { fresh->workers[i].serve(); });
+  std::vector<std::thread> threads = os::start_threads(std::min(configured_threads() - 1, kMostWorkers),
+                                                       [fresh](int i) { fresh->workers[i].serve(); });
   for (std::thread& thread : threads) thread.detach();
   fresh->size = static_cast<int>(threads.size());
   return fresh;
@@ -128,7 +127,7 @@ void detail::run_parts(Index parts, int threads, void (*run)(const void*, Index)
   // Parts 1 to `reserved` are set aside for workers, and the rest go to whoever is free first.
   const int reserved = static_cast<int>(std::min<Index>({parts - 1, threads - 1, size}));
   Job job{.run = run, .body = body, .parts = parts, .next_part = reserved + 1};
-  fegetmode(&job.float_mode);
+  os::get_float_mode(job.float_mode);
   std::array<Offer, kMostWorkers> offers;
   std::array<Worker*, kMostWorkers> asked;
   int posted = 0;
@@ -154,7 +153,7 @@ void detail::run_parts(Index parts, int threads, void (*run)(const void*, Index)
     run(body, offers[i].part);
     --accepted;
   }
-  while (!poll_briefly([&] { return job.finished_workers.load(std::memory_order_acquire) == accepted; })) continue;
+  while (!os::poll_briefly([&] { return job.finished_workers.load(std::memory_order_acquire) == accepted; })) continue;
 }
 
 }  // namespace gpublas::cpu

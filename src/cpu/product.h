@@ -1,14 +1,13 @@
 // The packed, cache-blocked matrix product on which all of Level 3 stands.
 #pragma once
 
-#include <unistd.h>
-
 #include "core/once.h"
 #include "cpu/operand.h"
 #include "cpu/parallel.h"
 #include "cpu/partition.h"
 #include "cpu/scratch.h"
 #include "cpu/vector.h"
+#include "os/machine.h"
 
 namespace gpublas::cpu {
 
@@ -42,7 +41,7 @@ struct Product {
   static constexpr Index kMostBytesOfA = Scratch::kBytes / 4;
 
   static Index bytes_of_a() {
-    return once([] { return std::clamp<Index>(sysconf(_SC_LEVEL2_CACHE_SIZE) / 2, 256 << 10, Index{kMostBytesOfA}); });
+    return once([] { return std::clamp<Index>(os::cache_bytes() / 2, 256 << 10, Index{kMostBytesOfA}); });
   }
 
   void run_alone(const Region& region) const {

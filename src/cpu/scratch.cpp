@@ -1,10 +1,9 @@
 #include "cpu/scratch.h"
 
-#include <sys/mman.h>
-
 #include <array>
 #include <atomic>
-#include <cstdlib>
+
+#include "os/machine.h"
 
 namespace gpublas::cpu {
 namespace {
@@ -31,9 +30,7 @@ Scratch::Scratch() {
     return;
   }
   // Huge pages spread a packed block evenly over the cache's sets, and spare the TLB.
-  constexpr std::size_t kHugePage = 2 << 20;
-  memory_ = std::aligned_alloc(kHugePage, kBytes);
-  if (memory_ != nullptr) madvise(memory_, kBytes, MADV_HUGEPAGE);
+  memory_ = os::allocate_pages(kBytes);
   static constinit std::atomic<std::size_t> allocated{0};
   own_shelf = allocated++ % shelves.size();
 }
@@ -44,7 +41,7 @@ Scratch::~Scratch() {
     void* empty = nullptr;
     if (shelves[own_shelf].memory.compare_exchange_strong(empty, memory_)) return;
   }
-  std::free(memory_);
+  os::free_pages(memory_);
 }
 
 }  // namespace gpublas::cpu

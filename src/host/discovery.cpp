@@ -4,9 +4,9 @@
 
 #include "core/message.h"
 #include "core/settings.h"
-#include "core/threads.h"
 #include "host/gate.h"
 #include "host/probe.h"
+#include "os/threads.h"
 
 namespace gpublas::host {
 namespace {
@@ -17,7 +17,7 @@ thread_local bool searching = false;
 thread_local bool called_back = false;
 
 // Null if `library` is now in `blas`, else the reason why not.
-const char* adopt(const SharedLibrary& library, Family family, HostBlas& blas) {
+const char* adopt(const os::SharedLibrary& library, Family family, HostBlas& blas) {
   if (library.is_gpublas()) return "it is gpublas itself";
   // Many threads may be adopting the same library.
   static constinit std::atomic<const char*> guarded{nullptr};
@@ -31,8 +31,8 @@ const char* adopt(const SharedLibrary& library, Family family, HostBlas& blas) {
 
 // A library that we loaded stays loaded even when refused: unloading a BLAS that has started threads is not safe.
 const char* open_and_adopt(const char* name, Family family, HostBlas& blas) {
-  const std::optional<SharedLibrary> library = SharedLibrary::open(name);
-  return library ? adopt(*library, family, blas) : SharedLibrary::last_error();
+  const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(name);
+  return library ? adopt(*library, family, blas) : os::SharedLibrary::last_error();
 }
 
 // Under the family's own names if it has them, else under the plain ones.
@@ -45,8 +45,8 @@ bool adopt_named(const char* name, Family family, HostBlas& blas) {
 }
 
 bool adopt_loaded(Family family, HostBlas& blas) {
-  const auto serves = [&](const SharedLibrary& library) { return adopt(library, family, blas) == nullptr; };
-  if (!SharedLibrary::find_loaded(symbol_in(family, "dgemm_").data(), serves)) return false;
+  const auto serves = [&](const os::SharedLibrary& library) { return adopt(library, family, blas) == nullptr; };
+  if (!os::SharedLibrary::find_loaded(symbol_in(family, "dgemm_").data(), serves)) return false;
   // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
   visit_when_open([&] {
     if (!is_optimised(blas)) blas = HostBlas(blas.path());
@@ -57,12 +57,12 @@ bool adopt_loaded(Family family, HostBlas& blas) {
 HostBlas search(Family family) {
   HostBlas blas;
   const Search search;
-  if (!search.admitted() || settings().builtin_only || Loading::was_cut_short()) return blas;
-  const CallerShielded shielded;
-  const Loading loading;
+  if (!search.admitted() || settings().builtin_only || os::Loading::was_cut_short()) return blas;
+  const os::CallerShielded shielded;
+  const os::Loading loading;
   if (const char* named = settings().cpu_blas.data(); *named != '\0' && adopt_named(named, family, blas)) return blas;
   if (adopt_loaded(family, blas) || (family != Family::plain && adopt_loaded(Family::plain, blas))) return blas;
-  for (const char* name : kInstalledNames) {
+  for (const char* name : os::kOptimisedBlas) {
     if (settings().privileged || open_and_adopt(name, Family::plain, blas) == nullptr) break;
   }
   return blas;
@@ -78,6 +78,7 @@ const HostBlas& detail::choose(Family family) {
     called_back = true;
     return kNoHost;
   }
+  if (os::must_work_alone()) return kNoHost;
   searching = true;
   HostBlas* found = new (std::nothrow) HostBlas(search(family));
   searching = false;

@@ -7,9 +7,6 @@
 
 namespace gpublas::host {
 
-// Not libblas.so.3: where none of these is installed, that is Netlib's reference code.
-inline constexpr std::array kInstalledNames{"libopenblas.so.0", "libflexiblas.so.3", "libmkl_rt.so.2", "libblis.so.4"};
-
 namespace detail {
 inline constinit std::array<std::atomic<const HostBlas*>, kFamilies.size()> chosen{};
 const HostBlas& choose(Family family);

@@ -1,14 +1,11 @@
 #include "host/gate.h"
 
-#include <pthread.h>
-#include <sys/single_threaded.h>
-
 #include <chrono>
 #include <thread>
 
-#include "core/fork_lock.h"
 #include "core/stopwatch.h"
-#include "core/threads.h"
+#include "os/process.h"
+#include "os/threads.h"
 
 namespace gpublas::host {
 namespace {
@@ -19,7 +16,7 @@ thread_local int own_shared_visits = 0;
 thread_local int own_closings = 0;
 
 void pause_briefly() {
-  const CallerShielded shielded;
+  const os::CallerShielded shielded;
   std::this_thread::sleep_for(std::chrono::microseconds(20));
 }
 
@@ -30,7 +27,7 @@ class Gatekeeper {
   static void close() {
     if (++own_closings > 1) return;
     ++Visit::closings;
-    if (__libc_single_threaded != 0) return;
+    if (os::is_single_threaded()) return;
     // Visitors have no memory fence, which would double the cost of a small call. The first pause is ample for the
     // mark of one that has just found the gate open to leave its core.
     do pause_briefly();
@@ -65,8 +62,8 @@ class Gatekeeper {
 };
 
 void guard_against_fork_and_exit() {
-  pthread_atfork(Gatekeeper::close, Gatekeeper::open, Gatekeeper::open_in_child);
-  at_exit(retire);
+  os::on_fork(Gatekeeper::close, Gatekeeper::open, Gatekeeper::open_in_child);
+  os::at_exit_among_threads(retire);
 }
 
 void retire() {
@@ -74,7 +71,7 @@ void retire() {
   constexpr double kPatienceWithSearches = 2;
   retired = true;
   Gatekeeper::close();
-  const CallerShielded shielded;
+  const os::CallerShielded shielded;
   for (const Stopwatch watch; searches > 0 && watch.seconds() < kPatienceWithSearches;) pause_briefly();
 }
 
@@ -83,7 +80,7 @@ Search::~Search() { --searches; }
 bool Search::admitted() const { return !retired; }
 
 bool Visit::await_opening() {
-  while (!is_open() && !retired && own_closings == 0) pause_briefly();
+  while (!is_open() && !retired && !os::must_work_alone() && own_closings == 0) pause_briefly();
   return is_open();
 }
 

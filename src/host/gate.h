@@ -39,7 +39,7 @@ class Visit {
   Visit& operator=(const Visit&) = delete;
 
   [[nodiscard]] bool admitted() const { return is_open(); }
-  static bool is_open() { return closings.load(std::memory_order_acquire) == 0; }
+  static bool is_open() { return closings.load(std::memory_order_acquire) == 0 && !os::must_work_alone(); }
   // Whether this thread is inside the host already, as when LAPACK calls the BLAS. A fork is then waiting for it.
   [[nodiscard]] bool is_nested() const;
   // False at once if the gate will not open again, or not before this thread goes on.

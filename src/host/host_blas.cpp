@@ -5,7 +5,7 @@ namespace {
 
 // As it may in a library that is linked to us.
 bool leads_to_gpublas(const void* address) {
-  std::optional<SharedLibrary> owner = SharedLibrary::containing(address);
+  std::optional<os::SharedLibrary> owner = os::SharedLibrary::containing(address);
   if (!owner) return true;
   const bool ours = owner->is_gpublas();
   owner->close();
@@ -14,7 +14,7 @@ bool leads_to_gpublas(const void* address) {
 
 }  // namespace
 
-HostBlas::HostBlas(const SharedLibrary& library, Family names) : path_(library.path()), names_(names) {
+HostBlas::HostBlas(const os::SharedLibrary& library, Family names) : path_(library.path()), names_(names) {
   const auto extra = [&](const char* name) { return library.symbol(symbol_in(names, name).data()); };
   set_openblas_threads_ = reinterpret_cast<void (*)(int)>(extra("openblas_set_num_threads"));
   get_openblas_threads_ = reinterpret_cast<int (*)()>(extra("openblas_get_num_threads"));

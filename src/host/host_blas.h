@@ -5,8 +5,8 @@
 #include <climits>
 
 #include "core/call.h"
-#include "core/shared_library.h"
 #include "host/fortran_call.h"
+#include "os/shared_library.h"
 
 namespace gpublas::host {
 
@@ -16,7 +16,7 @@ class HostBlas {
  public:
   // Serves no call.
   constexpr explicit HostBlas(const char* path = nullptr) : path_(path) {}
-  HostBlas(const SharedLibrary& library, Family names);
+  HostBlas(const os::SharedLibrary& library, Family names);
 
   [[nodiscard]] bool serves(const Call& call) const {
     return function(call.routine, call.precision) != nullptr && takes_arguments_of(call);

@@ -8,11 +8,11 @@
 
 #include "core/message.h"
 #include "core/settings.h"
-#include "core/shared_library.h"
-#include "core/threads.h"
 #include "host/discovery.h"
 #include "host/fortran_call.h"
 #include "host/gate.h"
+#include "os/shared_library.h"
+#include "os/threads.h"
 
 namespace gpublas::host {
 namespace {
@@ -20,7 +20,7 @@ namespace {
 constinit std::array<std::atomic<const char*>, kFamilies.size()> lapack_paths{};
 
 // ilaver writes three integers, and so shows how wide they are.
-bool is_lapack_of(const SharedLibrary& library, Family family) {
+bool is_lapack_of(const os::SharedLibrary& library, Family family) {
   if (library.is_gpublas()) return false;
   using Ilaver = void(Index*, Index*, Index*);
   auto* ilaver = reinterpret_cast<Ilaver*>(library.own_symbol(symbol_in(family, "ilaver_").data()));
@@ -31,32 +31,33 @@ bool is_lapack_of(const SharedLibrary& library, Family family) {
 }
 
 // GPUBLAS_CPU_BLAS, else a library already in the process, else an installed one.
-std::optional<SharedLibrary> find_lapack(const char* symbol, Family family) {
-  const auto suits = [family](const SharedLibrary& library) { return is_lapack_of(library, family); };
-  const auto open = [&](const char* name) -> std::optional<SharedLibrary> {
-    const std::optional<SharedLibrary> library = *name != '\0' ? SharedLibrary::open(name) : std::nullopt;
+std::optional<os::SharedLibrary> find_lapack(const char* symbol, Family family) {
+  const auto suits = [family](const os::SharedLibrary& library) { return is_lapack_of(library, family); };
+  const auto open = [&](const char* name) -> std::optional<os::SharedLibrary> {
+    const std::optional<os::SharedLibrary> library = *name != '\0' ? os::SharedLibrary::open(name) : std::nullopt;
     // Debian's liblapack.so.3 may be a shell that depends on the library with the code.
     void* address = library ? library->symbol(symbol) : nullptr;
-    const std::optional<SharedLibrary> owner = address != nullptr ? SharedLibrary::containing(address) : std::nullopt;
+    const std::optional<os::SharedLibrary> owner =
+        address != nullptr ? os::SharedLibrary::containing(address) : std::nullopt;
     return owner && suits(*owner) ? owner : std::nullopt;
   };
-  std::optional<SharedLibrary> found = open(settings().cpu_blas.data());
-  if (!found) found = SharedLibrary::find_loaded(symbol, suits);
+  std::optional<os::SharedLibrary> found = open(settings().cpu_blas.data());
+  if (!found) found = os::SharedLibrary::find_loaded(symbol, suits);
   if (found || family != Family::plain || settings().privileged) return found;
-  for (const char* name : kInstalledNames) {
+  for (const char* name : os::kOptimisedBlas) {
     if (!found) found = open(name);
   }
-  return found ? found : open("liblapack.so.3");
+  return found ? found : open(os::kLapack);
 }
 
 // Threads race, as they do for the BLAS.
 void* search_lapack(const Call& call, Family family) {
-  if (Loading::was_cut_short()) return nullptr;
+  if (os::Loading::was_cut_short()) return nullptr;
   const Search search;
-  const CallerShielded shielded;
-  const Loading loading;
+  const os::CallerShielded shielded;
+  const os::Loading loading;
   const auto symbol = fortran_symbol(call.routine, call.precision, family);
-  const std::optional<SharedLibrary> library = find_lapack(symbol.data(), family);
+  const std::optional<os::SharedLibrary> library = find_lapack(symbol.data(), family);
   if (!library) return nullptr;
   if (lapack_paths[ordinal(family)].exchange(library->path()) != library->path()) guard_against_fork_and_exit();
   return library->own_symbol(symbol.data());

@@ -1,8 +1,5 @@
 #include "route/call_log.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
 #include <array>
 #include <atomic>
 #include <cinttypes>
@@ -10,12 +7,12 @@
 #include <cstdlib>
 
 #include "core/counters.h"
-#include "core/fork_lock.h"
 #include "core/message.h"
 #include "core/settings.h"
 #include "gpu/device.h"
 #include "host/discovery.h"
 #include "host/lapack.h"
+#include "os/process.h"
 #include "route/shared_gpu.h"
 
 namespace gpublas::route {
@@ -101,8 +98,8 @@ void forget_totals() {
 
 // `gpublas run --log` names the process that it becomes. The others, such as a script's helpers, stay silent.
 [[gnu::destructor]] void say_if_unused() {
-  const char* watched = secure_getenv("GPUBLAS_WATCHED_PROCESS");
-  if (watched == nullptr || std::strtol(watched, nullptr, 10) != getpid()) return;
+  const char* watched = os::environment("GPUBLAS_WATCHED_PROCESS");
+  if (watched == nullptr || std::strtol(watched, nullptr, 10) != os::process_id()) return;
   if (!any_call)
     print_line(
         "no BLAS call of this process reached gpublas: it made none, or its BLAS is linked in statically or opened "
@@ -144,8 +141,8 @@ void log_call(const Call& call, const Served& served) {
   if (settings().log == LogLevel::calls) return print_call(call, served);
   static std::atomic_flag registered;
   if (!registered.test_and_set()) {
-    at_exit(print_summary);
-    pthread_atfork(nullptr, nullptr, forget_totals);
+    os::at_exit(print_summary);
+    os::on_fork(nullptr, nullptr, forget_totals);
   }
   // syevd has one row, with vectors or without.
   Total& row = total(std::min(call.routine, Routine::syevd), call.precision, served.place, served.reason);

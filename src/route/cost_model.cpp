@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/cpu_count.h"
 #include "core/once.h"
+#include "core/settings.h"
 #include "cpu/parallel.h"
 #include "gpu/planners/schedule.h"
 #include "route/on_cpu.h"

@@ -1,34 +1,28 @@
 #include "route/exit_hook.h"
 
-#include <unistd.h>
-
 #include <array>
 #include <atomic>
 #include <bit>
 #include <cstdint>
 #include <utility>
 
-#include "core/fork_lock.h"
 #include "host/gate.h"
+#include "os/process.h"
 
 namespace gpublas::route {
 namespace {
 
 constinit std::atomic<void (*)()> chosen_hook{nullptr};
 
-// exit() destroys its own thread's thread-local objects before it runs any handler, and only exit() destroys the
-// main thread's.
-struct MainThreadExit {
-  ~MainThreadExit() {
-    if (const auto hook = chosen_hook.load()) hook();
-    host::retire();
-  }
-};
+void stop_everything() {
+  if (const auto hook = chosen_hook.load()) hook();
+  host::retire();
+}
 
 [[gnu::constructor]] void watch_for_fork_and_exit() {
   // A handler that is registered later misses a fork that is already under way.
   host::guard_against_fork_and_exit();
-  if (gettid() == getpid()) thread_local const MainThreadExit kWatch;
+  os::at_exit_of_main_thread(stop_everything);
 }
 
 }  // namespace
@@ -40,7 +34,7 @@ void stay_first_at_exit(void (*hook)(), std::size_t kind_of_use) {
   static constinit std::array<bool, 2039> seen{};
   chosen_hook = hook;
   const bool is_new = !std::exchange(seen[kind_of_use % seen.size()], true);
-  if (std::has_single_bit(++uses) || is_new) at_exit(hook);
+  if (std::has_single_bit(++uses) || is_new) os::at_exit_among_threads(hook);
 }
 
 }  // namespace gpublas::route

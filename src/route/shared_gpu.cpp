@@ -1,7 +1,5 @@
 #include "route/shared_gpu.h"
 
-#include <pthread.h>
-
 #include <array>
 #include <atomic>
 #include <cmath>
@@ -9,14 +7,14 @@
 #include <vector>
 
 #include "core/counters.h"
-#include "core/fork_lock.h"
 #include "core/message.h"
 #include "core/once.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
-#include "core/threads.h"
 #include "gpu/executor.h"
 #include "gpu/trace_range.h"
+#include "os/process.h"
+#include "os/threads.h"
 #include "route/device_choice.h"
 #include "route/exit_hook.h"
 #include "route/on_cpu.h"
@@ -38,7 +36,8 @@ constinit std::atomic<bool> starting{false};
 constinit std::atomic<gpu::Executor*> executor{nullptr};  // never replaced
 constinit std::atomic<bool> forked{false};
 constinit std::atomic<bool> exiting{false};
-constinit Turns turns;  // NOLINT(bugprone-throwing-static-initialization): it is constant
+// Constant on Linux. Windows sets a DLL up before any that calls it.
+Turns turns;  // NOLINT(bugprone-throwing-static-initialization)
 thread_local bool forks_in_turn = false;
 thread_local bool in_line = false;  // this thread has the turn, or waits for it
 
@@ -64,7 +63,7 @@ class Turn {
   [[nodiscard]] bool granted() const { return granted_; }
 
  private:
-  CallerShielded shielded_;
+  os::CallerShielded shielded_;
   bool granted_ = false;
 };
 
@@ -77,7 +76,7 @@ void give_up(const char* cause) {
 
 // In a call, CUDA may hold locks of the C library, which would hang the child's exit.
 void await_call_before_fork() {
-  const CallerShielded shielded;
+  const os::CallerShielded shielded;
   forks_in_turn = asked_for && !forked && !in_line && turns.take({.patience = kPatienceWithLocks});
 }
 
@@ -93,11 +92,7 @@ void leave_to_parent() {
 }
 
 bool watches_forks() {
-  const auto register_handlers = [] {
-    fork_lock();  // first, so that a fork takes it after the turn, as a call does
-    return pthread_atfork(await_call_before_fork, resume_after_fork, leave_to_parent);
-  };
-  return once(register_handlers) == 0;
+  return once([] { return os::on_fork(await_call_before_fork, resume_after_fork, leave_to_parent); });
 }
 
 // A handler that is registered later misses a fork that is already under way.
@@ -105,7 +100,7 @@ bool watches_forks() {
 
 bool may_start() {
   asked_for = true;
-  if (Loading::was_cut_short()) unusable = "the parent process was loading libraries as it forked";
+  if (os::Loading::was_cut_short()) unusable = "the parent process was loading libraries as it forked";
   return watches_forks() && unusable == nullptr;
 }
 
@@ -122,7 +117,7 @@ void open_executor() {
   stay_first_at_exit(stop_for_exit);
   try {
     if (settings().privileged) throw gpu::DeviceError("the program is setuid or setgid, or has capabilities");
-    const Loading loading;
+    const os::Loading loading;
     const auto [numbers, cap] = choose_devices(settings(), gpu::count_devices());
     executor = new gpu::Executor(gpu::open_device, numbers, configured_threads(), cap, settings().reproducible);
   } catch (const std::exception& error) {
@@ -135,7 +130,7 @@ void open_executor() {
 // What the GPUs hold is given back even after failures have put them out of use. False if there is nothing to be done.
 template <class Action>
 bool give_back(Action action) {
-  if (executor == nullptr || forked || exiting || in_line) return false;
+  if (executor == nullptr || forked || exiting || in_line || os::must_work_alone()) return false;
   const Turn turn;
   if (!turn.granted() || exiting) return false;
   action(*executor.load());
@@ -155,14 +150,14 @@ void watch_memory(int /*number*/) {
 
 void have_memory_watched(const gpu::Executor& gpus) {
   if (watching_memory || !gpus.holds_working_memory()) return;
-  for (std::thread& thread : start_threads(1, watch_memory)) thread.detach(), watching_memory = true;
+  for (std::thread& thread : os::start_threads(1, watch_memory)) thread.detach(), watching_memory = true;
 }
 
 // Waits for the turn, and starts the GPUs if need be. Does nothing if they are out of use, if the wait is too long, or
 // if this thread has the turn already: the host may call us while it finishes a failed call.
 template <class Action>
 void with_executor(const Claim& claim, Action action) {
-  if (in_line || unusable != nullptr || (executor == nullptr && !may_start())) return;
+  if (in_line || os::must_work_alone() || unusable != nullptr || (executor == nullptr && !may_start())) return;
   const Turn turn(claim);
   if (!turn.granted()) {
     if (settings().reproducible) warn_about_gpu("a call gave up waiting for the GPU to start, so bits may differ");
@@ -233,7 +228,7 @@ gpu::Resources resources() {
 }
 
 void examine(gpu::Task& task) {
-  if (forked) return;
+  if (forked || os::must_work_alone()) return;
   gpu::examine(task);
   if (const gpu::Executor* known = executor) known->promises().mark(task);
 }

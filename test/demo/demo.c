@@ -1,18 +1,17 @@
 /* An ordinary CBLAS program, which knows nothing of gpublas. It multiplies matrices and checks the results.
    usage: demo [SIZE]... */
-#define _POSIX_C_SOURCE 200809L
 #include <cblas.h>
 #include <float.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
+#include <sys/time.h>
 
 static double now(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
+  struct timeval time;
+  gettimeofday(&time, NULL);
+  return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
 }
 
 static uint32_t next_random(void) {
@@ -72,7 +71,7 @@ static int random_product(int m, int n, int k) {
 }
 
 int main(int argc, char** argv) {
-  setvbuf(stdout, NULL, _IOLBF, 0);
+  setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
   int right = small_product();
   for (int i = 1; i < argc; ++i) {
     const long size = strtol(argv[i], NULL, 10);

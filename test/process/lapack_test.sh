@@ -2,18 +2,13 @@
 # Finding the host LAPACK and cuSOLVER. usage: lapack_test.sh LIBRARY PROGRAM.c BLAS_WITHOUT_LAPACK [STANDIN_FOLDER]
 set -eu
 library=$(realpath "$1") program=$(realpath "$2") blas=$(realpath "$3") standin=${4-}
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+# shellcheck source=test/support/manual.sh
+. "$(dirname "$0")/../support/manual.sh"
+cd "$root"
 ln -s "$library" libgpublas.so
 ln -s "$library" libgpublas.so.0
-export LD_LIBRARY_PATH="$scratch" GPUBLAS_LOG=summary
+export LD_LIBRARY_PATH="$root" GPUBLAS_LOG=summary
 
-# usage: expect PATTERN... <OUTPUT
-expect() {
-  cat >output
-  for pattern; do grep -qE "$pattern" output || { cat output && echo "lacks: $pattern" && exit 1; }; done
-}
 solved='^info 0: 3 5$'
 openblas=$(pkg-config --variable=libdir openblas)
 
@@ -28,12 +23,13 @@ done
 mkdir none
 echo 'void ilaver_(long* major) { *major = 3; } void dgesv_(void) {}' | cc -shared -xc - -o none/liblapack.so.3
 for name in openblas.so.0 flexiblas.so.3 mkl_rt.so.2 blis.so.4; do ln -s "$blas" "none/lib$name"; done
-LD_LIBRARY_PATH=$scratch:$scratch/none ./solve 2>&1 |
+LD_LIBRARY_PATH=$root:$root/none ./solve 2>&1 |
   expect '^info -1000: 23 26$' 'dgesv did nothing: no LAPACK was found. Install .* GPUBLAS_CPU_BLAS'
-LD_LIBRARY_PATH=$scratch:$scratch/none GPUBLAS_CPU_BLAS=$openblas/libopenblas.so.0 ./solve 2>&1 | expect "$solved"
+LD_LIBRARY_PATH=$root:$root/none GPUBLAS_CPU_BLAS=$openblas/libopenblas.so.0 ./solve 2>&1 | expect "$solved"
 
 [ -n "$standin" ] || exit 0
-export LD_LIBRARY_PATH="$scratch:$standin" GPUBLAS_MODE=gpu
+export LD_LIBRARY_PATH="$root:$standin" GPUBLAS_MODE=gpu
 ./solve 2>&1 | expect "$solved" 'dgesv +gpu +1 '
+cp "$standin/libcublas.so.13" .
 ln -s "$blas" libcusolver.so.12
 ./solve 2>&1 | expect "$solved" 'LAPACK calls run on the CPU: .*cusolver' 'dgesv +host +1 .*no usable cuSOLVER'

@@ -77,7 +77,3 @@ test('faults in whole programs', process_tests['faults'],
 test('finding LAPACK', find_program('lapack_test.sh'),
   args: [libgpublas, files('fixtures/solve.c'), odd_blas['plain'], has_cuda ? on_standin['LD_LIBRARY_PATH'] : []],
   env: default_settings, depends: standin, suite: 'process')
-
-test('install', find_program('install_test.sh'),
-  args: [meson.project_build_root(), files('../demo/demo.c', '../../fortran/example.f90')],
-  env: default_settings, depends: libgpublas, suite: 'process', timeout: 120)

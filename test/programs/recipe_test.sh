@@ -2,11 +2,8 @@
 # Runs the commands under one heading of the recipes, with an installed copy of gpublas whose calls go to the GPU.
 # usage: recipe_test.sh RECIPES.md HEADING BUILD_DIR LIBRARY GPU_PROBE
 set -eu
-skip() {
-  echo "skipped: $1"
-  exit 77
-}
-needs() { "$@" >/dev/null 2>&1 || skip "'$*' failed; ./dev programs installs what it needs"; }
+# shellcheck source=test/support/manual.sh
+. "$(dirname "$0")/../support/manual.sh"
 
 # The simulated GPU is small and slow.
 case $4 in
@@ -23,10 +20,7 @@ case $2 in
   MPI) needs command -v hpcc ;;
 esac
 
-root=$(mktemp -d)
-trap 'rm -rf "$root"' EXIT
-awk -v heading="## $2" '/^## / { ours = $0 == heading } /^```$/ { code = 0 } ours && code; /^```sh$/ { code = 1 }' "$1" |
-  sed "s/4096/$order/g; s/256/$block/g" >"$root/recipe"
+commands_under "$2" "$1" | sed "s/4096/$order/g; s/256/$block/g" >"$root/recipe"
 meson install -C "$3" --no-rebuild --quiet --destdir "$root"
 installed=$(find "$root" -name 'libgpublas.so.0.*')
 cp "$4" "$installed"

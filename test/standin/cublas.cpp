@@ -142,7 +142,9 @@ int use(const Handle* handle) { return standin::use(handle->stream) == CUDA_SUCC
 extern "C" {
 
 const char* cublasGetStatusString(int /*status*/) { return "stand-in error"; }
-int cublasGetProperty(int /*which*/, int* value) { return *value = 0; }
+int cublasGetProperty(int which, int* value) {
+  return *value = which != 0 ? 0 : std::getenv("STANDIN_CUDA_12") != nullptr ? 12 : 13, 0;
+}
 int cublasCreate_v2(Handle** handle) {
   static std::atomic<std::size_t> made{0};
   return use(*handle = &handles.at(made++));

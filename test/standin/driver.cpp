@@ -7,6 +7,7 @@
 
 #include "standin/shared_memory.h"
 #include "standin/standin.h"
+#include "standin/system.h"
 
 namespace standin {
 namespace {
@@ -89,11 +90,7 @@ void spoil_capture(Gpu& state) {
 
 std::byte* add_block(Gpu& state, std::size_t bytes, CUmemorytype type, void* given = nullptr) {
   spoil_capture(state);
-  auto* data = static_cast<std::byte*>(given);
-  if (given == nullptr) {
-    data = static_cast<std::byte*>(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    madvise(data, bytes, MADV_HUGEPAGE);
-  }
+  auto* data = static_cast<std::byte*>(given != nullptr ? given : map_memory(bytes));
   state.blocks[reinterpret_cast<CUdeviceptr>(data) + bytes] = {data, bytes, type, given == nullptr};
   return data;
 }
@@ -108,7 +105,7 @@ CUresult remove_block(Gpu& state, CUdeviceptr address) {
   const Block* found = block_holding(state, address);
   if (found == nullptr) return CUDA_ERROR_INVALID_VALUE;
   if (found->type == CU_MEMORYTYPE_DEVICE) state.memory.give_back(found->bytes);
-  if (found->owned) munmap(found->data, found->bytes);
+  if (found->owned) unmap_memory(found->data, found->bytes);
   state.blocks.erase(address + found->bytes);
   return CUDA_SUCCESS;
 }
@@ -138,7 +135,9 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuDriverGetVersion(int* version) { return *version = 13000, CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) {
+  return *version = std::getenv("STANDIN_CUDA_12") != nullptr ? 12040 : 13000, CUDA_SUCCESS;
+}
 
 CUresult cuInit(unsigned /*flags*/) {
   if (pid_t nobody = 0; starter.compare_exchange_strong(nobody, getpid())) gpu = new Gpu;

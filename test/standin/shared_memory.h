@@ -1,16 +1,11 @@
 // How much of the GPU's memory each living process holds.
 #pragma once
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <array>
 #include <atomic>
-#include <csignal>
 #include <cstdlib>
 
-#include "standin/standin.h"
+#include "standin/system.h"
 
 namespace standin {
 
@@ -18,12 +13,7 @@ class SharedMemory {
  public:
   static constexpr std::size_t kTotal = std::size_t{1} << 30;
 
-  SharedMemory() {
-    const char* path = std::getenv("STANDIN_GPU");
-    const int file = path != nullptr ? open(path, O_RDWR | O_CREAT, 0600) : memfd_create("gpu", 0);
-    require(file != -1 && ftruncate(file, sizeof(Table)) == 0, "STANDIN_GPU cannot be opened");
-    table_ = static_cast<Table*>(mmap(nullptr, sizeof(Table), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
-    close(file);
+  SharedMemory() : table_(static_cast<Table*>(map_file(std::getenv("STANDIN_GPU"), sizeof(Table)))) {
     own_ = &table_->holders.at(table_->count++);
     own_->process = getpid();
   }
@@ -52,7 +42,7 @@ class SharedMemory {
   [[nodiscard]] std::size_t used() const {
     std::size_t bytes = 0;
     for (const Holder& holder : table_->holders) {
-      if (holder.bytes > 0 && kill(holder.process, 0) == 0) bytes += holder.bytes;
+      if (holder.bytes > 0 && is_alive(holder.process)) bytes += holder.bytes;
     }
     return bytes;
   }

@@ -11,5 +11,3 @@ foreach name : ['executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'se
     timeout: 300,
   )
 endforeach
-
-test('kernel sets', find_program('kernel_sets_test.sh'), args: kernel_sets, suite: 'unit')

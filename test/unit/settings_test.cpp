@@ -10,7 +10,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/cpu_count.h"
+#include "os/linux/cgroup.h"
 #include "support/numbers.h"
 
 #include "support/cmocka.h"
@@ -196,14 +196,14 @@ void cgroup_quotas() {
   };
   const auto limit = [&](const char* membership) {
     write("/self", membership);
-    return cgroup_cpu_limit((root + "/self").c_str(), root.c_str());
+    return os::cgroup_cpu_limit((root + "/self").c_str(), root.c_str());
   };
   write("/free/cpu.max", "max 100000\n");
   write("/pod/cpu.max", "250000 100000\n");
   write("/pod/job/cpu.max", "800000 100000\n");
   write("/cpu/old/cpu.cfs_quota_us", "400000\n");
   write("/cpu/old/cpu.cfs_period_us", "100000\n");
-  assert_int_equal(limit("0::/free\n"), kNoCpuLimit);
+  assert_int_equal(limit("0::/free\n"), os::kNoCpuLimit);
   assert_int_equal(limit("0::/pod/job\n"), 3);
   assert_int_equal(limit("5:cpuset:/pod\n4:cpu,cpuacct:/old\n"), 4);
   std::filesystem::remove_all(root);

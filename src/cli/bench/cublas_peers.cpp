@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "cli/bench/median.h"
 #include "cli/bench/peer.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"

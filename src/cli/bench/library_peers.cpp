@@ -11,9 +11,9 @@
 #include "cli/bench/peer.h"
 #include "cli/bench/problem.h"
 #include "cli/own_library.h"
-#include "core/shared_library.h"
 #include "gpu/device.h"
 #include "host/fortran_call.h"
+#include "os/shared_library.h"
 
 #define OURS(name) function<decltype(name)>(#name)
 
@@ -22,11 +22,11 @@ namespace {
 
 constexpr const char* kOpenBlas = "libopenblas.so.0";
 
-SharedLibrary open_first(std::initializer_list<const char*> names) {
+os::SharedLibrary open_first(std::initializer_list<const char*> names) {
   for (const char* name : names) {
-    if (const std::optional<SharedLibrary> library = SharedLibrary::open(name)) return *library;
+    if (const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(name)) return *library;
   }
-  throw std::runtime_error(SharedLibrary::last_error());
+  throw std::runtime_error(os::SharedLibrary::last_error());
 }
 
 void require_gpu() {
@@ -35,7 +35,7 @@ void require_gpu() {
 
 class Library : public Runner {
  public:
-  explicit Library(SharedLibrary library) : library_(library) {}
+  explicit Library(os::SharedLibrary library) : library_(library) {}
 
   bool prepare(const Problem& problem) override {
     const Call& call = problem.call();
@@ -54,7 +54,7 @@ class Library : public Runner {
   }
 
  private:
-  SharedLibrary library_;
+  os::SharedLibrary library_;
   void* function_ = nullptr;
 };
 

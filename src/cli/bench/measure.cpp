@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "cli/bench/check.h"
+#include "cli/bench/median.h"
 #include "cli/bench/problem.h"
 #include "core/stopwatch.h"
 
@@ -93,26 +94,6 @@ void run_child(const Variant& variant, const std::vector<Case>& cases, double bu
 }
 
 }  // namespace
-
-double median_seconds(const std::function<void()>& run, double budget, const std::function<void()>& before) {
-  constexpr std::size_t kFewestSamples = 3;
-  constexpr double kShortestSample = 50e-6;
-  std::vector<double> samples;
-  int batch = 1;
-  for (const Stopwatch total; samples.size() < kFewestSamples || total.seconds() < budget;) {
-    if (before) before();
-    const Stopwatch watch;
-    for (int i = 0; i < batch; ++i) run();
-    const double seconds = watch.seconds();
-    if (seconds < kShortestSample && !before) {
-      batch *= 2;
-    } else {
-      samples.push_back(seconds / batch);
-    }
-  }
-  std::ranges::sort(samples);
-  return samples[samples.size() / 2];
-}
 
 Results measure(const Variant& variant, const std::vector<Case>& cases, double seconds_per_case) {
   const std::span<Timing> timings = shared_array<Timing>(cases.size());

@@ -46,7 +46,4 @@ bool has_gpu();
 std::vector<Variant> library_variants();
 std::vector<Variant> cublas_variants();
 
-// The median time of `run` over about `budget` seconds. `before`, if any, precedes each run, and is not timed.
-double median_seconds(const std::function<void()>& run, double budget, const std::function<void()>& before = {});
-
 }  // namespace gpublas::bench

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "cli/bench/check.h"
+#include "cli/bench/median.h"
 #include "cli/bench/peer.h"
 #include "cli/own_library.h"
 #include "core/stopwatch.h"
@@ -107,7 +108,7 @@ class Race {
   std::unique_ptr<Runner> openblas_ = start("openblas"), neighbour_ = start("openblas"), gpublas_ = start("gpublas");
   // Just large enough for OpenBLAS to use its threads, as a LAPACK routine between our calls would.
   Problem neighbours_work_{parse_case("dgemm:200")};
-  SharedLibrary library_ = cli::own_library();
+  os::SharedLibrary library_ = cli::own_library();
   decltype(&gpublas_set_mode) set_mode_ = reinterpret_cast<decltype(set_mode_)>(library_.symbol("gpublas_set_mode"));
   bool has_gpu_ = reinterpret_cast<decltype(&gpublas_warm_up)>(library_.symbol("gpublas_warm_up"))() != 0;
   std::string place_;

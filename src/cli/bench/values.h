@@ -4,8 +4,8 @@
 #include <thread>
 #include <vector>
 
-#include "core/cpu_count.h"
 #include "core/matrix.h"
+#include "os/machine.h"
 
 namespace gpublas::bench {
 
@@ -31,7 +31,7 @@ T random_element(Seed seed, Index position) {
 void in_parallel(Index count, auto work) {
   constexpr Index kLeastShare = 64;
   if (count <= kLeastShare) return work(Range{0, count});
-  const Index share = std::max(kLeastShare, ceil_div(count, usable_cpus()));
+  const Index share = std::max(kLeastShare, ceil_div(count, os::allowed_cpus()));
   std::vector<std::jthread> threads;
   for (Index first = 0; first < count; first += share)
     threads.emplace_back(work, Range{first, std::min(first + share, count)});

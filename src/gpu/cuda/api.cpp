@@ -1,32 +1,31 @@
 #include "gpu/cuda/api.h"
 
-#include <array>
 #include <atomic>
-#include <utility>
+
+#include "gpu/cuda/toolkit.h"
+#include "os/native.h"
 
 namespace gpublas::gpu::cuda {
 namespace {
 
-constexpr const char* kDriverName = "libcuda.so.1";
-
-SharedLibrary open_driver() {
-  const std::optional<SharedLibrary> library = SharedLibrary::open(kDriverName);
-  if (!library) throw DeviceError("no NVIDIA driver", SharedLibrary::last_error());
+os::SharedLibrary open_driver() {
+  const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(os::kCudaDriver);
+  if (!library) throw DeviceError("no NVIDIA driver", os::SharedLibrary::last_error());
   return *library;
 }
 
 // The program's own cuBLAS if it has one, else the newest that the driver can run.
-SharedLibrary open_cublas() {
+os::SharedLibrary open_cublas() {
   int driver_version = 0;
   driver().cuDriverGetVersion(&driver_version);
-  constexpr std::array kVersions{std::pair{13000, "libcublas.so.13"}, std::pair{12000, "libcublas.so.12"}};
-  for (const auto open : {SharedLibrary::open_if_loaded, SharedLibrary::open}) {
-    for (const auto& [version, name] : kVersions) {
-      if (driver_version < version) continue;
-      if (const std::optional<SharedLibrary> library = open(name)) return *library;
+  for (const auto find : {loaded_library, open_library}) {
+    for (const int version : {13, 12}) {
+      if (driver_version < 1000 * version) continue;
+      if (const std::optional<os::SharedLibrary> library = find("cublas", version)) return *library;
     }
   }
-  throw DeviceError("no cuBLAS 12 or 13 that suits the driver", SharedLibrary::last_error());
+  throw DeviceError("no cuBLAS 12 or 13 that suits the driver is on the loader's path, or under CUDA_HOME or CUDA_PATH",
+                    os::SharedLibrary::last_error());
 }
 
 }  // namespace
@@ -46,12 +45,12 @@ const Cublas& cublas() {
 const Driver* loaded_driver() noexcept {
   static constinit std::atomic<const Driver*> found{nullptr};
   static constinit std::atomic<unsigned long long> loads_searched{0};
-  if (found != nullptr || Loading::was_cut_short()) return found;
-  const unsigned long long loads = SharedLibrary::loads();
+  if (found != nullptr || os::Loading::was_cut_short()) return found;
+  const unsigned long long loads = os::SharedLibrary::loads();
   if (loads == loads_searched) return found;
   try {
-    const Loading loading;
-    if (const std::optional<SharedLibrary> library = SharedLibrary::open_if_loaded(kDriverName)) {
+    const os::Loading loading;
+    if (const std::optional<os::SharedLibrary> library = os::SharedLibrary::open_if_loaded(os::kCudaDriver)) {
       const auto* fresh = new Driver{*library};
       if (const Driver* none = nullptr; !found.compare_exchange_strong(none, fresh)) delete fresh;
     }

@@ -6,8 +6,8 @@
 #include <cuda.h>
 #include <cusolver_common.h>
 
-#include "core/shared_library.h"
 #include "gpu/device.h"
+#include "os/shared_library.h"
 
 // A member named after the function. The headers' macros turn a name into its versioned form, such as cuMemAlloc_v2,
 // in the member, in its uses and, through the second expansion, in the symbol.
@@ -27,7 +27,7 @@ namespace gpublas::gpu::cuda {
 template <class Function>
 class Import {
  public:
-  Import(const SharedLibrary& library, const char* name)
+  Import(const os::SharedLibrary& library, const char* name)
       : function_(reinterpret_cast<Function>(library.symbol(name))), name_(name) {
     if (function_ == nullptr) throw DeviceError("CUDA 12 or later is needed; this function is missing", name);
   }
@@ -83,7 +83,7 @@ struct Family {
 };
 
 struct Driver {
-  SharedLibrary library;
+  os::SharedLibrary library;
   GPUBLAS_IMPORT(cuGetErrorString);
   GPUBLAS_IMPORT(cuInit);
   GPUBLAS_IMPORT(cuDriverGetVersion);
@@ -120,7 +120,7 @@ struct Driver {
 };
 
 struct Cublas {
-  SharedLibrary library;
+  os::SharedLibrary library;
   GPUBLAS_IMPORT(cublasGetStatusString);
   GPUBLAS_IMPORT(cublasGetProperty);
   GPUBLAS_IMPORT(cublasCreate);

@@ -4,9 +4,10 @@
 #include <atomic>
 #include <new>
 
-#include "core/threads.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"
+#include "gpu/cuda/toolkit.h"
+#include "os/threads.h"
 
 #define GPUBLAS_SOLVER(name, real, complex) \
   GPUBLAS_IMPORT_FOUR(name, cusolverDnS##real, cusolverDnD##real, cusolverDnC##complex, cusolverDnZ##complex)
@@ -19,7 +20,7 @@ namespace cuda {
 namespace {
 
 struct Cusolver {
-  SharedLibrary library;
+  os::SharedLibrary library;
   GPUBLAS_IMPORT(cusolverGetProperty);
   GPUBLAS_IMPORT(cusolverDnCreate);
   GPUBLAS_IMPORT(cusolverDnSetStream);
@@ -42,12 +43,11 @@ void set_once(std::atomic<const T*>& place, const T* fresh) {
 }
 
 // The one that was built for our cuBLAS has a major version one lower.
-SharedLibrary open_cusolver() {
+os::SharedLibrary open_cusolver() {
   int cublas_version = 0;
   cublas().cublasGetProperty(MAJOR_VERSION, &cublas_version);
-  const std::optional<SharedLibrary> library =
-      SharedLibrary::open(cublas_version == 12 ? "libcusolver.so.11" : "libcusolver.so.12");
-  if (!library) throw DeviceError(SharedLibrary::last_error());
+  const std::optional<os::SharedLibrary> library = open_beside("cusolver", cublas_version - 1, cublas().library);
+  if (!library) throw DeviceError(os::SharedLibrary::last_error());
   return *library;
 }
 
@@ -132,8 +132,8 @@ const char* describe(cusolverStatus_t status) {
 const char* open_solver() noexcept {
   using namespace cuda;
   if (cusolver == nullptr && cusolver_trouble == nullptr) {
-    const CallerShielded shielded;
-    const Loading loading;
+    const os::CallerShielded shielded;
+    const os::Loading loading;
     try {
       set_once(cusolver, new (std::nothrow) Cusolver{open_cusolver()});
     } catch (const DeviceError& error) {

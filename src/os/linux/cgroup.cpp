@@ -1,6 +1,4 @@
-#include "core/cpu_count.h"
-
-#include <sched.h>
+#include "os/linux/cgroup.h"
 
 #include <algorithm>
 #include <array>
@@ -9,15 +7,14 @@
 #include <cstring>
 #include <string_view>
 
-#include "core/matrix.h"
-
-namespace gpublas {
+namespace gpublas::os {
 namespace {
 
 using Line = std::array<char, PATH_MAX>;
 
 // The first two numbers in a cgroup's file; 0 for any that is absent, as in "max 100000".
-std::array<Index, 2> read_numbers(const char* mount, const char* controller, std::string_view group, const char* name) {
+std::array<long long, 2> read_numbers(const char* mount, const char* controller, std::string_view group,
+                                      const char* name) {
   Line text{};
   std::snprintf(text.data(), text.size(), "%s%s%.*s/%s", mount, controller, static_cast<int>(group.size()),
                 group.data(), name);
@@ -27,7 +24,7 @@ std::array<Index, 2> read_numbers(const char* mount, const char* controller, std
   std::fclose(file);
   if (!read) return {};
   char* rest = nullptr;
-  const Index first = std::strtoll(text.data(), &rest, 10);
+  const long long first = std::strtoll(text.data(), &rest, 10);
   return {first, std::strtoll(rest, nullptr, 10)};
 }
 
@@ -36,19 +33,7 @@ int group_limit(const char* mount, std::string_view group, bool version2) {
                                         : std::array{read_numbers(mount, "/cpu", group, "cpu.cfs_quota_us")[0],
                                                      read_numbers(mount, "/cpu", group, "cpu.cfs_period_us")[0]};
   if (quota <= 0 || period <= 0) return kNoCpuLimit;
-  return static_cast<int>(std::min<Index>(ceil_div(quota, period), kNoCpuLimit));
-}
-
-int affinity_limit() {
-  std::array<cpu_set_t, 8> mask{};
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) return 1;
-  return CPU_COUNT_S(sizeof mask, mask.data());
-}
-
-int openmp_limit() {
-  const char* value = secure_getenv("OMP_NUM_THREADS");
-  const long outermost = value != nullptr ? std::strtol(value, nullptr, 10) : 0;
-  return outermost > 0 && outermost < kNoCpuLimit ? static_cast<int>(outermost) : kNoCpuLimit;
+  return static_cast<int>(std::min<long long>((quota - 1) / period + 1, kNoCpuLimit));
 }
 
 }  // namespace
@@ -75,6 +60,4 @@ int cgroup_cpu_limit(const char* membership, const char* mount) {
   return limit;
 }
 
-int usable_cpus() { return std::min({affinity_limit(), cgroup_cpu_limit(), openmp_limit()}); }
-
-}  // namespace gpublas
+}  // namespace gpublas::os

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-namespace gpublas {
+namespace gpublas::os {
 
 // Lasts while this thread may be loading libraries. A child forked meanwhile inherits the loader's lists half changed
 // and its lock held, so it must do without the loader.
@@ -25,7 +25,7 @@ class SharedLibrary {
   static std::optional<SharedLibrary> open(const char* name);
   static std::optional<SharedLibrary> open_if_loaded(const char* name);
   static const char* last_error();
-  // How many libraries the process has ever loaded. Far cheaper than asking for one by name.
+  // A number that changes at least whenever the process loads a library. Far cheaper than asking for one by name.
   static unsigned long long loads();
 
   // The first library in load order, including those opened with RTLD_LOCAL, that defines `symbol` and that `accept`
@@ -39,13 +39,13 @@ class SharedLibrary {
     return std::nullopt;
   }
 
-  // The position in load order that follows gpublas's own.
-  static int position_after_gpublas();
+  // The position in load order from which gpublas's definitions hide those of other libraries.
+  static int first_hidden_position();
 
   // The library that holds this address, which must be inside one.
   static std::optional<SharedLibrary> containing(const void* address);
 
-  // Searches this library and those that it depends on.
+  // Searches this library, and on Linux those that it depends on.
   [[nodiscard]] void* symbol(const char* name) const;
   // Searches this library alone.
   [[nodiscard]] void* own_symbol(const char* name) const;
@@ -56,10 +56,12 @@ class SharedLibrary {
 
  private:
   explicit SharedLibrary(void* handle) : handle_(handle) {}
-  static std::optional<SharedLibrary> from_handle(void* handle);
+  static std::optional<SharedLibrary> from_handle(void* handle) {
+    return handle != nullptr ? std::optional(SharedLibrary(handle)) : std::nullopt;
+  }
   static std::optional<SharedLibrary> next_loaded(const char* symbol, int& position);
 
   void* handle_;
 };
 
-}  // namespace gpublas
+}  // namespace gpublas::os

@@ -3,11 +3,9 @@
 
 #include <mutex>
 
-namespace gpublas {
+namespace gpublas::os {
 
 // A fork waits for it. Hold it briefly, and take no other lock of ours meanwhile.
 std::mutex& fork_lock();
 
-void at_exit(void (*handler)());
-
-}  // namespace gpublas
+}  // namespace gpublas::os

@@ -1,10 +1,10 @@
-#include "core/symbol_table.h"
+#include "os/linux/symbol_table.h"
 
 #include <cstdint>
 #include <span>
 #include <string_view>
 
-namespace gpublas {
+namespace gpublas::os {
 namespace {
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
@@ -49,4 +49,4 @@ bool may_define(const dl_phdr_info& library, const char* symbol) {
   return false;
 }
 
-}  // namespace gpublas
+}  // namespace gpublas::os

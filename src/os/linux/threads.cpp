@@ -1,11 +1,12 @@
-#include "core/threads.h"
+#include "os/threads.h"
 
 #include <pthread.h>
+#include <sys/single_threaded.h>
 
 #include <csignal>
 #include <exception>
 
-namespace gpublas {
+namespace gpublas::os {
 namespace {
 
 // New threads inherit the mask, so the program's signals keep going to its own threads.
@@ -39,4 +40,19 @@ std::vector<std::thread> start_threads(int count, const std::function<void(int)>
   return threads;
 }
 
-}  // namespace gpublas
+bool is_single_threaded() { return __libc_single_threaded != 0; }
+
+void sleep_while(Word& word, std::uint32_t value) { word.wait(value); }
+void wake_sleepers(Word& word) { word.notify_all(); }
+
+CallerShielded::CallerShielded() {
+  std::feholdexcept(&state_.floats);
+  pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state_.cancellation);
+}
+
+CallerShielded::~CallerShielded() {
+  pthread_setcancelstate(state_.cancellation, nullptr);
+  std::fesetenv(&state_.floats);
+}
+
+}  // namespace gpublas::os

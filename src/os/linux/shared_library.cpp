@@ -1,4 +1,4 @@
-#include "core/shared_library.h"
+#include "os/shared_library.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -9,10 +9,10 @@
 #include <climits>
 #include <cstdio>
 
-#include "core/fork_lock.h"
-#include "core/symbol_table.h"
+#include "os/linux/fork_lock.h"
+#include "os/linux/symbol_table.h"
 
-namespace gpublas {
+namespace gpublas::os {
 namespace {
 
 const link_map* map_of(void* handle) {
@@ -70,11 +70,6 @@ Loading::~Loading() { --loading_threads; }
 
 bool Loading::was_cut_short() { return loading_threads > 0 && loading_process != getpid(); }
 
-std::optional<SharedLibrary> SharedLibrary::from_handle(void* handle) {
-  if (handle == nullptr) return std::nullopt;
-  return SharedLibrary(handle);
-}
-
 std::optional<SharedLibrary> SharedLibrary::open(const char* name) {
   return from_handle(dlopen(name, RTLD_LAZY | RTLD_LOCAL));
 }
@@ -115,7 +110,7 @@ std::optional<SharedLibrary> SharedLibrary::next_loaded(const char* symbol, int&
   return std::nullopt;
 }
 
-int SharedLibrary::position_after_gpublas() {
+int SharedLibrary::first_hidden_position() {
   int position = 0;
   next_loaded("gpublas_version", position);
   return position;
@@ -136,4 +131,4 @@ const char* SharedLibrary::path() const { return map_of(handle_)->l_name; }
 
 void SharedLibrary::close() { dlclose(handle_); }
 
-}  // namespace gpublas
+}  // namespace gpublas::os

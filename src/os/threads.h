@@ -1,37 +1,39 @@
 // Starting and borrowing threads in someone else's process.
 #pragma once
 
-#include <pthread.h>
-
-#include <cfenv>
+#include <atomic>
+#include <cstdint>
 #include <functional>
 #include <thread>
 #include <vector>
 
-namespace gpublas {
+#include "os/native.h"
+
+namespace gpublas::os {
 
 // Runs serve(0) to serve(count - 1), each on a new thread that takes none of the program's signals.
 // Starts as many as the system allows, since fewer are only slower.
 std::vector<std::thread> start_threads(int count, const std::function<void(int)>& serve) noexcept;
 
+// It may say false where it does not know.
+bool is_single_threaded();
+
+using Word = std::atomic<std::uint32_t>;
+void sleep_while(Word& word, std::uint32_t value);
+// Follows a change of the word.
+void wake_sleepers(Word& word);
+
 // For code, such as CUDA's libraries, that was not written for programs that trap floating-point exceptions or cancel
 // threads.
 class CallerShielded {
  public:
-  CallerShielded() {
-    std::feholdexcept(&environment_);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_);
-  }
-  ~CallerShielded() {
-    pthread_setcancelstate(cancel_state_, nullptr);
-    std::fesetenv(&environment_);
-  }
+  CallerShielded();
+  ~CallerShielded();
   CallerShielded(const CallerShielded&) = delete;
   CallerShielded& operator=(const CallerShielded&) = delete;
 
  private:
-  std::fenv_t environment_{};
-  int cancel_state_ = 0;
+  CallerState state_{};
 };
 
 // How long an idle thread looks for work before it sleeps. Waking one costs more than a small piece of work.
@@ -53,4 +55,4 @@ bool poll_briefly(Ready ready) {
   return false;
 }
 
-}  // namespace gpublas
+}  // namespace gpublas::os

@@ -1,0 +1,47 @@
+#include "os/machine.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "os/linux/cgroup.h"
+
+namespace gpublas::os {
+namespace {
+
+// Rounding up to a huge page must not waste much.
+std::size_t page_for(std::size_t bytes) {
+  return bytes % kHugePage == 0 || bytes >= 4 * kHugePage ? kHugePage : getpagesize();
+}
+
+}  // namespace
+
+int online_cpus() { return std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), cgroup_cpu_limit()); }
+
+int allowed_cpus() {
+  std::array<cpu_set_t, 8> mask{};
+  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) return 1;
+  return std::min(CPU_COUNT_S(sizeof mask, mask.data()), cgroup_cpu_limit());
+}
+
+std::size_t cache_bytes() { return std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L); }
+
+std::size_t in_whole_pages(std::size_t bytes) {
+  const std::size_t page = page_for(bytes);
+  return (bytes + page - 1) / page * page;
+}
+
+void* allocate_pages(std::size_t bytes) {
+  const std::size_t page = page_for(bytes);
+  void* memory = std::aligned_alloc(page, in_whole_pages(bytes));
+  if (memory != nullptr && page == kHugePage) madvise(memory, in_whole_pages(bytes), MADV_HUGEPAGE);
+  return memory;
+}
+
+void free_pages(void* memory) { std::free(memory); }
+
+}  // namespace gpublas::os

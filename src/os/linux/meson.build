@@ -1,0 +1,25 @@
+os_sources = files('cgroup.cpp', 'machine.cpp', 'process.cpp', 'shared_library.cpp', 'symbol_table.cpp', 'threads.cpp')
+system_deps = [dependency('threads'), dependency('dl')]
+
+exports = configure_file(input: 'exports.map.in', output: 'exports.map', configuration: {'SYMBOLS': ';\n'.join(exported)})
+library_version = {'version': meson.project_version(), 'soversion': '0'}
+library_options = {
+  'link_depends': exports,
+  'link_args': [
+    '-Wl,--version-script=' + meson.current_build_dir() / 'exports.map',
+    # Our threads and exit handlers outlive a dlclose.
+    '-Wl,-z,nodelete',
+    # Preloading the system's libstdc++ would displace a newer one that the program brings.
+    sanitized ? [] : '-static-libstdc++',
+  ],
+}
+
+command_options = {
+  # So that its own library comes before any on LD_LIBRARY_PATH.
+  'link_args': '-Wl,--disable-new-dtags',
+  'build_rpath': '$ORIGIN/..',
+  'install_rpath': '$ORIGIN/..' / get_option('libdir') + ':' + get_option('prefix') / get_option('libdir'),
+}
+
+# With this folder on the loader's path, programs linked to a system's libblas.so.3 get gpublas.
+install_symlink('libblas.so.3', pointing_to: '../libgpublas.so.0', install_dir: get_option('libdir') / 'gpublas')

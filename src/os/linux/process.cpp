@@ -1,0 +1,55 @@
+#include "os/process.h"
+
+#include <pthread.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+
+#include "os/linux/fork_lock.h"
+
+namespace gpublas::os {
+namespace {
+
+// A handler that is registered later misses a fork that is already under way.
+[[gnu::constructor]] void guard_from_the_start() { fork_lock(); }
+
+// exit() destroys its own thread's thread-local objects before it runs any handler, and only exit() destroys the
+// main thread's.
+struct MainThreadExit {
+  ~MainThreadExit() { handler(); }
+  Handler handler;
+};
+
+}  // namespace
+
+std::mutex& fork_lock() {
+  static constinit std::mutex lock;
+  static constinit std::atomic_flag guarded;
+  const auto unlock = [] { lock.unlock(); };
+  if (!guarded.test_and_set()) pthread_atfork([] { lock.lock(); }, unlock, unlock);
+  return lock;
+}
+
+const char* environment(const char* name) { return secure_getenv(name); }
+bool is_privileged() { return getauxval(AT_SECURE) != 0; }
+long process_id() { return getpid(); }
+
+bool on_fork(Handler before, Handler in_parent, Handler in_child) {
+  fork_lock();  // first, so that a fork takes it last, as a call does
+  return pthread_atfork(before, in_parent, in_child) == 0;
+}
+
+void at_exit(Handler handler) {
+  const std::lock_guard guard(fork_lock());
+  std::atexit(handler);
+}
+
+void at_exit_among_threads(Handler handler) { at_exit(handler); }
+
+void at_exit_of_main_thread(Handler handler) {
+  if (gettid() == getpid()) thread_local const MainThreadExit kWatch{handler};
+}
+
+}  // namespace gpublas::os

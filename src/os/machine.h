@@ -1,0 +1,23 @@
+// The CPUs and the memory.
+#pragma once
+
+#include <cstddef>
+
+namespace gpublas::os {
+
+// Those of the machine or the container; and those of them on which this process may run.
+int online_cpus();
+int allowed_cpus();
+// Of one core's second-level cache. 0 if the system does not say.
+std::size_t cache_bytes();
+
+inline constexpr std::size_t kPage = 4 << 10;
+inline constexpr std::size_t kHugePage = 2 << 20;
+
+// Whole pages, huge ones if it is that large and the system has them. Null if there is no memory.
+void* allocate_pages(std::size_t bytes);
+void free_pages(void* memory);
+// What that function rounds a size up to.
+std::size_t in_whole_pages(std::size_t bytes);
+
+}  // namespace gpublas::os

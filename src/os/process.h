@@ -1,0 +1,27 @@
+// The process that we are a guest in.
+#pragma once
+
+#include <cstddef>
+
+namespace gpublas::os {
+
+inline constexpr std::size_t kLongestPath = 4096;
+
+// Null if it is not set, or the process is privileged. Valid until this thread asks for another.
+const char* environment(const char* name);
+// Setuid or the like.
+bool is_privileged();
+long process_id();
+
+using Handler = void (*)();
+
+// Any handler may be null. Those for `before` run newest first. False if there is no memory.
+bool on_fork(Handler before, Handler in_parent, Handler in_child);
+
+void at_exit(Handler handler);
+// These two are for handlers that wait for other threads, so they never run where those are killed first. The second
+// comes before all others, but only if this is the main thread and it is the one that exits. It keeps one handler.
+void at_exit_among_threads(Handler handler);
+void at_exit_of_main_thread(Handler handler);
+
+}  // namespace gpublas::os

@@ -1,0 +1,87 @@
+// The process, its threads and the machine.
+#include <windows.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <exception>
+
+#include "os/machine.h"
+#include "os/process.h"
+#include "os/threads.h"
+
+namespace gpublas::os {
+namespace {
+
+// Our threads outlive a FreeLibrary.
+[[gnu::constructor]] void stay_loaded() {
+  HMODULE self = nullptr;
+  GetModuleHandleExA(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                     reinterpret_cast<const char*>(&stay_loaded), &self);
+}
+
+}  // namespace
+
+// Not getenv(): our C runtime need not be the program's, and would miss what that has set.
+const char* environment(const char* name) {
+  thread_local std::array<char, 1 << 15> value;
+  return GetEnvironmentVariableA(name, value.data(), DWORD{value.size()}) > 0 ? value.data() : nullptr;
+}
+
+bool is_privileged() { return false; }
+long process_id() { return static_cast<long>(GetCurrentProcessId()); }
+
+bool on_fork(Handler /*before*/, Handler /*in_parent*/, Handler /*in_child*/) { return true; }
+void at_exit(Handler handler) { std::atexit(handler); }
+void at_exit_among_threads(Handler /*handler*/) {}
+void at_exit_of_main_thread(Handler /*handler*/) {}
+
+std::vector<std::thread> start_threads(int count, const std::function<void(int)>& serve) noexcept {
+  std::vector<std::thread> threads;
+  try {
+    for (int i = 0; i < count && RtlDllShutdownInProgress() == 0; ++i) threads.emplace_back(serve, i);
+  } catch (const std::exception&) {
+    return threads;
+  }
+  return threads;
+}
+
+bool is_single_threaded() { return false; }
+
+// The C++ library's waiting has static destructors, which would meet our killed threads at exit.
+void sleep_while(Word& word, std::uint32_t value) {
+  while (word == value) WaitOnAddress(&word, &value, sizeof value, INFINITE);
+}
+void wake_sleepers(Word& word) { WakeByAddressAll(&word); }
+
+CallerShielded::CallerShielded() : state_(_mm_getcsr()) { _mm_setcsr(state_ | _MM_MASK_MASK); }
+CallerShielded::~CallerShielded() { _mm_setcsr(state_); }
+
+int online_cpus() { return static_cast<int>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS)); }
+
+// The mask is empty for a process that spans several groups of 64.
+int allowed_cpus() {
+  DWORD_PTR own = 0, all = 0;
+  GetProcessAffinityMask(GetCurrentProcess(), &own, &all);
+  return own != 0 ? std::popcount(own) : online_cpus();
+}
+
+std::size_t cache_bytes() {
+  DWORD bytes = 0;
+  GetLogicalProcessorInformation(nullptr, &bytes);
+  using Part = SYSTEM_LOGICAL_PROCESSOR_INFORMATION;
+  const std::unique_ptr<Part[]> parts(new (std::nothrow) Part[bytes / sizeof(Part)]);
+  if (!parts || GetLogicalProcessorInformation(parts.get(), &bytes) == 0) return 0;
+  for (std::size_t i = 0; i < bytes / sizeof(Part); ++i) {
+    if (parts[i].Relationship == RelationCache && parts[i].Cache.Level == 2) return parts[i].Cache.Size;
+  }
+  return 0;
+}
+
+std::size_t in_whole_pages(std::size_t bytes) { return (bytes + kPage - 1) / kPage * kPage; }
+void* allocate_pages(std::size_t bytes) {
+  return VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+}
+void free_pages(void* memory) { VirtualFree(memory, 0, MEM_RELEASE); }
+
+}  // namespace gpublas::os
