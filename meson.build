@@ -39,7 +39,7 @@ subdir('pkgconfig')
 
 tests = get_option('tests').disable_auto_if(meson.is_subproject() or meson.is_cross_build())
 if on_linux
-  cmocka = dependency('cmocka', required: tests)
+  cmocka = dependency('cmocka', required: tests, include_type: 'system')
   openblas = dependency('openblas', required: tests)
 endif
 has_tests = on_linux ? cmocka.found() and openblas.found() : tests.enabled()

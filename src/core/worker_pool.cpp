@@ -13,9 +13,12 @@ WorkerPool::~WorkerPool() {
   for (std::thread& thread : threads_) thread.join();
 }
 
-void WorkerPool::submit(Work& work, Index pieces) noexcept {
-  work.pending_.store(pieces, std::memory_order_relaxed);
-  for (Index piece = 0; piece < pieces; ++piece) {
+void WorkerPool::submit(Work& work, Index pieces) noexcept { enqueue(work, 0, pieces); }
+void WorkerPool::submit_piece(Work& work, Index piece) noexcept { enqueue(work, piece, 1); }
+
+void WorkerPool::enqueue(Work& work, Index first, Index count) noexcept {
+  work.pending_.fetch_add(count, std::memory_order_relaxed);
+  for (Index piece = first; piece < first + count; ++piece) {
     if (!queue_.push({&work, piece})) run({&work, piece});
   }
   if (someone_sleeps_ && someone_sleeps_.exchange(false)) wake();

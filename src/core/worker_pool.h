@@ -37,8 +37,11 @@ class WorkerPool {
   [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()); }
   // Whether some worker would have to be woken.
   [[nodiscard]] bool is_asleep() const { return someone_sleeps_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool has_backlog() const { return !queue_.empty(); }
 
   void submit(Work& work, Index pieces) noexcept;
+  // One more, of any number, whether or not the earlier ones are done.
+  void submit_piece(Work& work, Index piece) noexcept;
   // Runs one waiting piece on this thread; false if there is none.
   bool help() noexcept;
   // Helps until `work` is done.
@@ -50,6 +53,7 @@ class WorkerPool {
     Index piece;
   };
 
+  void enqueue(Work& work, Index first, Index count) noexcept;
   static void run(Task task) noexcept;
   void serve() noexcept;
   bool help_soon() noexcept;

@@ -34,7 +34,10 @@ struct Profile {
 // What plans are made for when they must not depend on the machine's state.
 inline constexpr int kTypicalThreads = 16;
 
-// Bytes per second that this many threads move between pageable and pinned memory.
+// What both directions carry together, over the link's one-way rate. Our copies compete for the host's memory.
+inline constexpr double kTwoWayGain = 1.15;
+
+// Bytes per second that this many threads move between pageable and pinned memory, both ways together.
 constexpr double staging_rate(int threads) { return std::min(4.5e9 * threads, 70e9); }
 
 }  // namespace gpublas::gpu

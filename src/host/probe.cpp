@@ -75,6 +75,12 @@ const char* find_defect(HostBlas& blas, bool& called_back) {
     check<float>(blas, norm, 3);
     check<std::complex<float>>(blas, norm, 3);
   }
+#ifdef __aarch64__
+  // OpenBLAS's kernels there give a later one of equal extremes, and lose norms of very large or small doubles.
+  for_each_routine([&](Routine routine, Precision precision) {
+    if (is_among(routine, {Routine::iamax, Routine::iamin, Routine::nrm2})) blas.drop(routine, precision);
+  });
+#endif
   return called_back ? "its routines call back into gpublas" : nullptr;
 }
 

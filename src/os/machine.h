@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace gpublas::os {
 
@@ -19,5 +20,10 @@ void* allocate_pages(std::size_t bytes);
 void free_pages(void* memory);
 // What that function rounds a size up to.
 std::size_t in_whole_pages(std::size_t bytes);
+
+// Whether this address is known to have no page behind it yet.
+bool is_untouched(const void* address);
+// Asks for the pages from one address up to another, ready for writing. Their contents stay. It is only a hint.
+void populate(std::uintptr_t begin, std::uintptr_t end);
 
 }  // namespace gpublas::os

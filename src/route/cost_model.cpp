@@ -27,8 +27,6 @@ constexpr double kBytesThatWake = 512 << 10;
 constexpr double kStepSeconds = 40e-6;
 // The share of the shorter stages that the longest does not hide.
 constexpr double kUnhidden = 0.35;
-// Both directions together carry this much more than one alone.
-constexpr double kTwoWayGain = 1.4;
 
 // A routine's speed as a share of gemm's, and the latency that each column of a factorisation adds on the GPU.
 struct Pace {
@@ -88,7 +86,7 @@ std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& r
   const auto [up, down, staged] = gpu::traffic(task, *layout);
   const gpu::Rates& rates = resources.rates;
   const Pace pace = pace_of(task.call.routine);
-  const double transfer = std::max({std::max(up, down) / rates.link, (up + down) / (kTwoWayGain * rates.link),
+  const double transfer = std::max({std::max(up, down) / rates.link, (up + down) / (gpu::kTwoWayGain * rates.link),
                                     staged / gpu::staging_rate(resources.threads)});
   const double compute = std::max({total_flops(task) / (pace.on_gpu * rates.flops(task.call.precision)),
                                    total_bytes(task) / rates.memory, kStepSeconds * (layout->steps - 1)});

@@ -18,6 +18,12 @@ namespace {
 using support::Random;
 using Vector = std::vector<float>;
 
+#ifdef __aarch64__
+constexpr bool kHostHasExtremesAndNorms = false;
+#else
+constexpr bool kHostHasExtremesAndNorms = true;
+#endif
+
 // A bound that holds for any order of summation is too loose to catch a lost segment of a long vector. So long vectors
 // hold small whole numbers, whose sums are exact.
 void for_lengths_and_increments(std::initializer_list<int> increments, auto test) {
@@ -75,7 +81,7 @@ void nrm2_matches_openblas() {
     const suite::OneCall call;
     const float actual = cblas_snrm2(n, x.data(), incx);
     const float expected = OPENBLAS(cblas_snrm2)(n, x.data(), std::abs(incx));
-    call.verify(true, incx > 0);
+    call.verify(true, kHostHasExtremesAndNorms && incx > 0);
     // Scaling and square roots round even when the sum is exact.
     assert_true(std::abs(actual - expected) <= (tolerance + support::rounding_bound<float>(8)) * expected);
     assert_true(snrm2_(&n, x.data(), &incx) == actual);
@@ -86,8 +92,12 @@ void iamax_matches_openblas() {
   for_lengths_and_increments({1, 3}, [](int n, Vector x, int incx, const Vector&, int, double) {
     const suite::OneCall call;
     const std::size_t actual = cblas_isamax(n, x.data(), incx);
-    assert_int_equal(actual, OPENBLAS(cblas_isamax)(n, x.data(), incx));
-    call.verify();
+    call.verify(true, kHostHasExtremesAndNorms);
+    // Which of equals OpenBLAS gives depends on its kernel.
+    const float largest = std::abs(x[OPENBLAS(cblas_isamax)(n, x.data(), incx) * incx]);
+    std::size_t first = 0;
+    while (std::abs(x[first * incx]) != largest) ++first;
+    assert_int_equal(actual, first);
     assert_int_equal(isamax_(&n, x.data(), &incx), actual + 1);
   });
 }

@@ -3,8 +3,6 @@ on_gpu = {'GPUBLAS_MODE': 'gpu'} + lower_precision
 builtin = {'GPUBLAS_MODE': 'cpu', 'GPUBLAS_CPU_BLAS': 'builtin'}
 configurations = {
   'builtin': ['builtin', 'shipped', builtin + {'GPUBLAS_THREADS': '5'}],
-  'builtin, avx2': ['builtin', 'shipped', builtin + {'GPUBLAS_THREADS': '3', 'GPUBLAS_SIMD': 'avx2'}],
-  'builtin, portable': ['builtin', 'shipped', builtin + {'GPUBLAS_THREADS': '1', 'GPUBLAS_SIMD': 'portable'}],
   'host': ['host', 'shipped', {'GPUBLAS_MODE': 'cpu'}],
   'simulated': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '2'}],
   'simulated, capped': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'GPUBLAS_GPU_MEMORY': '4%'}],
@@ -13,6 +11,12 @@ configurations = {
   'gpu, capped': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '3M'}],
   'gpu, twice': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '12M', 'GPUBLAS_DEVICES': '0,0'}],
 }
+if host_machine.cpu_family() == 'x86_64'
+  configurations += {
+    'builtin, avx2': ['builtin', 'shipped', builtin + {'GPUBLAS_THREADS': '3', 'GPUBLAS_SIMD': 'avx2'}],
+    'builtin, portable': ['builtin', 'shipped', builtin + {'GPUBLAS_THREADS': '1', 'GPUBLAS_SIMD': 'portable'}],
+  }
+endif
 
 to_sanitize = ['builtin', 'builtin, portable', 'host', 'simulated, three devices']
 threaded = [

@@ -129,6 +129,8 @@ Case parse_case(const std::string& name) {
       padding = parse_size(option.substr(4), 0);
     } else if (option.starts_with("batch=") && call.routine == Routine::gemm) {
       result.count = parse_size(option.substr(6), 1);
+    } else if (option == "row" && call.routine == Routine::gemm && !is_complex(call.precision)) {
+      result.row_major = true;
     } else if (option == "pinned") {
       result.pinned = true;
     } else if (option == "promised" && !call.writes(Role::a)) {
@@ -147,6 +149,7 @@ Case parse_case(const std::string& name) {
   give_shapes(call, parse_size(sizes[0], 1), parse_size(sizes[1], 1), parse_size(sizes[2], 1), padding);
   if (gpu::reads_output(call) && (result.fresh_output || result.count > 1))
     throw std::invalid_argument("'" + name + "' reads its output, so it can be neither fresh nor a batch");
+  if (result.row_major && result.count > 1) throw std::invalid_argument("a batch cannot be row-major");
   return result;
 }
 

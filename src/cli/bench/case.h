@@ -13,7 +13,8 @@ struct Case {
   Index count = 1;            // of a strided batch
   bool fresh_output = false;  // newly allocated for each run
   bool mixed = false;         // a threaded call on the host comes before each run, and is timed with it
-  // These two are for gpublas; other peers get ordinary memory.
+  // The rest is for gpublas; other peers get ordinary memory, and the same product by its Fortran name.
+  bool row_major = false;
   bool pinned = false;
   bool promised = false;  // the first operand
 

@@ -24,12 +24,13 @@ constexpr const char* kUsage =
              dtrsm:2048:right:upper:t or sdot:1e8; for Level 3, gemv, symv, hemv, trsv, ger,
              real axpy, swap, dot, nrm2, asum and iamax, and LAPACK, where K counts right-hand sides or reflectors
   OPTION     also fresh (a new output for each run), batch=N (gemm), values (syevd), and for gpublas alone,
-             pinned (all operands) and promised (the first); with --sweep, mixed (a threaded host call comes first)
-  SUITE      headline (the default with a GPU), small (the default without), level3, beyond-gemm, shapes,
-             batches, streamed, promised, long, lapack, lapack-all, lapack-sweep (for --sweep),
+             row (row-major sgemm or dgemm), pinned (all operands) and promised (the first);
+             with --sweep, mixed (a threaded host call comes first)
+  SUITE      headline (the default with a GPU), small (the default without), sizes, variants, level3,
+             beyond-gemm, shapes, batches, streamed, promised, long, lapack, lapack-all, lapack-sweep (for --sweep),
              and for --peers builtin,openblas: kernels-gemm, kernels-level3, gemv and level1
   --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), and gpublas with other settings:
-             forced-gpu, builtin, capped (2 GiB), twice (GPU 0 listed twice) and tf32
+             forced-gpu, builtin, 4-threads, capped (2 GiB), twice (GPU 0 listed twice) and tf32
   --sweep    race automatic mode against the forced modes and OpenBLAS; by default over the suite `sweep`
   --seconds  how long to repeat each case (default 0.5, or 0.01 a turn in a sweep)
   --rounds   how many turns each peer gets, of which the best counts; for noisy machines (default 1)
@@ -83,7 +84,7 @@ std::vector<Case> chosen_cases(std::vector<std::string> names) {
   for (const std::string& name : names) {
     const auto suite = suites().find(lower_case(name));
     for (const std::string& each : suite != suites().end() ? suite->second : std::vector{name}) {
-      cases.push_back(parse_case(each));
+      if (std::ranges::count(cases, lower_case(each), &Case::name) == 0) cases.push_back(parse_case(each));
     }
   }
   return cases;

@@ -1,4 +1,5 @@
 // Peers that are BLAS libraries, each called by its Fortran names.
+#include <cblas.h>
 #include <gpublas.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -85,7 +86,13 @@ class Gpublas : public Library {
     return Library::prepare(problem);
   }
 
-  void run(const Problem& problem) override { problem.chosen().count > 1 ? run_batch(problem) : Library::run(problem); }
+  void run(const Problem& problem) override {
+    if (problem.chosen().count > 1) return run_batch(problem);
+    if (!problem.chosen().row_major) return Library::run(problem);
+    const Call& call = problem.call();
+    is_double(call.precision) ? run_row_major<double>(OURS(cblas_dgemm), call)
+                              : run_row_major<float>(OURS(cblas_sgemm), call);
+  }
   void finish(const Problem& problem) override { OURS(gpublas_release_promise)(problem.call().a.data); }
 
   std::string note() override {
@@ -105,6 +112,16 @@ class Gpublas : public Library {
  private:
   [[nodiscard]] std::uint64_t counter(std::size_t id) const {
     return OURS(gpublas_counter)(static_cast<gpublas_counter_id>(id));
+  }
+
+  // The transpose of the product, which is the same bytes.
+  template <class T>
+  static void run_row_major(auto gemm, const Call& call) {
+    const auto option = [](Op op) { return transposes(op) ? CblasTrans : CblasNoTrans; };
+    const auto narrow = [](Index size) { return static_cast<int>(size); };
+    gemm(CblasRowMajor, option(call.op_b), option(call.op_a), narrow(call.c.cols), narrow(call.c.rows),
+         narrow(call.depth()), call.alpha.as<T>(), &call.b.at<T>(0, 0), narrow(call.b.ld), &call.a.at<T>(0, 0),
+         narrow(call.a.ld), call.beta.as<T>(), &call.c.at<T>(0, 0), narrow(call.c.ld));
   }
 
   // Every precision's Fortran routine takes the same pointers.
@@ -180,6 +197,7 @@ std::vector<Variant> library_variants() {
       {"gpublas", "", [] { return std::make_unique<Gpublas>(); }},
       with_setting("forced-gpu", "GPUBLAS_MODE", "gpu"),
       with_setting("capped", "GPUBLAS_GPU_MEMORY", "2G"),
+      with_setting("4-threads", "GPUBLAS_THREADS", "4"),
       with_setting("twice", "GPUBLAS_DEVICES", "0,0"),
       with_setting<Tf32>("tf32", "GPUBLAS_PRECISION", "tf32"),
       {"builtin", "", start_builtin},

@@ -59,8 +59,9 @@ void Report::print_targets() const {
   for (const Target& target : targets()) {
     const double speed = speed_for(target);
     if (speed == 0) continue;
+    const std::string peer = target.peer + (target.relative_to.empty() ? "" : ", taking the plain case as 1");
     std::printf("%s: %s has %.2f times the speed of %s (%s); target %.2f %s\n", target.label.c_str(),
-                target.ours.c_str(), speed, target.peer.c_str(),
+                target.ours.c_str(), speed, peer.c_str(),
                 target.over == Target::Over::worst_case ? "worst case" : "geometric mean", target.least,
                 speed >= target.least ? "met" : "MISSED");
   }
@@ -70,12 +71,17 @@ double Report::speed_for(const Target& target) const {
   const auto ours = std::ranges::find(columns_, target.ours, &Column::peer);
   const auto theirs = std::ranges::find(columns_, target.peer, &Column::peer);
   if (ours == columns_.end() || theirs == columns_.end()) return 0;
+  const auto speed_on = [&](const std::string& name) {
+    const std::size_t i = std::ranges::find(cases_, name, &Case::name) - cases_.begin();
+    const bool ran = i < cases_.size() && ours->best[i].right && theirs->best[i].right;
+    return ran ? theirs->best[i].seconds / ours->best[i].seconds : 0;
+  };
+  const double unit = target.relative_to.empty() ? 1 : speed_on(target.relative_to);
   double logs = 0;
   double worst = HUGE_VAL;
   for (const std::string& name : target.cases) {
-    const std::size_t i = std::ranges::find(cases_, name, &Case::name) - cases_.begin();
-    if (i == cases_.size() || !ours->best[i].right || !theirs->best[i].right) return 0;
-    const double speed = theirs->best[i].seconds / ours->best[i].seconds;
+    if (unit == 0 || speed_on(name) == 0) return 0;
+    const double speed = speed_on(name) / unit;
     logs += std::log(speed);
     worst = std::min(worst, speed);
   }

@@ -1,5 +1,7 @@
 #include "cli/bench/suites.h"
 
+#include <array>
+
 namespace gpublas::bench {
 namespace {
 
@@ -14,6 +16,22 @@ std::vector<std::string> each_at(const std::vector<std::string>& routines, const
 std::vector<std::string> joined(std::initializer_list<std::vector<std::string>> groups) {
   std::vector<std::string> names;
   for (const std::vector<std::string>& group : groups) names.insert(names.end(), group.begin(), group.end());
+  return names;
+}
+
+// A plain product, and a size near it that suits no tile.
+constexpr std::array<std::array<const char*, 2>, 4> kPlainCases{{{"sgemm:4096", "sgemm:4097"},
+                                                                 {"sgemm:8192", "sgemm:10001"},
+                                                                 {"dgemm:4096", "dgemm:4097"},
+                                                                 {"dgemm:8192", "dgemm:10001"}}};
+
+std::vector<std::string> variants_of(const char* plain, const char* odd) {
+  return joined({each_at({plain}, {"tn", "nt", "tt", "row", "pad=8", "beta=1"}), {odd}});
+}
+
+std::vector<std::string> variant_cases() {
+  std::vector<std::string> names;
+  for (const auto& [plain, odd] : kPlainCases) names = joined({names, {plain}, variants_of(plain, odd)});
   return names;
 }
 
@@ -56,6 +74,8 @@ const std::map<std::string, std::vector<std::string>>& suites() {
       "ctrsm", "zgemm", "zsymm", "zhemm", "zsyrk",  "zherk", "zsyr2k", "zher2k", "ztrmm",  "ztrsm"};
   static const std::map<std::string, std::vector<std::string>> kSuites{
       {"headline", each_at({"sgemm", "dgemm"}, {"2048", "4096", "8192", "16384"})},
+      {"sizes", each_at({"sgemm", "dgemm"}, {"128", "256", "512", "1024", "2048", "4096", "8192", "16384"})},
+      {"variants", variant_cases()},
       {"small", each_at({"sgemm", "dgemm"}, {"4", "64", "256", "512", "1024", "2048"})},
       {"sweep", sweep_cases()},
       {"lapack", {"dgetrf:8192", "dpotrf:8192", "dgeqrf:8192", "dsyevd:4096"}},
@@ -65,9 +85,8 @@ const std::map<std::string, std::vector<std::string>>& suites() {
       {"lapack-sweep", lapack_sweep_cases()},
       {"level3", each_at(kLevel3, {"4096"})},
       {"beyond-gemm",
-       {"dsyrk:8192", "dtrsm:8192", "dgemm:8192:fresh", "dgemm:16384x16384x256", "dgemm:512x512x262144"}},
-      {"shapes", each_at({"dgemm"}, {"4096:tn", "4096:nt", "4097", "4096:pad=8", "4096:beta=1", "262144x512x512",
-                                     "512x262144x512"})},
+       {"zgemm:8192", "dsyrk:8192", "dtrsm:8192", "dgemm:8192:fresh", "dgemm:16384x16384x256", "dgemm:512x512x262144"}},
+      {"shapes", each_at({"dgemm"}, {"262144x512x512", "512x262144x512"})},
       {"batches", each_at({"dgemm"}, {"16:batch=50000", "64:batch=4000", "256:batch=400", "1024:batch=32"})},
       {"streamed",
        {"ddot:1e8", "ddot:1e8:pinned", "daxpy:1e8", "daxpy:1e8:pinned", "dgemv:16384", "dgemv:16384:pinned",
@@ -86,9 +105,17 @@ std::vector<Target> targets() {
   const auto of_suite = [](const char* name, const char* ours, double least) {
     return Target{name, suites().at(name), ours, "openblas", least};
   };
-  return {
-      {"headline", suites().at("headline"), "gpublas", "nvblas", 2.8, Target::Over::geometric_mean},
-      {"sgemm and dgemm 16384", {"sgemm:16384", "dgemm:16384"}, "gpublas", "resident", 0.8},
+  const auto of_floor = [](const std::string& size, double least) {
+    return Target{"gemm " + size, each_at({"sgemm", "dgemm"}, {size}), "gpublas", "floor", least};
+  };
+  std::vector<Target> all{
+      {"headline", suites().at("headline"), "gpublas", "nvblas", 3.8, Target::Over::geometric_mean},
+      {"headline", suites().at("headline"), "4-threads", "nvblas", 1},
+      of_floor("4096", 0.65),
+      of_floor("8192", 0.75),
+      of_floor("16384", 0.92),
+      {"zgemm, dsyrk and dtrsm 8192", each_at({"zgemm", "dsyrk", "dtrsm"}, {"8192"}), "gpublas", "floor", 0.6},
+      {"dgemm from 512", each_at({"dgemm"}, {"512", "1024", "2048", "4096"}), "gpublas", "openblas", 1},
       {"beyond-gemm", suites().at("beyond-gemm"), "gpublas", "nvblas", 3, Target::Over::geometric_mean},
       {"level3", suites().at("level3"), "gpublas", "nvblas", 2},
       {"dgemm 16384 in 2 GiB", {"dgemm:16384"}, "capped", "gpublas", 0.6},
@@ -100,6 +127,11 @@ std::vector<Target> targets() {
       of_suite("level1", "builtin", 0.9),
       {"long, on 16 cores", suites().at("long"), "gpublas", "openblas", 4},
   };
+  for (const auto& [plain, odd] : kPlainCases) {
+    all.push_back({"variants of " + std::string(plain), variants_of(plain, odd), "gpublas", "floor", 0.85,
+                   Target::Over::worst_case, plain});
+  }
+  return all;
 }
 
 }  // namespace gpublas::bench

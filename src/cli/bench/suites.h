@@ -17,6 +17,7 @@ struct Target {
   std::string peer;
   double least;  // our speed over the peer's
   enum class Over : std::uint8_t { geometric_mean, worst_case } over = Over::worst_case;
+  std::string relative_to{};  // a case, whose own ratio then counts as 1
 };
 
 std::vector<Target> targets();

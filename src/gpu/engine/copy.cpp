@@ -1,6 +1,7 @@
 #include "gpu/engine/copy.h"
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 
@@ -12,45 +13,77 @@ namespace gpublas::gpu {
 namespace {
 
 constexpr Index kLine = 64;
-constexpr Index kAhead = 8192;
+// A core waits for memory at each new page, in a virtual machine above all. Reading several places in step overlaps
+// those waits.
+constexpr Index kWays = 4;
+constexpr Index kAhead = 512;
 
-// How far ahead to prefetch. The hardware's prefetcher stops at each page and cannot guess the next column.
-Index lookahead(const Matrix& matrix) {
-  const Index column = matrix.rows * matrix.element_size;
-  if (matrix.contiguous() || column > 2 * kAhead) return kAhead;
-  return ceil_div(kAhead, column) * matrix.ld * matrix.element_size;
+// Up to kWays runs of bytes, evenly spaced on each side.
+struct Bundle {
+  const std::byte* from;
+  std::byte* to;
+  Index from_pitch, to_pitch;
+  Index bytes;
+  Index ways;
+  bool of_columns;  // the next bundle then follows at the same pitch
+
+  // What to prefetch at this offset in a run. The hardware stops at each page, and cannot guess the next column.
+  [[nodiscard]] Index ahead(Index offset, Index pitch) const {
+    offset += std::min(bytes, kAhead);
+    return offset < bytes || !of_columns ? offset : offset - bytes + ways * pitch;
+  }
+};
+
+template <class Visit>
+void for_each_bundle(const Matrix& from, const Matrix& to, Visit visit) {
+  constexpr Index kLeastPart = 1024;
+  const Index bytes = from.rows * from.element_size;
+  const Index from_pitch = from.ld * from.element_size, to_pitch = to.ld * to.element_size;
+  Index col = 0;
+  for (; col + kWays <= from.cols; col += kWays)
+    visit(Bundle{from.address(0, col), to.address(0, col), from_pitch, to_pitch, bytes, kWays, true});
+  const Index part = bytes >= kWays * kLeastPart ? bytes / kWays / kLine * kLine : 0;
+  for (const Index parted = kWays * part; col < from.cols; ++col) {
+    if (part > 0) visit(Bundle{from.address(0, col), to.address(0, col), part, part, part, kWays, false});
+    visit(Bundle{from.address(0, col) + parted, to.address(0, col) + parted, from_pitch, to_pitch, bytes - parted, 1,
+                 true});
+  }
 }
 
-void copy_bytes(const std::byte* from, std::byte* to, Index bytes) {
-  std::memcpy(to, from, static_cast<std::size_t>(bytes));
-}
+void copy_bytes(const void* from, void* to, Index bytes) { std::memcpy(to, from, static_cast<std::size_t>(bytes)); }
 
 #ifdef __x86_64__
 // Streaming stores skip the read of the target, and keep it out of this core's cache, from which DMA reads slowly.
-[[gnu::target("avx")]] void stream_columns(const Matrix& from, const Matrix& to) {
-  const Index bytes = from.rows * from.element_size;
-  const Index from_ahead = lookahead(from);
-  const Index to_ahead = lookahead(to);
-  for (Index col = 0; col < from.cols; ++col) {
-    const std::byte* source = from.address(0, col);
-    std::byte* target = to.address(0, col);
-    const Index head = static_cast<Index>(-reinterpret_cast<std::uintptr_t>(target) % kLine);
-    const Index tail = (bytes - head) % kLine;
-    // Lines shared with the neighbouring data take ordinary stores, which have to read them.
-    if (head != 0) __builtin_prefetch(target + to_ahead, 1);
-    if (tail != 0) __builtin_prefetch(target + to_ahead + bytes - 1, 1);
-    __builtin_prefetch(source + from_ahead, 0, 2);
-    copy_bytes(source, target, head);
-    for (Index i = head; i < bytes - tail; i += kLine) {
-      __builtin_prefetch(source + i + from_ahead + kLine - 1, 0, 2);
-      const auto* in = reinterpret_cast<const __m256i*>(source + i);
-      auto* out = reinterpret_cast<__m256i*>(target + i);
-      _mm256_stream_si256(out, _mm256_loadu_si256(in));
-      _mm256_stream_si256(out + 1, _mm256_loadu_si256(in + 1));
-    }
-    copy_bytes(source + bytes - tail, target + bytes - tail, tail);
+// Lines shared with the neighbouring data take ordinary stores, which have to read them.
+[[gnu::target("avx")]] void stream(const Bundle runs) {
+  std::array<Index, kWays> heads{};
+  Index streamed = runs.bytes;
+  for (Index way = 0; way < runs.ways; ++way) {
+    std::byte* target = runs.to + way * runs.to_pitch;
+    heads[way] = std::min(runs.bytes, static_cast<Index>(-reinterpret_cast<std::uintptr_t>(target) % kLine));
+    streamed = std::min(streamed, (runs.bytes - heads[way]) / kLine * kLine);
+    if (heads[way] != 0) __builtin_prefetch(target, 1);
+    if (heads[way] + streamed != runs.bytes) __builtin_prefetch(target + runs.bytes - 1, 1);
   }
-  _mm_sfence();
+  for (Index offset = 0; offset < streamed; offset += kLine) {
+    const Index ahead = runs.ahead(offset, runs.from_pitch);
+    for (Index way = 0; way < runs.ways; ++way) {
+      const std::byte* source = runs.from + way * runs.from_pitch;
+      __builtin_prefetch(source + ahead, 0, 2);
+      const auto* in = reinterpret_cast<const __m256i*>(source + heads[way] + offset);
+      auto* out = reinterpret_cast<__m256i*>(runs.to + way * runs.to_pitch + heads[way] + offset);
+      const __m256i first = _mm256_loadu_si256(in), second = _mm256_loadu_si256(in + 1);
+      _mm256_stream_si256(out, first);
+      _mm256_stream_si256(out + 1, second);
+    }
+  }
+  for (Index way = 0; way < runs.ways; ++way) {
+    const std::byte* source = runs.from + way * runs.from_pitch;
+    std::byte* target = runs.to + way * runs.to_pitch;
+    const Index end = heads[way] + streamed;
+    copy_bytes(source, target, heads[way]);
+    copy_bytes(source + end, target + end, runs.bytes - end);
+  }
 }
 #endif
 
@@ -63,7 +96,10 @@ void copy_tiny_columns(Matrix from, Matrix to) {
 void copy_columns(const Matrix& from, const Matrix& to) {
   const Index bytes = from.rows * from.element_size;
 #ifdef __x86_64__
-  if (bytes >= 4 * kLine && __builtin_cpu_supports("avx")) return stream_columns(from, to);
+  if (bytes >= 4 * kLine && __builtin_cpu_supports("avx")) {
+    for_each_bundle(from, to, stream);
+    return _mm_sfence();
+  }
 #endif
   if (bytes == 4) return copy_tiny_columns<4>(from, to);
   if (bytes == 8) return copy_tiny_columns<8>(from, to);
@@ -72,23 +108,32 @@ void copy_columns(const Matrix& from, const Matrix& to) {
 }
 
 template <class T, class Scale>
-void add_columns(const Matrix& from, const Matrix& to, Scale scale) {
-  constexpr Index kPerLine = kLine / sizeof(T);
-  constexpr Index kBatch = 8 * kPerLine;
-  const Index from_ahead = lookahead(from);
-  const Index to_ahead = lookahead(to);
-  for (Index col = 0; col < from.cols; ++col) {
-    const T* source = &from.at<T>(0, col);
-    T* target = &to.at<T>(0, col);
-    for (Index first = 0; first < from.rows; first += kBatch) {
-      const Index end = std::min(first + kBatch, from.rows);
-      for (Index row = first; row < end; row += kPerLine) {
-        __builtin_prefetch(from.address(row, col) + from_ahead, 0, 2);
-        __builtin_prefetch(to.address(row, col) + to_ahead, 1, 2);
-      }
-      for (Index row = first; row < end; ++row) target[row] = source[row] + scale(target[row]);
+[[gnu::flatten]] void add(const Bundle runs, Scale scale) {
+  const auto add_at = [&](Index way, Index offset, Index bytes) {
+    // Copies, which the compiler knows not to overlap, and so adds as vectors.
+    std::array<T, kLine / sizeof(T)> sums{}, olds{};
+    std::byte* target = runs.to + way * runs.to_pitch + offset;
+    copy_bytes(runs.from + way * runs.from_pitch + offset, sums.data(), bytes);
+    copy_bytes(target, olds.data(), bytes);
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += scale(olds[i]);
+    copy_bytes(sums.data(), target, bytes);
+  };
+  const Index whole_lines = runs.bytes / kLine * kLine;
+  for (Index offset = 0; offset < whole_lines; offset += kLine) {
+    const Index from_ahead = runs.ahead(offset, runs.from_pitch), to_ahead = runs.ahead(offset, runs.to_pitch);
+    for (Index way = 0; way < runs.ways; ++way) {
+      __builtin_prefetch(runs.from + way * runs.from_pitch + from_ahead, 0, 2);
+      __builtin_prefetch(runs.to + way * runs.to_pitch + to_ahead, 1, 2);
+      add_at(way, offset, kLine);
     }
   }
+  for (Index way = 0; way < runs.ways && whole_lines < runs.bytes; ++way)
+    add_at(way, whole_lines, runs.bytes - whole_lines);
+}
+
+template <class T, class Scale>
+void add_columns(const Matrix& from, const Matrix& to, Scale scale) {
+  for_each_bundle(from, to, [scale](const Bundle& runs) { add<T>(runs, scale); });
 }
 
 Matrix as_one_column(const Matrix& matrix) {

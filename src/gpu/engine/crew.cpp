@@ -12,14 +12,15 @@ Merge merge_for(const Call& call) {
 
 }  // namespace
 
-Crew::Member::Member(Station& own, const Schedule& schedule, WorkerPool& pool)
+Crew::Member::Member(Station& own, const Schedule& schedule, WorkerPool& pool, const FreshOutput& fresh)
     : station(own),
       stage(schedule.task(), schedule.layout(), own.grain(), own.memory(), own.resident(schedule.task())),
-      pipeline(own, pool, stage.plan(), merge_for(schedule.task().call), traffic(schedule.task(), schedule.layout())) {}
+      pipeline(own, pool, stage.plan(), merge_for(schedule.task().call), traffic(schedule.task(), schedule.layout()),
+               &fresh) {}
 
 Crew::Crew(const Schedule& schedule, WorkerPool& pool, const std::vector<Station*>& stations)
-    : schedule_(schedule), pool_(pool) {
-  for (Station* station : stations) members_.emplace_back(*station, schedule, pool);
+    : schedule_(schedule), pool_(pool), fresh_(schedule.task(), pool) {
+  for (Station* station : stations) members_.emplace_back(*station, schedule, pool, fresh_);
 }
 
 void Crew::run() {
@@ -40,7 +41,9 @@ void Crew::drive() {
       if (!entered || members_.size() > 1) entered.emplace(member.station.device());
       progress |= advance(member);
     }
-    if (!progress) pass_time(pool_);
+    if (progress) continue;
+    fresh_.advance();
+    pass_time(pool_);
   }
 }
 

@@ -25,7 +25,7 @@ class Crew {
 
  private:
   struct Member {
-    Member(Station& own, const Schedule& schedule, WorkerPool& pool);
+    Member(Station& own, const Schedule& schedule, WorkerPool& pool, const FreshOutput& fresh);
 
     Station& station;
     Stage stage;
@@ -39,6 +39,7 @@ class Crew {
 
   const Schedule& schedule_;
   WorkerPool& pool_;
+  FreshOutput fresh_;
   std::deque<Member> members_;
   Index next_job_ = 0;
 };

@@ -18,11 +18,13 @@ Index chunk_bytes(double total, const Grain& grain) {
 
 }  // namespace
 
-Pipeline::Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic)
+Pipeline::Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
+                   const FreshOutput* fresh)
     : device_(station.device()),
       pool_(pool),
       plan_(plan),
       merge_(merge),
+      fresh_(fresh),
       timeline_(device_),
       uploads_(plan.uploads(), station.ring(Queue::upload), chunk_bytes(traffic.up, station.grain())),
       downloads_(plan.downloads(), station.ring(Queue::download), chunk_bytes(traffic.down, station.grain())) {}
@@ -97,7 +99,8 @@ bool Pipeline::advance_downloads() {
   }
   if (const Chunk* oldest = downloads_.in_first_stage()) {
     const Chunk* last = downloads_.in_first_stage(oldest->step->with_next ? 1 : 0);
-    if (last != nullptr && timeline_.passed(Queue::download, last->ticket)) {
+    if (last != nullptr && timeline_.passed(Queue::download, last->ticket) &&
+        (fresh_ == nullptr || fresh_->has_reached(last->host()))) {
       unpack_oldest();
       if (last != oldest) unpack_oldest();
       progress = true;

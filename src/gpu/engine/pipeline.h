@@ -5,6 +5,7 @@
 #include "core/worker_pool.h"
 #include "gpu/device.h"
 #include "gpu/engine/chunk_stream.h"
+#include "gpu/engine/fresh_output.h"
 #include "gpu/engine/station.h"
 #include "gpu/engine/timeline.h"
 #include "gpu/planners/schedule.h"
@@ -14,7 +15,8 @@ namespace gpublas::gpu {
 class Pipeline {
  public:
   // The traffic need only be a guess.
-  Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic);
+  Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
+           const FreshOutput* fresh = nullptr);
 
   // Does what it can without waiting, and says whether that was anything.
   bool advance();
@@ -45,6 +47,7 @@ class Pipeline {
   WorkerPool& pool_;
   const Plan& plan_;
   Merge merge_;
+  const FreshOutput* fresh_;
   Timeline timeline_;
   ChunkStream uploads_;
   ChunkStream downloads_;

@@ -33,18 +33,26 @@ class GrowingCorner {
   }
 
   [[nodiscard]] double seconds() const { return forecast_.seconds(); }
+  // Where the link sets the pace, the forecast is kinder to many thin strips than the host's memory is.
+  [[nodiscard]] double doubt() const { return is_compute_bound() ? 0 : 0.06 * forecast_.upload_seconds(); }
   std::vector<ProductJob> take_jobs() { return std::move(jobs_); }
 
  private:
   // Thinner slices and strips touch a new page of the caller's memory for every few cache lines that they copy.
-  static constexpr Index kMostSlices = 16;
-  static constexpr Index kMostStrips = 32;
+  static constexpr Index kParts = 16;
+  [[nodiscard]] Index least_run() const { return 16 * edge_ / call_.c.element_size; }
+  [[nodiscard]] Index least_slice() const { return std::max(k_ / kParts, std::min(least_run(), k_ / 4)); }
+  [[nodiscard]] Index least_rows() const { return std::min(2 * least_run(), m_ / 4); }
 
+  // cuBLAS's fastest kernel for floats has tiles of two edges.
+  [[nodiscard]] Index tile(Index total) const { return total >= 16 * edge_ ? 2 * edge_ : edge_; }
+
+  [[nodiscard]] bool is_compute_bound() const { return forecast_.compute_over_download(k_) >= 2; }
   [[nodiscard]] bool is_triangle() const { return call_.is_triangle(Role::c); }
 
-  // About `step` past `from` on a tile's edge, or `total` if little would remain.
-  [[nodiscard]] Index advance(Index from, Index step, Index total) const {
-    step = std::max(edge_, (step + edge_ / 2) / edge_ * edge_);
+  // About `step` past `from` by whole units, or `total` if little would remain.
+  [[nodiscard]] static Index advance(Index from, Index step, Index total, Index unit) {
+    step = std::max(unit, (step + unit / 2) / unit * unit);
     return total - from < step + step / 2 ? total : from + step;
   }
 
@@ -53,7 +61,7 @@ class GrowingCorner {
   [[nodiscard]] double lead_rows(double area) const {
     const double least = area / static_cast<double>(n_);
     if (is_triangle()) return std::sqrt(area);
-    if (inputs_per_row_ * k_ * kMostStrips <= n_) return static_cast<double>(m_);
+    if (inputs_per_row_ * k_ * 2 * kParts <= n_) return static_cast<double>(m_);
     return inputs_per_col_ == 0 ? least : std::max(std::sqrt(area), least);
   }
 
@@ -65,11 +73,11 @@ class GrowingCorner {
     const Index elements = job.block.area() / (is_triangle() ? 2 : 1);
     const Index per_term = std::max<Index>(1, inputs_per_row_ * rows_ + inputs_per_col_ * cols_);
     const bool sliced = inputs_per_row_ + inputs_per_col_ > 0;
-    const Index least = sliced ? std::max(least_elements_ / per_term, k_ / kMostSlices) : k_;
+    const Index least = sliced ? std::max(least_elements_ / per_term, least_slice()) : k_;
     forecast_.load(elements);
     for (Index done = 0; done < k_;) {
-      const auto arrived = static_cast<Index>(forecast_.headroom() / static_cast<double>(per_term));
-      const Index end = advance(done, std::max(least, std::min(arrived, k_ / 4)), k_);
+      const Index arrived = forecast_.headroom() / per_term;
+      const Index end = advance(done, std::max(least, std::min(arrived, k_ / 4)), k_, edge_);
       forecast_.compute(sliced ? per_term * (end - done) : 0, elements, end - done);
       job.slice_ends.push_back(done = end);
     }
@@ -78,20 +86,28 @@ class GrowingCorner {
   }
 
   [[nodiscard]] Index lead_length(double wanted, Index total) const {
-    const Index length = round_up(std::max<Index>(1, std::llround(wanted) - edge_ / 2), edge_);
-    return length + edge_ > total ? total : length;
+    const Index length = round_up(std::max<Index>(1, std::llround(wanted) - tile(total) / 2), tile(total));
+    return length + tile(total) > total ? total : length;
+  }
+
+  // cuBLAS is a tenth faster on wide strips, so one takes all that will have arrived, unless downloads would then fall
+  // behind. The last ones taper, since nothing overlaps the final download.
+  [[nodiscard]] Index strip_width(bool down, Index across, Index inputs) const {
+    const Index left = is_triangle() ? n_ - cols_ : (m_ * n_ - rows_ * cols_) / across;
+    Index width = std::max(is_triangle() ? n_ / kParts : m_ * n_ / kParts / across, down ? least_rows() : 0);
+    if (is_compute_bound()) width = std::max(width, forecast_.headroom() / std::max<Index>(1, inputs * k_));
+    return std::max({std::min(width, left / 2), least_elements_ / std::max(across, k_), 2 * edge_});
   }
 
   void add_strip() {
     const bool down = is_triangle() ? call_.uplo == Uplo::lower : cols_ == n_ || (rows_ < cols_ && rows_ < m_);
     Index across = down ? cols_ : rows_;
     Index& reached = down ? rows_ : cols_;
-    const Index even = is_triangle() ? n_ / kMostStrips : m_ * n_ / kMostStrips / across;
-    const Index width = std::max({even, least_elements_ / std::max(across, k_), 2 * edge_});
-    const Range added{reached, advance(reached, width, down ? m_ : n_)};
+    const Index total = down ? m_ : n_;
+    const Index inputs = is_triangle() ? inputs_per_row_ + inputs_per_col_ : down ? inputs_per_row_ : inputs_per_col_;
+    const Range added{reached, advance(reached, strip_width(down, across, inputs), total, tile(total))};
     reached = added.end;
     if (is_triangle()) across = rows_ = cols_ = added.end;
-    const Index inputs = is_triangle() ? inputs_per_row_ + inputs_per_col_ : down ? inputs_per_row_ : inputs_per_col_;
     const Region block = down ? Region{added, {0, across}} : Region{{0, across}, added};
     forecast_.load(block.area());
     forecast_.compute(inputs * added.size() * k_, block.area(), k_);
@@ -107,16 +123,15 @@ class GrowingCorner {
   std::vector<ProductJob> jobs_;
 };
 
+// The largest lead that is forecast to be as fast as any.
 std::vector<ProductJob> fastest_corner(const Task& task, const Resources& resources) {
-  std::vector<ProductJob> best;
-  double least_seconds = HUGE_VAL;
-  for (const double share : {1.0, 0.8, 0.64, 0.5, 0.36, 0.25, 0.14, 0.06, 0.02}) {
-    GrowingCorner candidate(task, resources, share);
-    if (candidate.seconds() >= least_seconds) continue;
-    least_seconds = candidate.seconds();
-    best = candidate.take_jobs();
-  }
-  return best;
+  constexpr std::array kShares{1.0, 0.8, 0.64, 0.53, 0.43, 0.36, 0.25, 0.19, 0.14, 0.06, 0.02};
+  std::vector<GrowingCorner> candidates;
+  candidates.reserve(kShares.size());
+  for (const double share : kShares) candidates.emplace_back(task, resources, share);
+  const GrowingCorner& best = *std::ranges::min_element(candidates, {}, &GrowingCorner::seconds);
+  const auto keeps_up = [&](const GrowingCorner& other) { return other.seconds() <= best.seconds() + best.doubt(); };
+  return std::ranges::find_if(candidates, keeps_up)->take_jobs();
 }
 
 std::vector<ProductJob> grid(const Call& call, const Layout& layout) {

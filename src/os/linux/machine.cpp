@@ -44,4 +44,17 @@ void* allocate_pages(std::size_t bytes) {
 
 void free_pages(void* memory) { std::free(memory); }
 
+// NOLINTBEGIN(performance-no-int-to-ptr)
+bool is_untouched(const void* address) {
+  unsigned char state = 0;
+  const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(address) / getpagesize() * getpagesize();
+  return mincore(reinterpret_cast<void*>(page), 1, &state) == 0 && (state & 1) == 0;
+}
+
+void populate(std::uintptr_t begin, std::uintptr_t end) {
+  begin -= begin % getpagesize();
+  madvise(reinterpret_cast<void*>(begin), end - begin, MADV_POPULATE_WRITE);
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
 }  // namespace gpublas::os

@@ -84,4 +84,7 @@ void* allocate_pages(std::size_t bytes) {
 }
 void free_pages(void* memory) { VirtualFree(memory, 0, MEM_RELEASE); }
 
+bool is_untouched(const void* /*address*/) { return false; }
+void populate(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) {}
+
 }  // namespace gpublas::os

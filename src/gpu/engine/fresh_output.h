@@ -1,0 +1,34 @@
+// An output that has just been allocated has no pages yet. Threads that fault on them while copying out get in each
+// other's way, so those that are idle ask for them beforehand, in bulk.
+#pragma once
+
+#include "core/worker_pool.h"
+#include "gpu/task.h"
+
+namespace gpublas::gpu {
+
+class FreshOutput final : Work {
+ public:
+  // Has nothing to do unless the task's output is large, dense and untouched.
+  FreshOutput(const Task& task, WorkerPool& pool);
+  ~FreshOutput() { pool_.finish(*this); }
+  FreshOutput(const FreshOutput&) = delete;
+  FreshOutput& operator=(const FreshOutput&) = delete;
+
+  // Hands out some pages if the pool has nothing else waiting.
+  void advance();
+  // Whether the pages of this part of the output have been handed out.
+  [[nodiscard]] bool has_reached(const Matrix& part) const {
+    return waiting_.size() <= 0 || part.extent().end <= waiting_.begin;
+  }
+
+ private:
+  void run(Index first_address) noexcept override;
+  [[nodiscard]] Index end_of_piece(Index first_address) const;
+
+  WorkerPool& pool_;
+  Index end_ = 0;
+  Range waiting_;  // addresses
+};
+
+}  // namespace gpublas::gpu
