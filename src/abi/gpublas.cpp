@@ -7,7 +7,7 @@
 #include "core/settings.h"
 #include "cpu/parallel.h"
 #include "host/discovery.h"
-#include "route/shared_gpu.h"
+#include "route/shared_gpu/offer.h"
 #include "route/shortcut.h"
 
 const char* gpublas_version() { return GPUBLAS_VERSION; }

@@ -1,7 +1,7 @@
 // Pinned allocation, promises, and giving GPU memory back.
+#include "route/shared_gpu/memory.h"
 #include "abi/public.h"
 #include "os/machine.h"
-#include "route/shared_gpu.h"
 
 namespace {
 

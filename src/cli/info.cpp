@@ -10,7 +10,7 @@
 #include "core/settings.h"
 #include "gpu/device.h"
 #include "route/on_cpu.h"
-#include "route/shared_gpu.h"
+#include "route/shared_gpu/offer.h"
 
 namespace gpublas::cli {
 namespace {

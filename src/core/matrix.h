@@ -125,6 +125,7 @@ struct Matrix {
     const Index across = (cols - 1) * ld * element_size;
     return {first + std::min<Index>(across, 0), first + std::max<Index>(across, 0) + rows * element_size};
   }
+  [[nodiscard]] bool needs_64_bits() const { return (rows | cols | ld) > INT32_MAX; }
   [[nodiscard]] bool contiguous() const { return ld == rows || cols == 1; }
   [[nodiscard]] Region whole() const { return {{0, rows}, {0, cols}}; }
   [[nodiscard]] std::byte* address(Index row, Index col) const { return data + (row + col * ld) * element_size; }

@@ -5,6 +5,7 @@
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
 #include "cpu/vector.h"
+#include "os/machine.h"
 
 namespace gpublas::cpu {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 // Shares out a vector among threads, in parts that start on a cache line: wide accesses across two take twice as long.
 template <class T, class Body>
 void share_aligned(Vector<T> y, Index bytes_moved, Body body) {
-  constexpr Index kLine = 64;
+  constexpr Index kLine = os::kCacheLine;
   constexpr Index kWorthAligning = 2048;
   const Index head = y.step == 1 && y.bytes() >= kWorthAligning
                          ? (-reinterpret_cast<Index>(y.data) & (kLine - 1)) / Index{sizeof(T)}
@@ -42,8 +43,8 @@ void for_each_pair(Vector<T> x, Vector<T> y, Each each, Bulk in_bulk) {
   };
   if (x.step == 0 || y.step == 0 || overlap(x, y)) return in_order(x, y);
   // Two vectors are read, and at least one is written. An element on a page of its own costs as much as several lines.
-  constexpr Index kPage = 4096, kScatteredBytes = 512;
-  const bool scattered = std::max(std::abs(x.step), std::abs(y.step)) * Index{sizeof(T)} >= kPage;
+  constexpr Index kScatteredBytes = 512;
+  const bool scattered = std::max(std::abs(x.step), std::abs(y.step)) * Index{sizeof(T)} >= os::kPage;
   share_aligned(y, scattered ? y.size * kScatteredBytes : 3 * y.bytes(), [&](Range part) {
     if (x.step == 1 && y.step == 1) return in_bulk(x[part], y[part]);
     in_order(x[part], y[part]);

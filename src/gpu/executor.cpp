@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/message.h"
+#include "gpu/planners/planner.h"
 
 namespace gpublas::gpu {
 namespace {

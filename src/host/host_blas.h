@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <climits>
 
 #include "core/call.h"
 #include "host/fortran_call.h"
@@ -25,8 +24,8 @@ class HostBlas {
     // Libraries differ from Netlib on increments below one. An absent operand has no columns.
     const auto is_odd = [](const Matrix& operand) { return operand.ld <= 0 && operand.cols > 0; };
     if (level(call.routine) < 3 && (is_odd(call.a) || is_odd(call.b) || is_odd(call.c))) return false;
-    const auto is_huge = [](const Matrix& operand) { return (operand.rows | operand.cols | operand.ld) > INT_MAX; };
-    if (is_wide(call.family) && !is_wide(names_) && (is_huge(call.a) || is_huge(call.b) || is_huge(call.c)))
+    if (is_wide(call.family) && !is_wide(names_) &&
+        (call.a.needs_64_bits() || call.b.needs_64_bits() || call.c.needs_64_bits()))
       return false;
     if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;
     // OpenBLAS takes the letter R, for conjugation alone, where a routine has a transpose option.

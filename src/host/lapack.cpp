@@ -87,8 +87,8 @@ void visit_lapack(void* function, const Call& call) {
 
 // A call with 64-bit integers on a host with 32. Null, or why it cannot be made.
 const char* run_narrowed(void* function, Call call) {
-  const auto is_huge = [](const Matrix& operand) { return (operand.rows | operand.cols | operand.ld) > INT_MAX; };
-  if (is_huge(call.a) || is_huge(call.c)) return "the host LAPACK has 32-bit integers, which cannot hold these sizes";
+  if (call.a.needs_64_bits() || call.c.needs_64_bits())
+    return "the host LAPACK has 32-bit integers, which cannot hold these sizes";
   Workspace work = *call.work;
   for (Matrix* array : {&work.numbers, &work.reals, &work.integers})
     array->cols = std::min<Index>(array->cols, INT_MAX);

@@ -12,8 +12,9 @@ int allowed_cpus();
 // Of one core's second-level cache. 0 if the system does not say.
 std::size_t cache_bytes();
 
-inline constexpr std::size_t kPage = 4 << 10;
-inline constexpr std::size_t kHugePage = 2 << 20;
+inline constexpr int kCacheLine = 64;
+inline constexpr int kPage = 4 << 10;
+inline constexpr int kHugePage = 2 << 20;
 
 // Whole pages, huge ones if it is that large and the system has them. Null if there is no memory.
 void* allocate_pages(std::size_t bytes);

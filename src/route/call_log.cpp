@@ -13,7 +13,7 @@
 #include "host/discovery.h"
 #include "host/lapack.h"
 #include "os/process.h"
-#include "route/shared_gpu.h"
+#include "route/shared_gpu/lease.h"
 
 namespace gpublas::route {
 namespace {

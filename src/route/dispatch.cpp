@@ -8,10 +8,10 @@
 #include "core/settings.h"
 #include "core/stopwatch.h"
 #include "cpu/parallel.h"
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
 #include "route/call_log.h"
-#include "route/router.h"
-#include "route/shared_gpu.h"
+#include "route/choice/router.h"
+#include "route/shared_gpu/offer.h"
 #include "route/shortcut.h"
 #include "route/through_host.h"
 

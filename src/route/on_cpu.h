@@ -8,6 +8,7 @@
 #include "host/discovery.h"
 #include "host/gate.h"
 #include "host/lapack.h"
+#include "os/machine.h"
 #include "route/decision.h"
 
 namespace gpublas::route {
@@ -23,9 +24,9 @@ inline bool is_long_reduction(const Call& call) {
 
 // Whether each element of one side is on a page of its own, as in a row of a large matrix.
 inline bool is_scattered_copy(const Call& call) {
-  constexpr Index kLong = 1024, kPage = 4096;
+  constexpr Index kLong = 1024;
   return call.routine == Routine::copy && call.a.cols >= kLong &&
-         std::max(call.a.ld, call.c.ld) * call.a.element_size >= kPage;
+         std::max(call.a.ld, call.c.ld) * call.a.element_size >= os::kPage;
 }
 
 // NumPy transposes LAPACK's operands one row at a time, which on OpenBLAS's one thread takes ten times as long as the

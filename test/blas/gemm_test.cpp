@@ -1,4 +1,5 @@
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cfenv>
 #include <cmath>
@@ -274,11 +275,32 @@ void concurrent_callers() {
   }
 }
 
+// Its pages are asked for ahead of the downloads, but none beyond it.
+void a_new_output_is_filled_and_its_neighbours_left_alone() {
+  constexpr int kOrder = 1100, kTerms = 2;
+  const std::size_t page = getpagesize(), area = std::size_t{kOrder} * kOrder;
+  const std::size_t pages = (area * sizeof(float) + 15) / page + 3;
+  void* mapping = mmap(nullptr, pages * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(mapping, pages * page, MADV_NOHUGEPAGE);
+  auto* c = reinterpret_cast<float*>(static_cast<char*>(mapping) + page + 16);
+  const std::vector<float> ones(std::size_t{kOrder} * kTerms, 1);
+  const suite::OneCall call;
+  cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, kOrder, kOrder, kTerms, 1, ones.data(), kOrder, ones.data(),
+              kTerms, 0, c, kOrder);
+  call.verify();
+  std::vector<unsigned char> present(pages);
+  mincore(mapping, pages * page, present.data());
+  assert_true(present.front() == 0 && present.back() == 0);
+  assert_true(c[-1] == 0 && c[area] == 0 && std::all_of(c, c + area, [](float sum) { return sum == kTerms; }));
+  munmap(mapping, pages * page);
+}
+
 void memory_stays_within_its_limits() {
   assert_int_equal(gpublas_counter(GPUBLAS_PINNED_BYTES) > 0, suite::on_gpu());
   assert_true(gpublas_counter(GPUBLAS_PINNED_BYTES) < (256U << 20));
   const char* cap = std::getenv("GPUBLAS_GPU_MEMORY");
-  if (cap != nullptr && std::string_view(cap) == "2M") assert_true(gpublas_counter(GPUBLAS_DEVICE_BYTES) <= (2U << 20));
+  if (cap != nullptr && std::string_view(cap).ends_with('M'))
+    assert_true(gpublas_counter(GPUBLAS_DEVICE_BYTES) <= std::stoull(cap) << 20);
 }
 
 }  // namespace
@@ -303,6 +325,7 @@ int main(int argc, char** argv) {
       TEST(leading_dimensions_whose_products_pass_32_bits),
       TEST(gaps_are_never_touched_and_inputs_never_written),
       TEST(changed_operands_are_read_again),
+      TEST(a_new_output_is_filled_and_its_neighbours_left_alone),
       TEST(concurrent_callers),
       TEST(memory_stays_within_its_limits),
   };

@@ -43,6 +43,12 @@ suite::Spelling spelling(const std::string& name, int turn) {
 
 std::uint64_t cpu_calls() { return gpublas_counter(GPUBLAS_HOST_CALLS) + gpublas_counter(GPUBLAS_BUILTIN_CALLS); }
 
+// Under a cap the simulated device's tiles are so small that a trial takes twice as long.
+int trials() {
+  const char* cap = std::getenv("GPUBLAS_GPU_MEMORY");
+  return support::kSanitized ? 6 : cap != nullptr && std::string_view(cap).ends_with('%') ? 12 : 24;
+}
+
 // `names` are the routine's in s, d, c and z, or a dash. arguments(trial) adds them, and returns the terms in a sum.
 void compare(const std::string& names, const std::function<int(Trial&)>& arguments, Result result = Result::none,
              const std::string& oracle = "") {
@@ -54,7 +60,7 @@ void compare(const std::string& names, const std::function<int(Trial&)>& argumen
     support::Random random(precision);
     const std::uint64_t on_gpu_before = gpublas_counter(GPUBLAS_GPU_CALLS);
     const std::uint64_t on_cpu_before = cpu_calls();
-    for (int i = 0; i < (support::kSanitized ? 6 : 24); ++i) {
+    for (int i = 0; i < trials(); ++i) {
       Trial trial(precision, static_cast<Interface>(i % 3), random);
       const int terms = arguments(trial);
       const std::string difference =

@@ -2,8 +2,8 @@
 # Builds the last commit in the three ways that the installation page gives, and runs a program on each.
 # usage: sources.sh CHECKOUT
 set -eu
-# shellcheck source=test/support/manual.sh
-. "$(dirname "$0")/../support/manual.sh"
+# shellcheck source=test/support/script.sh
+. "$(dirname "$0")/../support/script.sh"
 checkout=$1
 export HOME="$root" URL="file://$checkout" GPUBLAS_LOG=calls
 cd "$root"

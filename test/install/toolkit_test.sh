@@ -2,8 +2,8 @@
 # Finding CUDA's libraries, with the stand-ins as a CUDA 12 that is not on the loader's path.
 # usage: toolkit_test.sh COMMAND STANDIN_FOLDER
 set -eu
-# shellcheck source=test/support/manual.sh
-. "$(dirname "$0")/../support/manual.sh"
+# shellcheck source=test/support/script.sh
+. "$(dirname "$0")/../support/script.sh"
 ! ldconfig -p 2>/dev/null | grep -q libcublas.so.12 || skip 'a real cuBLAS 12 is on the path'
 
 mkdir -p "$root/driver" "$root/a toolkit/lib64" "$root/conda/lib"

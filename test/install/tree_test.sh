@@ -1,8 +1,8 @@
 #!/bin/sh
 # What an installed tree holds. usage: tree_test.sh BUILD_DIR
 set -eu
-root=$(mktemp -d)
-trap 'rm -rf "$root"' EXIT
+# shellcheck source=test/support/script.sh
+. "$(dirname "$0")/../support/script.sh"
 meson install -C "$1" --no-rebuild --quiet --destdir "$root"
 
 libdir=$(dirname "$(find "$root" -name libgpublas.so)")

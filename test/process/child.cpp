@@ -1,5 +1,6 @@
 #include "process/child.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -34,6 +35,8 @@ Finished run(const Words& command, const Words& environment) {
   arguments.push_back(nullptr);
   const int out = memfd_create("stdout", MFD_CLOEXEC);
   const int err = memfd_create("stderr", MFD_CLOEXEC);
+  // Processes that share such a file can otherwise write over each other.
+  for (const int file : {out, err}) fcntl(file, F_SETFL, O_APPEND);
   const pid_t child = fork();
   assert_int_not_equal(child, -1);
   if (child == 0) {

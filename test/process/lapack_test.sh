@@ -2,8 +2,8 @@
 # Finding the host LAPACK and cuSOLVER. usage: lapack_test.sh LIBRARY PROGRAM.c BLAS_WITHOUT_LAPACK [STANDIN_FOLDER]
 set -eu
 library=$(realpath "$1") program=$(realpath "$2") blas=$(realpath "$3") standin=${4-}
-# shellcheck source=test/support/manual.sh
-. "$(dirname "$0")/../support/manual.sh"
+# shellcheck source=test/support/script.sh
+. "$(dirname "$0")/../support/script.sh"
 cd "$root"
 ln -s "$library" libgpublas.so
 ln -s "$library" libgpublas.so.0

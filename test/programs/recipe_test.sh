@@ -2,8 +2,8 @@
 # Runs the commands under one heading of the recipes, with an installed copy of gpublas whose calls go to the GPU.
 # usage: recipe_test.sh RECIPES.md HEADING BUILD_DIR LIBRARY GPU_PROBE
 set -eu
-# shellcheck source=test/support/manual.sh
-. "$(dirname "$0")/../support/manual.sh"
+# shellcheck source=test/support/script.sh
+. "$(dirname "$0")/../support/script.sh"
 
 # The simulated GPU is small and slow.
 case $4 in

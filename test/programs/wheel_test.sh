@@ -1,19 +1,15 @@
 #!/bin/sh
 # NumPy's or SciPy's own tests, under `gpublas run`. usage: wheel_test.sh COMMAND PYTHON numpy|scipy GPU_PROBE
 set -eu
-skip() {
-  echo "skipped: $1"
-  exit 77
-}
+# shellcheck source=test/support/script.sh
+. "$(dirname "$0")/../support/script.sh"
 "$2" -c "import $3, hypothesis, pytest" 2>/dev/null || skip "no $3 wheel; ./dev programs installs it"
 place=host
 if [ "${GPUBLAS_MODE-}" = gpu ]; then
   "$4" || skip 'no GPU'
   place=gpu
 fi
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch"
+cd "$root"
 
 command=$1
 python=$2

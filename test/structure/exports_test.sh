@@ -6,5 +6,5 @@ listed=$(mktemp)
 trap 'rm -f "$listed"' EXIT
 grep -v '^#' "$2" | tr ' ' '\n' | grep . | sort >"$listed"
 nm --dynamic --defined-only --format=just-symbols "$1" | sort | diff "$listed" - && exit
-echo "'<' is listed in $2 but not defined, which breaks programs."
+echo "'<' is listed but gone, which breaks programs; '>' is exported but not in $2."
 exit 1

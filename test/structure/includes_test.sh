@@ -21,6 +21,10 @@ done
 # The benchmark's peers call cuBLAS as a program would.
 grep -rnE '^ *# *include *(<cu(da|blas|solver)|"gpu/cuda/)' . | grep -vE '^\./(gpu/cuda/|cli/bench/cublas_peers\.cpp)' && status=1
 
+# The engine runs any plan, so it must not know the planners; and plans know neither.
+grep -rn 'include "gpu/planners/' gpu/engine gpu/plan && status=1
+grep -rn 'include "gpu/engine/' gpu/planners gpu/plan && status=1
+
 # Only os/ knows the system. The command's `run` and `bench` are for Linux alone.
 grep -rnE '_WIN32|__linux|include *(<(windows|unistd|dlfcn|sched|sys/.*)\.h>|"os/(linux|windows)/)' . |
   grep -vE '^\./(os/|cli/bench/|cli/run\.cpp)' && status=1

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "route/router.h"
+#include "route/choice/router.h"
 #include "unit/shapes.h"
 
 #include "support/cmocka.h"

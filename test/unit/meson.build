@@ -1,4 +1,4 @@
-foreach name : ['executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'turns', 'worker_pool']
+foreach name : ['copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'turns', 'worker_pool']
   test(name,
     executable(name + '_test', name + '_test.cpp',
       include_directories: private_headers,

@@ -1,7 +1,9 @@
 // Plans at a real GPU's scale, which need no memory to make.
 #include <cmath>
 
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
+#include "gpu/planners/product_layout.h"
+#include "gpu/planners/product_order.h"
 #include "unit/shapes.h"
 
 #include "support/cmocka.h"
@@ -89,6 +91,15 @@ void downloads_begin_before_the_end() {
   }
 }
 
+void strips_widen_and_then_taper_where_the_gpu_sets_the_pace() {
+  const gpu::Task task{shape("sgemm:16384")};
+  const gpu::Resources resources = with_memory(70 * kGiB);
+  const gpu::Layout layout = gpu::product_layout(task, resources).value_or(gpu::Layout());
+  const std::vector<gpu::ProductJob> jobs = gpu::order_product(task, layout, resources);
+  assert_true(jobs.size() < 12 && jobs.back().block.area() <= task.call.c.whole().area() / 32);
+  for (const gpu::ProductJob& job : jobs) assert_true(job.block.rows.size() % 256 == 0);
+}
+
 void too_little_memory_gives_no_plan() {
   for (const char* name : {"dgemm:5000", "dtrsm:50000"}) {
     const gpu::Task task{shape(name)};
@@ -100,9 +111,13 @@ void too_little_memory_gives_no_plan() {
 
 int main() {
   const CMUnitTest tests[] = {
-      TEST(operands_that_fit_are_sent_once),          TEST(larger_ones_stream_within_the_memory),
-      TEST(streaming_sends_little_more_than_it_must), TEST(compute_begins_early),
-      TEST(downloads_begin_before_the_end),           TEST(too_little_memory_gives_no_plan),
+      TEST(operands_that_fit_are_sent_once),
+      TEST(larger_ones_stream_within_the_memory),
+      TEST(streaming_sends_little_more_than_it_must),
+      TEST(compute_begins_early),
+      TEST(downloads_begin_before_the_end),
+      TEST(too_little_memory_gives_no_plan),
+      TEST(strips_widen_and_then_taper_where_the_gpu_sets_the_pace),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

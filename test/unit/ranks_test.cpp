@@ -2,7 +2,7 @@
 #include <cstdlib>
 #include <string>
 
-#include "route/device_choice.h"
+#include "route/shared_gpu/device_choice.h"
 
 #include "support/cmocka.h"
 

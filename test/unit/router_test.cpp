@@ -1,5 +1,5 @@
 // The router's first guesses, before it has timed a call.
-#include "route/router.h"
+#include "route/choice/router.h"
 
 #include <memory>
 

@@ -1,8 +1,8 @@
 #!/bin/sh
 # Runs programs on an installed copy of the DLL. usage: wine_test.sh SOURCE_DIR BUILD_DIR
 set -eu
-# shellcheck source=test/support/manual.sh
-. "$1/test/support/manual.sh"
+# shellcheck source=test/support/script.sh
+. "$1/test/support/script.sh"
 source=$1 helpers=$2/test/windows mingw=x86_64-w64-mingw32
 unset CUDA_HOME CUDA_PATH WINEPATH GPUBLAS_MODE GPUBLAS_CPU_BLAS GPUBLAS_LOG GPUBLAS_SIMD
 export WINEPREFIX="$2/wine" WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe=' GPUBLAS_THREADS=3

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/bench/text.h"
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::bench {
 namespace {

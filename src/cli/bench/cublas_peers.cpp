@@ -6,7 +6,7 @@
 #include "cli/bench/peer.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"
-#include "gpu/planners/schedule.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::bench {
 namespace {

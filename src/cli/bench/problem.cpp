@@ -4,7 +4,7 @@
 #include <new>
 
 #include "cli/bench/values.h"
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::bench {
 
@@ -74,7 +74,7 @@ bool Problem::is_repeatable() const { return !gpu::reads_output(call()); }
 void Problem::allocate(Role role) {
   Matrix& matrix = case_.call[role];
   if (matrix.cols == 0) return;
-  constexpr std::uintptr_t kLine = 64;
+  constexpr std::uintptr_t kLine = os::kCacheLine;
   memory_[role].reset();
   void* memory = allocator_.allocate(stride(role) * case_.count * matrix.element_size + kLine);
   if (memory == nullptr) throw std::bad_alloc();

@@ -9,7 +9,7 @@
 #include "gpu/engine/cut.h"
 #include "gpu/engine/staging_ring.h"
 #include "gpu/engine/timeline.h"
-#include "gpu/planners/plan.h"
+#include "gpu/plan/plan.h"
 
 namespace gpublas::gpu {
 

@@ -9,10 +9,12 @@
 #include <immintrin.h>
 #endif
 
+#include "os/machine.h"
+
 namespace gpublas::gpu {
 namespace {
 
-constexpr Index kLine = 64;
+constexpr Index kLine = os::kCacheLine;
 // A core waits for memory at each new page, in a virtual machine above all. Reading several places in step overlaps
 // those waits.
 constexpr Index kWays = 4;

@@ -19,7 +19,7 @@ Crew::Member::Member(Station& own, const Schedule& schedule, WorkerPool& pool, c
                &fresh) {}
 
 Crew::Crew(const Schedule& schedule, WorkerPool& pool, const std::vector<Station*>& stations)
-    : schedule_(schedule), pool_(pool), fresh_(schedule.task(), pool) {
+    : fresh_(schedule.task(), pool), schedule_(schedule), pool_(pool) {
   for (Station* station : stations) members_.emplace_back(*station, schedule, pool, fresh_);
 }
 

@@ -7,7 +7,7 @@
 
 #include "gpu/engine/pipeline.h"
 #include "gpu/engine/station.h"
-#include "gpu/planners/schedule.h"
+#include "gpu/plan/schedule.h"
 
 namespace gpublas::gpu {
 
@@ -37,9 +37,9 @@ class Crew {
   bool is_ready(Member& member) const;
   bool advance(Member& member);
 
+  FreshOutput fresh_;
   const Schedule& schedule_;
   WorkerPool& pool_;
-  FreshOutput fresh_;
   std::deque<Member> members_;
   Index next_job_ = 0;
 };

@@ -1,6 +1,6 @@
 #include "gpu/engine/fresh_output.h"
 
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 #include "os/machine.h"
 
 namespace gpublas::gpu {
@@ -11,8 +11,7 @@ constexpr Index kPiece = os::kHugePage;
 // Every page between its ends must hold some of the output, so that the program is left with no more than it would be.
 bool is_fresh(const Task& task) {
   const Matrix& c = task.call.c;
-  const bool dense =
-      !task.call.is_triangle(Role::c) && c.ld >= c.rows && (c.ld - c.rows) * c.element_size < Index{os::kPage};
+  const bool dense = !task.call.is_triangle(Role::c) && c.ld >= c.rows && (c.ld - c.rows) * c.element_size < os::kPage;
   return task.where[Role::c].memory == Memory::pageable && task.count == 1 && !loads_output(task.call) && dense &&
          c.bytes() >= 2 * kPiece && os::is_untouched(c.address(c.rows / 2, c.cols / 2));
 }

@@ -8,7 +8,7 @@
 #include "gpu/engine/fresh_output.h"
 #include "gpu/engine/station.h"
 #include "gpu/engine/timeline.h"
-#include "gpu/planners/schedule.h"
+#include "gpu/plan/schedule.h"
 
 namespace gpublas::gpu {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "gpu/device.h"
-#include "gpu/planners/plan.h"
+#include "gpu/plan/plan.h"
 
 namespace gpublas::gpu {
 

@@ -2,7 +2,7 @@
 // kernel. Regions of the output are those of all its matrices, side by side.
 #include <algorithm>
 
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
 
 namespace gpublas::gpu {
 namespace {

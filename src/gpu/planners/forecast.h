@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::gpu {
 

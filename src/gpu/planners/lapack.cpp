@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "gpu/planners/lapack_parts.h"
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
 
 namespace gpublas::gpu {
 namespace {

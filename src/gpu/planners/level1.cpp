@@ -4,7 +4,7 @@
 #include <limits>
 #include <vector>
 
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
 
 namespace gpublas::gpu {
 namespace {

@@ -1,7 +1,7 @@
 // The routines that add a product to their output: gemm, gemmtr, symm, hemm, the rank-k updates, gemv, symv and ger.
+#include "gpu/planners/planner.h"
 #include "gpu/planners/product_layout.h"
 #include "gpu/planners/product_order.h"
-#include "gpu/planners/schedule.h"
 
 namespace gpublas::gpu {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::gpu {
 

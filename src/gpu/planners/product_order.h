@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::gpu {
 

@@ -2,7 +2,7 @@
 // finished block by block. Each block comes down as soon as it is finished.
 #include <algorithm>
 
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
 
 namespace gpublas::gpu {
 namespace {

@@ -15,7 +15,7 @@ namespace {
 
 // Rounding up to a huge page must not waste much.
 std::size_t page_for(std::size_t bytes) {
-  return bytes % kHugePage == 0 || bytes >= 4 * kHugePage ? kHugePage : getpagesize();
+  return bytes % kHugePage == 0 || bytes >= std::size_t{4} * kHugePage ? kHugePage : getpagesize();
 }
 
 }  // namespace
@@ -52,8 +52,9 @@ bool is_untouched(const void* address) {
 }
 
 void populate(std::uintptr_t begin, std::uintptr_t end) {
+  constexpr int kPopulateWrite = 23;  // glibc names it only from 2.35
   begin -= begin % getpagesize();
-  madvise(reinterpret_cast<void*>(begin), end - begin, MADV_POPULATE_WRITE);
+  madvise(reinterpret_cast<void*>(begin), end - begin, kPopulateWrite);
 }
 // NOLINTEND(performance-no-int-to-ptr)
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "core/call.h"
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::route {
 

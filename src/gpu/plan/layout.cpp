@@ -1,4 +1,4 @@
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 
 #include <algorithm>
 
@@ -47,6 +47,22 @@ int useful_devices(const Task& task, const Resources& resources) {
   for (const Role role : kRoles) bytes += task.travels(role) ? task.call.bytes_touched(role) : 0;
   const double compute = task.call.flops() / resources.rates.flops(task.call.precision);
   return level(task.call.routine) == 3 && 2 * compute > bytes / resources.rates.link ? resources.devices : 1;
+}
+
+Traffic traffic(const Task& task, const Layout& layout) {
+  Traffic total;
+  for (const Role role : kRoles) {
+    if (!task.travels(role)) continue;
+    const double bytes = task.call.bytes_touched(role) * static_cast<double>(task.count);
+    const bool pinned = task.where[role].memory == Memory::pinned;
+    const double up =
+        role != Role::c || loads_output(task.call) ? bytes * static_cast<double>(layout.rooms[role].times_sent) : 0;
+    const double down = task.call.writes(role) ? bytes : 0;
+    total.up += up;
+    total.down += down;
+    total.staged += (pinned ? 0 : up) + (pinned && !reads_output(task.call) ? 0 : down);
+  }
+  return total;
 }
 
 }  // namespace gpublas::gpu

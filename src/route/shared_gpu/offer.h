@@ -1,20 +1,14 @@
-// The process's GPUs: started at the first need, used by one call at a time, and given up at a fork, at exit or after
-// failures.
+// Handing a call to the process's GPUs.
 #pragma once
 
-#include "gpu/planners/layout.h"
+#include "gpu/plan/layout.h"
 #include "route/decision.h"
-#include "route/turns.h"
+#include "route/shared_gpu/lease.h"
 
 namespace gpublas::route::shared_gpu {
 
-// Whether the GPUs can be used. The first waits for them to start, and the second runs a first product too.
-bool start();
+// The same as start(), but it runs a first product too.
 bool warm_up();
-bool started();
-bool is_starting();
-// Why the GPUs are out of use for good, or null if they are not.
-const char* why_unusable();
 // Of one GPU: measured if it has been started, else typical.
 gpu::Resources resources();
 gpu::Resources typical_resources();
@@ -31,13 +25,5 @@ struct Result {
   Index bytes_down = 0;
 };
 Result offer(const gpu::Task& task, Reason why, const Claim& claim = {});
-
-// These two start the GPUs, unless the mode is cpu.
-bool promise(const Matrix& bytes);
-void pin(const Matrix& bytes);
-
-void release(const void* promised);
-void unpin(void* pinned);
-void release_working_memory();
 
 }  // namespace gpublas::route::shared_gpu

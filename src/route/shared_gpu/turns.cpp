@@ -1,4 +1,4 @@
-#include "route/turns.h"
+#include "route/shared_gpu/turns.h"
 
 #include <algorithm>
 #include <cmath>

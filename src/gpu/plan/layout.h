@@ -63,4 +63,12 @@ bool reads_output(const Call& call);
 // All the devices if the task's arithmetic outweighs its transfers, else one: they share the host's memory.
 int useful_devices(const Task& task, const Resources& resources);
 
+// Bytes that cross the link.
+struct Traffic {
+  double up = 0;
+  double down = 0;
+  double staged = 0;  // of both, those that the CPU copies
+};
+Traffic traffic(const Task& task, const Layout& layout);
+
 }  // namespace gpublas::gpu

@@ -1,11 +1,8 @@
 // A task as jobs. As a rule they are independent, and any device can take any.
 #pragma once
 
-#include <memory>
-#include <optional>
-
-#include "gpu/planners/layout.h"
-#include "gpu/planners/stage.h"
+#include "gpu/plan/layout.h"
+#include "gpu/plan/stage.h"
 
 namespace gpublas::gpu {
 
@@ -36,32 +33,5 @@ class Schedule {
   Task task_;
   Layout layout_;
 };
-
-// One for each family of routines. The first two functions are pure.
-struct Planner {
-  // Nothing if even the smallest tiles do not fit in the memory.
-  std::optional<Layout> (*layout)(const Task&, const Resources&);
-  std::unique_ptr<Schedule> (*schedule)(const Task&, const Layout&, const Resources&);
-  // For kernels that need a workspace: its bytes, or nothing if the device cannot run them.
-  std::optional<Index> (*workspace)(const Task&, Device&) = nullptr;
-};
-
-template <class Kind>
-std::unique_ptr<Schedule> make_schedule(const Task& task, const Layout& layout, const Resources& resources) {
-  return std::make_unique<Kind>(task, layout, resources);
-}
-
-extern const Planner kProductPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner, kLapackPlanner;
-
-// Null if the task has no GPU path.
-const Planner* planner_for(const Task& task);
-
-// Bytes that cross the link.
-struct Traffic {
-  double up = 0;
-  double down = 0;
-  double staged = 0;  // of both, those that the CPU copies
-};
-Traffic traffic(const Task& task, const Layout& layout);
 
 }  // namespace gpublas::gpu

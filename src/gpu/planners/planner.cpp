@@ -1,4 +1,4 @@
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
 
 #include <cstdlib>
 
@@ -48,22 +48,6 @@ const Planner* planner_for(const Task& task) {
   if (is_lapack(task.call.routine)) return suits_solver(task) ? &kLapackPlanner : nullptr;
   const Planner* planner = planner_for(task.call);
   return planner != nullptr && task.count > 1 ? &kBatchPlanner : planner;
-}
-
-Traffic traffic(const Task& task, const Layout& layout) {
-  Traffic total;
-  for (const Role role : kRoles) {
-    if (!task.travels(role)) continue;
-    const double bytes = task.call.bytes_touched(role) * static_cast<double>(task.count);
-    const bool pinned = task.where[role].memory == Memory::pinned;
-    const double up =
-        role != Role::c || loads_output(task.call) ? bytes * static_cast<double>(layout.rooms[role].times_sent) : 0;
-    const double down = task.call.writes(role) ? bytes : 0;
-    total.up += up;
-    total.down += down;
-    total.staged += (pinned ? 0 : up) + (pinned && !reads_output(task.call) ? 0 : down);
-  }
-  return total;
 }
 
 }  // namespace gpublas::gpu

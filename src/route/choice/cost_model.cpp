@@ -1,11 +1,11 @@
-#include "route/cost_model.h"
+#include "route/choice/cost_model.h"
 
 #include <algorithm>
 
 #include "core/once.h"
 #include "core/settings.h"
 #include "cpu/parallel.h"
-#include "gpu/planners/schedule.h"
+#include "gpu/planners/planner.h"
 #include "route/on_cpu.h"
 
 namespace gpublas::route {

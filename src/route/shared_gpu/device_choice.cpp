@@ -1,4 +1,4 @@
-#include "route/device_choice.h"
+#include "route/shared_gpu/device_choice.h"
 
 #include <algorithm>
 #include <numeric>

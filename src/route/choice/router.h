@@ -4,9 +4,9 @@
 
 #include <atomic>
 
-#include "route/cost_model.h"
+#include "route/choice/cost_model.h"
+#include "route/choice/experience.h"
 #include "route/decision.h"
-#include "route/experience.h"
 
 namespace gpublas::route {
 

@@ -1,4 +1,4 @@
-#include "gpu/planners/stage.h"
+#include "gpu/plan/stage.h"
 
 #include <algorithm>
 #include <utility>

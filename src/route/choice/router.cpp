@@ -1,4 +1,4 @@
-#include "route/router.h"
+#include "route/choice/router.h"
 
 #include <bit>
 #include <utility>

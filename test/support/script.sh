@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# For tests that run the commands in the docs. It makes the scratch folder $root.
+# For the tests that are shell scripts. It makes the scratch folder $root.
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 

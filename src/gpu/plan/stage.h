@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "gpu/planners/layout.h"
-#include "gpu/planners/pieces.h"
-#include "gpu/planners/plan.h"
+#include "gpu/plan/layout.h"
+#include "gpu/plan/pieces.h"
+#include "gpu/plan/plan.h"
 
 namespace gpublas::gpu {
 

@@ -1,4 +1,4 @@
-#include "gpu/planners/plan.h"
+#include "gpu/plan/plan.h"
 
 #include <algorithm>
 

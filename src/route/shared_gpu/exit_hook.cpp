@@ -1,4 +1,4 @@
-#include "route/exit_hook.h"
+#include "route/shared_gpu/exit_hook.h"
 
 #include <array>
 #include <atomic>

@@ -1,4 +1,4 @@
-#include "gpu/planners/pieces.h"
+#include "gpu/plan/pieces.h"
 
 #include <bit>
 #include <utility>

@@ -1,0 +1,56 @@
+#include "route/shared_gpu/memory.h"
+
+#include <chrono>
+
+namespace gpublas::route::shared_gpu {
+namespace {
+
+// Working memory goes back after one to two such periods without use.
+constexpr std::chrono::seconds kIdlePeriod{2};
+
+constinit bool watching = false;  // guarded by the lease
+
+// A thread of its own, which ends once there is no memory to watch.
+void watch(int /*number*/) {
+  for (bool goes_on = true; goes_on;) {
+    std::this_thread::sleep_for(kIdlePeriod);
+    const Lease gpus(Lease::ToGiveBack{});
+    if (!gpus) return;
+    gpus->release_unused_memory();
+    watching = goes_on = gpus->holds_working_memory();
+  }
+}
+
+Claim claim_to_move(const Matrix& bytes) { return {.seconds = static_cast<double>(bytes.rows) / gpu::Rates().link}; }
+
+}  // namespace
+
+bool promise(const Matrix& bytes) {
+  if (current_mode() == Mode::cpu) return false;
+  const Lease gpus(claim_to_move(bytes));
+  return gpus && gpu::locate(bytes.data).memory <= gpu::Memory::pinned && gpus->promise(bytes);
+}
+
+void pin(const Matrix& bytes) {
+  if (current_mode() == Mode::cpu) return;
+  if (const Lease gpus(claim_to_move(bytes)); gpus) gpus->pin(bytes.data, bytes.rows);
+}
+
+void release(const void* promised) {
+  if (const Lease gpus(Lease::ToGiveBack{}); gpus) gpus->release(promised);
+}
+
+void unpin(void* pinned) {
+  if (const Lease gpus(Lease::ToGiveBack{}); gpus) gpus->unpin(static_cast<std::byte*>(pinned));
+}
+
+void release_working_memory() {
+  if (const Lease gpus(Lease::ToGiveBack{}); gpus) gpus->release_working_memory();
+}
+
+void watch_working_memory(const Lease& gpus) {
+  if (watching || !gpus->holds_working_memory()) return;
+  for (std::thread& thread : os::start_threads(1, watch)) thread.detach(), watching = true;
+}
+
+}  // namespace gpublas::route::shared_gpu

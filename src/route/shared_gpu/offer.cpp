@@ -1,0 +1,111 @@
+#include "route/shared_gpu/offer.h"
+
+#include <cmath>
+#include <vector>
+
+#include "core/counters.h"
+#include "core/message.h"
+#include "core/stopwatch.h"
+#include "gpu/trace_range.h"
+#include "route/on_cpu.h"
+#include "route/shared_gpu/memory.h"
+#include "route/through_host.h"
+
+namespace gpublas::route::shared_gpu {
+namespace {
+
+constexpr int kMostFailures = 3;
+constinit int failures = 0;  // guarded by the lease
+
+std::size_t kind_of_use(const Call& call) {
+  const std::size_t routine = (ordinal(call.routine) * kPrecisions + ordinal(call.precision)) * 16 +
+                              ordinal(call.op_a) * 4 + ordinal(call.op_b);
+  return routine * 64 + static_cast<std::size_t>(std::ilogb(call.flops() + 1));
+}
+
+void note_failure(const Lease& gpus, const Call& call, const gpu::DeviceError& cause, bool output_lost) {
+  Counters::add(GPUBLAS_GPU_FAILURES);
+  ++failures;
+  if (output_lost) {
+    print_line("%s: the GPU failed (%s) while updating an array in its own memory; the output is undefined",
+               routine_name(call.routine, call.precision).data(), cause.what());
+  } else {
+    warn_about_gpu("the GPU failed (%s); the call was finished on the CPU", cause.what());
+  }
+  if (!gpus->works() || failures == kMostFailures) Lease::give_up(cause.what());
+}
+
+void on_cpu(const Call& part) { run_on_cpu(part); }
+
+void on_cpu_from_anywhere(const Call& part) {
+  gpu::Task task{part};
+  gpu::examine(task);
+  through_host(task, on_cpu);
+}
+
+}  // namespace
+
+gpu::Resources typical_resources() {
+  constexpr Index kTypicalMemory = Index{16} << 30;
+  return {.rates = {},
+          .grain = {},
+          .threads = settings().reproducible ? gpu::kTypicalThreads : configured_threads(),
+          .memory = settings().gpu_memory.bytes_of(kTypicalMemory)};
+}
+
+gpu::Resources resources() {
+  const gpu::Executor* known = started_executor();
+  return known != nullptr ? known->resources() : typical_resources();
+}
+
+void examine(gpu::Task& task) {
+  if (!may_ask_driver()) return;
+  gpu::examine(task);
+  if (const gpu::Executor* known = started_executor()) known->promises().mark(task);
+}
+
+Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
+  const Stopwatch watch;
+  const Lease gpus(claim, kind_of_use(task.call));
+  if (!gpus) return {why_unusable() != nullptr ? Reason::no_gpu : Reason::gpu_busy};
+  const double waited = watch.seconds();
+  using enum gpu::Outcome::Kind;
+  const gpu::TraceRange range(routine_name(task.call.routine, task.call.precision).data());
+  const auto moved = [](gpublas_counter_id id) { return settings().log != LogLevel::off ? Counters::total(id) : 0; };
+  const Index up = moved(GPUBLAS_BYTES_UPLOADED);
+  const Index down = moved(GPUBLAS_BYTES_DOWNLOADED);
+  const auto [kind, cause] = gpus->run(task, task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu);
+  if (cause) note_failure(gpus, task.call, *cause, kind == lost);
+  watch_working_memory(gpus);
+  const Reason refusal = kind == no_memory   ? Reason::no_gpu_memory
+                         : kind == elsewhere ? Reason::out_of_reach
+                         : kind == declined  ? Reason::declined
+                                             : Reason::gpu_failed;
+  return {kind == done ? why : refusal, waited, moved(GPUBLAS_BYTES_UPLOADED) - up,
+          moved(GPUBLAS_BYTES_DOWNLOADED) - down};
+}
+
+// cuBLAS loads its kernels at their first use, and the pinned memory and the threads are cold too.
+bool warm_up() {
+  if (current_mode() == Mode::cpu || !start()) return false;
+  const Index order = 4 * resources().grain.tile_edge;
+  const auto multiply = [order]<class T>(T) {
+    const std::vector<T> input(order * order);
+    std::vector<T> output(input.size());
+    const Matrix a = Matrix::of(input.data(), order, order, order);
+    const Call call{.routine = Routine::gemm,
+                    .precision = kPrecisionOf<T>,
+                    .alpha = Scalar(T(1)),
+                    .a = a,
+                    .b = a,
+                    .c = Matrix::of(output.data(), order, order, order)};
+    offer({call}, Reason::mode_gpu);
+  };
+  try {
+    for (const Precision precision : {Precision::s, Precision::d}) with_type(precision, multiply);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it has started all the same
+  }
+  return why_unusable() == nullptr;
+}
+
+}  // namespace gpublas::route::shared_gpu

@@ -1,0 +1,77 @@
+// The copies through pinned memory, whose paths depend on length, alignment and the number of columns; and the paging
+// in of a new output.
+#include "gpu/engine/copy.h"
+
+#include <sys/mman.h>
+
+#include <vector>
+
+#include "gpu/engine/fresh_output.h"
+#include "os/machine.h"
+#include "unit/shapes.h"
+
+#include "support/cmocka.h"
+
+namespace {
+
+using namespace gpublas;
+
+void any_block_is_copied_or_added_and_nothing_else() {
+  support::Random random(1);
+  for (int trial = 0; trial < 3000; ++trial) {
+    const Index rows = random.between(1, random.one_of({5, 100, 3000})), cols = random.between(1, 11);
+    const auto place = [&](std::vector<float>& values) {
+      const Index first = random.between(0, 16), ld = rows + random.one_of({0, 0, 1, 21});
+      values.resize(first + ld * cols + 16);
+      for (std::size_t i = 0; i < values.size(); ++i) values[i] = static_cast<float>((i * 7 + first) % 1001);
+      return Matrix::of(values.data() + first, rows, cols, ld);
+    };
+    std::vector<float> source, target;
+    const Matrix from = place(source), to = place(target);
+    const float keep = random.one_of({0.0F, 2.0F});
+    std::vector<float> expected = target;
+    float* corner = expected.data() + (&to.at<float>(0, 0) - target.data());
+    for (Index col = 0; col < cols; ++col) {
+      for (Index row = 0; row < rows; ++row)
+        corner[row + col * to.ld] = from.at<float>(row, col) + keep * to.at<float>(row, col);
+    }
+    gpu::copy_block(from, to, {}, {Precision::s, Scalar(keep)});
+    assert_true(target == expected);
+  }
+}
+
+// Whether the last page of a new output is there once FreshOutput has done its work.
+bool is_paged_in(const char* name, bool used_before = false) {
+  gpu::Task task{unit::shape(name)};
+  Matrix& c = task.call.c;
+  const std::size_t bytes = c.ld * c.cols * c.element_size;
+  c.point_at(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  c.at<float>(0, 0) = 3;
+  if (used_before) c.at<float>(c.rows / 2, c.cols / 2) = 1;
+  WorkerPool pool(1);
+  for (gpu::FreshOutput fresh(task, pool); !fresh.has_reached(c);) fresh.advance();
+  const bool paged_in = !os::is_untouched(c.address(c.rows - 1, c.cols - 1));
+  assert_true(c.at<float>(0, 0) == 3);
+  munmap(c.data, bytes);
+  return paged_in;
+}
+
+void only_a_new_and_dense_output_is_paged_in() {
+  void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  unsigned char present = 0;
+  madvise(page, 1, MADV_POPULATE_WRITE);
+  mincore(page, 1, &present);
+  if (present == 0) skip();  // before Linux 5.14, and under emulation
+  assert_true(is_paged_in("sgemm:2000") && is_paged_in("sgemm:2000:beta=1:pad=8"));
+  assert_false(is_paged_in("sgemm:2000", true) || is_paged_in("sgemm:2000:pad=2000") || is_paged_in("ssyrk:2000"));
+}
+
+}  // namespace
+
+int main() {
+  const CMUnitTest tests[] = {
+      TEST(any_block_is_copied_or_added_and_nothing_else),
+      TEST(only_a_new_and_dense_output_is_paged_in),
+  };
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
+}
