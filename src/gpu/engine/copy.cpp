@@ -109,33 +109,47 @@ void copy_columns(const Matrix& from, const Matrix& to) {
   for (Index col = 0; col < from.cols; ++col) copy_bytes(from.address(0, col), to.address(0, col), bytes);
 }
 
-template <class T, class Scale>
-[[gnu::flatten]] void add(const Bundle runs, Scale scale) {
-  const auto add_at = [&](Index way, Index offset, Index bytes) {
-    // Copies, which the compiler knows not to overlap, and so adds as vectors.
-    std::array<T, kLine / sizeof(T)> sums{}, olds{};
-    std::byte* target = runs.to + way * runs.to_pitch + offset;
-    copy_bytes(runs.from + way * runs.from_pitch + offset, sums.data(), bytes);
-    copy_bytes(target, olds.data(), bytes);
-    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += scale(olds[i]);
-    copy_bytes(sums.data(), target, bytes);
-  };
+// to = from + keep * to, on one number or a vector of them.
+template <class Numbers, class R>
+void add_one(const std::byte* from, std::byte* to, R keep) {
+  Numbers sum, old;
+  copy_bytes(from, &sum, sizeof sum);
+  copy_bytes(to, &old, sizeof old);
+  sum += keep * old;
+  copy_bytes(&sum, to, sizeof sum);
+}
+
+template <class R>
+void add(const Bundle runs, R keep) {
+  constexpr Index kVector = 16;
+  typedef R Vector __attribute__((vector_size(kVector)));
   const Index whole_lines = runs.bytes / kLine * kLine;
   for (Index offset = 0; offset < whole_lines; offset += kLine) {
     const Index from_ahead = runs.ahead(offset, runs.from_pitch), to_ahead = runs.ahead(offset, runs.to_pitch);
     for (Index way = 0; way < runs.ways; ++way) {
-      __builtin_prefetch(runs.from + way * runs.from_pitch + from_ahead, 0, 2);
-      __builtin_prefetch(runs.to + way * runs.to_pitch + to_ahead, 1, 2);
-      add_at(way, offset, kLine);
+      const std::byte* source = runs.from + way * runs.from_pitch;
+      std::byte* target = runs.to + way * runs.to_pitch;
+      __builtin_prefetch(source + from_ahead, 0, 2);
+      __builtin_prefetch(target + to_ahead, 1, 2);
+      for (Index i = 0; i < kLine; i += kVector) add_one<Vector>(source + offset + i, target + offset + i, keep);
     }
   }
-  for (Index way = 0; way < runs.ways && whole_lines < runs.bytes; ++way)
-    add_at(way, whole_lines, runs.bytes - whole_lines);
+  for (Index way = 0; way < runs.ways; ++way) {
+    for (Index i = whole_lines; i < runs.bytes; i += Index{sizeof(R)})
+      add_one<R>(runs.from + way * runs.from_pitch + i, runs.to + way * runs.to_pitch + i, keep);
+  }
 }
 
-template <class T, class Scale>
-void add_columns(const Matrix& from, const Matrix& to, Scale scale) {
-  for_each_bundle(from, to, [scale](const Bundle& runs) { add<T>(runs, scale); });
+template <class T>
+void add_columns(const Matrix& from, const Matrix& to, T keep) {
+  // A complex product with a real number would turn an infinite part into NaN.
+  if (std::imag(keep) == 0)
+    return for_each_bundle(from, to, [keep](const Bundle& runs) { add(runs, std::real(keep)); });
+  for (Index col = 0; col < from.cols; ++col) {
+    const T* source = &from.at<T>(0, col);
+    T* target = &to.at<T>(0, col);
+    for (Index row = 0; row < from.rows; ++row) target[row] = source[row] + multiply(keep, target[row]);
+  }
 }
 
 Matrix as_one_column(const Matrix& matrix) {
@@ -149,13 +163,7 @@ void copy_rectangle(const Matrix& from, const Matrix& to, const Merge& merge) {
   const Matrix source = flat ? as_one_column(from) : from;
   const Matrix target = flat ? as_one_column(to) : to;
   if (merge.keep.is_zero(merge.precision)) return copy_columns(source, target);
-  with_type(merge.precision, [&]<class T>(T) {
-    const T factor = merge.keep.as<T>();
-    // A complex product with a real number would turn an infinite part into NaN.
-    if (std::imag(factor) == 0)
-      return add_columns<T>(source, target, [real = std::real(factor)](T old) { return old * real; });
-    add_columns<T>(source, target, [factor](T old) { return multiply(factor, old); });
-  });
+  with_type(merge.precision, [&]<class T>(T) { add_columns(source, target, merge.keep.as<T>()); });
 }
 
 }  // namespace
