@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 
 import matplotlib.pyplot as plt
+from matplotlib.ticker import LogLocator
 
 # Label, colour and line of each peer that is drawn.
 PEERS = {
@@ -33,7 +34,7 @@ def read_teraflops(path: str) -> Curves:
 def draw(curves: Curves, path: str) -> None:
     # The same figures then give the same file.
     plt.rcParams.update({"svg.hashsalt": "gpublas", "svg.fonttype": "none"})
-    figure, panels = plt.subplots(1, len(ROUTINES), figsize=(9, 3.8), sharey=True, layout="constrained")
+    figure, panels = plt.subplots(1, len(ROUTINES), figsize=(10, 4.2), sharey=True, layout="constrained")
     for routine, panel in zip(ROUTINES, panels, strict=True):
         sizes = sorted(curves[routine, "gpublas"])
         for peer, (label, colour, line) in PEERS.items():
@@ -43,11 +44,12 @@ def draw(curves: Curves, path: str) -> None:
         panel.set_yscale("log")
         panel.set(title=routine, xlabel="n")
         panel.set_xticks(sizes, [str(size) for size in sizes])
+        panel.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         panel.yaxis.set_major_formatter("{x:g}")
         panel.minorticks_off()
         panel.grid(color="#e5e5e5")
     panels[0].set_ylabel("TFLOP/s, from malloc memory")
-    panels[-1].legend(loc="lower right", frameon=False, fontsize=9)
+    figure.legend(handles=panels[0].get_lines(), loc="outside lower center", ncols=len(PEERS), frameon=False)
     figure.savefig(path, metadata={"Date": None})
 
 
