@@ -37,6 +37,19 @@ void check(HostBlas& blas, Routine routine, Real<T> expected) {
   if (c != T(expected)) blas.drop(routine, call.precision);
 }
 
+// With its Cooperlake kernels, OpenBLAS 0.3.21 adds the wrong elements after the last whole block of eight.
+void check_tail_of_scasum(HostBlas& blas) {
+  const std::array<std::complex<float>, 9> x{1, 0, 0, 0, 0, 0, 0, 0, 2};
+  float sum = 0;
+  const Call call{.routine = Routine::asum,
+                  .precision = Precision::c,
+                  .a = Matrix::of(x.data(), 1, std::ssize(x), 1),
+                  .c = Matrix::of(&sum, 1, 1, 1)};
+  if (!blas.serves(call)) return;
+  blas.run(call);
+  if (sum != 3) blas.drop(call.routine, call.precision);
+}
+
 // Small enough that a threaded BLAS does not wake its threads.
 constexpr Index kTimedSize = 48;
 using Square = std::array<double, kTimedSize * kTimedSize>;
@@ -75,6 +88,7 @@ const char* find_defect(HostBlas& blas, bool& called_back) {
     check<float>(blas, norm, 3);
     check<std::complex<float>>(blas, norm, 3);
   }
+  check_tail_of_scasum(blas);
 #ifdef __aarch64__
   // OpenBLAS's kernels there give a later one of equal extremes, and lose norms of very large or small doubles.
   for_each_routine([&](Routine routine, Precision precision) {

@@ -178,6 +178,23 @@ class Trial::Invocation {
   std::size_t real_count_ = 0;
 };
 
+namespace {
+
+// OpenBLAS's own scasum is wrong on some CPUs, so its sasum sums the real and the imaginary parts.
+float scasum_by_parts(int n, const float* x, int increment) {
+  auto* sasum = support::openblas_function<float(int, const float*, int)>("cblas_sasum");
+  return sasum(n, x, 2 * increment) + sasum(n, x + 1, 2 * increment);
+}
+
+void* oracle_function(const std::string& symbol) {
+  const auto by_address = [](const int* n, const float* x, const int* step) { return scasum_by_parts(*n, x, *step); };
+  if (symbol == "cblas_scasum") return reinterpret_cast<void*>(&scasum_by_parts);
+  if (symbol == "scasum_") return reinterpret_cast<void*>(+by_address);
+  return support::openblas_function<void>(symbol.c_str());
+}
+
+}  // namespace
+
 std::string Trial::difference(const std::string& name, const Spelling& spelling, const std::string& oracle,
                               Result result, int terms) const {
   const auto symbol = [&](const std::string& routine, const Spelling& way = {"", "_", ""}) {
@@ -189,7 +206,7 @@ std::string Trial::difference(const std::string& name, const Spelling& spelling,
   Invocation ours(*this, false);
   Invocation theirs(*this, true);
   const std::complex<double> returned = ours.call(function, result);
-  const std::complex<double> expected = theirs.call(support::openblas_function<void>(symbol(oracle).c_str()), result);
+  const std::complex<double> expected = theirs.call(oracle_function(symbol(oracle)), result);
 
   // Each library is within gamma(roundings) of the sum of the terms' sizes. A complex alpha a b has four real products.
   const int roundings = static_cast<int>(parts()) * terms + 4;

@@ -130,6 +130,13 @@ void a_host_that_returns_floats_as_doubles_keeps_its_other_routines() {
   expect_count(child.err, "sdot n=3: builtin", 1);
 }
 
+void a_host_whose_scasum_is_wrong_only_on_longer_vectors_does_not_serve_it() {
+  const Finished child = succeed({built("STEPS"), "dot", "magnitudes"},
+                                 preloaded({"GPUBLAS_LOG=calls", "GPUBLAS_CPU_BLAS=" + built("PLAIN_BLAS")}));
+  expect_count(child.err, "sdot n=3: host", 1);
+  expect_count(child.err, "scasum n=10: builtin", 1);
+}
+
 // The loader treats a program whose effective group is not its real one as it does a setuid one.
 void a_privileged_program_loads_nothing_that_variables_name() {
   if (geteuid() != 0) skip();
@@ -167,6 +174,7 @@ int main() {
       TEST(a_forked_child_has_threads_of_its_own),
       TEST(an_unsuitable_host_is_refused_with_the_cause),
       TEST(a_host_that_returns_floats_as_doubles_keeps_its_other_routines),
+      TEST(a_host_whose_scasum_is_wrong_only_on_longer_vectors_does_not_serve_it),
       TEST(a_privileged_program_loads_nothing_that_variables_name),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
