@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "cpu/builtin.h"
 #include "simulator/program_memory.h"
@@ -177,8 +178,13 @@ void SimulatedDevice::wait(gpu::Queue queue, gpu::Event event) {
 }
 
 bool SimulatedDevice::reached(gpu::Event event) {
-  run_a_little();
-  const bool is_reached = lane(event.queue).finished >= lane(event.queue).events.at(event.number);
+  Lane& own = lane(event.queue);
+  const auto is_pending = [&] { return own.finished < own.events.at(event.number); };
+  // A host that has done nothing since it last asked is only waiting, so time skips to the next step.
+  const bool is_waiting = std::exchange(own.last_asked, operations_) == operations_;
+  while (!run_a_little() && is_waiting && is_pending()) {
+  }
+  const bool is_reached = !is_pending();
   // Fruitless polls are not counted, as their number depends on how threads are scheduled.
   if (is_reached || has_failed_) count_operation();
   return is_reached;
@@ -211,10 +217,10 @@ bool SimulatedDevice::step(Lane& lane) {
   return true;
 }
 
-void SimulatedDevice::run_a_little() {
-  for (Lane& each : lanes_) {
-    if (random_() % 32 < each.eagerness) step(each);
-  }
+bool SimulatedDevice::run_a_little() {
+  bool stepped = false;
+  for (Lane& each : lanes_) stepped |= random_() % 32 < each.eagerness && step(each);
+  return stepped;
 }
 
 }  // namespace gpublas::simulator

@@ -60,6 +60,7 @@ class SimulatedDevice : public gpu::Device {
     Index finished = 0;
     std::array<Index, gpu::kEventsPerQueue> events{};
     unsigned eagerness = 1;
+    Index last_asked = -1;  // the count of operations then
   };
 
   void count_operation();
@@ -70,7 +71,7 @@ class SimulatedDevice : public gpu::Device {
   void copy(gpu::Queue queue, const Matrix& from, const Matrix& to);
   void launch_lapack(gpu::Queue queue, const Call& call);
   bool step(Lane& lane);
-  void run_a_little();
+  bool run_a_little();
   Lane& lane(gpu::Queue queue) { return lanes_[ordinal(queue)]; }
 
   Options options_;
