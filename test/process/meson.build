@@ -68,8 +68,9 @@ endforeach
 foreach machine, suite : {'cpu': 'process', 'stand-in': 'standin', 'gpu': 'gpu'}
   test('conduct (@0@)'.format(machine), process_tests['conduct'],
     args: machine, env: fixture_env + (suite == 'standin' ? on_standin : {}), depends: [scenes, suite == 'standin' ? standin : []],
-    # It fills the GPU's memory.
-    is_parallel: machine != 'gpu', suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600, priority: 1)
+    # On a GPU it fills the memory, so it runs alone: first, or every later test would wait for the other two.
+    is_parallel: machine != 'gpu', priority: machine == 'gpu' ? 2 : 1,
+    suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600)
 endforeach
 test('faults in whole programs', process_tests['faults'],
   env: fixture_env + on_standin, depends: [fixture_targets, standin], suite: 'standin', timeout: 300)
