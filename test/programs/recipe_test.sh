@@ -12,7 +12,7 @@ case $4 in
 esac
 case $2 in
   *NVBLAS) needs command -v gfortran ;;
-  Fortran) needs test -f "$3/fortran/gpublas.mod" ;;
+  Fortran) needs command -v gfortran && needs test -f "$3/fortran/gpublas.mod" ;;
   *PyPI) needs "$3/venv/bin/python3" -c 'import scipy' && PATH=$3/venv/bin:$PATH ;;
   *Debian) needs /usr/bin/python3 -c 'import scipy' ;;
   R) needs command -v Rscript ;;
