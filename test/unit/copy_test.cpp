@@ -3,6 +3,7 @@
 #include "gpu/engine/copy.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <vector>
 
@@ -40,30 +41,43 @@ void any_block_is_copied_or_added_and_nothing_else() {
   }
 }
 
-// Whether the last page of a new output is there once FreshOutput has done its work.
+// Whether all of a new output has pages once FreshOutput has done its work. Nothing else may have got any.
 bool is_paged_in(const char* name, bool used_before = false) {
   gpu::Task task{unit::shape(name)};
   Matrix& c = task.call.c;
   const std::size_t bytes = c.ld * c.cols * c.element_size;
   c.point_at(mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  madvise(c.data, bytes, MADV_NOHUGEPAGE);
   c.at<float>(0, 0) = 3;
   if (used_before) c.at<float>(c.rows / 2, c.cols / 2) = 1;
   WorkerPool pool(1);
   for (gpu::FreshOutput fresh(task, pool); !fresh.has_reached(c);) fresh.advance();
-  const bool paged_in = !os::is_untouched(c.address(c.rows - 1, c.cols - 1));
+
+  std::vector<bool> holds_output(ceil_div(c.extent().size(), os::kPage));
+  for (Index col = 0; col < c.cols; ++col) {
+    const Range rows = trim({{0, c.rows}, {col, col + 1}}, task.call.band(Role::c)).rows;
+    for (Index row = rows.begin; row < rows.end; ++row) holds_output[(c.address(row, col) - c.data) / os::kPage] = true;
+  }
+  bool paged_in = true;
+  for (Index page = 0; page < std::ssize(holds_output); ++page) {
+    const bool untouched = os::is_untouched(c.data + page * os::kPage);
+    paged_in = paged_in && !(holds_output[page] && untouched);
+    assert_true(holds_output[page] || untouched || getpagesize() != os::kPage);
+  }
   assert_true(c.at<float>(0, 0) == 3);
   munmap(c.data, bytes);
   return paged_in;
 }
 
-void only_a_new_and_dense_output_is_paged_in() {
+void only_the_pages_of_a_new_output_are_paged_in() {
   void* page = mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   unsigned char present = 0;
   madvise(page, 1, MADV_POPULATE_WRITE);
   mincore(page, 1, &present);
   if (present == 0) skip();  // before Linux 5.14, and under emulation
   assert_true(is_paged_in("sgemm:2000") && is_paged_in("sgemm:2000:beta=1:pad=8"));
-  assert_false(is_paged_in("sgemm:2000", true) || is_paged_in("sgemm:2000:pad=2000") || is_paged_in("ssyrk:2000"));
+  assert_true(is_paged_in("ssyrk:3001") && is_paged_in("ssyr2k:3001:upper:pad=8"));
+  assert_false(is_paged_in("sgemm:2000", true) || is_paged_in("sgemm:2000:pad=2000"));
 }
 
 }  // namespace
@@ -71,7 +85,7 @@ void only_a_new_and_dense_output_is_paged_in() {
 int main() {
   const CMUnitTest tests[] = {
       TEST(any_block_is_copied_or_added_and_nothing_else),
-      TEST(only_a_new_and_dense_output_is_paged_in),
+      TEST(only_the_pages_of_a_new_output_are_paged_in),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -8,19 +8,18 @@ namespace {
 
 constexpr Index kPiece = os::kHugePage;
 
-// Every page between its ends must hold some of the output, so that the program is left with no more than it would be.
 bool is_fresh(const Task& task) {
   const Matrix& c = task.call.c;
-  const bool dense = !task.call.is_triangle(Role::c) && c.ld >= c.rows && (c.ld - c.rows) * c.element_size < os::kPage;
+  const bool dense = c.ld >= c.rows && (c.ld - c.rows) * c.element_size < os::kPage;
   return task.where[Role::c].memory == Memory::pageable && task.count == 1 && !loads_output(task.call) && dense &&
          c.bytes() >= 2 * kPiece && os::is_untouched(c.address(c.rows / 2, c.cols / 2));
 }
 
 }  // namespace
 
-FreshOutput::FreshOutput(const Task& task, WorkerPool& pool) : pool_(pool) {
-  if (is_fresh(task)) waiting_ = task.call.c.extent();
-  end_ = waiting_.end;
+FreshOutput::FreshOutput(const Task& task, WorkerPool& pool)
+    : pool_(pool), output_(task.call.c), band_(task.call.band(Role::c)), is_triangle_(task.call.is_triangle(Role::c)) {
+  if (is_fresh(task)) waiting_ = output_.extent();
 }
 
 void FreshOutput::advance() {
@@ -31,9 +30,19 @@ void FreshOutput::advance() {
 
 // Two threads that fault on one huge page each clear a whole one.
 Index FreshOutput::end_of_piece(Index first_address) const {
-  return std::min(round_up(first_address + 1, kPiece), end_);
+  return std::min(round_up(first_address + 1, kPiece), output_.extent().end);
 }
 
-void FreshOutput::run(Index first_address) noexcept { os::populate(first_address, end_of_piece(first_address)); }
+// Only pages that hold some of the output are asked for, so that the program is left with no more than it would be.
+void FreshOutput::run(Index first_address) noexcept {
+  const Range piece{first_address, end_of_piece(first_address)};
+  if (!is_triangle_) return os::populate(piece.begin, piece.end);
+  const Index origin = output_.extent().begin, pitch = output_.ld * output_.element_size;
+  for (Index col = (piece.begin - origin) / pitch; origin + col * pitch < piece.end; ++col) {
+    const Region column = trim({{0, output_.rows}, {col, col + 1}}, band_);
+    const Range written = output_.block(column).extent().within(piece);
+    if (written.size() > 0) os::populate(written.begin, written.end);
+  }
+}
 
 }  // namespace gpublas::gpu

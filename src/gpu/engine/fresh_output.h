@@ -9,7 +9,7 @@ namespace gpublas::gpu {
 
 class FreshOutput final : Work {
  public:
-  // Has nothing to do unless the task's output is large, dense and untouched.
+  // Has nothing to do unless the task's output is large, untouched and padded by less than a page.
   FreshOutput(const Task& task, WorkerPool& pool);
   ~FreshOutput() { pool_.finish(*this); }
   FreshOutput(const FreshOutput&) = delete;
@@ -27,7 +27,9 @@ class FreshOutput final : Work {
   [[nodiscard]] Index end_of_piece(Index first_address) const;
 
   WorkerPool& pool_;
-  Index end_ = 0;
+  Matrix output_;
+  Band band_;
+  bool is_triangle_;
   Range waiting_;  // addresses
 };
 
