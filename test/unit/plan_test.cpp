@@ -100,6 +100,17 @@ void strips_widen_and_then_taper_where_the_gpu_sets_the_pace() {
   for (const gpu::ProductJob& job : jobs) assert_true(job.block.rows.size() % 256 == 0);
 }
 
+// On an H100, leads from 0.36 to 0.64 of C are forecast to tie, and the smaller ones measure slower.
+void a_near_tie_goes_to_the_larger_lead() {
+  const gpu::Task task{shape("dgemm:16384")};
+  for (const double link : {47e9, 54e9}) {
+    gpu::Resources resources = with_memory(70 * kGiB);
+    resources.rates = {.link = link, .double_flops = 52.2e12};
+    const gpu::Layout layout = gpu::product_layout(task, resources).value_or(gpu::Layout());
+    assert_true(gpu::order_product(task, layout, resources).front().block.area() > task.call.c.whole().area() / 2);
+  }
+}
+
 void too_little_memory_gives_no_plan() {
   for (const char* name : {"dgemm:5000", "dtrsm:50000"}) {
     const gpu::Task task{shape(name)};
@@ -118,6 +129,7 @@ int main() {
       TEST(downloads_begin_before_the_end),
       TEST(too_little_memory_gives_no_plan),
       TEST(strips_widen_and_then_taper_where_the_gpu_sets_the_pace),
+      TEST(a_near_tie_goes_to_the_larger_lead),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

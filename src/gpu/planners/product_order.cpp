@@ -33,8 +33,11 @@ class GrowingCorner {
   }
 
   [[nodiscard]] double seconds() const { return forecast_.seconds(); }
-  // Where the link sets the pace, the forecast is kinder to many thin strips than the host's memory is.
-  [[nodiscard]] double doubt() const { return is_compute_bound() ? 0 : 0.06 * forecast_.upload_seconds(); }
+  // Where the link sets the pace, the forecast is kinder to many thin strips than the host's memory is. Where the GPU
+  // does, several leads come close to a tie, and the smallest of them starves it if the link falls a little short.
+  [[nodiscard]] double doubt() const {
+    return is_compute_bound() ? 0.003 * seconds() : 0.06 * forecast_.upload_seconds();
+  }
   std::vector<ProductJob> take_jobs() { return std::move(jobs_); }
 
  private:
