@@ -17,6 +17,8 @@ if sanitized
   # This check alone makes inlined code many times slower to compile.
   add_project_arguments('-fno-sanitize-address-use-after-scope', '-fno-sanitize-recover=all', language: 'cpp')
 endif
+# For code that sanitizers need not watch, such as the making and checking of data, which would take most of their time.
+unwatched = sanitized ? '-fno-sanitize=all' : []
 
 toolkit_dir = get_option('toolkit_dir')
 cuda_args = fs.is_dir(toolkit_dir / 'include') ? ['-isystem', toolkit_dir / 'include'] : []

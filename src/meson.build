@@ -44,6 +44,8 @@ core_and_cpu = static_library('core_and_cpu',
   'cpu/triangular.cpp',
   os_sources,
   link_whole: kernel_sets,
+  # The time is spent in the kernels, and optimising the rest under a sanitizer takes three times as long.
+  override_options: sanitized ? 'optimization=0' : [],
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )
@@ -101,10 +103,13 @@ internals = static_library('internals',
 keep_branches = cpp.get_supported_arguments('--param=logical-op-non-short-circuit=0')
 families = []
 foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
+  # The wheels' names are the same code again.
+  checks = family.startswith('pypi') ? unwatched : []
   families += static_library('names_' + family, 'abi/lapack.cpp', 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
     family.startswith('pypi') ? [] : ['abi/auxiliary.cpp', 'abi/batch.cpp', 'abi/default_handlers.cpp'],
     # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
-    cpp_args: ['-fno-tree-slp-vectorize', keep_branches, '-DGPUBLAS_FAMILY=' + family, sanitized ? '-Dflatten=unused' : []],
+    cpp_args: ['-fno-tree-slp-vectorize', keep_branches, '-DGPUBLAS_FAMILY=' + family, checks,
+      sanitized ? '-Dflatten=unused' : []],
     override_options: sanitized ? 'optimization=0' : [],
     include_directories: private_headers,
     gnu_symbol_visibility: 'hidden',

@@ -1,5 +1,6 @@
 bench_problems = static_library('bench_problems', 'bench/case.cpp', 'bench/check.cpp', 'bench/problem.cpp',
   'bench/residual.cpp',
+  cpp_args: unwatched,
   include_directories: private_headers,
 )
 

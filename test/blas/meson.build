@@ -23,13 +23,11 @@ threaded = [
   ['batch', 'builtin'], ['gemm', 'builtin'], ['level1', 'builtin'], ['routines', 'builtin'],
   ['batch', 'simulated, three devices'], ['gemm', 'simulated, three devices'], ['memory', 'simulated, three devices'],
 ]
-# The library is what sanitizers are to watch, and making and checking the data would take most of their time.
-unwatched = sanitized ? '-fno-sanitize=all' : []
 
 suite_support = static_library('suite_support', 'placed.cpp', 'suite.cpp', 'trial.cpp',
   cpp_args: unwatched,
   dependencies: test_deps,
-  override_options: test_options + 'unity=off',  # CMocka's header must come last
+  override_options: ['optimization=2', 'unity=off'],  # CMocka's header must come last
 )
 
 foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide']

@@ -10,5 +10,5 @@ test('benchmark', command,
 )
 
 test('command',
-  executable('command_test', 'command_test.cpp', link_with: child, dependencies: test_deps, override_options: test_options),
+  executable('command_test', 'command_test.cpp', link_with: child, dependencies: test_deps, override_options: 'optimization=0'),
   env: fixture_env, depends: fixture_targets, suite: 'process', timeout: 120)

@@ -136,9 +136,10 @@ void another_process_has_filled_the_gpu() {
   play({"the_gpu_is_full_for_a_while"}, {}, 1);
 }
 
+// On a few cores, callers that spin as they wait for OpenBLAS's threads would take most of the time.
 void soak() {
   play({"mixed_calls"},
-       {"GPUBLAS_GPU_MEMORY=8M", support::kSanitized ? "OPENBLAS_NUM_THREADS=1" : "OPENBLAS_NUM_THREADS=2"});
+       {"GPUBLAS_GPU_MEMORY=8M", machine == "gpu" ? "OPENBLAS_NUM_THREADS=2" : "OPENBLAS_NUM_THREADS=1"});
 }
 
 // Each test's processes get a stand-in GPU of their own.

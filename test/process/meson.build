@@ -52,11 +52,11 @@ foreach variable, target : fixtures
   fixture_targets += target
 endforeach
 
-child = static_library('child', 'child.cpp', dependencies: test_deps, override_options: test_options)
+child = static_library('child', 'child.cpp', dependencies: test_deps, override_options: 'optimization=0')
 process_tests = {}
 foreach name : ['conduct', 'faults', 'guest', 'offload']
   process_tests += {name: executable(name + '_test', name + '_test.cpp',
-    link_with: child, dependencies: test_deps, override_options: test_options)}
+    link_with: child, dependencies: test_deps, override_options: 'optimization=0')}
 endforeach
 
 test('guest', process_tests['guest'], env: fixture_env, depends: fixture_targets, suite: 'process', timeout: 300)
@@ -73,7 +73,7 @@ foreach machine, suite : {'cpu': 'process', 'stand-in': 'standin', 'gpu': 'gpu'}
     suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600)
 endforeach
 test('faults in whole programs', process_tests['faults'],
-  env: fixture_env + on_standin, depends: [fixture_targets, standin], suite: 'standin', timeout: 300)
+  env: fixture_env + on_standin, depends: [fixture_targets, standin], suite: 'standin', timeout: 300, priority: 1)
 
 test('finding LAPACK', find_program('lapack_test.sh'),
   args: [libgpublas, files('fixtures/solve.c'), odd_blas['plain'], has_cuda ? on_standin['LD_LIBRARY_PATH'] : []],

@@ -62,9 +62,8 @@ class Random {
 
   template <class T>
   T value() {
-    std::uniform_real_distribution<double> uniform(-1, 1);
-    const double real = uniform(engine_);
-    return number<T>(real, kComplex<T> ? uniform(engine_) : 0);
+    const double real = uniform();
+    return number<T>(real, kComplex<T> ? uniform() : 0);
   }
 
   template <class T>
@@ -75,6 +74,9 @@ class Random {
   }
 
  private:
+  // From -1 to 1. The standard distribution would take longer than the calls under test.
+  double uniform() { return static_cast<double>(static_cast<std::int64_t>(engine_() >> 11)) * 0x1p-52 - 1; }
+
   std::mt19937_64 engine_;
 };
 

@@ -9,5 +9,6 @@ foreach name : ['copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'rout
     env: default_settings,
     suite: ['unit', name in ['executor', 'turns', 'worker_pool'] ? with_threads : 'sanitize'],
     timeout: 300,
+    priority: name == 'faults' ? 1 : 0,  # the longest
   )
 endforeach
