@@ -20,6 +20,13 @@ constexpr auto either(auto single, auto wide) {
 }
 #define BLAS(name) either<T>(cblas_s##name, cblas_d##name)
 
+// Under a sanitizer, working out the expected results would take longer than the calls.
+template <class T>
+[[gnu::no_sanitize("address", "thread", "undefined")]] void add_multiple(const T* x, T factor, T* y,
+                                                                         std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) y[i] += x[i] * factor;
+}
+
 template <class T>
 class Squares {
  public:
@@ -37,11 +44,8 @@ class Squares {
   // a b + beta c
   [[nodiscard]] Square multiply(const Square& a, const Square& b, T beta, Square c) const {
     for (std::size_t i = 0; i < c.size(); ++i) c[i] *= beta;
-    for (std::size_t i = 0; i < b.size(); ++i) {
-      const T* column = &a[i % order_ * order_];
-      T* sums = &c[i / order_ * order_];
-      for (std::size_t row = 0; row < order_; ++row) sums[row] += column[row] * b[i];
-    }
+    for (std::size_t i = 0; i < b.size(); ++i)
+      add_multiple(&a[i % order_ * order_], b[i], &c[i / order_ * order_], order_);
     return c;
   }
 
