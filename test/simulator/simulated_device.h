@@ -75,7 +75,7 @@ class SimulatedDevice : public gpu::Device {
   Lane& lane(gpu::Queue queue) { return lanes_[ordinal(queue)]; }
 
   Options options_;
-  std::mt19937 random_;
+  std::minstd_rand random_;
   gpu::PerQueue<Lane> lanes_;
   Blocks device_, pinned_;
   Index used_memory_ = 0, peak_memory_ = 0, kernels_ = 0, operations_ = 0, failing_operation_ = -1;

@@ -38,6 +38,13 @@ constexpr std::array kCalls{"sgemm:256",   "sgemm:512",   "sgemm:1024",  "sgemm:
                             "dtrsv:8192",  "daxpy:1e7",   "sdot:1e8",    "dgemm:4096x4096x128", "dgetrf:512",
                             "sgetrf:4096", "dpotrf:4096", "dgeqrf:1024", "dsyevd:2048",         "dgetrs:4096x4096x1"};
 
+// Parsing a name takes longer than routing the call.
+const gpu::Task& task_named(const std::string& name) {
+  static std::map<std::string, gpu::Task> tasks;
+  if (!tasks.contains(name)) tasks.emplace(name, gpu::Task{unit::shape(name)});
+  return tasks.at(name);
+}
+
 class Program {
  public:
   explicit Program(const Hardware& machine) : hardware(machine) {}
@@ -51,7 +58,7 @@ class Program {
 
   // Returns the seconds that the calls took, without their disturbances.
   double call(const std::string& name, int times = 1) {
-    const gpu::Task task{unit::shape(name)};
+    const gpu::Task& task = task_named(name);
     double total = 0;
     for (int i = 0; i < times; ++i) {
       route::Choice choice = decide(task);
@@ -98,7 +105,7 @@ void every_call_settles_on_the_faster_side() {
       for (const char* name : kCalls) program.call(name);
     }
     for (const char* name : kCalls) {
-      const auto [cpu, gpu] = program.true_seconds({unit::shape(name)});
+      const auto [cpu, gpu] = program.true_seconds(task_named(name));
       const double mean = program.call(name, 1000) / 1000;
       expect_at_most(mean / cpu, 1.05, machine, name);
       expect_at_most(mean / gpu, 1.12, machine, name);
@@ -111,7 +118,7 @@ void learning_costs_little() {
     for (const char* name : kCalls) {
       Program program(machine);
       const double mean = program.call(name, 100) / 100;
-      expect_at_most(mean / program.true_seconds({unit::shape(name)}).cpu, 1.08, machine, name);
+      expect_at_most(mean / program.true_seconds(task_named(name)).cpu, 1.08, machine, name);
     }
   }
 }
@@ -151,7 +158,7 @@ void the_router_follows_a_gpu_that_becomes_busy_and_free() {
   for (const double slowness : {1, 20, 1}) {
     program.hardware.gpu_slowness = slowness;
     program.call("dgemm:1024", 3000);
-    const auto [cpu, gpu] = program.true_seconds({unit::shape("dgemm:1024")});
+    const auto [cpu, gpu] = program.true_seconds(task_named("dgemm:1024"));
     expect_at_most(program.call("dgemm:1024", 1000) / 1000 / std::min(cpu, gpu), 1.03, program.hardware, "dgemm:1024");
   }
 }
@@ -165,7 +172,7 @@ void timings_carry_over_to_other_sizes() {
     for (int order = 16384; order > 256; order -= 128) {
       const std::string name = "dgemm:" + std::to_string(order) + "x" + std::to_string(order) + "x128";
       spent += program.call(name);
-      on_cpu += program.true_seconds({unit::shape(name)}).cpu;
+      on_cpu += program.true_seconds(task_named(name)).cpu;
     }
     expect_at_most(spent / on_cpu, 1.08, machine, "shrinking updates");
   }
