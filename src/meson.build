@@ -15,8 +15,15 @@ if host_machine.cpu_family() == 'x86_64'
     'Avx512': ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mfma', '-mtune=skylake-avx512'],
   }
 endif
+# The sets are one source and slow to compile. Bounds are checked at both extremes of width, and races at one.
+left_out = {'none': [], 'thread': ['Avx2', 'Avx512']}.get(get_option('b_sanitize'), ['Avx2'])
 kernel_sets = []
+substitutes = []
 foreach name, flags : instruction_sets
+  if name in left_out
+    substitutes += ['-Dk@0@Kernels=kPortableKernels'.format(name), '-Wno-redundant-decls']
+    continue
+  endif
   # Checks for undefined behaviour take long to compile, and one build of this source is enough for them.
   checks = sanitized and name != 'Portable' ? '-fno-sanitize=undefined' : []
   kernel_sets += static_library('kernels_' + name.to_lower(), 'cpu/simd/kernel_set.cpp',
@@ -44,6 +51,7 @@ core_and_cpu = static_library('core_and_cpu',
   'cpu/triangular.cpp',
   os_sources,
   link_whole: kernel_sets,
+  cpp_args: substitutes,
   # The time is spent in the kernels, and optimising the rest under a sanitizer takes three times as long.
   override_options: sanitized ? 'optimization=0' : [],
   include_directories: private_headers,
