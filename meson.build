@@ -7,7 +7,7 @@ project('gpublas', 'c', 'cpp',
 cpp = meson.get_compiler('cpp')
 fs = import('fs')
 on_linux = host_machine.system() == 'linux'
-add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', language: 'cpp')
+add_project_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', '-Wredundant-decls', language: 'cpp')
 if host_machine.cpu_family() == 'x86_64'
   # With its generic tuning, GCC fills a Call with `rep stos`, which takes longer than a small call's arithmetic.
   add_project_arguments('-mtune=skylake', language: 'cpp')
