@@ -88,16 +88,20 @@ internals = static_library('internals',
   'host/gate.cpp',
   'host/host_blas.cpp',
   'host/lapack.cpp',
+  'host/link.cpp',
   'host/probe.cpp',
+  'host/threads.cpp',
   'route/call_log.cpp',
   'route/choice/cost_model.cpp',
   'route/choice/router.cpp',
   'route/dispatch.cpp',
+  'route/on_cpu.cpp',
   'route/shared_gpu/device_choice.cpp',
   'route/shared_gpu/exit_hook.cpp',
   'route/shared_gpu/lease.cpp',
   'route/shared_gpu/memory.cpp',
   'route/shared_gpu/offer.cpp',
+  'route/shared_gpu/right_of_way.cpp',
   'route/shared_gpu/turns.cpp',
   'route/shortcut.cpp',
   'route/through_host.cpp',
@@ -125,6 +129,7 @@ foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
 endforeach
 
 entry_points = static_library('entry_points', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
+  has_stubs ? ['abi/arrival.cpp', 'abi/links.cpp', stub_sources] : [],
   link_whole: families,
   cpp_args: version_arg,
   include_directories: private_headers,
@@ -137,6 +142,7 @@ cuda_sources = [
   'gpu/cuda/description.cpp',
   'gpu/cuda/kernels.cpp',
   'gpu/cuda/program_memory.cpp',
+  'gpu/cuda/program_work.cpp',
   'gpu/cuda/solver.cpp',
   'gpu/cuda/toolkit.cpp',
 ]
@@ -155,3 +161,6 @@ libgpublas = shared_library('gpublas',
 )
 
 subdir('cli')
+if on_linux
+  subdir('gpublas-python')
+endif

@@ -418,10 +418,23 @@ void xerbla_(const char* routine, const int* position, size_t routine_length);
 void xerbla_array_(const char* routine, const int* routine_length, const int* position);
 
 /* Whether two letters are the same, whatever their case. */
+#ifndef LAPACK_lsame
 int lsame_(const char* first, const char* second);
+#endif
 
 #ifdef __cplusplus
 }
+#endif
+
+/* lapacke.h declares lsame_ with more arguments. If it comes later, its form gets another name for the same symbol. */
+#if !defined(LAPACK_lsame) && defined(__PRAGMA_REDEFINE_EXTNAME) && \
+    (!defined(__cplusplus) || __cplusplus >= 201103L) && (defined(__cplusplus) || __STDC_VERSION__ >= 199901L)
+#pragma redefine_extname gpublas_lsame_with_lengths lsame_
+#define GPUBLAS_SEVENTH(a, b, c, d, e, f, seventh, ...) seventh
+#define lsame_(...)                                                                                                \
+  GPUBLAS_SEVENTH(__VA_ARGS__, gpublas_lsame_with_lengths, gpublas_lsame_with_lengths, gpublas_lsame_with_lengths, \
+                  gpublas_lsame_with_lengths, lsame_, ~)                                                           \
+  (__VA_ARGS__)
 #endif
 
 #endif

@@ -6,6 +6,9 @@
 /* The info of a call that did nothing because no host LAPACK could serve it. */
 #define GPUBLAS_NO_LAPACK (-1000)
 
+/* lapack.h, which lapacke.h includes, declares them all with other types. */
+#ifndef LAPACK_dgetrf
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -96,4 +99,5 @@ void zheevd_(const char* jobz, const char* uplo, const int* n, void* a, const in
 }
 #endif
 
+#endif
 #endif

@@ -42,9 +42,11 @@ gpublas_mode gpublas_get_mode(void);
    there is no usable GPU or the mode is GPUBLAS_MODE_CPU. */
 int gpublas_warm_up(void);
 
-/* How many threads a call on the CPU may use: ours, and the host's if that is OpenBLAS. A count below one, or above
-   the default (see GPUBLAS_THREADS), restores the default. */
+/* Lowers the threads that a call may use: ours, and those of every host BLAS, also one that is loaded later. A count
+   below one restores what each had. None is raised above its default (see GPUBLAS_THREADS). */
 void gpublas_set_num_threads(int count);
+/* The same for ours alone, for a tool that sets each library's threads itself. */
+void gpublas_set_own_threads(int count);
 int gpublas_get_num_threads(void);
 
 /* Host memory that is page-locked, so that the GPU reads and writes it with no copy by the CPU. It is ordinary memory

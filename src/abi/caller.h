@@ -21,21 +21,38 @@ class Caller {
 
   // A caller for which a routine changes nothing and reports nothing, but sets `twin` if the host's function of the
   // same name may take over. Inlined, such a rehearsal leaves only the comparisons.
-  [[nodiscard]] Caller rehearsing(void*& twin) const {
+  [[nodiscard]] Caller rehearsing(host::Link& link, void*& twin) const {
     Caller copy = *this;
+    copy.link_ = &link;
     copy.twin_ = &twin;
     return copy;
   }
   [[nodiscard]] bool rehearses() const { return twin_ != nullptr; }
-  [[nodiscard]] Family family() const { return family_; }
 
-  void dispatch(Call& call) const {
-    call.family = family_;
-    if (!rehearses()) return route::dispatch(call);
-    *twin_ = route::forward(call, is_cblas_ ? host::Form::cblas : host::Form::fortran);
+  [[nodiscard]] Caller in_earnest(host::Link& link, route::Replay& replay) const {
+    Caller copy = *this;
+    copy.link_ = &link;
+    copy.replay_ = &replay;
+    return copy;
   }
-  void scale_output(const Call& call) const {
-    if (!rehearses()) route::scale_output(call);
+  // Whether the caller's own library has served the call, and given its results.
+  [[nodiscard]] bool was_replayed() const { return replay_->is_done(); }
+
+  // Gives the call its host. The result is null unless that is the caller's own library.
+  route::Replay* bind(Call& call) const {
+    call.family = family_;
+    call.host = &link_->host_for(call);
+    return call.host->is_callers_own() ? replay_ : nullptr;
+  }
+  void dispatch(Call& call) const {
+    if (!rehearses()) return route::dispatch(call, bind(call));
+    call.family = family_;
+    *twin_ = route::forward(call, *link_);
+  }
+  void scale_output(Call call) const {
+    if (rehearses()) return;
+    call.host = link_->host;
+    route::scale_output(call);
   }
 
   // A row-major matrix is its transpose in column-major, and these give the column-major view.
@@ -67,8 +84,10 @@ class Caller {
   // An empty call is never forwarded, so a rehearsal may take every size to be positive.
   Caller& size(int position, Index size) { return require(position, size >= (rehearses() ? 1 : 0)); }
   Caller& increment(int position, const Matrix& vector) { return require(position, vector.ld != 0); }
-  Caller& leading(int position, const Matrix& matrix) {
-    return require(position, matrix.ld >= (rehearses() ? matrix.rows : std::max<Index>(1, matrix.rows)));
+  // Netlib asks for at least 1 even without rows. Other BLAS libraries take 0 then, but no LAPACK does.
+  Caller& leading(int position, const Matrix& matrix) { return require(position, matrix.ld >= matrix.rows); }
+  Caller& lapack_leading(int position, const Matrix& matrix) {
+    return leading(position, matrix).require(position, rehearses() || matrix.ld >= 1);
   }
 
   // 0 if there is none.
@@ -80,7 +99,7 @@ class Caller {
     if (first_bad_ == kNone) [[likely]] {
       return true;
     }
-    if (!rehearses()) report_bad_argument(family_, routine_, is_cblas_, first_bad_ + layout_arguments_);
+    if (!rehearses()) report_bad_argument(family_of(link_->name), routine_, is_cblas_, first_bad_ + layout_arguments_);
     return false;
   }
 
@@ -91,7 +110,9 @@ class Caller {
       : routine_(routine), family_(family), is_cblas_(is_cblas), layout_arguments_(layout_arguments), layout_(layout) {}
 
   const char* routine_;
+  host::Link* link_ = nullptr;
   void** twin_ = nullptr;
+  route::Replay* replay_ = nullptr;
   Family family_;
   bool is_cblas_;
   std::int8_t layout_arguments_;

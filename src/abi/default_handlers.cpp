@@ -26,4 +26,5 @@ void GPUBLAS_CBLAS_NAME(xerbla)(Integer position, const char* routine, const cha
   va_end(arguments);
   handler(position, routine, "%s", detail.data());
 }
-GPUBLAS_CBLAS_ALIAS(xerbla)
+// The handlers have no stubs: they are the same for all callers.
+GPUBLAS_FOR(GPUBLAS_ALIAS_, GPUBLAS_FAMILY)(GPUBLAS_PLAIN_ALIAS, xerbla)

@@ -6,6 +6,7 @@
 
 #include "abi/caller.h"
 #include "abi/names.h"
+#include "os/stubs.h"
 
 namespace gpublas::abi {
 inline namespace GPUBLAS_FAMILY {
@@ -22,6 +23,27 @@ struct Signature<R(Parameters...)> {
 };
 
 }  // namespace GPUBLAS_FAMILY
+
+// `on_twin` makes the call again with the arguments as they came, and `serve` is our own way.
+template <class Result, class OnTwin, class Serve>
+Result serve_in_full(host::Link& link, const Caller& caller, OnTwin on_twin, Serve serve) {
+  std::conditional_t<std::is_void_v<Result>, bool, Result> answer{};
+  const auto again = [&] {
+    if constexpr (std::is_void_v<Result>) {
+      on_twin();
+    } else {
+      answer = on_twin();
+    }
+  };
+  route::Replay replay(again);
+  if constexpr (std::is_void_v<Result>) {
+    serve(caller.in_earnest(link, replay));
+  } else {
+    const Result ours = serve(caller.in_earnest(link, replay));
+    return replay.is_done() ? answer : ours;
+  }
+}
+
 }  // namespace gpublas::abi
 
 // m(f, 0), m(f, 1), ...
@@ -60,26 +82,51 @@ struct Signature<R(Parameters...)> {
 #define GPUBLAS_OPAQUE gnu::noinline
 #endif
 
+#define GPUBLAS_TEXT_OF(symbol) GPUBLAS_QUOTE(symbol)
+#define GPUBLAS_QUOTE(symbol) #symbol
+#define GPUBLAS_UNPACK(...) __VA_ARGS__
+
+// GPUBLAS_DEFINE begins the definition of the symbol's body, in which GPUBLAS_LINK is the Link of its caller.
+#if GPUBLAS_HAS_STUBS
+#define GPUBLAS_BODY(symbol) GPUBLAS_FOR(body_of_, symbol)
+#define GPUBLAS_DECLARE(symbol) GPUBLAS_STUB(GPUBLAS_TEXT_OF(symbol), GPUBLAS_TEXT_OF(GPUBLAS_BODY(symbol)))
+#define GPUBLAS_DEFINE extern "C" [[gnu::used]]
+#define GPUBLAS_LINK(symbol) (*static_cast<gpublas::host::Link*>(gpublas::os::gpublas_entered_with))
+#define GPUBLAS_ALIAS(alias, symbol) GPUBLAS_STUB(#alias, GPUBLAS_TEXT_OF(GPUBLAS_BODY(symbol)))
+#else
+#define GPUBLAS_BODY(symbol) symbol
+#define GPUBLAS_DECLARE(symbol) \
+  static constinit gpublas::host::Link GPUBLAS_LINK(symbol){.name = GPUBLAS_TEXT_OF(symbol)};
+#define GPUBLAS_DEFINE extern "C" [[gnu::visibility("default")]]
+#define GPUBLAS_LINK(symbol) GPUBLAS_FOR(link_of_, symbol)
+#define GPUBLAS_ALIAS GPUBLAS_PLAIN_ALIAS
+#endif
+
+#define GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call)                                     \
+  gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                                       \
+  return serve_in_full<Result>(                                                                           \
+      link, make_caller, [&] { return link.call_twin<Result>(link.original, GPUBLAS_UNPACK arguments); }, \
+      [&](const Caller& caller) { return call; });
+
 // Two ways to define `symbol` as the expression `call`, which uses a `caller`. The first rehearses the call, and hands
 // it to the host's function if it can: that adds a few nanoseconds to a small call, where building a Call adds thirty.
-#define GPUBLAS_FORWARDING(symbol, ...) \
-  GPUBLAS_FORWARDING_TO(reinterpret_cast<decltype(&symbol)>(twin), symbol, __VA_ARGS__)
-#define GPUBLAS_FORWARDING_TO(host_function, symbol, Result, parameters, arguments, make_caller, call)           \
-  [[GPUBLAS_OPAQUE]] static Result GPUBLAS_FOR(in_full_, symbol) parameters {                                    \
-    const Caller caller = make_caller;                                                                           \
-    return call;                                                                                                 \
-  }                                                                                                              \
-  GPUBLAS_EXPORT [[gnu::flatten]] Result symbol parameters {                                                     \
-    void* twin = nullptr;                                                                                        \
-    const Caller caller = make_caller.rehearsing(twin);                                                          \
-    call;                                                                                                        \
-    return gpublas::route::forward_or(                                                                           \
-        twin, [&] { return host_function arguments; }, [&] { return GPUBLAS_FOR(in_full_, symbol) arguments; }); \
+#define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call)                                   \
+  GPUBLAS_DECLARE(symbol)                                                                                              \
+  [[GPUBLAS_OPAQUE]] static Result GPUBLAS_FOR(in_full_, symbol)                                                       \
+      parameters{GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call)} GPUBLAS_DEFINE [[gnu::flatten]] Result \
+      GPUBLAS_BODY(symbol) parameters {                                                                                \
+    gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                                                  \
+    void* twin = nullptr;                                                                                              \
+    const Caller caller = make_caller.rehearsing(link, twin);                                                          \
+    call;                                                                                                              \
+    return gpublas::route::forward_or(                                                                                 \
+        link, twin, [&] { return link.call_twin<Result>(twin, GPUBLAS_UNPACK arguments); },                            \
+        [&] { return GPUBLAS_FOR(in_full_, symbol) arguments; });                                                      \
   }
 #define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call) \
-  GPUBLAS_EXPORT Result symbol parameters {                                      \
-    [[maybe_unused]] const Caller caller = make_caller;                          \
-    return call;                                                                 \
+  GPUBLAS_DECLARE(symbol)                                                        \
+  GPUBLAS_DEFINE Result GPUBLAS_BODY(symbol) parameters {                        \
+    GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call)                \
   }
 
 // The CBLAS and Fortran names of a Level 2 or 3 routine that has `count` arguments in Fortran.

@@ -6,7 +6,7 @@
 #include "core/message.h"
 #include "core/settings.h"
 #include "cpu/parallel.h"
-#include "host/discovery.h"
+#include "host/threads.h"
 #include "route/shared_gpu/offer.h"
 #include "route/shortcut.h"
 
@@ -36,12 +36,9 @@ int gpublas_warm_up() { return gpublas::route::shared_gpu::warm_up() ? 1 : 0; }
 
 void gpublas_set_num_threads(int count) {
   gpublas::cpu::limit_threads(count);
-  gpublas::host::host_blas(gpublas::Family::plain);
-  gpublas::host::visit_when_open([] {
-    for (const gpublas::Family family : gpublas::kFamilies) {
-      if (const auto* blas = gpublas::host::known_host_blas(family)) blas->set_threads(gpublas::cpu::most_threads());
-    }
-  });
+  gpublas::host::limit_threads(count > 0 ? gpublas::cpu::most_threads() : 0);
 }
+
+void gpublas_set_own_threads(int count) { gpublas::cpu::limit_threads(count); }
 
 int gpublas_get_num_threads() { return gpublas::cpu::most_threads(); }

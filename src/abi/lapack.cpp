@@ -30,8 +30,13 @@ void submit_lapack(Caller& caller, Call& call, Workspace work, Integer* info) {
   int result = 0;
   work.info = &result;
   call.work = &work;
-  call.family = kFamily;
-  has_arithmetic&& host::has_lapack(call) ? caller.dispatch(call) : host::run_lapack(call);
+  route::Replay* replay = caller.bind(call);
+  if (has_arithmetic && (replay != nullptr || host::has_lapack(call))) {
+    route::dispatch(call, replay);
+  } else {
+    route::run_on_cpu(call, replay);
+  }
+  if (caller.was_replayed()) return;
   *info = result;
   if (!has_arithmetic || result != 0 || work.numbers.data == nullptr) return;
   // LAPACK leaves the best lengths in the workspaces, which the GPU cannot know.
@@ -56,7 +61,7 @@ template <class T>
 void getrf(Caller caller, Size m, Size n, Out a, Size lda, Integer* ipiv, Integer* info) {
   Call call = on_matrix<T, Routine::getrf>(caller, m, n, a, lda);
   call.b = array_of<Integer>(ipiv, std::min(*m, *n));
-  submit_lapack(caller.size(1, *m).size(2, *n).leading(4, call.a), call, {}, info);
+  submit_lapack(caller.size(1, *m).size(2, *n).lapack_leading(4, call.a), call, {}, info);
 }
 
 template <class T, Routine R = Routine::getrs>
@@ -68,7 +73,7 @@ void getrs(Caller caller, const char* trans, Size n, Size nrhs, In a, Size lda, 
   call.b = array_of<Integer>(ipiv, *n);
   call.c = caller.matrix<T>(b, *n, *nrhs, *ldb);
   caller.trans(1, decode(trans)).require(1, decode(trans) != 'R').size(2 - kShift, *n).size(3 - kShift, *nrhs);
-  submit_lapack(caller.leading(5 - kShift, call.a).leading(8 - kShift, call.c), call, {}, info);
+  submit_lapack(caller.lapack_leading(5 - kShift, call.a).lapack_leading(8 - kShift, call.c), call, {}, info);
 }
 
 template <class T>
@@ -79,14 +84,14 @@ void gesv(Caller caller, Size n, Size nrhs, Out a, Size lda, Integer* ipiv, Out 
 template <class T>
 void potrf(Caller caller, const char* uplo, Size n, Out a, Size lda, Integer* info) {
   Call call = on_triangle<T, Routine::potrf>(caller, 1, uplo, n, a, lda);
-  submit_lapack(caller.leading(4, call.a), call, {}, info);
+  submit_lapack(caller.lapack_leading(4, call.a), call, {}, info);
 }
 
 template <class T, Routine R = Routine::potrs>
 void potrs(Caller caller, const char* uplo, Size n, Size nrhs, In a, Size lda, Out b, Size ldb, Integer* info) {
   Call call = on_triangle<T, R>(caller, 1, uplo, n, a, lda);
   call.c = caller.matrix<T>(b, *n, *nrhs, *ldb);
-  submit_lapack(caller.size(3, *nrhs).leading(5, call.a).leading(7, call.c), call, {}, info);
+  submit_lapack(caller.size(3, *nrhs).lapack_leading(5, call.a).lapack_leading(7, call.c), call, {}, info);
 }
 
 template <class T>
@@ -98,8 +103,8 @@ template <class T>
 void geqrf(Caller caller, Size m, Size n, Out a, Size lda, Out tau, Out work, Size lwork, Integer* info) {
   Call call = on_matrix<T, Routine::geqrf>(caller, m, n, a, lda);
   call.b = array_of<T>(tau, std::min(*m, *n));
-  caller.size(1, *m).size(2, *n).leading(4, call.a).require(7,
-                                                            *lwork == -1 || (*lwork > 0 && (*lwork >= *n || *m == 0)));
+  caller.size(1, *m).size(2, *n).lapack_leading(4, call.a).require(
+      7, *lwork == -1 || (*lwork > 0 && (*lwork >= *n || *m == 0)));
   submit_lapack(caller, call, {array_of<T>(work, *lwork)}, info);
 }
 
@@ -108,7 +113,7 @@ void orgqr(Caller caller, Size m, Size n, Size k, Out a, Size lda, In tau, Out w
   Call call = on_matrix<T, Routine::orgqr>(caller, m, n, a, lda);
   call.uplo = Uplo::lower;
   call.b = array_of<T>(tau, *k);
-  caller.size(1, *m).size(2, *n).require(2, *n <= *m).require(3, *k >= 0 && *k <= *n).leading(5, call.a);
+  caller.size(1, *m).size(2, *n).require(2, *n <= *m).require(3, *k >= 0 && *k <= *n).lapack_leading(5, call.a);
   caller.require(8, *lwork == -1 || *lwork >= std::max<Integer>(1, *n));
   submit_lapack(caller, call, {array_of<T>(work, *lwork)}, info);
 }
@@ -135,7 +140,7 @@ void heevd(Caller caller, const char* jobz, const char* uplo, Size n, Out a, Siz
     check(8, lwork, vectors ? Terms{1, 6, 2} : Terms{1, 2, 0});
   }
   check(kComplex<T> ? 12 : 10, liwork, vectors ? Terms{3, 5, 0} : Terms{1, 0, 0});
-  submit_lapack(caller.either(1, decode(jobz), 'V', 'N').leading(5, call.a), call, given, info);
+  submit_lapack(caller.either(1, decode(jobz), 'V', 'N').lapack_leading(5, call.a), call, given, info);
 }
 
 template <class T>
@@ -145,20 +150,13 @@ void syevd(Caller caller, const char* jobz, const char* uplo, Size n, Out a, Siz
   heevd<T>(caller, jobz, uplo, n, a, lda, w, work, lwork, nullptr, &none, iwork, liwork, info);
 }
 
-// Even OpenBLAS's LAPACK is mostly Fortran, whose code may use the places of the hidden string lengths.
-auto with_lengths(void* function) {
-  return [function](auto... arguments) {
-    reinterpret_cast<void (*)(decltype(arguments)..., std::size_t, std::size_t)>(function)(arguments..., 1, 1);
-  };
-}
-
 }  // namespace
 }  // namespace gpublas::abi
 
-#define GPUBLAS_LAPACK(name, implementation, count)                                                                 \
-  GPUBLAS_FORWARDING_TO(with_lengths(twin), GPUBLAS_FORTRAN_NAME(name), void, (GPUBLAS_PARAMETERS(name##_, count)), \
-                        (GPUBLAS_UNDECODED(count)), Caller::fortran(kFamily, #name),                                \
-                        implementation(caller, GPUBLAS_UNDECODED(count)))
+#define GPUBLAS_LAPACK(name, implementation, count)                                          \
+  GPUBLAS_FORWARDING(GPUBLAS_FORTRAN_NAME(name), void, (GPUBLAS_PARAMETERS(name##_, count)), \
+                     (GPUBLAS_UNDECODED(count)), Caller::fortran(kFamily, #name),            \
+                     implementation(caller, GPUBLAS_UNDECODED(count)))
 
 using namespace gpublas::abi;
 

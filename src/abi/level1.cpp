@@ -1,5 +1,6 @@
 // Level 1 has no invalid arguments: a count below one is an empty vector.
 #include <bit>
+#include <cstring>
 
 #include "abi/entry.h"
 #include "cpu/rotations.h"
@@ -140,21 +141,9 @@ CBLAS_INDEX from_zero(Integer position) { return position > 0 ? static_cast<CBLA
 gpublas_complex_float to_c(Complex z) { return std::bit_cast<gpublas_complex_float>(z); }
 gpublas_complex_double to_c(DoubleComplex z) { return std::bit_cast<gpublas_complex_double>(z); }
 
-// No host's way of returning a complex number is trusted, so its CBLAS subroutine stands in for the function.
-template <auto Dot>
-[[gnu::flatten]] auto complex_dot(Caller caller, Index n, In x, Index incx, In y, Index incy) {
-  void* twin = nullptr;
-  auto result = Dot(Caller::cblas(kFamily).rehearsing(twin), n, x, incx, y, incy);
-  const auto on_host = [&] {
-    reinterpret_cast<void (*)(Index, In, Index, In, Index, Out)>(twin)(n, x, incx, y, incy, &result);
-    return result;
-  };
-  return route::forward_or(twin, on_host, [&] { return Dot(caller, n, x, incx, y, incy); });
-}
-
 template <class T>
 void store(Caller caller, T value, Out result) {
-  if (!caller.rehearses()) *static_cast<T*>(result) = value;
+  if (!caller.rehearses() && !caller.was_replayed()) *static_cast<T*>(result) = value;
 }
 
 }  // namespace
@@ -181,6 +170,25 @@ void store(Caller caller, T value, Out result) {
 #define GPUBLAS_AS_SUBROUTINE(name, implementation, count)
 #endif
 
+// The bodies for callers that expect a float as a double, or a complex number through a first argument.
+#if GPUBLAS_HAS_STUBS && GPUBLAS_WHOLE_BLAS
+#define GPUBLAS_FOREIGN_BODY(symbol, Result)                                                                  \
+  GPUBLAS_LAY_OUT_STUB("", GPUBLAS_TEXT_OF(symbol) "foreign", GPUBLAS_TEXT_OF(GPUBLAS_FOR(foreign_, symbol))) \
+  GPUBLAS_DEFINE Result GPUBLAS_FOR(foreign_, symbol)
+#define GPUBLAS_AS_DOUBLE(name, count)                                                           \
+  GPUBLAS_FOREIGN_BODY(GPUBLAS_FORTRAN_NAME(name), double)(GPUBLAS_PARAMETERS(name##_, count)) { \
+    return GPUBLAS_BODY(GPUBLAS_FORTRAN_NAME(name))(GPUBLAS_UNDECODED(count));                   \
+  }
+#define GPUBLAS_BY_FIRST_ARGUMENT(name, count)                                                            \
+  GPUBLAS_FOREIGN_BODY(GPUBLAS_FORTRAN_NAME(name), Out)(Out result, GPUBLAS_PARAMETERS(name##_, count)) { \
+    const auto value = GPUBLAS_BODY(GPUBLAS_FORTRAN_NAME(name))(GPUBLAS_UNDECODED(count));                \
+    return std::memcpy(result, &value, sizeof value);                                                     \
+  }
+#else
+#define GPUBLAS_AS_DOUBLE(name, count)
+#define GPUBLAS_BY_FIRST_ARGUMENT(name, count)
+#endif
+
 #define GPUBLAS_SUBROUTINE(name, implementation, count) \
   GPUBLAS_BOTH(GPUBLAS_FORWARDING, name, , , implementation, count)
 #define GPUBLAS_POSITION(name, implementation, count) \
@@ -192,9 +200,12 @@ void store(Caller caller, T value, Out result) {
   GPUBLAS_INTO_LAST(GPUBLAS_FORWARDING, GPUBLAS_CBLAS_NAME(name##_sub), cblas_##name##_sub, cblas, implementation, \
                     count)                                                                                         \
   GPUBLAS_CBLAS_ALIAS(name##_sub)                                                                                  \
-  GPUBLAS_BOTH(GPUBLAS_DIRECT, name, to_c, to_c, complex_dot<implementation>, count)                               \
+  GPUBLAS_RETURNING(GPUBLAS_FORWARDING, GPUBLAS_FORTRAN_NAME(name), name##_, fortran, to_c, implementation, count) \
+  GPUBLAS_RETURNING(GPUBLAS_DIRECT, GPUBLAS_CBLAS_NAME(name), cblas_##name, cblas, to_c, implementation, count)    \
+  GPUBLAS_CBLAS_ALIAS(name)                                                                                        \
+  GPUBLAS_BY_FIRST_ARGUMENT(name, count)                                                                           \
   GPUBLAS_AS_SUBROUTINE(name, implementation, count)
-// Those that no host is asked to do.
+// Those that no host is asked to do, except the caller's own.
 #define GPUBLAS_OWN_SUBROUTINE(name, implementation, count) \
   GPUBLAS_BOTH(GPUBLAS_DIRECT, name, , , implementation, count)
 #define GPUBLAS_OWN_FUNCTION(name, implementation, count) \
@@ -228,6 +239,7 @@ GPUBLAS_SUBROUTINE(zswap, swap<DoubleComplex>, 5)
 
 GPUBLAS_FUNCTION(sdot, dot<float>, 5)
 GPUBLAS_FUNCTION(ddot, dot<double>, 5)
+GPUBLAS_AS_DOUBLE(sdot, 5)
 
 GPUBLAS_COMPLEX_FUNCTION(cdotu, dot<Complex>, 5)
 GPUBLAS_COMPLEX_FUNCTION(zdotu, dot<DoubleComplex>, 5)
@@ -239,11 +251,15 @@ GPUBLAS_FUNCTION(snrm2, nrm2<float>, 3)
 GPUBLAS_FUNCTION(dnrm2, nrm2<double>, 3)
 GPUBLAS_FUNCTION(scnrm2, nrm2<Complex>, 3)
 GPUBLAS_FUNCTION(dznrm2, nrm2<DoubleComplex>, 3)
+GPUBLAS_AS_DOUBLE(snrm2, 3)
+GPUBLAS_AS_DOUBLE(scnrm2, 3)
 
 GPUBLAS_FUNCTION(sasum, asum<float>, 3)
 GPUBLAS_FUNCTION(dasum, asum<double>, 3)
 GPUBLAS_FUNCTION(scasum, asum<Complex>, 3)
 GPUBLAS_FUNCTION(dzasum, asum<DoubleComplex>, 3)
+GPUBLAS_AS_DOUBLE(sasum, 3)
+GPUBLAS_AS_DOUBLE(scasum, 3)
 
 GPUBLAS_POSITION(isamax, iamax<float>, 3)
 GPUBLAS_POSITION(idamax, iamax<double>, 3)
@@ -276,9 +292,11 @@ GPUBLAS_SUBROUTINE(zaxpby, axpby<DoubleComplex>, 7)
 GPUBLAS_OWN_FUNCTION(dsdot, dsdot, 5)
 
 GPUBLAS_OWN_FUNCTION(sdsdot, sdsdot, 6)
+GPUBLAS_AS_DOUBLE(sdsdot, 6)
 
 GPUBLAS_OWN_FUNCTION(scabs1, cabs1<Complex>, 1)
 GPUBLAS_OWN_FUNCTION(dcabs1, cabs1<DoubleComplex>, 1)
+GPUBLAS_AS_DOUBLE(scabs1, 1)
 
 GPUBLAS_OWN_SUBROUTINE(srotg, rotg<float>, 4)
 GPUBLAS_OWN_SUBROUTINE(drotg, rotg<double>, 4)

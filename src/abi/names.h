@@ -18,11 +18,10 @@
 #define GPUBLAS_CBLAS_pypi_wide(name) scipy_cblas_##name##64_
 
 // OpenBLAS spells the wide CBLAS names without Netlib's first underscore.
-#define GPUBLAS_ALIAS_plain(name)
-#define GPUBLAS_ALIAS_wide(name) \
-  GPUBLAS_EXPORT [[gnu::alias("cblas_" #name "_64")]] decltype(cblas_##name##_64) cblas_##name##64_;
-#define GPUBLAS_ALIAS_pypi(name)
-#define GPUBLAS_ALIAS_pypi_wide(name)
+#define GPUBLAS_ALIAS_plain(define, name)
+#define GPUBLAS_ALIAS_wide(define, name) define(cblas_##name##64_, cblas_##name##_64)
+#define GPUBLAS_ALIAS_pypi(define, name)
+#define GPUBLAS_ALIAS_pypi_wide(define, name)
 
 // A wheel keeps the routines that we cannot speed up to itself.
 #define GPUBLAS_WHOLE_plain 1
@@ -36,10 +35,11 @@
 
 #define GPUBLAS_FORTRAN_NAME(name) GPUBLAS_FOR(GPUBLAS_FORTRAN_, GPUBLAS_FAMILY)(name)
 #define GPUBLAS_CBLAS_NAME(name) GPUBLAS_FOR(GPUBLAS_CBLAS_, GPUBLAS_FAMILY)(name)
-#define GPUBLAS_CBLAS_ALIAS(name) GPUBLAS_FOR(GPUBLAS_ALIAS_, GPUBLAS_FAMILY)(name)
+#define GPUBLAS_CBLAS_ALIAS(name) GPUBLAS_FOR(GPUBLAS_ALIAS_, GPUBLAS_FAMILY)(GPUBLAS_ALIAS, name)
 #define GPUBLAS_WHOLE_BLAS GPUBLAS_FOR(GPUBLAS_WHOLE_, GPUBLAS_FAMILY)
 
-#define GPUBLAS_EXPORT extern "C" [[gnu::visibility("default")]]
+#define GPUBLAS_PLAIN_ALIAS(other, symbol) \
+  extern "C" [[gnu::visibility("default"), gnu::alias(#symbol)]] decltype(symbol) other;
 
 // Whatever depends on the family is in a namespace of its name, since all four end up in one library.
 namespace gpublas::abi {

@@ -28,8 +28,10 @@ void report_bad_argument(Family family, const char* routine, bool is_cblas, int 
   for (char& letter : name) letter = is_cblas ? letter : upper_case(letter);
   const std::size_t length = std::strlen(name.data());
   if (is_pypi(family)) return pass_on_or_print(family, name.data(), position, length);
+  // The handler may have 64-bit integers under either name.
   const Index wide_position = position;
-  is_wide(family) ? xerbla_64_(name.data(), &wide_position, length) : xerbla_(name.data(), &position, length);
+  if (is_wide(family)) return xerbla_64_(name.data(), &wide_position, length);
+  xerbla_(name.data(), reinterpret_cast<const int*>(&wide_position), length);
 }
 
 // A handler that ours does not hide has had its turn, and may be what called us. A BLAS's or

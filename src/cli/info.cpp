@@ -9,6 +9,7 @@
 #include "cli/own_library.h"
 #include "core/settings.h"
 #include "gpu/device.h"
+#include "host/lapack.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/offer.h"
 
@@ -32,19 +33,21 @@ std::string rounded(double value, const char* unit) {
 }
 
 std::string describe_host() {
-  const host::HostBlas& blas = host::host_blas(Family::plain);
+  const host::HostBlas& blas = host::host_of({});
   if (blas.path() == nullptr) return "none: the built-in kernels serve";
   if (blas.function(Routine::gemm, Precision::d) == nullptr)
     return blas.path() + std::string(", outrun by the built-in kernels");
-  return blas.path() + (blas.threads() > 0 ? ", " + std::to_string(blas.threads()) + " threads" : "");
+  const int threads = blas.threads().count();
+  return blas.path() + (threads > 0 ? ", " + std::to_string(threads) + " threads" : "");
 }
 
 std::string describe_lapack() {
-  const bool found = host::has_lapack({.routine = Routine::getrf, .precision = Precision::d});
-  return found ? host::lapack_path(Family::plain) : "none: programs that call LAPACK need one";
+  const char* path = host::lapack_path({.routine = Routine::getrf, .precision = Precision::d});
+  return path != nullptr ? path : "none: programs that call LAPACK need one";
 }
 
 std::string describe_devices(const DeviceList& list) {
+  if (list.none) return "none";
   if (list.count == 0) return list.all ? "all" : settings().ranks.count > 1 ? "one, by the local rank" : "0";
   std::string text;
   for (int i = 0; i < list.count; ++i) text += (i > 0 ? "," : "") + std::to_string(list.numbers[i]);

@@ -39,13 +39,22 @@ void prepend(const char* variable, const std::string& entry) {
   setenv(variable, (rest != nullptr && *rest != '\0' ? entry + ":" + rest : entry).c_str(), 1);
 }
 
+// glibc expands $LIB, to a folder that the dots then leave. musl does not, and passes over a library that it cannot
+// find; one that it found, but could not link, would stop the program.
+std::string for_glibc_alone(const std::filesystem::path& library) {
+  const std::string detour = "/$LIB/../../../.." + library.string();
+  return os::SharedLibrary::open_if_loaded(detour.c_str()) ? detour : library.string();
+}
+
 // LD_PRELOAD is split at spaces as well as colons, and the search path only at colons.
 void preload(const std::filesystem::path& library) {
   if (library.string().find(':') != std::string::npos)
     throw std::runtime_error("the loader cannot preload a path with a colon: " + library.string());
-  if (library.string().find(' ') == std::string::npos) return prepend("LD_PRELOAD", library);
-  prepend("LD_LIBRARY_PATH", library.parent_path());
-  prepend("LD_PRELOAD", library.filename());
+  prepend("PYTHONPATH", library.parent_path() / "gpublas-python");
+  const std::filesystem::path path = for_glibc_alone(library);
+  if (path.string().find(' ') == std::string::npos) return prepend("LD_PRELOAD", path);
+  prepend("LD_LIBRARY_PATH", path.parent_path());
+  prepend("LD_PRELOAD", path.filename());
 }
 
 // The library warns of bad values, and once is enough.

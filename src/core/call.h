@@ -11,6 +11,10 @@
 
 namespace gpublas {
 
+namespace host {
+class HostBlas;
+}
+
 enum class Op : std::uint8_t { none, transpose, adjoint, conjugate };
 enum class Uplo : std::uint8_t { upper, lower };
 enum class Side : std::uint8_t { left, right };
@@ -54,8 +58,9 @@ struct Call {
   Uplo uplo{};
   Side side{};
   Diag diag{};
-  Family family{};  // whose host serves it on the CPU
-  Index below = 0;  // a band's diagonals below the main one
+  Family family{};                       // gives the width of its integers
+  const host::HostBlas* host = nullptr;  // serves it on the CPU; if null, the one that is found for the family
+  Index below = 0;                       // a band's diagonals below the main one
   Index above = 0;
   const Workspace* work = nullptr;
   Scalar alpha{};  // of the call's precision, also where the interface takes a real number

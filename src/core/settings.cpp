@@ -56,8 +56,8 @@ bool parse_whole_number(std::string_view text, int least, int most, int& result)
 
 // Commas or spaces part the numbers.
 bool parse_devices(std::string_view text, DeviceList& devices) {
-  DeviceList list{.all = is_word(text, "all")};
-  while (!list.all && !text.empty()) {
+  DeviceList list{.all = is_word(text, "all"), .none = is_word(text, "none") || text == "-1"};
+  while (!list.all && !list.none && !text.empty()) {
     const std::string_view word = text.substr(0, text.find_first_of(", \t"));
     if (list.count == std::ssize(list.numbers) || !parse_whole_number(word, 0, INT_MAX, list.numbers[list.count]))
       return false;
@@ -113,8 +113,20 @@ void read(const char* name, const char* accepted, Parse parse) {
 
 constinit std::atomic<int> mode_set_by_program{-1};
 
+// OpenMP's variable may be a list, whose first number is the outermost.
+int threads_in(const char* variable) {
+  const char* text = os::environment(variable);
+  const long count = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
+  return count > 0 && count < kMostThreads ? static_cast<int>(count) : kMostThreads;
+}
+
 // Ranks that the launcher has not bound to cores would otherwise each take them all.
-int default_threads() { return std::clamp(os::online_cpus() / settings().ranks.count, 1, usable_cpus()); }
+int default_threads() {
+  int count = std::clamp(os::online_cpus() / settings().ranks.count, 1, usable_cpus());
+  for (const char* variable : {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"})
+    count = std::min(count, threads_in(variable));
+  return count;
+}
 
 }  // namespace
 
@@ -143,7 +155,7 @@ Settings read_settings() {
   });
   read("GPUBLAS_REPRODUCIBLE", "on or off",
        [&](std::string_view text) { return parse_switch(text, result.reproducible); });
-  read("GPUBLAS_DEVICES", "all, or up to 32 GPU numbers such as 0 or 0,1",
+  read("GPUBLAS_DEVICES", "all, none, or up to 32 GPU numbers such as 0 or 0,1",
        [&](std::string_view text) { return parse_devices(text, result.devices); });
   read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
        [&](std::string_view text) { return parse_memory(text, result.gpu_memory); });
@@ -163,6 +175,12 @@ const Settings& settings() {
   });
 }
 
+bool is_switched_on(const char* variable) {
+  bool on = true;
+  const std::string_view text = variable_text(variable);
+  return !text.empty() && (!parse_switch(text, on) || on);
+}
+
 Mode current_mode() {
   const int chosen = mode_set_by_program;
   return chosen < 0 ? settings().mode : static_cast<Mode>(chosen);
@@ -170,11 +188,7 @@ Mode current_mode() {
 
 void set_mode(Mode mode) { mode_set_by_program = static_cast<int>(mode); }
 
-int usable_cpus() {
-  const char* openmp = os::environment("OMP_NUM_THREADS");
-  const long outermost = openmp != nullptr ? std::strtol(openmp, nullptr, 10) : 0;
-  return static_cast<int>(std::min<long>(os::allowed_cpus(), outermost > 0 ? outermost : LONG_MAX));
-}
+int usable_cpus() { return std::min(os::allowed_cpus(), threads_in("OMP_NUM_THREADS")); }
 
 int configured_threads() {
   return once([] { return settings().threads > 0 ? settings().threads : default_threads(); });

@@ -20,7 +20,8 @@ enum class Arithmetic : std::uint8_t { exact, tf32 };
 // CUDA's numbers of the GPUs to use. One may repeat.
 struct DeviceList {
   bool all = false;
-  int count = 0;  // 0, without `all`: the default
+  bool none = false;
+  int count = 0;  // 0, without either: the default
   std::array<int, 32> numbers{};
 };
 
@@ -52,6 +53,9 @@ struct Settings {
 // Without surrounding blanks. Valid until this thread reads another.
 std::string_view variable_text(const char* name);
 
+// For another library's switch: whether it is set to anything but a word for off.
+bool is_switched_on(const char* variable);
+
 // Reads the environment now. A bad value gives one line on stderr and leaves the default.
 Settings read_settings();
 
@@ -64,7 +68,8 @@ void set_mode(Mode mode);
 
 // The least of the affinity mask, the cgroup quota and OMP_NUM_THREADS.
 int usable_cpus();
-// GPUBLAS_THREADS, or else this rank's share of the CPUs that the process could use at the first call.
+// GPUBLAS_THREADS, or else this rank's share of the CPUs that the process could use at the first call, and at most
+// what the variables of OpenBLAS, oneMKL and BLIS allow.
 int configured_threads();
 
 }  // namespace gpublas

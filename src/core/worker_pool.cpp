@@ -5,12 +5,17 @@
 
 namespace gpublas {
 
-WorkerPool::WorkerPool(int workers) : threads_(os::start_threads(workers, [this](int) { serve(); })) {}
+WorkerPool::WorkerPool(int workers) : threads_(os::start_threads(workers, [this](int i) { serve(i); })) {}
 
 WorkerPool::~WorkerPool() {
   stopping_ = true;
+  limit(INT_MAX);
   wake();
   for (std::thread& thread : threads_) thread.join();
+}
+
+void WorkerPool::limit(int count) {
+  if (allowed_.exchange(count) < static_cast<std::uint32_t>(count)) os::wake_sleepers(allowed_);
 }
 
 void WorkerPool::submit(Work& work, Index pieces) noexcept { enqueue(work, 0, pieces); }
@@ -41,8 +46,10 @@ void WorkerPool::run(Task task) noexcept {
   task.work->pending_.fetch_sub(1, std::memory_order_release);
 }
 
-void WorkerPool::serve() noexcept {
+void WorkerPool::serve(int number) noexcept {
   for (;;) {
+    for (std::uint32_t allowed = allowed_; number >= static_cast<int>(allowed); allowed = allowed_)
+      os::sleep_while(allowed_, allowed);
     if (help() || help_soon()) continue;
     const std::uint32_t seen = wake_count_;
     if (stopping_) return;

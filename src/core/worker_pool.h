@@ -1,7 +1,9 @@
 // Threads that run small independent pieces of work, with no barrier between pieces, and sleep when there is none.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <climits>
 #include <cstdint>
 #include <thread>
 #include <vector>
@@ -34,7 +36,11 @@ class WorkerPool {
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
 
-  [[nodiscard]] int workers() const { return static_cast<int>(threads_.size()); }
+  // Only the first `count` workers take part from now on.
+  void limit(int count);
+  [[nodiscard]] int workers() const {
+    return std::min<int>(static_cast<int>(threads_.size()), static_cast<int>(allowed_));
+  }
   // Whether some worker would have to be woken.
   [[nodiscard]] bool is_asleep() const { return someone_sleeps_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool has_backlog() const { return !queue_.empty(); }
@@ -55,12 +61,13 @@ class WorkerPool {
 
   void enqueue(Work& work, Index first, Index count) noexcept;
   static void run(Task task) noexcept;
-  void serve() noexcept;
+  void serve(int number) noexcept;
   bool help_soon() noexcept;
   void wake() noexcept;
 
   BoundedQueue<Task, 4096> queue_;
   alignas(64) std::atomic<std::uint32_t> wake_count_{0};
+  std::atomic<std::uint32_t> allowed_{INT_MAX};
   std::atomic<bool> someone_sleeps_{false};
   std::atomic<bool> stopping_{false};
   std::vector<std::thread> threads_;

@@ -1,3 +1,5 @@
+#include <optional>
+
 #include "cpu/builtin.h"
 #include "cpu/gemv.h"
 #include "cpu/product.h"
@@ -26,15 +28,18 @@ bool run_as_gemv(const Call& call) {
 }
 
 template <class T>
-bool run_as_small(const Call& call) {
+[[gnu::noinline]] bool run_as_small(const Call& call) {
   constexpr Index kLargest = 48;
   const Matrix& c = call.c;
   if (call.routine != Routine::gemm || std::max({c.rows, c.cols, call.depth()}) > kLargest / kParts<T>) return false;
   Block<T> a{&call.a.at<T>(0, 0), call.a.rows, call.a.cols, call.a.ld, conjugates(call.op_a)};
-  Buffer<T, kLargest * kLargest * sizeof(Real<T>)> turned;
+  Buffer<T> on_stack;
+  std::optional<Scratch> scratch;
   if (transposes(call.op_a)) {
-    kernels<T>().transpose(a, turned.data(), c.rows);
-    a = {turned.data(), c.rows, a.rows, c.rows, false};
+    T* turned = a.rows * a.cols <= Buffer<T>::kSize ? on_stack.data() : scratch.emplace().data<T>();
+    if (turned == nullptr) return false;
+    kernels<T>().transpose(a, turned, c.rows);
+    a = {turned, c.rows, a.rows, c.rows, false};
   }
   Lines<T> b{&call.b.at<T>(0, 0), call.b.ld, 1, conjugates(call.op_b)};
   if (transposes(call.op_b)) std::swap(b.line_stride, b.term_stride);

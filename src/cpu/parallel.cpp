@@ -2,7 +2,9 @@
 
 #include <array>
 #include <atomic>
+#include <cfenv>
 #include <new>
+#include <utility>
 
 #include "core/once.h"
 #include "core/settings.h"
@@ -23,6 +25,7 @@ struct Job {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
   os::FloatMode float_mode{};  // the caller's
   alignas(64) std::atomic<Index> next_part{0};
   alignas(64) std::atomic<int> finished_workers{0};
+  std::atomic<int> float_exceptions{0};  // those that the workers have raised
 
   void run_from(Index part) {
     for (; part < parts; part = take()) run(body, part);
@@ -34,7 +37,8 @@ struct Job {  // NOLINT(clang-analyzer-optin.performance.Padding): the counters 
 // A job and the part to begin with, for one worker. Whoever swaps it out of the worker's mailbox owns that part.
 struct Offer {
   Job* job;
-  Index part;
+  int part;
+  int worker;
 };
 
 class alignas(128) Worker {
@@ -55,11 +59,13 @@ class alignas(128) Worker {
 
   [[noreturn]] void serve() {
     for (Offer busy{};;) {
+      std::feclearexcept(FE_ALL_EXCEPT);
       Offer* offer = await_offer();
       if (!mailbox_.compare_exchange_strong(offer, &busy)) continue;
       Job& job = *offer->job;
       os::set_float_mode(job.float_mode);
       job.run_from(offer->part);
+      job.float_exceptions.fetch_or(std::fetestexcept(FE_ALL_EXCEPT), std::memory_order_relaxed);
       // In this order, so that the caller's next job finds this worker idle.
       mailbox_.store(nullptr, std::memory_order_release);
       job.finished_workers.fetch_add(1, std::memory_order_release);
@@ -92,6 +98,7 @@ struct Team {
 
 constinit std::atomic<Team*> shared_team{nullptr};
 constinit std::atomic<int> thread_limit{0};
+thread_local int limit_of_call = 0;
 
 // Null if there is no memory.
 Team* team() {
@@ -114,10 +121,14 @@ Team* team() {
 }  // namespace
 
 int most_threads() {
-  const int configured = std::min(configured_threads(), kMostWorkers + 1);
-  const int limit = thread_limit.load(std::memory_order_relaxed);
-  return limit > 0 ? std::min(limit, configured) : configured;
+  int most = std::min(configured_threads(), kMostWorkers + 1);
+  for (const int limit : {thread_limit.load(std::memory_order_relaxed), limit_of_call})
+    most = limit > 0 ? std::min(limit, most) : most;
+  return most;
 }
+
+ThreadLimit::ThreadLimit(int count) : outer_(std::exchange(limit_of_call, count)) {}
+ThreadLimit::~ThreadLimit() { limit_of_call = outer_; }
 
 void limit_threads(int count) { thread_limit = count; }
 
@@ -129,13 +140,12 @@ void detail::run_parts(Index parts, int threads, void (*run)(const void*, Index)
   Job job{.run = run, .body = body, .parts = parts, .next_part = reserved + 1};
   os::get_float_mode(job.float_mode);
   std::array<Offer, kMostWorkers> offers;
-  std::array<Worker*, kMostWorkers> asked;
   int posted = 0;
   int kept = reserved;
   const auto recruit = [&] {
     for (int worker = 0; worker < size && posted < kept; ++worker) {
-      offers[posted] = {&job, posted + 1};
-      if (crew->workers[worker].post(offers[posted])) asked[posted++] = &crew->workers[worker];
+      offers[posted] = {&job, posted + 1, worker};
+      if (crew->workers[worker].post(offers[posted])) ++posted;
     }
   };
 
@@ -149,11 +159,13 @@ void detail::run_parts(Index parts, int threads, void (*run)(const void*, Index)
   }
   int accepted = posted;
   for (int i = posted - 1; i >= 0; --i) {
-    if (!asked[i]->withdraw(offers[i])) continue;
+    if (!crew->workers[offers[i].worker].withdraw(offers[i])) continue;
     run(body, offers[i].part);
     --accepted;
   }
   while (!os::poll_briefly([&] { return job.finished_workers.load(std::memory_order_acquire) == accepted; })) continue;
+  const int raised = job.float_exceptions.load(std::memory_order_relaxed) & ~std::fetestexcept(FE_ALL_EXCEPT);
+  if (raised != 0) std::feraiseexcept(raised);
 }
 
 }  // namespace gpublas::cpu

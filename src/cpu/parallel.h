@@ -12,6 +12,18 @@ int most_threads();
 // A count below one, or above the configured number, restores that number.
 void limit_threads(int count);
 
+// While it lasts, lowers most_threads() for this thread. A count of 0 sets no limit.
+class ThreadLimit {
+ public:
+  explicit ThreadLimit(int count);
+  ~ThreadLimit();
+  ThreadLimit(const ThreadLimit&) = delete;
+  ThreadLimit& operator=(const ThreadLimit&) = delete;
+
+ private:
+  int outer_;
+};
+
 // As many threads as have `least_each` of the work to do.
 inline int threads_for(double work, double least_each) {
   if (work < 2 * least_each) return 1;

@@ -61,7 +61,7 @@ struct Product {
   }
 
   [[gnu::noinline]] void run_on_stack(const Region& region) const {
-    using Stack = Buffer<T, 16 << 10>;
+    using Stack = Buffer<T, 8 << 10>;
     Stack stack;
     const Kernels<T>& kernel = kernels<T>();
     run_blocked(region, {kernel.a.width, kernel.b.width, Stack::kSize / (kernel.a.width + kernel.b.width)},

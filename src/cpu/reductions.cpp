@@ -11,7 +11,6 @@ namespace {
 
 // Each vector lane sums at most a few hundred terms before its total moves to a wider type.
 constexpr Index kBlockBytes = 32 << 10;
-constexpr Index kMostChunks = 256;
 
 template <class T>
 using WideSum = std::conditional_t<kComplex<T>, std::complex<Wider<T>>, Wider<T>>;
@@ -21,16 +20,18 @@ using WideSum = std::conditional_t<kComplex<T>, std::complex<Wider<T>>, Wider<T>
 template <class OfBlock, class Merge>
 [[gnu::noinline]] auto reduce(Index n, Index block, Index bytes, OfBlock of_block, Merge merge) {
   using Result = decltype(of_block(Range()));
-  const auto of_chunk = [&](Range chunk) {
+  // Not inlined, so that its buffers are on the stack only once.
+  const auto of_chunk = [&](Range chunk) __attribute__((noinline)) {
     Result result = of_block(Range{chunk.begin, std::min(chunk.begin + block, chunk.end)});
     for_each_step({chunk.begin + block, chunk.end}, block, [&](Range next) { result = merge(result, of_block(next)); });
     return result;
   };
   if (bytes <= 4 * kBlockBytes) return of_chunk({0, n});
 
-  const Index chunk = round_up(ceil_div(n, std::min(kMostChunks, bytes / kBlockBytes)), block);
+  using Results = Buffer<Result, std::min<Index>(256 * sizeof(Result), 4096)>;
+  const Index chunk = round_up(ceil_div(n, std::min(Results::kSize, bytes / kBlockBytes)), block);
   const Index chunks = ceil_div(n, chunk);
-  Buffer<Result, kMostChunks * sizeof(Result)> results;
+  Results results;
   const auto run_chunk = [&](Index i) { results.data()[i] = of_chunk({i * chunk, std::min((i + 1) * chunk, n)}); };
   // What fits in the caches keeps to the same threads; beyond that, faster threads take more.
   constexpr Index kCachedBytes = 64 << 20;

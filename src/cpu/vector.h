@@ -23,7 +23,7 @@ struct Vector {
   [[nodiscard]] Real<T>* reals() const { return reinterpret_cast<Real<T>*>(data); }
 };
 
-// Room on the stack that, unlike an array of std::complex, is not zeroed.
+// Room on the stack that, unlike an array of std::complex, is not zeroed. A caller's whole stack may be 32 KiB.
 template <class T, Index Bytes = 4096>
 class Buffer {
  public:

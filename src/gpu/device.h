@@ -7,6 +7,7 @@
 #include <exception>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -118,6 +119,11 @@ const char* open_solver() noexcept;
 
 // Labels and texts, for people: the software in use and each GPU. Throws DeviceError.
 std::vector<std::pair<std::string, std::string>> describe_system();
+
+enum class ProgramWork : std::uint8_t { no_context, none, under_way };
+// What is queued in these GPUs' primary contexts, or with none given in all. Work that ends within some milliseconds
+// counts as none. It never loads or starts the driver.
+ProgramWork program_work(std::span<const int> gpus) noexcept;
 
 // What lies at this address. It never loads or starts the driver, and any thread may call it.
 Location locate(const std::byte* address) noexcept;

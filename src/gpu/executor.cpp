@@ -94,6 +94,7 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
   try {
     reopen_after_reset();
     promises_.mark(task);
+    pool_->limit(task.threads - 1);
     std::vector<Station*> stations = stations_for(task);
     if (stations.empty()) return {Outcome::Kind::elsewhere};
     if (ask_for_workspace(task, stations.front()->device())) schedule = plan_and_allocate(task, stations);
@@ -205,6 +206,7 @@ std::vector<Station*> Executor::stations_for(const Task& task) {
 std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vector<Station*>& stations) {
   const Planner& planner = *planner_for(task);
   Resources resources = resources_;
+  if (!reproducible_) resources.threads = std::min(resources.threads, task.threads);
   resources.devices = static_cast<int>(stations.size());
   resources.memory = std::ranges::max(stations, {}, &Station::allowance)->allowance();
   while (const std::optional<Layout> layout = planner.layout(task, resources)) {

@@ -39,6 +39,7 @@ class Executor {
 
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] const Promises& promises() const { return promises_; }
+  [[nodiscard]] const std::vector<int>& numbers() const { return numbers_; }
   // False once every device has had an error from which it cannot recover.
   bool works() { return !stations_.empty(); }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <cstdint>
 #include <functional>
 
@@ -40,7 +41,8 @@ struct Task {
   Index count = 1;
   // A batch's calls, which differ only in their addresses. It is not owned.
   const std::function<Call(Index)>* call_at = nullptr;
-  Index workspace = 0;  // bytes that its kernels need on the device, once that has been asked
+  Index workspace = 0;    // bytes that its kernels need on the device, once that has been asked
+  int threads = INT_MAX;  // the most that may copy for it, its caller included
 
   [[nodiscard]] Call at(Index i) const { return i == 0 ? call : (*call_at)(i); }
   // The addresses that span this operand in all the calls. Empty if its increment is below one, or if its elements are

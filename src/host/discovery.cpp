@@ -1,11 +1,14 @@
 #include "host/discovery.h"
 
+#include <atomic>
+#include <memory>
 #include <new>
 
 #include "core/message.h"
 #include "core/settings.h"
 #include "host/gate.h"
 #include "host/probe.h"
+#include "os/machine.h"
 #include "os/threads.h"
 
 namespace gpublas::host {
@@ -16,78 +19,158 @@ constexpr HostBlas kNoHost;
 thread_local bool searching = false;
 thread_local bool called_back = false;
 
-// Null if `library` is now in `blas`, else the reason why not.
-const char* adopt(const os::SharedLibrary& library, Family family, HostBlas& blas) {
-  if (library.is_gpublas()) return "it is gpublas itself";
-  // Many threads may be adopting the same library.
-  static constinit std::atomic<const char*> guarded{nullptr};
-  if (guarded.exchange(library.path()) != library.path()) guard_against_fork_and_exit();
-  HostBlas candidate(library, family);
-  const char* defect = "the process is exiting";
-  visit_when_open([&] { defect = find_defect(candidate, called_back); });
-  if (defect == nullptr) blas = candidate;
-  return defect;
-}
+class Searching {
+ public:
+  Searching() { searching = true; }
+  ~Searching() { searching = false; }
+  Searching(const Searching&) = delete;
+  Searching& operator=(const Searching&) = delete;
 
-// A library that we loaded stays loaded even when refused: unloading a BLAS that has started threads is not safe.
-const char* open_and_adopt(const char* name, Family family, HostBlas& blas) {
-  const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(name);
-  return library ? adopt(*library, family, blas) : os::SharedLibrary::last_error();
-}
+  [[nodiscard]] bool may_load() const { return search_.admitted(); }
 
-// Under the family's own names if it has them, else under the plain ones.
-bool adopt_named(const char* name, Family family, HostBlas& blas) {
-  if (family != Family::plain && open_and_adopt(name, family, blas) == nullptr) return true;
-  const char* defect = open_and_adopt(name, Family::plain, blas);
-  static std::atomic_flag reported;
-  if (defect != nullptr && !reported.test_and_set()) print_line("ignoring GPUBLAS_CPU_BLAS=%s: %s", name, defect);
-  return defect == nullptr;
-}
+ private:
+  Search search_;
+  os::CallerShielded shielded_;
+  os::Loading loading_;
+};
 
-bool adopt_loaded(Family family, HostBlas& blas) {
-  const auto serves = [&](const os::SharedLibrary& library) { return adopt(library, family, blas) == nullptr; };
-  if (!os::SharedLibrary::find_loaded(symbol_in(family, "dgemm_").data(), serves)) return false;
-  // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
-  visit_when_open([&] {
-    if (!is_optimised(blas)) blas = HostBlas(blas.path());
-  });
-  return true;
-}
+// Looks for the host of callers that have none. A HostBlas is too large for a small stack, so it is made in place.
+class Finder {
+ public:
+  Finder(Family family, Origin origin, HostBlas& result) : family_(family), origin_(origin), blas_(result) {}
 
-HostBlas search(Family family) {
-  HostBlas blas;
-  const Search search;
-  if (!search.admitted() || settings().builtin_only || os::Loading::was_cut_short()) return blas;
-  const os::CallerShielded shielded;
-  const os::Loading loading;
-  if (const char* named = settings().cpu_blas.data(); *named != '\0' && adopt_named(named, family, blas)) return blas;
-  if (adopt_loaded(family, blas) || (family != Family::plain && adopt_loaded(Family::plain, blas))) return blas;
-  for (const char* name : os::kOptimisedBlas) {
-    if (settings().privileged || open_and_adopt(name, Family::plain, blas) == nullptr) break;
+  void search() {
+    if (const char* named = settings().cpu_blas.data(); *named != '\0' && adopt_named(named)) return;
+    if (adopt_loaded(family_) || (family_ != Family::plain && adopt_loaded(Family::plain))) return;
+    if (settings().privileged || !has_room_for_a_host()) return;
+    for (const char* name : os::kOptimisedBlas) {
+      if (open_and_adopt(name, Family::plain, origin_) == nullptr) return;
+    }
   }
-  return blas;
+
+ private:
+  const char* find_defect() {
+    if (blas_.function(Routine::gemm, Precision::d) == nullptr) return "it has no dgemm_ other than that of gpublas";
+    called_back = false;
+    learn_conventions(blas_);
+    if (!blas_.has_wide_integers()) return "the width of its integers cannot be established";
+    if (blas_.is_wide() && !is_wide(family_)) return "it takes 64-bit integers";
+    check_products(blas_);
+    return called_back ? "its routines call back into gpublas" : nullptr;
+  }
+
+  // Null if `library` is now the result, else the reason why not.
+  const char* adopt(const os::SharedLibrary& library, Family names, Origin origin) {
+    if (library.is_gpublas()) return "it is gpublas itself";
+    if (origin_ == Origin::below_dispatcher && is_dispatcher(library)) return "it passes its calls on to gpublas";
+    guard(library);
+    std::construct_at(&blas_, library, names, origin_ == Origin::found ? origin : origin_);
+    const char* defect = "the process is exiting";
+    visit_when_open([&] { defect = find_defect(); });
+    if (defect != nullptr) std::construct_at(&blas_, origin_);
+    return defect;
+  }
+
+  // A library that we loaded stays loaded even when refused: unloading a BLAS that has started threads is not safe.
+  const char* open_and_adopt(const char* name, Family names, Origin origin) {
+    const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(name);
+    return library ? adopt(*library, names, origin) : os::SharedLibrary::last_error();
+  }
+
+  // Under the family's own names if it has them, else under the plain ones.
+  bool adopt_named(const char* name) {
+    if (family_ != Family::plain && open_and_adopt(name, family_, Origin::named) == nullptr) return true;
+    const char* defect = open_and_adopt(name, Family::plain, Origin::named);
+    static std::atomic_flag reported;
+    if (defect != nullptr && !reported.test_and_set()) print_line("ignoring GPUBLAS_CPU_BLAS=%s: %s", name, defect);
+    return defect == nullptr;
+  }
+
+  bool adopt_loaded(Family names) {
+    const auto serves = [&](const os::SharedLibrary& library) { return adopt(library, names, origin_) == nullptr; };
+    if (!os::SharedLibrary::find_loaded(symbol_in(names, "dgemm_").data(), serves)) return false;
+    // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
+    visit_when_open([&] {
+      if (!is_optimised(blas_)) std::construct_at(&blas_, origin_, blas_.path());
+    });
+    return true;
+  }
+
+  Family family_;
+  Origin origin_;
+  HostBlas& blas_;
+};
+
+struct Owned {
+  const void* library;
+  HostBlas blas;
+  Owned* older = nullptr;
+};
+constinit std::atomic<Owned*> newest_owned{nullptr};
+
+const HostBlas* known_own_host(const Owned* first, const void* library, Family names) {
+  for (const Owned* owned = first; owned != nullptr; owned = owned->older) {
+    if (owned->library == library && owned->blas.names() == names) return &owned->blas;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
+void guard(const os::SharedLibrary& library) {
+  // Many threads may be adopting the same library.
+  static constinit std::atomic<const char*> guarded{nullptr};
+  if (guarded.exchange(library.path()) != library.path()) guard_against_fork_and_exit();
+}
+
+// OpenBLAS maps a buffer and a stack for each thread, and if that fails tries again for ever.
+bool has_room_for_a_host() {
+  constexpr std::size_t kLibraryBytes = 256 << 20, kBytesPerThread = 256 << 20;
+  return os::spare_address_space() >= kLibraryBytes + kBytesPerThread * usable_cpus();
+}
+
 bool is_searching() { return searching; }
+void note_call_back() { called_back = true; }
+const HostBlas& no_host() { return kNoHost; }
 
 // Threads race instead of locking: one that holds the loader's lock, in a constructor, must not wait for our dlopen.
-const HostBlas& detail::choose(Family family) {
-  if (searching) {
-    called_back = true;
-    return kNoHost;
+const HostBlas* found_host(Family family, bool below_dispatcher) {
+  static constinit std::array<std::array<std::atomic<const HostBlas*>, 2>, kFamilies.size()> all{};
+  std::atomic<const HostBlas*>& chosen = all[ordinal(family)][below_dispatcher ? 1 : 0];
+  if (const HostBlas* known = chosen.load(std::memory_order_acquire)) return known;
+  if (searching) note_call_back();
+  if (searching || os::must_work_alone()) return nullptr;
+  const Origin origin = below_dispatcher ? Origin::below_dispatcher : Origin::found;
+  std::unique_ptr<HostBlas> found(new (std::nothrow) HostBlas(origin));
+  if (!found) return nullptr;
+  if (!settings().builtin_only && !os::Loading::was_cut_short()) {
+    if (const Searching search; search.may_load()) Finder(family, origin, *found).search();
   }
-  if (os::must_work_alone()) return kNoHost;
-  searching = true;
-  HostBlas* found = new (std::nothrow) HostBlas(search(family));
-  searching = false;
-  if (found == nullptr) return kNoHost;
-  if (found->names() != family) found->drop_twins();
-  const HostBlas* earlier = nullptr;
-  if (chosen[ordinal(family)].compare_exchange_strong(earlier, found)) return *found;
-  delete found;
-  return *earlier;
+  if (const HostBlas* earlier = nullptr; !chosen.compare_exchange_strong(earlier, found.get())) return earlier;
+  found->threads().enrol();
+  return found.release();
+}
+
+const HostBlas* callers_own_host(const void* function, Family names) {
+  if (searching || os::Loading::was_cut_short()) return nullptr;
+  const void* identity = os::SharedLibrary::identity_at(function);
+  if (const HostBlas* known = known_own_host(newest_owned, identity, names)) return known;
+  std::unique_ptr<Owned> fresh;
+  {
+    // The library has been set up, and is torn down after its callers, so it may be opened even during exit.
+    const Searching search;
+    const std::optional<os::SharedLibrary> library = os::SharedLibrary::containing(function);
+    if (library) fresh.reset(new (std::nothrow) Owned{identity, HostBlas(*library, names, Origin::callers_own)});
+    if (!fresh) return nullptr;
+    guard(*library);
+    visit_regardless(fresh->blas.guard(), [&] { learn_conventions(fresh->blas); });
+  }
+  fresh->older = newest_owned;
+  do {
+    if (const HostBlas* earlier = known_own_host(fresh->older, identity, names)) return earlier;
+  } while (!newest_owned.compare_exchange_weak(fresh->older, fresh.get()));
+  fresh->blas.threads().enrol();
+  return &fresh.release()->blas;
 }
 
 }  // namespace gpublas::host

@@ -1,30 +1,34 @@
-// Which library serves each family's CPU calls.
+// Which library serves which callers on the CPU.
 #pragma once
-
-#include <atomic>
 
 #include "host/host_blas.h"
 
 namespace gpublas::host {
 
-namespace detail {
-inline constinit std::array<std::atomic<const HostBlas*>, kFamilies.size()> chosen{};
-const HostBlas& choose(Family family);
-}  // namespace detail
-
 // Whether this thread is in the midst of loading and probing candidates.
 bool is_searching();
+// Says that the library which this thread is probing has called gpublas.
+void note_call_back();
 
-// Null before the family's first call.
-inline const HostBlas* known_host_blas(Family family) {
-  return detail::chosen[ordinal(family)].load(std::memory_order_acquire);
-}
+// Puts our handlers for fork and exit before those of a library that is about to be called.
+void guard(const os::SharedLibrary& library);
+// Whether the limit on the address space allows loading a BLAS.
+bool has_room_for_a_host();
 
-// GPUBLAS_CPU_BLAS, else a BLAS already in the process, else an installed one, else one that serves no call. A family
-// that finds no library with its own names shares the plain family's.
-inline const HostBlas& host_blas(Family family) {
-  const HostBlas* blas = known_host_blas(family);
-  return blas != nullptr ? *blas : detail::choose(family);
+// The library that holds this function, whose name is of this family. Null if it cannot be examined now.
+const HostBlas* callers_own_host(const void* function, Family names);
+
+// For callers that have no library of their own: GPUBLAS_CPU_BLAS, else a BLAS already in the process, else an
+// installed one, else one that serves no call. A family that finds no library with its own names takes one with the
+// plain ones. Null if this thread cannot search now.
+const HostBlas* found_host(Family family, bool below_dispatcher = false);
+
+// Stands in for a host that cannot be had now.
+const HostBlas& no_host();
+
+inline const HostBlas& host_of(const Call& call) {
+  const HostBlas* blas = call.host != nullptr ? call.host : found_host(call.family);
+  return blas != nullptr ? *blas : no_host();
 }
 
 }  // namespace gpublas::host

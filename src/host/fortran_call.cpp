@@ -36,13 +36,9 @@ Result invoke(void* function, const Arguments&... arguments) {
   (std::make_index_sequence<kLetters>());
 }
 
-template <class... Arguments>
-void store_real(void* function, const Call& call, const Arguments&... arguments) {
-  if (is_double(call.precision)) {
-    call.c.at<double>(0, 0) = invoke<double>(function, arguments...);
-  } else {
-    call.c.at<float>(0, 0) = invoke<float>(function, arguments...);
-  }
+template <class Result, class... Arguments>
+void store(void* function, Returns returns, const Call& call, const Arguments&... arguments) {
+  call.c.at<Result>(0, 0) = call_returning<Result>(function, returns, lower(arguments)...);
 }
 
 [[gnu::noinline]] void call_lapack(void* f, const Call& call) {
@@ -77,10 +73,10 @@ void store_real(void* function, const Call& call, const Arguments&... arguments)
 }  // namespace
 
 // A real alpha or beta is the first part of the complex one, so it has the same address.
-[[gnu::flatten]] void call_fortran(void* f, const Call& call, bool wide) {
+[[gnu::flatten]] void call_fortran(void* f, const Call& call, bool wide, Returns returns) {
   using enum Routine;
-  const auto& [routine, precision, op_a, op_b, uplo, side, diag, family, below, above, work, alpha, beta, a, b, c] =
-      call;
+  const auto& [routine, precision, op_a, op_b, uplo, side, diag, family, blas, below, above, work, alpha, beta, a, b,
+               c] = call;
   switch (routine) {
     case axpy: return invoke(f, c.cols, alpha, a.data, a.ld, c.data, c.ld);
     case axpby: return invoke(f, c.cols, alpha, a.data, a.ld, beta, c.data, c.ld);
@@ -92,11 +88,13 @@ void store_real(void* function, const Call& call, const Arguments&... arguments)
     case rotm: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld, b.data);
     case dot:
     case dotc:
-      if (!is_complex(precision)) return store_real(f, call, a.cols, a.data, a.ld, b.data, b.ld);
-      return reinterpret_cast<void (*)(Index, void*, Index, void*, Index, void*)>(f)(a.cols, a.data, a.ld, b.data, b.ld,
-                                                                                     c.data);
+      return with_type(precision, [&]<class T>(T) {
+        store<T>(f, returns, call, call.a.cols, call.a.data, call.a.ld, call.b.data, call.b.ld);
+      });
     case nrm2:
-    case asum: return store_real(f, call, a.cols, a.data, a.ld);
+    case asum:
+      return is_double(precision) ? store<double>(f, returns, call, a.cols, a.data, a.ld)
+                                  : store<float>(f, returns, call, a.cols, a.data, a.ld);
     case iamax:
     case iamin:
       c.at<Index>(0, 0) = wide ? invoke<Index>(f, a.cols, a.data, a.ld) : invoke<int>(f, a.cols, a.data, a.ld);

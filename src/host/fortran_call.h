@@ -1,22 +1,51 @@
 // A Call as the argument list of a Fortran BLAS or LAPACK routine.
 #pragma once
 
+#include <type_traits>
+
 #include "core/call.h"
 
 namespace gpublas::host {
 
 // Such as "dgemm_".
-inline auto fortran_symbol(Routine routine, Precision precision, Family family = Family::plain) {
+inline Symbol fortran_symbol(Routine routine, Precision precision, Family family = Family::plain) {
   return symbol_in(family, routine_name(routine, precision).data(), "_");
 }
 
-// Compilers return complex numbers in different ways, so these are called by their CBLAS names, which end in _sub.
-constexpr bool is_complex_dot(Routine routine, Precision precision) {
-  return (routine == Routine::dot || routine == Routine::dotc) && is_complex(precision);
+// Fortran compilers differ in how a function gives back a float or a complex number.
+enum class Returns : std::uint8_t {
+  plainly,            // as C does
+  as_double,          // a float, in libraries made with f2c
+  by_first_argument,  // a complex number, in those and in oneMKL's Intel interface
+  unknown,
+};
+
+// The routines that are such functions.
+template <class Visit>
+void for_each_function(Visit visit) {
+  using enum Routine;
+  visit(dot, Precision::s);
+  for (const Routine norm : {nrm2, asum}) visit(norm, Precision::s), visit(norm, Precision::c);
+  for (const Routine product : {dot, dotc}) visit(product, Precision::c), visit(product, Precision::z);
+}
+
+template <class Result, class... Arguments>
+Result call_returning(void* function, [[maybe_unused]] Returns returns, Arguments... arguments) {
+  if constexpr (std::is_same_v<Result, float>) {
+    if (returns == Returns::as_double) [[unlikely]]
+      return static_cast<float>(reinterpret_cast<double (*)(Arguments...)>(function)(arguments...));
+  } else if constexpr (!std::is_void_v<Result> && !std::is_arithmetic_v<Result>) {
+    if (returns == Returns::by_first_argument) {
+      Result result{};
+      reinterpret_cast<void (*)(Result*, Arguments...)>(function)(&result, arguments...);
+      return result;
+    }
+  }
+  return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
 }
 
 // `f` is the address of that symbol in some library, whose integers may be `wide`. Increments must be positive, and
 // arrays of integers of the library's width.
-void call_fortran(void* f, const Call& call, bool wide = false);
+void call_fortran(void* f, const Call& call, bool wide = false, Returns returns = Returns::plainly);
 
 }  // namespace gpublas::host

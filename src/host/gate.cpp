@@ -12,7 +12,6 @@ namespace {
 
 constinit std::atomic<bool> retired{false};
 constinit std::atomic<int> searches{0};
-thread_local int own_shared_visits = 0;
 thread_local int own_closings = 0;
 
 void pause_briefly() {
@@ -24,14 +23,18 @@ void pause_briefly() {
 
 class Gatekeeper {
  public:
+  // Waits for the visits that have at least this guard.
+  template <Guard Least>
   static void close() {
     if (++own_closings > 1) return;
     ++Visit::closings;
     if (os::is_single_threaded()) return;
     // Visitors have no memory fence, which would double the cost of a small call. The first pause is ample for the
     // mark of one that has just found the gate open to leave its core.
+    const os::CallerShielded shielded;
+    const Stopwatch waiting;
     do pause_briefly();
-    while (other_visitors() > 0);
+    while (others_marks() >= static_cast<Index>(Least) && waiting.seconds() < kPatienceAtGate);
   }
 
   static void open() {
@@ -44,16 +47,16 @@ class Gatekeeper {
     Counters::for_each_row([own](Counters::Row& row) {
       if (&row != own) row[Counters::kHostVisits] = 0;
     });
-    Counters::shared_row()[Counters::kHostVisits] = own_shared_visits;
+    Counters::shared_row()[Counters::kHostVisits] = Visit::shared_marks;
     searches = 0;
     Visit::closings = --own_closings > 0 || retired ? 1 : 0;
   }
 
  private:
   // This thread may be inside the host itself, and have come here from a signal handler.
-  static Index other_visitors() {
+  static Index others_marks() {
     const Counters::Row* own = Counters::own_row();
-    Index visitors = -own_shared_visits;
+    Index visitors = -Visit::shared_marks;
     Counters::for_each_row([&](const Counters::Row& row) {
       if (&row != own) visitors += row[Counters::kHostVisits];
     });
@@ -62,7 +65,7 @@ class Gatekeeper {
 };
 
 void guard_against_fork_and_exit() {
-  os::on_fork(Gatekeeper::close, Gatekeeper::open, Gatekeeper::open_in_child);
+  os::on_fork(Gatekeeper::close<Guard::exit_and_fork>, Gatekeeper::open, Gatekeeper::open_in_child);
   os::at_exit_among_threads(retire);
 }
 
@@ -70,7 +73,7 @@ void retire() {
   // An exit from a library's constructor holds the lock that a search needs.
   constexpr double kPatienceWithSearches = 2;
   retired = true;
-  Gatekeeper::close();
+  Gatekeeper::close<Guard::exit>();
   const os::CallerShielded shielded;
   for (const Stopwatch watch; searches > 0 && watch.seconds() < kPatienceWithSearches;) pause_briefly();
 }
@@ -79,17 +82,20 @@ Search::Search() { ++searches; }
 Search::~Search() { --searches; }
 bool Search::admitted() const { return !retired; }
 
-bool Visit::await_opening() {
-  while (!is_open() && !retired && !os::must_work_alone() && own_closings == 0) pause_briefly();
+bool Visit::await_opening(const Stopwatch& waiting, double patience) {
+  const os::CallerShielded shielded;
+  while (!is_open() && !retired && !os::must_work_alone() && own_closings == 0 && waiting.seconds() < patience)
+    pause_briefly();
   return is_open();
 }
 
-bool Visit::is_nested() const {
-  return own_shared_visits + (own_ != nullptr ? (*own_)[Counters::kHostVisits].load() : 0) > 1;
+bool Visit::is_exempt() const {
+  if (os::must_work_alone()) return false;
+  return own_marks(own_) > static_cast<Index>(guard_) || (guard_ == Guard::exit && !retired);
 }
 
 void Visit::mark_shared(int change) {
-  own_shared_visits += change;
+  shared_marks += change;
   Counters::shared_row()[Counters::kHostVisits] += change;
 }
 

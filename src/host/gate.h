@@ -1,12 +1,20 @@
 // OpenBLAS stops its threads at a fork and frees its buffers at exit, which hangs or crashes a call that another thread
 // is making. So every call to a host passes this gate, and a fork or exit first closes it and lets the calls end.
+// Every wait has a bound, after which things go as they would without gpublas.
 #pragma once
 
 #include <atomic>
 
 #include "core/counters.h"
+#include "core/stopwatch.h"
 
 namespace gpublas::host {
+
+// Whom a call makes wait. Other hosts than OpenBLAS have fork handlers that may hold what the call needs to end.
+// The values are what a call adds to its thread's count of visits.
+enum class Guard : std::int32_t { exit = 1, exit_and_fork = 1 + (1 << 20) };
+
+inline constexpr double kPatienceAtGate = 3;
 
 // Handlers run newest first, so call this again for each host that is found.
 void guard_against_fork_and_exit();
@@ -28,34 +36,41 @@ class Search {
 // Lasts as long as a call to a host, which may be made only if the visit is admitted.
 class Visit {
  public:
-  Visit() : Visit(Counters::own_row()) {}
+  explicit Visit(Guard guard) : Visit(guard, Counters::own_row()) {}
   // With the thread's own row, this and the destructor are a few instructions and call nothing.
-  explicit Visit(Counters::Row* own) : own_(own) {
-    mark(1);
+  Visit(Guard guard, Counters::Row* own) : own_(own), guard_(guard) {
+    mark(static_cast<int>(guard_));
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
-  ~Visit() { mark(-1); }
+  ~Visit() { mark(-static_cast<int>(guard_)); }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
 
-  [[nodiscard]] bool admitted() const { return is_open(); }
   static bool is_open() { return closings.load(std::memory_order_acquire) == 0 && !os::must_work_alone(); }
-  // Whether this thread is inside the host already, as when LAPACK calls the BLAS. A fork is then waiting for it.
-  [[nodiscard]] bool is_nested() const;
+  // Also if this thread is inside a host already, as when LAPACK calls the BLAS: a fork is then waiting for it.
+  [[nodiscard]] bool admitted() const { return is_open() || is_exempt(); }
+  // Whether this thread is inside a host.
+  static bool is_under_way() { return own_marks(Counters::own_row()) != 0; }
   // False at once if the gate will not open again, or not before this thread goes on.
-  static bool await_opening();
+  static bool await_opening(const Stopwatch& waiting, double patience);
 
  private:
   friend class Gatekeeper;
 
+  static Index own_marks(const Counters::Row* own) {
+    return shared_marks + (own != nullptr ? (*own)[Counters::kHostVisits].load(std::memory_order_relaxed) : 0);
+  }
+  [[nodiscard]] bool is_exempt() const;
   void mark(int change) const {
     own_ != nullptr ? Counters::add_to_own(*own_, Counters::kHostVisits, change) : mark_shared(change);
   }
   [[gnu::cold]] static void mark_shared(int change);
 
   static inline constinit std::atomic<int> closings{0};
+  [[GPUBLAS_FAST_THREAD_LOCAL]] static inline constinit thread_local Index shared_marks = 0;
 
   Counters::Row* own_;
+  Guard guard_;
 };
 
 // OpenBLAS's usual builds have 128 buffers, up to half of them for its own threads. Beyond that it warns, or crashes.
@@ -76,14 +91,22 @@ class Seat {
   int number_;
 };
 
-// For what only the host can do: waits out another thread's fork. False, with nothing done, once the process is
-// exiting.
+// Waits out another thread's fork. False, with nothing done, if that takes too long or the process is exiting.
 template <class Action>
-bool visit_when_open(Action action) {
-  do {
-    if (const Visit visit; visit.admitted() || visit.is_nested()) return action(), true;
-  } while (Visit::await_opening());
+bool visit_when_open(Action action, Guard guard = Guard::exit_and_fork, double patience = kPatienceAtGate) {
+  if (const Visit visit(guard); visit.admitted()) return action(), true;
+  for (const Stopwatch waiting; Visit::await_opening(waiting, patience);) {
+    if (const Visit visit(guard); visit.admitted()) return action(), true;
+  }
   return false;
+}
+
+// For what only the host can do.
+template <class Action>
+void visit_regardless(Guard guard, Action action) {
+  if (visit_when_open(action, guard)) return;
+  const Visit visit(guard);
+  action();
 }
 
 }  // namespace gpublas::host

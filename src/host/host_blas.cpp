@@ -1,5 +1,7 @@
 #include "host/host_blas.h"
 
+#include <string_view>
+
 namespace gpublas::host {
 namespace {
 
@@ -14,31 +16,43 @@ bool leads_to_gpublas(const void* address) {
 
 }  // namespace
 
-HostBlas::HostBlas(const os::SharedLibrary& library, Family names) : path_(library.path()), names_(names) {
-  const auto extra = [&](const char* name) { return library.symbol(symbol_in(names, name).data()); };
-  set_openblas_threads_ = reinterpret_cast<void (*)(int)>(extra("openblas_set_num_threads"));
-  get_openblas_threads_ = reinterpret_cast<int (*)()>(extra("openblas_get_num_threads"));
-  // Asking the loader who owns an address takes long, so that is done only where there is a doubt.
-  const bool depends_on_us = library.symbol("gpublas_version") != nullptr;
-  const auto find = [&](const char* name) {
-    void* address = library.symbol(name);
-    return address == nullptr || (depends_on_us && leads_to_gpublas(address)) ? nullptr : address;
-  };
+bool is_dispatcher(const os::SharedLibrary& library) {
+  return library.symbol("flexiblas_get_num_threads") != nullptr || library.symbol("lbt_forward") != nullptr;
+}
+
+HostBlas::HostBlas(const os::SharedLibrary& library, Family names, Origin origin)
+    : path_(library.path()),
+      origin_(origin),
+      names_(names),
+      depends_on_us_(library.symbol("gpublas_version") != nullptr),
+      library_(library) {
+  // FlexiBLAS answers to some of OpenBLAS's own names.
+  is_openblas_ = function("openblas_get_config") != nullptr && !is_dispatcher(library);
+  guard_ = is_openblas_ || is_dispatcher(library) ? Guard::exit_and_fork : Guard::exit;
   for_each_routine([&](Routine routine, Precision precision) {
-    if (is_lapack(routine)) return;
+    if (is_lapack(routine) && !is_callers_own()) return;
     // OpenBLAS's gemmtr is a loop over gemv, and its dsdot rounds the products to single precision.
-    if (routine == Routine::gemmtr || routine == Routine::dsdot) return;
-    const bool complex_dot = is_complex_dot(routine, precision);
-    std::array<char, 32> name{};
-    std::snprintf(name.data(), name.size(), "cblas_%s%s", routine_name(routine, precision).data(),
-                  complex_dot ? "_sub" : "");
-    void* cblas = is_openblas() ? find(symbol_in(names, name.data()).data()) : nullptr;
-    void* fortran = complex_dot ? cblas : find(fortran_symbol(routine, precision, names).data());
-    functions_[ordinal(routine)][ordinal(precision)] = fortran;
-    if (fortran == nullptr || !is_openblas()) return;
-    twins_[ordinal(Form::fortran)][ordinal(routine)][ordinal(precision)] = fortran;
-    twins_[ordinal(Form::cblas)][ordinal(routine)][ordinal(precision)] = cblas;
+    if (routine == Routine::gemmtr || routine == Routine::dsdot) {
+      if (!is_callers_own()) drop(routine, precision);
+      return;
+    }
+    facts_[ordinal(routine)][ordinal(precision)].function = function(fortran_symbol(routine, precision).data());
   });
+}
+
+void* HostBlas::function(const char* plain_name) const {
+  if (!library_) return nullptr;
+  void* address = library_->symbol(symbol_in(names_, plain_name).data());
+  if (address == nullptr && names_ == Family::wide && std::string_view(plain_name).starts_with("cblas_"))
+    address = library_->symbol(symbol_in(Family::plain, plain_name, "_64").data());
+  // Asking the loader who owns an address takes long, so that is done only where there is a doubt.
+  return address == nullptr || (depends_on_us_ && leads_to_gpublas(address)) ? nullptr : address;
+}
+
+void HostBlas::set_returns(Routine routine, Precision precision, Returns returns) {
+  Facts& facts = facts_[ordinal(routine)][ordinal(precision)];
+  facts.returns = returns;
+  if (returns == Returns::unknown) facts.function = nullptr;
 }
 
 }  // namespace gpublas::host

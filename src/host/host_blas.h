@@ -1,30 +1,105 @@
-// Another BLAS library, called by its Fortran names through an explicit handle, so that no call comes back to us.
+// Another BLAS or LAPACK library, called through an explicit handle, so that no call comes back to us.
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "core/call.h"
 #include "host/fortran_call.h"
+#include "host/gate.h"
+#include "host/threads.h"
 #include "os/shared_library.h"
 
 namespace gpublas::host {
 
-enum class Form : std::uint8_t { fortran, cblas };
+// How a library came to be a host.
+enum class Origin : std::uint8_t {
+  callers_own,       // the loader would have bound the caller to it
+  named,             // in GPUBLAS_CPU_BLAS
+  found,             // for callers that have none
+  below_dispatcher,  // the same for calls that a dispatcher has sent us, and so not a dispatcher
+};
 
 class HostBlas {
  public:
   // Serves no call.
-  constexpr explicit HostBlas(const char* path = nullptr) : path_(path) {}
-  HostBlas(const os::SharedLibrary& library, Family names);
+  constexpr explicit HostBlas(Origin origin = Origin::found, const char* path = nullptr)
+      : path_(path), origin_(origin) {}
+  HostBlas(const os::SharedLibrary& library, Family names, Origin origin);
 
+  // Whether run() may be called.
   [[nodiscard]] bool serves(const Call& call) const {
     return function(call.routine, call.precision) != nullptr && takes_arguments_of(call);
   }
+  void run(const Call& call) const {
+    const Facts& facts = facts_of(call.routine, call.precision);
+    call_fortran(facts.function, call, is_wide(), facts.returns);
+  }
+
+  // Whether its function of the same name as our entry point may be given that one's arguments.
+  [[nodiscard]] bool takes_as_called(const Call& call) const {
+    if (facts_of(call.routine, call.precision).is_dropped) return false;
+    if (!is_callers_own()) return takes_arguments_of(call);
+    // Libraries get these wrong.
+    return !has_increment(call, [&](Index ld) { return ld == 0 || (ld < 0 && call.routine == Routine::nrm2); });
+  }
+
+  // Null if it has none.
+  [[nodiscard]] void* function(Routine routine, Precision precision) const {
+    return facts_of(routine, precision).function;
+  }
+  // By its plain name, such as "cblas_ddot".
+  [[nodiscard]] void* function(const char* plain_name) const;
+  [[nodiscard]] Returns returns(Routine routine, Precision precision) const {
+    return facts_of(routine, precision).returns;
+  }
+  // Empty if the probes could not tell.
+  [[nodiscard]] std::optional<bool> has_wide_integers() const { return wide_; }
+  [[nodiscard]] bool is_wide() const { return wide_.value_or(false); }
+
+  // What the probes find.
+  void set_wide_integers(std::optional<bool> wide) { wide_ = wide; }
+  void set_returns(Routine routine, Precision precision, Returns returns);
+  // After a call, since only then has oneMKL loaded its threading.
+  void find_thread_control() {
+    if (library_) threads_ = ThreadControl(*library_, names_);
+  }
+  void drop(Routine routine, Precision precision) {
+    facts_[ordinal(routine)][ordinal(precision)].function = nullptr;
+    facts_[ordinal(routine)][ordinal(precision)].is_dropped = true;
+  }
+
+  [[nodiscard]] bool is_openblas() const { return is_openblas_; }
+  [[nodiscard]] Guard guard() const { return guard_; }
+  [[nodiscard]] const ThreadControl& threads() const { return threads_; }
+  [[nodiscard]] Origin origin() const { return origin_; }
+  [[nodiscard]] bool is_callers_own() const { return origin_ == Origin::callers_own; }
+  [[nodiscard]] Family names() const { return names_; }
+  // Null if there is no library.
+  [[nodiscard]] const char* path() const { return path_; }
+
+ private:
+  struct Facts {
+    void* function = nullptr;  // the Fortran one
+    Returns returns = Returns::plainly;
+    bool is_dropped = false;
+  };
+
+  [[nodiscard]] const Facts& facts_of(Routine routine, Precision precision) const {
+    return facts_[ordinal(routine)][ordinal(precision)];
+  }
+
+  // An absent operand has no columns.
+  template <class IsOdd>
+  static bool has_increment(const Call& call, IsOdd is_odd) {
+    const auto has_one = [&](const Matrix& operand) { return is_odd(operand.ld) && operand.cols > 0; };
+    return level(call.routine) < 3 && (has_one(call.a) || has_one(call.b) || has_one(call.c));
+  }
+
   [[nodiscard]] bool takes_arguments_of(const Call& call) const {
-    // Libraries differ from Netlib on increments below one. An absent operand has no columns.
-    const auto is_odd = [](const Matrix& operand) { return operand.ld <= 0 && operand.cols > 0; };
-    if (level(call.routine) < 3 && (is_odd(call.a) || is_odd(call.b) || is_odd(call.c))) return false;
-    if (is_wide(call.family) && !is_wide(names_) &&
+    // Libraries differ from Netlib on these.
+    if (has_increment(call, [](Index ld) { return ld <= 0; })) return false;
+    if (gpublas::is_wide(call.family) && !is_wide() &&
         (call.a.needs_64_bits() || call.b.needs_64_bits() || call.c.needs_64_bits()))
       return false;
     if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;
@@ -33,44 +108,20 @@ class HostBlas {
                            (call.routine >= Routine::trmv && call.routine <= Routine::tpsv);
     return has_trans && is_openblas();
   }
-  void run(const Call& call) const { call_fortran(function(call.routine, call.precision), call, is_wide(names_)); }
 
-  [[nodiscard]] void* function(Routine routine, Precision precision) const {
-    return functions_[ordinal(routine)][ordinal(precision)];
-  }
-  void drop(Routine routine, Precision precision) {
-    for (Table* table : {&functions_, &twins_.front(), &twins_.back()})
-      (*table)[ordinal(routine)][ordinal(precision)] = nullptr;
-  }
-  // The function that takes the very arguments of our entry point, or null. Only OpenBLAS is known not to need hidden
-  // string lengths, and to have a CBLAS that does not call back.
-  [[nodiscard]] void* twin(Form form, Routine routine, Precision precision) const {
-    return twins_[ordinal(form)][ordinal(routine)][ordinal(precision)];
-  }
-  // For a library that serves another family than its own.
-  void drop_twins() { twins_ = {}; }
-
-  [[nodiscard]] bool is_openblas() const { return set_openblas_threads_ != nullptr; }
-  // Only OpenBLAS is told.
-  void set_threads(int count) const {
-    if (is_openblas()) set_openblas_threads_(count);
-  }
-  // 0 if it does not say.
-  [[nodiscard]] int threads() const { return get_openblas_threads_ != nullptr ? get_openblas_threads_() : 0; }
-
-  [[nodiscard]] Family names() const { return names_; }
-  // Null if there is no library.
-  [[nodiscard]] const char* path() const { return path_; }
-
- private:
-  using Table = std::array<std::array<void*, kPrecisions>, kRoutines>;
-
-  Table functions_{};
-  std::array<Table, 2> twins_{};  // by Form
-  void (*set_openblas_threads_)(int) = nullptr;
-  int (*get_openblas_threads_)() = nullptr;
   const char* path_ = nullptr;
+  Origin origin_;
   Family names_{};
+  Guard guard_ = Guard::exit_and_fork;
+  std::optional<bool> wide_;
+  bool is_openblas_ = false;
+  bool depends_on_us_ = false;
+  std::optional<os::SharedLibrary> library_;
+  ThreadControl threads_;
+  std::array<std::array<Facts, kPrecisions>, kRoutines> facts_{};
 };
+
+// Whether it passes calls on to a library of the user's choice, which may be gpublas.
+bool is_dispatcher(const os::SharedLibrary& library);
 
 }  // namespace gpublas::host

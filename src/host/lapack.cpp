@@ -2,6 +2,7 @@
 
 #include <f77lapack.h>
 
+#include <atomic>
 #include <climits>
 #include <memory>
 #include <new>
@@ -11,28 +12,32 @@
 #include "host/discovery.h"
 #include "host/fortran_call.h"
 #include "host/gate.h"
+#include "host/probe.h"
 #include "os/shared_library.h"
 #include "os/threads.h"
 
 namespace gpublas::host {
 namespace {
 
-constinit std::array<std::atomic<const char*>, kFamilies.size()> lapack_paths{};
+struct Found {
+  void* function = nullptr;
+  bool is_wide = false;
+  const char* path = nullptr;
+};
 
-// ilaver writes three integers, and so shows how wide they are.
-bool is_lapack_of(const os::SharedLibrary& library, Family family) {
-  if (library.is_gpublas()) return false;
-  using Ilaver = void(Index*, Index*, Index*);
-  auto* ilaver = reinterpret_cast<Ilaver*>(library.own_symbol(symbol_in(family, "ilaver_").data()));
-  if (ilaver == nullptr) return true;
-  Index major = -1, minor = 0, patch = 0;
-  ilaver(&major, &minor, &patch);
-  return (major >= 0) == is_wide(family);
+bool is_lapack_of(const os::SharedLibrary& library, Family family, bool below_dispatcher) {
+  if (library.is_gpublas() || (below_dispatcher && is_dispatcher(library))) return false;
+  void* ilaver = library.own_symbol(symbol_in(family, "ilaver_").data());
+  bool is_wide_one = is_wide(family);
+  if (ilaver != nullptr) visit_regardless(Guard::exit, [&] { is_wide_one = writes_wide_integers(ilaver); });
+  return is_wide_one == is_wide(family);
 }
 
+enum class Where : std::uint8_t { named, anywhere };
+
 // GPUBLAS_CPU_BLAS, else a library already in the process, else an installed one.
-std::optional<os::SharedLibrary> find_lapack(const char* symbol, Family family) {
-  const auto suits = [family](const os::SharedLibrary& library) { return is_lapack_of(library, family); };
+std::optional<os::SharedLibrary> find_lapack(const char* symbol, Family family, bool below_dispatcher, Where where) {
+  const auto suits = [&](const os::SharedLibrary& library) { return is_lapack_of(library, family, below_dispatcher); };
   const auto open = [&](const char* name) -> std::optional<os::SharedLibrary> {
     const std::optional<os::SharedLibrary> library = *name != '\0' ? os::SharedLibrary::open(name) : std::nullopt;
     // Debian's liblapack.so.3 may be a shell that depends on the library with the code.
@@ -42,47 +47,58 @@ std::optional<os::SharedLibrary> find_lapack(const char* symbol, Family family) 
     return owner && suits(*owner) ? owner : std::nullopt;
   };
   std::optional<os::SharedLibrary> found = open(settings().cpu_blas.data());
+  if (where == Where::named) return found;
   if (!found) found = os::SharedLibrary::find_loaded(symbol, suits);
   if (found || family != Family::plain || settings().privileged) return found;
-  for (const char* name : os::kOptimisedBlas) {
-    if (!found) found = open(name);
+  if (has_room_for_a_host()) {
+    for (const char* name : os::kOptimisedBlas) {
+      if (!found) found = open(name);
+    }
+    if (!found) found = open(os::kLapack);
   }
-  return found ? found : open(os::kLapack);
+  return found;
 }
 
-// Threads race, as they do for the BLAS.
-void* search_lapack(const Call& call, Family family) {
-  if (os::Loading::was_cut_short()) return nullptr;
+bool is_below_dispatcher(const Call& call) {
+  return call.host != nullptr && call.host->origin() == Origin::below_dispatcher;
+}
+
+// Under the family's own names, else under the plain ones.
+Found search_lapack(const Call& call, Where where) {
+  if (os::Loading::was_cut_short()) return {};
   const Search search;
   const os::CallerShielded shielded;
   const os::Loading loading;
-  const auto symbol = fortran_symbol(call.routine, call.precision, family);
-  const std::optional<os::SharedLibrary> library = find_lapack(symbol.data(), family);
-  if (!library) return nullptr;
-  if (lapack_paths[ordinal(family)].exchange(library->path()) != library->path()) guard_against_fork_and_exit();
-  return library->own_symbol(symbol.data());
-}
-
-struct Found {
-  void* function;
-  Family names;
-};
-
-Found function_for(const Call& call, Family family) {
-  LapackRoutine& known = lapack_routine(family, call.routine, call.precision);
-  if (known.function == nullptr && !known.uses_plain) {
-    if (void* function = search_lapack(call, family)) known.function = function;
+  for (const Family names : {call.family, Family::plain}) {
+    const Symbol symbol = fortran_symbol(call.routine, call.precision, names);
+    const std::optional<os::SharedLibrary> library =
+        find_lapack(symbol.data(), names, is_below_dispatcher(call), where);
+    if (library) guard(*library);
+    if (library) return {library->own_symbol(symbol.data()), is_wide(names), library->path()};
+    if (names == Family::plain) break;
   }
-  if (void* function = known.function; function != nullptr || family == Family::plain) return {function, family};
-  const Found plain = function_for(call, Family::plain);
-  known.uses_plain = plain.function != nullptr;
-  return plain;
+  return {};
 }
 
-// Nothing can stand in for the host during exit, so it is called then as it would be without us.
+// Threads race, as they do for the BLAS.
+Found function_for(const Call& call) {
+  if (const HostBlas* own = call.host; own != nullptr && own->is_callers_own()) {
+    if (void* function = own->function(call.routine, call.precision)) return {function, own->is_wide(), own->path()};
+  }
+  constexpr std::size_t kFirst = ordinal(Routine::getrs);
+  using ByFamily = std::array<std::array<std::atomic<const Found*>, 2>, kFamilies.size()>;
+  static constinit std::array<std::array<ByFamily, kPrecisions>, kRoutines - kFirst> all{};
+  std::atomic<const Found*>& known = all[ordinal(call.routine) - kFirst][ordinal(call.precision)][ordinal(call.family)]
+                                        [is_below_dispatcher(call) ? 1 : 0];
+  if (const Found* earlier = known) return *earlier;
+  const Found found = search_lapack(call, Where::anywhere);
+  const Found* fresh = found.function != nullptr ? new (std::nothrow) Found(found) : nullptr;
+  if (const Found* none = nullptr; !known.compare_exchange_strong(none, fresh)) delete fresh;
+  return found;
+}
+
 void visit_lapack(void* function, const Call& call) {
-  const auto run = [&] { call_fortran(function, call); };
-  if (!visit_when_open(run)) run();
+  visit_regardless(host_of(call).guard(), [&] { call_fortran(function, call); });
 }
 
 // A call with 64-bit integers on a host with 32. Null, or why it cannot be made.
@@ -108,11 +124,20 @@ const char* run_narrowed(void* function, Call call) {
 
 }  // namespace
 
-bool has_lapack(const Call& call) { return function_for(call, call.family).function != nullptr; }
+bool has_lapack(const Call& call) { return function_for(call).function != nullptr; }
+
+bool named_library_has(const Call& call) {
+  return settings().cpu_blas.front() != '\0' && search_lapack(call, Where::named).function != nullptr;
+}
+
+void* lapack_twin(const Call& call) {
+  const Found found = function_for(call);
+  return found.is_wide == is_wide(call.family) ? found.function : nullptr;
+}
 
 void run_lapack(const Call& call) {
-  const auto [function, names] = function_for(call, call.family);
-  if (function != nullptr && is_wide(names) == is_wide(call.family)) return visit_lapack(function, call);
+  const auto [function, has_wide_integers, path] = function_for(call);
+  if (function != nullptr && has_wide_integers == is_wide(call.family)) return visit_lapack(function, call);
   const char* trouble = function != nullptr
                             ? run_narrowed(function, call)
                             : "no LAPACK was found. Install OpenBLAS or LAPACK, or name one in GPUBLAS_CPU_BLAS";
@@ -121,6 +146,6 @@ void run_lapack(const Call& call) {
   print_line("%s did nothing: %s", routine_name(call.routine, call.precision).data(), trouble);
 }
 
-const char* lapack_path(Family family) { return lapack_paths[ordinal(family)]; }
+const char* lapack_path(const Call& call) { return function_for(call).path; }
 
 }  // namespace gpublas::host

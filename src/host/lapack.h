@@ -1,35 +1,22 @@
-// The LAPACK that the program would have used. Each routine is looked for at its first call, so a program that uses
-// only the BLAS needs none.
+// The host's LAPACK. For a caller that has none of its own, each routine is looked for at its first call, so a program
+// that uses only the BLAS needs none.
 #pragma once
-
-#include <array>
-#include <atomic>
 
 #include "core/call.h"
 
 namespace gpublas::host {
 
-struct LapackRoutine {
-  std::atomic<void*> function;
-  std::atomic<bool> uses_plain;  // no library has it under this family's name
-};
+// The function that takes the call's very arguments, or null.
+void* lapack_twin(const Call& call);
 
-inline LapackRoutine& lapack_routine(Family family, Routine routine, Precision precision) {
-  constexpr std::size_t kFirst = ordinal(Routine::getrs);
-  static constinit std::array<LapackRoutine, kFamilies.size() * (kRoutines - kFirst) * kPrecisions> all{};
-  return all[((ordinal(routine) - kFirst) * kPrecisions + ordinal(precision)) * kFamilies.size() + ordinal(family)];
-}
-
-// The function of the same name as our entry point, if it has been found. It may need hidden string lengths.
-inline void* lapack_twin(const Call& call) {
-  return lapack_routine(call.family, call.routine, call.precision).function.load(std::memory_order_acquire);
-}
+// Whether GPUBLAS_CPU_BLAS has this routine.
+bool named_library_has(const Call& call);
 
 // Whether there is a host for this routine.
 bool has_lapack(const Call& call);
 // Without one, prints the remedy and sets the info to GPUBLAS_NO_LAPACK.
 void run_lapack(const Call& call);
-// Where the latest of this family's routines was found, or null.
-const char* lapack_path(Family family);
+// Where this routine was found, or null.
+const char* lapack_path(const Call& call);
 
 }  // namespace gpublas::host

@@ -9,12 +9,19 @@ namespace gpublas::os {
 // Those of the machine or the container; and those of them on which this process may run.
 int online_cpus();
 int allowed_cpus();
+// Fewer, if the program has bound this thread.
+int cpus_of_this_thread();
+// To be called as early as can be, before the program binds any thread. Only the first call counts.
+void remember_cpus();
 // Of one core's second-level cache. 0 if the system does not say.
 std::size_t cache_bytes();
 
 inline constexpr int kCacheLine = 64;
 inline constexpr int kPage = 4 << 10;
 inline constexpr int kHugePage = 2 << 20;
+
+// What `ulimit -v` leaves; SIZE_MAX if there is no limit.
+std::size_t spare_address_space();
 
 // Whole pages, huge ones if it is that large and the system has them. Null if there is no memory.
 void* allocate_pages(std::size_t bytes);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
+#include <vector>
 
 namespace gpublas::os {
 
@@ -12,6 +14,8 @@ const char* environment(const char* name);
 // Setuid or the like.
 bool is_privileged();
 long process_id();
+// The program as it was started, and with links followed: a virtual environment's Python is a link.
+std::vector<std::string> program_paths();
 
 using Handler = void (*)();
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace gpublas::os {
 
@@ -39,11 +41,17 @@ class SharedLibrary {
     return std::nullopt;
   }
 
+  // Of all that are in the process.
+  static std::vector<std::string> loaded_paths();
+
   // The position in load order from which gpublas's definitions hide those of other libraries.
   static int first_hidden_position();
 
   // The library that holds this address, which must be inside one.
   static std::optional<SharedLibrary> containing(const void* address);
+
+  // The same for all addresses in one loaded library, and null outside any. Far cheaper than containing().
+  static const void* identity_at(const void* address);
 
   // Searches this library, and on Linux those that it depends on.
   [[nodiscard]] void* symbol(const char* name) const;

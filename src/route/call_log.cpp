@@ -5,6 +5,8 @@
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <memory>
+#include <tuple>
 
 #include "core/counters.h"
 #include "core/message.h"
@@ -29,11 +31,13 @@ constexpr std::array<const char*, kReasons> kReasonTexts{
     "the CPU is predicted faster",
     "to time the CPU",
     "not yet worth starting a GPU",
+    "the rounding mode is not to nearest",
     "no GPU path for this call",
     "no usable GPU",
     "no usable cuSOLVER",
     "the factorisation failed, or a value is not finite or is extreme",
     "the GPU is busy with other threads' calls",
+    "the program's own kernels are running",
     "too little GPU memory",
     "an operand is in GPU memory that cuBLAS cannot use here",
     "the GPU failed",
@@ -45,8 +49,38 @@ struct Total {
   std::atomic<Index> bytes_up, bytes_down;
 };
 constinit std::array<Total, kRoutines * kPrecisions * kPlaces * kReasons> totals{};
-constinit std::array<std::atomic<bool>, kFamilies.size()> families_on_cpu{};
 constinit std::atomic<bool> any_call{false};
+
+// What the summary says of the libraries, each line once.
+struct Remark {
+  const char* what;
+  Symbol name;
+  const char* path;
+  std::atomic<Remark*> next{nullptr};
+};
+constinit std::atomic<Remark*> first_remark{nullptr};
+
+void remark(const char* what, const Symbol& name, const char* path) {
+  std::unique_ptr<Remark> fresh;
+  for (std::atomic<Remark*>* place = &first_remark;;) {
+    if (Remark* known = *place) {
+      if (known->what == what && known->name == name && known->path == path) return;
+      place = &known->next;
+      continue;
+    }
+    if (!fresh) fresh.reset(new (std::nothrow) Remark{what, name, path});
+    if (Remark* none = nullptr; !fresh || place->compare_exchange_strong(none, fresh.get())) break;
+  }
+  std::ignore = fresh.release();
+}
+
+void remark_on_host(const Call& call) {
+  const host::HostBlas& blas = host::host_of(call);
+  const Family names = blas.is_callers_own() ? blas.names() : call.family;
+  if (!is_lapack(call.routine)) return remark("host BLAS for names like", symbol_in(names, "dgemm_"), blas.path());
+  if (const char* path = host::lapack_path(call))
+    remark("host LAPACK for names like", symbol_in(names, "dgetrf_"), path);
+}
 
 Total& total(Routine routine, Precision precision, Place place, Reason reason) {
   const std::size_t name = ordinal(routine) * kPrecisions + ordinal(precision);
@@ -70,14 +104,8 @@ void print_routine(Routine routine, Precision precision) {
 void print_summary() {
   print_line("%-9s %-8s %10s %12s %10s %10s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down", "why");
   for_each_routine(print_routine);
-  for (const Family family : kFamilies) {
-    if (const char* lapack = host::lapack_path(family))
-      print_line("host LAPACK for names like %s: %s", symbol_in(family, "dgetrf_").data(), lapack);
-    if (!families_on_cpu[ordinal(family)]) continue;
-    const host::HostBlas* blas = host::known_host_blas(family);
-    const char* path = blas != nullptr ? blas->path() : nullptr;
-    print_line("host BLAS for names like %s: %s", symbol_in(family, "dgemm_").data(), path != nullptr ? path : "none");
-  }
+  for (const Remark* line = first_remark; line != nullptr; line = line->next)
+    print_line("%s %s: %s", line->what, line->name.data(), line->path != nullptr ? line->path : "none");
   if (shared_gpu::started()) {
     print_line("GPU: %.1f MB up, %.1f MB down", megabytes(Counters::total(GPUBLAS_BYTES_UPLOADED)),
                megabytes(Counters::total(GPUBLAS_BYTES_DOWNLOADED)));
@@ -94,6 +122,13 @@ void forget_totals() {
     row.calls = row.bytes_up = row.bytes_down = 0;
     row.seconds = 0;
   }
+}
+
+void summarise_at_exit() {
+  static std::atomic_flag registered;
+  if (registered.test_and_set()) return;
+  os::at_exit(print_summary);
+  os::on_fork(nullptr, nullptr, forget_totals);
 }
 
 // `gpublas run --log` names the process that it becomes. The others, such as a script's helpers, stay silent.
@@ -135,15 +170,20 @@ void print_call(const Call& call, const Served& served) {
 
 }  // namespace
 
+void log_passed_through(const char* name, const host::HostBlas& library) {
+  constexpr const char* kWhat = "calling convention unknown, so passed through untouched:";
+  any_call = true;
+  if (settings().log == LogLevel::calls) return print_line("%s %s: %s", kWhat, name, library.path());
+  if (settings().log == LogLevel::off) return;
+  summarise_at_exit();
+  remark(kWhat, symbol_in(Family::plain, name), library.path());
+}
+
 void log_call(const Call& call, const Served& served) {
   any_call = true;
-  if (served.place != Place::gpu && !is_lapack(call.routine)) families_on_cpu[ordinal(call.family)] = true;
   if (settings().log == LogLevel::calls) return print_call(call, served);
-  static std::atomic_flag registered;
-  if (!registered.test_and_set()) {
-    os::at_exit(print_summary);
-    os::on_fork(nullptr, nullptr, forget_totals);
-  }
+  summarise_at_exit();
+  if (served.place != Place::gpu || is_lapack(call.routine)) remark_on_host(call);
   // syevd has one row, with vectors or without.
   Total& row = total(std::min(call.routine, Routine::syevd), call.precision, served.place, served.reason);
   row.calls += served.calls;

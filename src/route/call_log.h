@@ -18,4 +18,7 @@ struct Served {
 // Prints a line now, or adds the call to the summary printed at exit, as the setting asks.
 void log_call(const Call& call, const Served& served);
 
+// Says that calls of this exported name go straight to the library.
+void log_passed_through(const char* name, const host::HostBlas& library);
+
 }  // namespace gpublas::route

@@ -1,17 +1,20 @@
 #include "route/dispatch.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 
 #include "core/counters.h"
 #include "core/message.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
+#include "cpu/builtin.h"
 #include "cpu/parallel.h"
 #include "gpu/planners/planner.h"
 #include "route/call_log.h"
 #include "route/choice/router.h"
 #include "route/shared_gpu/offer.h"
+#include "route/shared_gpu/right_of_way.h"
 #include "route/shortcut.h"
 #include "route/through_host.h"
 
@@ -39,11 +42,17 @@ Choice price(const gpu::Task& task) {
   }
   const CpuRates cpu = estimate_cpu_rates(task.call);
   const bool started = shared_gpu::started();
-  const Choice choice = router.decide(task, {cpu, shared_gpu::resources(), started});
+  const auto ask_router = [&](bool is_started) {
+    gpu::Resources resources = shared_gpu::resources();
+    resources.threads = std::min(resources.threads, task.threads);
+    return router.decide(task, {cpu, resources, is_started});
+  };
+  const Choice choice = ask_router(started);
   if (started || !chooses_gpu(choice.reason)) return choice;
   // A caller inside a library constructor holds the loader's lock, which the starting thread needs.
   if (shared_gpu::is_starting()) return {Reason::start_unpaid};
-  return shared_gpu::start() ? router.decide(task, {cpu, shared_gpu::resources(), true}) : Choice{Reason::no_gpu};
+  if (shared_gpu::start_would_wait(task)) return {Reason::program_on_gpu};
+  return shared_gpu::start() ? ask_router(true) : Choice{Reason::no_gpu};
 }
 
 // `total_weight` is the whole batch's, if the task is a part of one.
@@ -53,7 +62,8 @@ Choice decide(gpu::Task& task, double total_weight) {
   shared_gpu::examine(task);
   if (gpu::planner_for(task) == nullptr) return {Reason::no_gpu_path};
   if (shared_gpu::why_unusable() != nullptr) return {Reason::no_gpu};
-  if (mode == Mode::gpu) return {Reason::mode_gpu};
+  if (std::fegetround() != FE_TONEAREST) return {Reason::rounding};
+  if (mode == Mode::gpu) return {shared_gpu::start_would_wait(task) ? Reason::program_on_gpu : Reason::mode_gpu};
   if (task.has(gpu::Memory::device)) return {Reason::gpu_operand};
   return price(task);
 }
@@ -90,16 +100,19 @@ void raise_exceptions_of_dot(const gpu::Task& task) {
   if (!with_type(call.precision, is_finite)) run_on_cpu(call);
 }
 
-Place run_from_anywhere(const gpu::Task& task) {
-  if (!task.has(gpu::Memory::device)) return run_on_cpu(task.call);
+Place run_from_anywhere(const gpu::Task& task, Replay* replay) {
+  if (!task.has(gpu::Memory::device)) return run_on_cpu(task.call, replay);
   through_host(task, [](const Call& call) { run_on_cpu(call); });
   return cpu_place(task.call);
 }
 
-// A batch that the GPU does not take is left to `batch_on_cpu`, which counts and logs its products.
+// A batch that the GPU does not take, and that cannot be replayed, is left to `batch_on_cpu`, which counts and logs its
+// products.
 template <class OnCpu>
-void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
+void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_on_cpu) {
   update_shortcuts();
+  const cpu::ThreadLimit limit(thread_limit_of(task.call));
+  task.threads = cpu::most_threads();
   const Stopwatch whole;
   const Choice choice = decide(task, total_weight);
   const Stopwatch work;
@@ -112,24 +125,28 @@ void run_task(gpu::Task& task, double total_weight, OnCpu batch_on_cpu) {
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
   if (result.reason == Reason::gpu_busy) ++turned_away;
   Place place = Place::gpu;
-  if (left_to_cpu && task.count > 1) {
+  const bool is_split = left_to_cpu && task.count > 1 && (replay == nullptr || task.has(gpu::Memory::device));
+  if (is_split) {
     batch_on_cpu();
+  } else if (left_to_cpu && task.count > 1) {
+    insist_on_replay(task.call, *replay);
+    place = Place::host;
   } else if (!on_gpu) {
-    place = left_to_cpu ? run_from_anywhere(task) : cpu_place(task.call);
+    place = left_to_cpu ? run_from_anywhere(task, replay) : cpu_place(task.call);
   }
   if (result.reason == Reason::gpu_busy) --turned_away;
   // Calls that are declined again and again, such as tests of definiteness, are to count against the GPU.
   const bool ran_as_chosen = result.reason == choice.reason || result.reason == Reason::declined;
   if (ran_as_chosen && choice.kind != 0) router.learn(choice, work.seconds() - result.seconds_waited);
-  if (left_to_cpu && task.count > 1) return;
+  if (is_split) return;
   count(place, task.count);
   if (settings().log != LogLevel::off)
     log_call(task.call, {task.count, place, result.reason, whole.seconds(), result.bytes_up, result.bytes_down});
 }
 
-void run_one(const Call& call, double total_weight) {
+void run_one(const Call& call, double total_weight, Replay* replay = nullptr) {
   gpu::Task task{call};
-  run_task(task, total_weight, [] {});
+  run_task(task, total_weight, replay, [] {});
 }
 
 // Small products share the threads among them. They run on the built-in kernels, since not every host BLAS may be
@@ -149,21 +166,30 @@ void run_products_on_cpu(const gpu::Task& batch) {
 
 }  // namespace
 
-void dispatch(const Call& call) {
-  if (skips_routing(call)) return count(run_on_cpu(call));
-  // A library that is being tried as the host has called us. That is not the program's call.
-  if (host::is_searching()) {
-    run_on_cpu(call);
-    return;
-  }
-  run_one(call, weight(call));
+void dispatch(const Call& call, Replay* replay) {
+  // These are not the program's calls: a library that is being tried as the host has called us, or the host has.
+  if (host::is_searching() || is_echo(call)) return static_cast<void>(run_on_cpu(call, replay));
+  if (skips_routing(call)) return count(run_on_cpu(call, replay));
+  run_one(call, weight(call), replay);
 }
 
-void dispatch_batch(Index count, const std::function<Call(Index)>& call_at) {
+bool replay_unrouted(const Call& first, Index calls, double total_weight, Replay* replay) {
+  const Mode mode = current_mode();
+  const bool examined = is_examined(mode, total_weight);
+  if (replay == nullptr || (examined && shared_gpu::why_unusable() == nullptr)) return false;
+  const Stopwatch watch;
+  insist_on_replay(first, *replay);
+  count(Place::host, calls);
+  const Reason reason = examined ? Reason::no_gpu : mode == Mode::cpu ? Reason::mode_cpu : Reason::small;
+  if (settings().log != LogLevel::off) log_call(first, {calls, Place::host, reason, watch.seconds(), 0, 0});
+  return true;
+}
+
+void dispatch_batch(Index count, const std::function<Call(Index)>& call_at, Replay* replay) {
   if (count == 0) return;
   gpu::Task batch{.call = call_at(0), .count = count, .call_at = &call_at};
   const double total_weight = weight(batch.call) * static_cast<double>(count);
-  run_task(batch, total_weight, [&] {
+  run_task(batch, total_weight, replay, [&] {
     if (!batch.has(gpu::Memory::device)) return run_products_on_cpu(batch);
     for (Index i = 0; i < count; ++i) run_one(call_at(i), total_weight);
   });
@@ -175,6 +201,7 @@ void scale_output(const Call& call) {
   task.call.a.cols = task.call.b.cols = 0;
   const double elements = static_cast<double>(call.c.rows * call.c.cols);
   if (is_examined(current_mode(), std::max(weight(call), 2 * elements))) shared_gpu::examine(task);
+  const cpu::ThreadLimit limit(thread_limit_of(call));
   through_host(task, cpu::scale_output);
 }
 

@@ -1,15 +1,11 @@
 // The CPU path: the host BLAS where it serves, else the built-in kernels.
 #pragma once
 
-#include <utility>
-
-#include "core/settings.h"
-#include "cpu/builtin.h"
 #include "host/discovery.h"
 #include "host/gate.h"
-#include "host/lapack.h"
 #include "os/machine.h"
 #include "route/decision.h"
+#include "route/replay.h"
 
 namespace gpublas::route {
 
@@ -29,42 +25,26 @@ inline bool is_scattered_copy(const Call& call) {
          std::max(call.a.ld, call.c.ld) * call.a.element_size >= os::kPage;
 }
 
-// NumPy transposes LAPACK's operands one row at a time, which on OpenBLAS's one thread takes ten times as long as the
-// GPU's work. A few rows would not repay waking our threads.
-inline bool continues_transposition(const Call& call) {
-  constexpr int kRowsBefore = 64;
-  thread_local const std::byte* next_row = nullptr;
-  thread_local Index rows = 0;
-  const std::byte* row = (call.a.ld > call.c.ld ? call.a : call.c).data;
-  rows = std::exchange(next_row, row + call.a.element_size) == row ? rows + 1 : 0;
-  return rows >= kRowsBefore;
-}
-
 inline bool suits_host(const Call& call, const host::HostBlas& blas) {
-  return blas.serves(call) && !is_long_reduction(call);
+  return blas.is_callers_own() ? blas.takes_as_called(call) : blas.serves(call) && !is_long_reduction(call);
 }
 
 inline Place cpu_place(const Call& call) {
   if (is_lapack(call.routine)) return Place::host;
-  return suits_host(call, host::host_blas(call.family)) && host::Visit::is_open() ? Place::host : Place::builtin;
+  return suits_host(call, host::host_of(call)) && host::Visit::is_open() ? Place::host : Place::builtin;
 }
 
 // From this weight OpenBLAS threads a product, and makes other such calls queue with their buffers in hand.
 inline constexpr double kQueuesInHost = (1 << 19) + 1;
 
-// The built-in kernels stand in while the host is full or another thread forks, unless that must not change the bits.
-inline Place run_on_cpu(const Call& call) {
-  if (is_lapack(call.routine)) return host::run_lapack(call), Place::host;
-  const host::HostBlas& blas = host::host_blas(call.family);
-  if (suits_host(call, blas) && !(is_scattered_copy(call) && continues_transposition(call))) {
-    if (const host::Visit visit; visit.admitted()) {
-      const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
-      if (seat.exists()) return blas.run(call), Place::host;
-    }
-    if (settings().reproducible && host::visit_when_open([&] { blas.run(call); })) return Place::host;
-  }
-  cpu::run(call);
-  return Place::builtin;
-}
+// `replay`, if there is one, makes this very call to the caller's own library.
+Place run_on_cpu(const Call& call, Replay* replay = nullptr);
+// The same where nothing could stand in: for LAPACK, or for a batch of which `call` is one product.
+void insist_on_replay(const Call& call, Replay& replay);
+// Whether the library is only passing on a call that this thread is replaying, as some pass CBLAS calls to Fortran.
+bool is_echo(const Call& call);
+
+// The limit that the program has put on the host's threads, which holds for ours too. 0 if there is none.
+int thread_limit_of(const Call& call);
 
 }  // namespace gpublas::route

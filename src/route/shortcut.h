@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "host/link.h"
 #include "route/on_cpu.h"
 
 namespace gpublas::route {
@@ -17,19 +18,20 @@ void update_shortcuts();
 inline bool skips_routing(const Call& call) { return weight(call) < unrouted_below.load(std::memory_order_relaxed); }
 
 // The function that the entry point may now call through forward_or(), or null if it must dispatch().
-inline void* forward(const Call& call, host::Form form) {
-  if (is_lapack(call.routine)) return skips_routing(call) ? host::lapack_twin(call) : nullptr;
-  const host::HostBlas* blas = host::known_host_blas(call.family);
-  if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || blas == nullptr) return nullptr;
-  void* twin = blas->twin(form, call.routine, call.precision);
-  return blas->takes_arguments_of(call) && !is_long_reduction(call) && !is_scattered_copy(call) ? twin : nullptr;
+inline void* forward(const Call& call, const host::Link& link) {
+  void* twin = link.twin.load(std::memory_order_acquire);
+  if (is_lapack(call.routine)) return skips_routing(call) ? twin : nullptr;
+  if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || twin == nullptr) return nullptr;
+  const host::HostBlas& blas = *link.host.load(std::memory_order_relaxed);
+  return blas.takes_as_called(call) && !is_long_reduction(call) && !is_scattered_copy(call) ? twin : nullptr;
 }
 
 // Runs `on_host`, which calls `twin`, if there is one and nothing stands in the way.
 template <class OnHost, class Otherwise>
-auto forward_or(const void* twin, OnHost on_host, Otherwise otherwise) {
+auto forward_or(const host::Link& link, const void* twin, OnHost on_host, Otherwise otherwise) {
   if (Counters::Row* own = twin != nullptr ? Counters::own_row() : nullptr) [[likely]] {
-    if (const host::Visit visit(own); visit.admitted()) [[likely]] {
+    const host::Visit visit(link.host.load(std::memory_order_relaxed)->guard(), own);
+    if (host::Visit::is_open()) [[likely]] {
       Counters::add_to_own(*own, GPUBLAS_HOST_CALLS, 1);
       return on_host();
     }

@@ -46,10 +46,25 @@ void each_bad_argument_is_reported() {
         with(8, [](auto& product) { --product.a.ld; });
         with(10, [](auto& product) { --product.b.ld; });
         with(13, [](auto& product) { --product.c.ld; });
-        with(13, [](auto& product) { product.shape = {0, 0, 0}, product.c.ld = 0; });
+        with(13, [](auto& product) { product.shape = {0, 0, 0}, product.c.ld = -1; });
       }
     }
   }
+}
+
+// Netlib refuses these, but programs that grew up on OpenBLAS or oneMKL make them.
+void a_matrix_without_rows_may_have_a_leading_dimension_of_zero() {
+  double c = 3;
+  const double two = 2;
+  const int zero = 0, one = 1;
+  reports.clear();
+  cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, 1, 1, 0, 1, nullptr, 0, nullptr, 1, 2, &c, 1);
+  assert_true(c == 6);
+  dgemm_("T", "N", &one, &one, &zero, &two, nullptr, &zero, nullptr, &zero, &two, &c, &one);
+  cblas_dsyrk(CblasRowMajor, CblasUpper, CblasNoTrans, 1, 0, 1, nullptr, 0, 2, &c, 1);
+  cblas_dgemv(CblasColMajor, CblasNoTrans, 0, 1, 1, nullptr, 0, &two, 1, 0, &c, 1);
+  cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasUnit, 0, 1, 1, nullptr, 0, &c, 0);
+  assert_true(c == 24 && reports.empty());
 }
 
 void bad_options_are_reported_in_order() {
@@ -134,8 +149,11 @@ void cblas_xerbla(int position, const char* routine, const char* /*format*/, ...
 
 int main() {
   const CMUnitTest tests[] = {
-      TEST_EACH_PRECISION(each_bad_argument_is_reported),   TEST(bad_options_are_reported_in_order),
-      TEST(extensions_number_their_arguments_in_order),     TEST(a_bad_batch_computes_none_of_its_products),
+      TEST_EACH_PRECISION(each_bad_argument_is_reported),
+      TEST(a_matrix_without_rows_may_have_a_leading_dimension_of_zero),
+      TEST(bad_options_are_reported_in_order),
+      TEST(extensions_number_their_arguments_in_order),
+      TEST(a_bad_batch_computes_none_of_its_products),
       TEST(netlib_style_handlers_are_told_not_to_renumber),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

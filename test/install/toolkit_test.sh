@@ -12,16 +12,35 @@ for folder in "$root/a toolkit/lib64" "$root/conda/lib"; do
   cp "$2/libcublas.so.13" "$folder/libcublas.so.12"
   cp "$2/libcusolver.so.12" "$folder/libcusolver.so.11"
 done
-unset CUDA_HOME CUDA_PATH
+unset CUDA_HOME CUDA_PATH VIRTUAL_ENV CONDA_PREFIX
 export LD_LIBRARY_PATH="$root/driver" STANDIN_CUDA_12=1
 command=$1
 
 # The rest is measurements, which take long on the stand-in.
 info() { env "$@" "$command" info | sed '/^The GPU is faster/q'; }
 
-info | expect 'none is usable +no cuBLAS 12 or 13 .* CUDA_HOME or CUDA_PATH'
+info | expect 'none is usable +no cuBLAS 12 .* CUDA_HOME'
 info CUDA_HOME="$root/a toolkit/" CUDA_PATH="$root/conda" |
   expect 'cuBLAS +12.0.0, .*/a toolkit/+lib64/libcublas.so.12$' 'cuSOLVER .*/a toolkit/+lib64/libcusolver.so.11$'
 info CUDA_HOME="$root/nothing" CUDA_PATH=" $root/conda " | expect 'cuBLAS .*/conda/lib/libcublas.so.12$'
 info CUDA_HOME="$root/a toolkit" LD_LIBRARY_PATH="$root/driver:$root/conda/lib" |
   expect 'cuBLAS .*/conda/lib/libcublas.so.12$' 'cuSOLVER .*/conda/lib/libcusolver.so.11$'
+
+mkdir "$root/conda/conda-meta"
+info CONDA_PREFIX="$root/conda" | expect 'cuBLAS .*/conda/lib/libcublas.so.12$'
+
+# The wheels of CUDA 12 have a folder each. Those of the program's own environment come before the loader's path.
+wheels=$root/venv/lib/python3.12/site-packages/nvidia
+mkdir -p "$wheels/cublas/lib" "$wheels/cusolver/lib" "$root/venv/bin"
+cp "$2/libcublas.so.13" "$wheels/cublas/lib/libcublas.so.12"
+cp "$2/libcusolver.so.12" "$wheels/cusolver/lib/libcusolver.so.11"
+set -- "$1" "$2" 'cuBLAS .*/nvidia/cublas/lib/libcublas.so.12$' 'cuSOLVER .*/nvidia/cusolver/lib/libcusolver.so.11$'
+info VIRTUAL_ENV="$root/venv" | expect "$3" "$4"
+ln -s "$command" "$root/venv/bin/gpublas"
+(command=$root/venv/bin/gpublas && info LD_LIBRARY_PATH="$root/driver:$root/conda/lib") | expect "$3" "$4"
+
+# With a driver for CUDA 13 and both installed, the GPU decides.
+unset STANDIN_CUDA_12
+export LD_LIBRARY_PATH="$2:$root/conda/lib"
+info STANDIN_GENERATION=8 | expect 'cuBLAS .*/libcublas.so.13'
+info STANDIN_GENERATION=7 | expect 'cuBLAS .*/conda/lib/libcublas.so.12$'

@@ -20,7 +20,24 @@ for header in $(find "$root" -name '*.h' | sort); do
   c++ -std=c++11 -Wall -Wextra -Wpedantic -Werror -fsyntax-only -x c++ "$header"
 done
 
-if readelf --dynamic "$(find "$root" -name libgpublas.so.0)" | grep NEEDED | grep -E 'blas|cuda|stdc'; then
+# LAPACKE's header declares some of the same names, in another way.
+cat >"$root/both.c" <<'END'
+#include FIRST
+#include SECOND
+#include <f77lapack.h>
+int main(void) { return LAPACK_lsame("a", "A", 1, 1) && GPUBLAS_NO_LAPACK < 0 ? 0 : 1; }
+END
+includes=$(dirname "$(find "$root" -name f77blas.h)")
+printf '#include <f77blas.h>\nint same(void) { return lsame_("a", "A"); }\n' >"$root/ours.h"
+[ ! -f /usr/include/lapacke.h ] || for compiler in 'cc -x c' 'c++ -x c++'; do
+  for order in '-DFIRST=<lapacke.h> -DSECOND=<f77blas.h>' '-DFIRST="ours.h" -DSECOND=<lapacke.h>'; do
+    # shellcheck disable=SC2086 # One word a flag.
+    $compiler -Wall -Werror -I"$includes" $order -o "$root/both" "$root/both.c" -L"$libdir" -lgpublas
+    LD_LIBRARY_PATH=$libdir "$root/both"
+  done
+done
+
+if readelf --dynamic "$(find "$root" -name libgpublas.so.0)" | grep NEEDED | grep -E 'blas|cuda|stdc|gcc'; then
   echo 'The library must not be linked to these.'
   exit 1
 fi

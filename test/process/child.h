@@ -9,6 +9,11 @@ namespace process {
 
 using Words = std::vector<std::string>;
 
+inline Words operator+(Words words, const Words& more) {
+  words.insert(words.end(), more.begin(), more.end());
+  return words;
+}
+
 struct Finished {
   int status = 0;  // as waitpid() gives it
   std::string out;

@@ -25,11 +25,6 @@ std::vector<Words> configurations() {
           {"GPUBLAS_MODE=cpu", "GPUBLAS_CPU_BLAS=builtin", "GPUBLAS_THREADS=4"}};
 }
 
-Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
 // The scenes check their own results. No more than `warnings` lines may be printed.
 void play(const Words& scenes, const Words& settings = {}, int warnings = 0) {
   for (const Words& configuration : configurations()) {
@@ -101,6 +96,42 @@ void no_exception_is_raised_that_the_arithmetic_would_not() {
   play({"calls_with_traps"}, {"GPUBLAS_MODE=auto", "GPUBLAS_LOG=summary"}, 100);
 }
 
+void floating_point_flags_and_rounding_are_kept() {
+  play({"exceptions_on_our_threads_reach_the_caller", "directed_rounding_stays_on_the_cpu"});
+}
+
+void openmp_binds_the_caller_but_not_our_threads() {
+  skip_if_sanitized();
+  play({"our_threads_are_not_bound_with_the_caller"},
+       {"LD_PRELOAD=libgomp.so.1", "OMP_PROC_BIND=true", "OMP_PLACES=threads", "GPUBLAS_THREADS="});
+}
+
+void a_caller_has_a_small_stack() {
+  skip_if_sanitized();
+  play({"calls_on_a_small_stack"}, {"GPUBLAS_MODE=auto", "GPUBLAS_CPU_BLAS=builtin"});
+}
+
+void the_gpu_may_be_ruled_out() {
+  for (const char* devices : {"GPUBLAS_DEVICES=none", "GPUBLAS_DEVICES=-1"}) play({"product_on_cpu"}, {devices}, 1);
+}
+
+void cuda_does_not_starve_the_program_of_addresses() {
+  skip_if_sanitized();
+  const Finished child =
+      succeed({"prlimit", "--as=20000000000", built("SCENES"), "product_on_cpu"}, configurations()[0]);
+  expect_count(child.err, "ulimit -v", 1);
+  succeed({"prlimit", "--as=64000000000", built("SCENES"), "product_on_gpu"}, configurations()[0]);
+}
+
+void the_programs_kernels_are_not_waited_for() {
+  play({"a_long_kernel_runs", "a_long_kernel_runs", "a_device_operand_waits_for_a_kernel"});
+}
+
+void managed_memory_without_concurrent_access_is_left_to_the_driver() {
+  if (machine == "gpu") skip();
+  play({"managed_memory_is_not_for_the_cpu"}, {"STANDIN_CONCURRENT_ACCESS=0"});
+}
+
 void a_constructor_does_not_wait_for_ever_for_the_gpu() {
   skip_if_sanitized();
   const Finished child = succeed({built("OPEN_PLUGIN"), built("BOOKENDS")},
@@ -122,7 +153,7 @@ void memory_goes_back_when_unused() { play({"memory_goes_back_when_unused"}); }
 void thirty_two_processes_share_the_gpu() { play({"processes_together"}); }
 void the_program_resets_the_gpu() { play({"one_solve", "reset_between_calls", "one_solve"}); }
 void the_program_keeps_its_context() { play({"the_current_context_stays"}); }
-void the_program_captures_a_graph() { play({"a_graph_is_being_captured"}); }
+void the_program_captures_a_graph() { play({"a_graph_is_being_captured", "another_thread_captures"}); }
 
 void the_program_keeps_its_last_error() {
   if (machine != "gpu") skip();
@@ -173,6 +204,9 @@ int main(int argc, char** argv) {
       TEST(idle_threads_sleep),
       TEST(nothing_of_an_operand_outlives_its_call),
       TEST(no_exception_is_raised_that_the_arithmetic_would_not),
+      TEST(floating_point_flags_and_rounding_are_kept),
+      TEST(openmp_binds_the_caller_but_not_our_threads),
+      TEST(a_caller_has_a_small_stack),
   };
   if (machine != "cpu") {
     tests.insert(tests.end(), {
@@ -187,6 +221,10 @@ int main(int argc, char** argv) {
                                   TEST(the_program_captures_a_graph),
                                   TEST(the_program_starts_cuda_and_forks),
                                   TEST(another_process_has_filled_the_gpu),
+                                  TEST(the_gpu_may_be_ruled_out),
+                                  TEST(cuda_does_not_starve_the_program_of_addresses),
+                                  TEST(the_programs_kernels_are_not_waited_for),
+                                  TEST(managed_memory_without_concurrent_access_is_left_to_the_driver),
                                   TEST(soak),
                               });
   }

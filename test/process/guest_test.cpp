@@ -1,4 +1,5 @@
 // The shipped library inside other programs, whatever the machine has.
+#include <sched.h>
 #include <unistd.h>
 
 #include "process/child.h"
@@ -94,12 +95,15 @@ void each_family_of_names_has_its_own_host() {
   expect_count(shared, "sdot      host              2 ", 1);
 }
 
-// The program is linked to OpenBLAS, but the preloaded library comes first.
-void reference_code_is_outrun_unless_it_is_named() {
-  const Words settings{"GPUBLAS_LOG=calls", "LD_PRELOAD=" + built("LIBRARY") + ":" + built("PLAIN_BLAS")};
-  expect_count(succeed({built("STEPS"), "product"}, settings).err, "k=48: builtin", 1);
-  const Words named = preloaded({"GPUBLAS_LOG=calls", "GPUBLAS_CPU_BLAS=" + built("PLAIN_BLAS")});
-  expect_count(succeed({built("STEPS"), "product"}, named).err, "k=48: host", 1);
+// The program's own library for these names is OpenBLAS, but it has none for the wide ones.
+void reference_code_is_outrun_unless_it_is_named_or_the_callers_own() {
+  const auto log_of = [](const char* step, const std::string& setting) {
+    return succeed({built("STEPS"), step}, preloaded({"GPUBLAS_LOG=calls"}) + Words{setting}).err;
+  };
+  const std::string first = "LD_PRELOAD=" + built("LIBRARY") + ":" + built("PLAIN_BLAS");
+  expect_count(log_of("wide_dot", first), "n=3: builtin", 1);
+  expect_count(log_of("dot", first), "n=3: host", 1);
+  expect_count(log_of("wide_dot", "GPUBLAS_CPU_BLAS=" + built("PLAIN_BLAS")), "n=3: host", 1);
 }
 
 void a_forked_child_has_threads_of_its_own() {
@@ -123,11 +127,11 @@ void an_unsuitable_host_is_refused_with_the_cause() {
   }
 }
 
-void a_host_that_returns_floats_as_doubles_keeps_its_other_routines() {
+void a_named_host_may_return_floats_as_doubles() {
   const Finished child = succeed({built("STEPS"), "product", "dot"},
                                  preloaded({"GPUBLAS_LOG=calls", "GPUBLAS_CPU_BLAS=" + built("F2C_BLAS")}));
   expect_count(child.err, "k=48: host", 1);
-  expect_count(child.err, "sdot n=3: builtin", 1);
+  expect_count(child.err, "sdot n=3: host", 1);
 }
 
 void a_host_whose_scasum_is_wrong_only_on_longer_vectors_does_not_serve_it() {
@@ -136,6 +140,34 @@ void a_host_whose_scasum_is_wrong_only_on_longer_vectors_does_not_serve_it() {
   expect_count(child.err, "sdot n=3: host", 1);
   expect_count(child.err, "scasum n=10: builtin", 1);
 }
+
+void the_usual_limits_on_threads_are_ours() {
+  for (const char* limit :
+       {"OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1", "BLIS_NUM_THREADS= 1", "OMP_NUM_THREADS=1,4"})
+    succeed({built("SCENES"), "long_calls_start_no_thread"}, {limit, "GPUBLAS_CPU_BLAS=builtin"});
+  succeed({"taskset", "-c", std::to_string(sched_getcpu()), built("SCENES"), "long_calls_start_no_thread"},
+          {"OMP_PROC_BIND=true"});
+  succeed({built("SCENES"), "the_hosts_limit_is_ours"});
+}
+
+void our_limit_on_threads_is_the_hosts() {
+  for (const char* setting : {"OPENBLAS_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=2"})
+    succeed({built("SCENES"), "our_limit_is_the_hosts"}, {setting});
+}
+
+void a_small_address_space_gets_the_builtin_kernels() {
+  for (const char* limit : {"--as=100000000", "--as=180000000", "--as=250000000"}) {
+    const Finished child = succeed({"timeout", "60", "prlimit", limit, built("DEMO_RELINKED"), "300"});
+    expect_count(child.out, ", right, ", 2);
+  }
+}
+
+void no_runtime_library_of_the_systems_is_brought_in() {
+  const Finished child = succeed({"cat", "/proc/self/maps"}, preloaded());
+  for (const char* library : {"libgcc_s", "libstdc++"}) expect_count(child.out, library, 0);
+}
+
+void an_error_handler_may_throw() { succeed({built("SCENES"), "a_handler_throws", "one_solve"}); }
 
 // The loader treats a program whose effective group is not its real one as it does a setuid one.
 void a_privileged_program_loads_nothing_that_variables_name() {
@@ -170,11 +202,16 @@ int main() {
       TEST(a_handler_in_a_shared_library_gets_the_report),
       TEST(a_plugins_private_blas_is_the_host),
       TEST(each_family_of_names_has_its_own_host),
-      TEST(reference_code_is_outrun_unless_it_is_named),
+      TEST(reference_code_is_outrun_unless_it_is_named_or_the_callers_own),
       TEST(a_forked_child_has_threads_of_its_own),
       TEST(an_unsuitable_host_is_refused_with_the_cause),
-      TEST(a_host_that_returns_floats_as_doubles_keeps_its_other_routines),
+      TEST(a_named_host_may_return_floats_as_doubles),
       TEST(a_host_whose_scasum_is_wrong_only_on_longer_vectors_does_not_serve_it),
+      TEST(the_usual_limits_on_threads_are_ours),
+      TEST(our_limit_on_threads_is_the_hosts),
+      TEST(a_small_address_space_gets_the_builtin_kernels),
+      TEST(no_runtime_library_of_the_systems_is_brought_in),
+      TEST(an_error_handler_may_throw),
       TEST(a_privileged_program_loads_nothing_that_variables_name),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,15 +1,40 @@
 odd_blas = {}
+maths = meson.get_compiler('c').find_library('m')
 oddities = {
-  'plain': [], 'wide': '-DWIDE_INTEGERS', 'f2c': '-DF2C_RESULTS', 'looping': '-DCALLS_CBLAS',
-  'suffixed': ['-DWIDE_INTEGERS', '-Ddgemm_=dgemm_64_', '-Disamax_=isamax_64_', '-Dsdot_=sdot_64_'],
+  'plain': [], 'wide': '-DWIDE_INTEGERS', 'f2c': '-DF2C_RESULTS', 'intel': '-DHIDDEN_RESULTS', 'looping': '-DCALLS_CBLAS',
+  'opaque': ['-DOPAQUE', '-DWIDE_INTEGERS'],
+  'suffixed': ['-DWIDE_INTEGERS', '-Ddgemm_=dgemm_64_', '-Disamax_=isamax_64_', '-Dsdot_=sdot_64_',
+    '-Dcblas_sdot=cblas_sdot64_'],
 }
 foreach name, oddity : oddities
-  odd_blas += {name: shared_library(name + '_blas', 'fixtures/odd_blas.c', c_args: oddity, override_options: 'b_lundef=false')}
+  odd_blas += {name: shared_library(name + '_blas', 'fixtures/odd_blas.c', c_args: oddity, dependencies: maths,
+    link_args: name == 'wide' ? '-Wl,--hash-style=sysv' : [], override_options: 'b_lundef=false')}
+endforeach
+
+# By name: the library, and how the caller is compiled and linked. The slots of some are read-only.
+callers = []
+foreach name, setup : {
+  'plain': ['plain', [], []], 'wide': ['wide', '-fno-plt', []], 'f2c': ['f2c', [], '-Wl,-z,now'],
+  'intel': ['intel', [], []], 'opaque': ['opaque', [], []],
+  'lazy_wide': ['wide', '-DLAZY', '-Wl,-z,lazy'], 'lazy_f2c': ['f2c', '-DLAZY', '-Wl,-z,lazy'],
+}
+  callers += shared_library(name + '_caller', 'fixtures/caller.c', c_args: [oddities[setup[0]], setup[1]],
+    link_args: setup[2], link_with: odd_blas[setup[0]])
+endforeach
+callers += shared_library('relinked_caller', 'fixtures/caller.c', link_with: [libgpublas, odd_blas['f2c']],
+  override_options: 'b_asneeded=false')
+
+dispatcher = shared_library('dispatcher', 'fixtures/dispatcher.c', dependencies: system_deps)
+stubborn = {}
+foreach name, likeness : {'stubborn': [], 'stubborn_openblas': '-DLIKE_OPENBLAS'}
+  stubborn += {name: executable(name, 'fixtures/stubborn_blas.c', c_args: '-DPROGRAM', dependencies: system_deps,
+    link_with: shared_library(name + '_blas', 'fixtures/stubborn_blas.c', c_args: likeness, dependencies: system_deps))}
 endforeach
 
 scenes = executable('scenes',
   'scenes/beside_cuda.cpp',
   'scenes/calls.cpp',
+  'scenes/environment.cpp',
   'scenes/lifetime.cpp',
   'scenes/main.cpp',
   'scenes/operands.cpp',
@@ -41,12 +66,17 @@ fixtures = {
   'COMMAND': command,
   'F2C_BLAS': odd_blas['f2c'],
   'LOOPING_BLAS': odd_blas['looping'],
+  'USE_PLUGINS': executable('use_plugins', 'fixtures/use_plugins.c', dependencies: system_deps),
+  'DISPATCHER': dispatcher,
+  'USE_DISPATCHER': executable('use_dispatcher', 'fixtures/use_dispatcher.c', link_with: dispatcher),
+  'STUBBORN': stubborn['stubborn'],
+  'STUBBORN_OPENBLAS': stubborn['stubborn_openblas'],
 }
 if has_cuda
   fixtures += {'PROFILER': shared_library('profiler', 'fixtures/profiler.c', c_args: cuda_args)}
 endif
-fixture_env = default_settings
-fixture_targets = []
+fixture_env = default_settings + {'FIXTURES': meson.current_build_dir()}
+fixture_targets = callers
 foreach variable, target : fixtures
   fixture_env += {variable: target.full_path()}
   fixture_targets += target
@@ -54,12 +84,14 @@ endforeach
 
 child = static_library('child', 'child.cpp', dependencies: test_deps, override_options: 'optimization=0')
 process_tests = {}
-foreach name : ['conduct', 'faults', 'guest', 'offload']
+foreach name : ['callers', 'conduct', 'faults', 'guest', 'offload']
   process_tests += {name: executable(name + '_test', name + '_test.cpp',
     link_with: child, dependencies: test_deps, override_options: 'optimization=0')}
 endforeach
 
-test('guest', process_tests['guest'], env: fixture_env, depends: fixture_targets, suite: 'process', timeout: 300)
+foreach name : ['callers', 'guest']
+  test(name, process_tests[name], env: fixture_env, depends: fixture_targets, suite: 'process', timeout: 300)
+endforeach
 foreach kind : ['simulated', 'gpu']
   test('offload (@0@)'.format(kind), process_tests['offload'],
     args: kind, env: fixture_env, depends: fixture_targets, suite: kind, timeout: 300)

@@ -21,6 +21,13 @@ test('ScaLAPACK', find_program('scalapack_test.sh'), args: libsimulated, env: de
   is_parallel: false, timeout: 300)
 
 scripts = [['forked_pool.py', 'numpy', 'programs'], ['forked_pool.py', 'numpy', 'gpu'], ['beside_torch.py', 'torch', 'gpu']]
+test('thread_limits.py', find_program('script_test.sh'),
+  args: [command.full_path(), wheels / 'bin/python', files('thread_limits.py'), 'true', 'threadpoolctl'],
+  depends: [command, libgpublas], env: default_settings + {'GPUBLAS_MODE': 'cpu'}, suite: 'programs', timeout: 300)
+test('two wheels with an OpenBLAS each', find_program('script_test.sh'),
+  args: [command.full_path(), wheels / 'bin/python', files('../libraries/side_by_side.py'), 'true', 'cvxopt'],
+  depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
+
 foreach setup : scripts
   test('@0@ (@1@)'.format(setup[0], setup[2] == 'gpu' ? 'gpu' : 'stand-in'), find_program('script_test.sh'),
     args: [command.full_path(), wheels / 'bin/python', files(setup[0]), has_gpu.full_path(), setup[1]],

@@ -90,6 +90,8 @@ Matrix reachable(Matrix matrix) {
 
 using namespace gpublas;
 
+gpu::ProgramWork gpu::program_work(std::span<const int> /*gpus*/) noexcept { return ProgramWork::no_context; }
+
 gpu::Location gpu::locate(const std::byte* address) noexcept {
   simulator::Driver& driver = simulator::driver();
   const std::lock_guard guard(driver.lock);

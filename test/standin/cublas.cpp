@@ -147,6 +147,7 @@ int cublasGetProperty(int which, int* value) {
 }
 int cublasCreate_v2(Handle** handle) {
   static std::atomic<std::size_t> made{0};
+  standin::await_kernel();
   return use(*handle = &handles.at(made++));
 }
 int cublasSetStream_v2(Handle* handle, CUstream stream) { return handle->stream = stream, use(handle); }

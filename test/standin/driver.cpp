@@ -1,9 +1,11 @@
 // NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr): the names and handles are CUDA's
 #include <algorithm>
+#include <chrono>
 #include <cstdio>
 #include <cstring>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "standin/shared_memory.h"
 #include "standin/standin.h"
@@ -19,6 +21,7 @@ struct Block {
   std::size_t bytes;
   CUmemorytype type;
   bool owned;
+  bool managed = false;
 };
 
 struct Gpu {
@@ -40,6 +43,15 @@ constinit std::atomic<pid_t> starter{0};
 thread_local std::array<CUcontext, 8> contexts{};
 thread_local std::size_t depth = 0;
 thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+thread_local bool pageable_in_flight = false;
+// When the kernel that the program has launched will end.
+constinit std::atomic<std::chrono::steady_clock::time_point> busy_until{};
+
+int number_in(const char* variable, int otherwise) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : otherwise;
+}
 
 CUcontext primary() { return reinterpret_cast<CUcontext>(&gpu); }
 
@@ -118,6 +130,8 @@ void require(bool condition, const char* rule) {
   std::abort();
 }
 
+void await_kernel() { std::this_thread::sleep_until(busy_until.load()); }
+
 CUresult use(CUstream stream) { return use_handle(stream); }
 
 bool is_on_device(const void* first, std::size_t bytes) {
@@ -152,16 +166,18 @@ CUresult cuDeviceGet(CUdevice* device, int number) {
   return operation([=](Gpu& /*state*/) { *device = number; });
 }
 
-// Those of an H100.
+// Those of an H100, unless the variables say otherwise.
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
-  const std::map<CUdevice_attribute, int> values{{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
-                                                 {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
-                                                 {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
-                                                 {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
-                                                 {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
-                                                 {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
-                                                 {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
-                                                 {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT32_MAX}};
+  const std::map<CUdevice_attribute, int> values{
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, number_in("STANDIN_GENERATION", 9)},
+      {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, number_in("STANDIN_CONCURRENT_ACCESS", 1)},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
+      {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
+      {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT32_MAX}};
   return operation([&](Gpu& /*state*/) { *value = values.at(which); });
 }
 
@@ -225,13 +241,18 @@ CUresult cuCtxPopCurrent(CUcontext* context) {
   return *context = contexts[--depth], CUDA_SUCCESS;
 }
 
-CUresult cuCtxSynchronize() { return in_context(spoil_capture); }
+// In any capture mode.
+CUresult cuCtxSynchronize() {
+  await_kernel();
+  return in_context([](Gpu& state) { state.capture_spoilt = true; });
+}
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* wanted, void** values, CUdeviceptr address) {
   return started([=](Gpu& state) {
     const Block* block = block_holding(state, address);
     for (unsigned i = 0; block != nullptr && i < count; ++i) {
       if (wanted[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *static_cast<unsigned*>(values[i]) = block->type;
+      if (wanted[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) *static_cast<unsigned*>(values[i]) = block->managed ? 1 : 0;
       if (wanted[i] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR) *static_cast<void**>(values[i]) = block->data;
       if (wanted[i] == CU_POINTER_ATTRIBUTE_RANGE_SIZE) *static_cast<std::size_t*>(values[i]) = block->bytes;
     }
@@ -249,7 +270,14 @@ CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   });
 }
 
+CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned /*flags*/) {
+  const CUresult status = cuMemAlloc(address, bytes);
+  return status != CUDA_SUCCESS ? status
+                                : started([=](Gpu& state) { state.blocks.at(*address + bytes).managed = true; });
+}
+
 CUresult cuMemFree(CUdeviceptr address) {
+  await_kernel();
   return in_context([=](Gpu& state) { require(remove_block(state, address) == CUDA_SUCCESS, "a stray free"); });
 }
 
@@ -270,9 +298,9 @@ CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream stream) {
     return block_holding(state, address, (copy->Height - 1) * pitch + copy->WidthInBytes) != nullptr;
   };
   const auto transfer = [&](Gpu& state) {
-    require(stream == nullptr ||
-                (is_known(state, copy->srcDevice, copy->srcPitch) && is_known(state, copy->dstDevice, copy->dstPitch)),
-            "a queued transfer leaves pinned or device memory");
+    if (stream == nullptr) state.capture_spoilt = true;
+    pageable_in_flight = pageable_in_flight || !is_known(state, copy->srcDevice, copy->srcPitch) ||
+                         !is_known(state, copy->dstDevice, copy->dstPitch);
     for (std::size_t line = 0; line < copy->Height; ++line) {
       std::memcpy(reinterpret_cast<void*>(copy->dstDevice + line * copy->dstPitch),
                   reinterpret_cast<void*>(copy->srcDevice + line * copy->srcPitch), copy->WidthInBytes);
@@ -305,8 +333,35 @@ CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
 }
 
 CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent event, unsigned /*flags*/) { return use_handle(event); }
-CUresult cuStreamSynchronize(CUstream stream) { return in_context(spoil_capture, stream); }
-CUresult cuEventRecord(CUevent event, CUstream /*stream*/) { return use_handle(event); }
+CUresult cuStreamDestroy(CUstream stream) { return use_handle(stream); }
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  pageable_in_flight = false;
+  return in_context(spoil_capture, stream);
+}
+
+CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
+  require(!pageable_in_flight, "a queued transfer leaves pinned or device memory");
+  return use_handle(event);
+}
+
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) { return function(data), use_handle(stream); }
+
+// The only kernel is one that takes as many nanoseconds as its argument says.
+CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) { return CUDA_SUCCESS; }
+CUresult cuModuleGetFunction(CUfunction* /*function*/, CUmodule /*module*/, const char* /*name*/) {
+  return CUDA_SUCCESS;
+}
+CUresult cuLaunchKernel(CUfunction /*function*/, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        CUstream stream, void** arguments, void** /*extra*/) {
+  busy_until = std::chrono::steady_clock::now() + std::chrono::nanoseconds(*static_cast<std::int64_t*>(arguments[0]));
+  return use_handle(stream);
+}
+
+CUresult cuStreamQuery(CUstream /*stream*/) {
+  return std::chrono::steady_clock::now() < busy_until.load() ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
 CUresult cuEventQuery(CUevent event) { return in_context(spoil_capture, event); }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {

@@ -6,6 +6,8 @@
 //   STANDIN_FAULT=N      the operation of this number fails, and prints "fault" on stdout
 //   STANDIN_STICKY=1     so do all later ones
 //   STANDIN_CUDA_12=1    the driver and cuBLAS are of version 12
+//   STANDIN_GENERATION=N         the GPU's compute capability is N.0
+//   STANDIN_CONCURRENT_ACCESS=0  it lacks concurrent managed access
 #pragma once
 
 #include <cuda.h>
@@ -19,6 +21,8 @@ void require(bool condition, const char* rule);
 
 // Counts an operation on this stream, which must be of the current context.
 CUresult use(CUstream stream);
+// What loading code and freeing memory do.
+void await_kernel();
 bool is_on_device(const void* first, std::size_t bytes);
 
 }  // namespace standin

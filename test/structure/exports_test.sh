@@ -4,7 +4,8 @@ set -eu
 export LC_ALL=C
 listed=$(mktemp)
 trap 'rm -f "$listed"' EXIT
+# The loader's hook is no part of the interface.
 grep -v '^#' "$2" | tr ' ' '\n' | grep . | sort >"$listed"
-nm --dynamic --defined-only --format=just-symbols "$1" | sort | diff "$listed" - && exit
+nm --dynamic --defined-only --format=just-symbols "$1" | grep -vx __gmon_start__ | sort | diff "$listed" - && exit
 echo "'<' is listed but gone, which breaks programs; '>' is exported but not in $2."
 exit 1

@@ -1,4 +1,6 @@
-foreach name : ['copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'turns', 'worker_pool']
+# Sanitizers make frames larger.
+watched_by = {'executor': with_threads, 'turns': with_threads, 'worker_pool': with_threads, 'stack': []}
+foreach name : ['copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'stack', 'turns', 'worker_pool']
   test(name,
     executable(name + '_test', name + '_test.cpp',
       include_directories: private_headers,
@@ -7,7 +9,7 @@ foreach name : ['copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'rout
       override_options: test_options,
     ),
     env: default_settings,
-    suite: ['unit', name in ['executor', 'turns', 'worker_pool'] ? with_threads : 'sanitize'],
+    suite: ['unit', watched_by.get(name, 'sanitize')],
     timeout: 300,
     priority: name == 'faults' ? 1 : 0,  # the longest
   )

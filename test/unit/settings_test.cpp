@@ -82,6 +82,7 @@ void device_lists() {
   for (const char* text : {"1,0,1", " 1, 0 ,1\r\n", "1 0 1", "1,0,1,"})
     assert_true(numbers(text) == (std::vector{1, 0, 1}));
   assert_true(accepted("GPUBLAS_DEVICES", "ALL ").devices.all);
+  for (const char* text : {"none", " None", "-1"}) assert_true(accepted("GPUBLAS_DEVICES", text).devices.none);
 }
 
 void bad_values_give_one_line_and_the_default() {
@@ -99,7 +100,7 @@ void bad_values_give_one_line_and_the_default() {
   check("GPUBLAS_MODE", {"fast", "gpus", "gpu\ncpu"});
   check("GPUBLAS_REPRODUCIBLE", {"2", "maybe"});
   check("GPUBLAS_PRECISION", {"fp16", "tf"});
-  check("GPUBLAS_DEVICES", {"-1", "0,,1", ",", "0;1", "0-3", "gpu0", "all,0"});
+  check("GPUBLAS_DEVICES", {"-2", "none,0", "0,,1", ",", "0;1", "0-3", "gpu0", "all,0"});
   check("GPUBLAS_LOG", {"1", "verbose"});
   check("GPUBLAS_THREADS", {"0", "-2", "1.5", "four", "99999999999"});
   check("GPUBLAS_GPU_MEMORY", {"8", "0", "-1G", "G", "1,5G", "8 gigs", "0%", "101%", "nan", "inf%", "."});
@@ -108,8 +109,8 @@ void bad_values_give_one_line_and_the_default() {
 
 // All that a variable can change.
 auto essence(const Settings& s) {
-  return std::tuple(s.mode, s.log, s.simd, s.arithmetic, s.devices.all, s.devices.count, s.devices.numbers,
-                    s.gpu_memory.bytes_of(kTotal), s.threads, s.reproducible, s.builtin_only);
+  return std::tuple(s.mode, s.log, s.simd, s.arithmetic, s.devices.all, s.devices.none, s.devices.count,
+                    s.devices.numbers, s.gpu_memory.bytes_of(kTotal), s.threads, s.reproducible, s.builtin_only);
 }
 
 constexpr std::array kVariables{"GPUBLAS_MODE",       "GPUBLAS_LOG",          "GPUBLAS_SIMD",
@@ -161,6 +162,13 @@ void any_text_is_taken_or_refused_whatever_its_case_and_blanks() {
       assert_true(essence(settings) == defaults);
     }
     assert_true(changes > 0 && (refusals > 0 || name == kVariables.back()));
+  }
+}
+
+void another_librarys_switch_is_off_when_it_says_so() {
+  for (const auto& [text, on] : {std::pair("", false), {"0", false}, {" OFF", false}, {"1", true}, {"2", true}}) {
+    setenv("CUBLAS_EMULATE_DOUBLE_PRECISION", text, 1);
+    assert_true(is_switched_on("CUBLAS_EMULATE_DOUBLE_PRECISION") == on);
   }
 }
 
@@ -225,6 +233,7 @@ int main() {
       TEST(device_lists),
       TEST(bad_values_give_one_line_and_the_default),
       TEST(any_text_is_taken_or_refused_whatever_its_case_and_blanks),
+      TEST(another_librarys_switch_is_off_when_it_says_so),
       TEST(numbers_come_back_as_they_were_written),
       TEST(cgroup_quotas),
       TEST(openmp_limits_the_threads),

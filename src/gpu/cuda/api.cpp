@@ -3,29 +3,58 @@
 #include <atomic>
 
 #include "gpu/cuda/toolkit.h"
+#include "os/machine.h"
 #include "os/native.h"
 
 namespace gpublas::gpu::cuda {
 namespace {
 
+bool is_in_use_by_program() {
+  int count = 0;
+  const Driver* api = loaded_driver();
+  return api != nullptr && api->cuDeviceGetCount.unchecked(&count) == CUDA_SUCCESS;
+}
+
 os::SharedLibrary open_driver() {
+  // It takes 15 GiB, and the program must keep at least as much.
+  constexpr std::size_t kAddressSpace = std::size_t{32} << 30;
+  if (os::spare_address_space() < kAddressSpace && !is_in_use_by_program())
+    throw DeviceError("CUDA would take too much of the address space that `ulimit -v` leaves; 32 GiB must be free");
   const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(os::kCudaDriver);
   if (!library) throw DeviceError("no NVIDIA driver", os::SharedLibrary::last_error());
   return *library;
 }
 
-// The program's own cuBLAS if it has one, else the newest that the driver can run.
+// CUDA 13 has dropped the GPUs before Turing.
+bool suits_cuda_13(CUdevice device) {
+  return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+             attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) >=
+         75;
+}
+
+// The newest that the driver and the GPUs can run. If only some GPUs are too old for 13, that is the second choice.
 os::SharedLibrary open_cublas() {
   int driver_version = 0;
   driver().cuDriverGetVersion(&driver_version);
-  for (const auto find : {loaded_library, open_library}) {
-    for (const int version : {13, 12}) {
-      if (driver_version < 1000 * version) continue;
-      if (const std::optional<os::SharedLibrary> library = find("cublas", version)) return *library;
-    }
+  const int gpus = count_devices();
+  int new_gpus = 0;
+  for (int number = 0; number < gpus; ++number) {
+    CUdevice device = 0;
+    driver().cuDeviceGet(&device, number);
+    new_gpus += suits_cuda_13(device) ? 1 : 0;
   }
-  throw DeviceError("no cuBLAS 12 or 13 that suits the driver is on the loader's path, or under CUDA_HOME or CUDA_PATH",
-                    os::SharedLibrary::last_error());
+  const bool may_be_13 = driver_version >= 13000 && new_gpus > 0;
+  std::optional<os::SharedLibrary> library;
+  if (may_be_13 && new_gpus == gpus) {
+    library = find_cublas(std::array{13, 12});
+  } else if (driver_version >= 12000) {
+    library = find_cublas(std::array{12});
+    if (!library && may_be_13) library = find_cublas(std::array{13});
+  }
+  if (library) return *library;
+  throw DeviceError(
+      may_be_13 ? "no cuBLAS 12 or 13 was found" : "no cuBLAS 12 was found, and the driver or GPU is too old for 13",
+      "install it with pip or conda, put it on the loader's path, or set CUDA_HOME");
 }
 
 }  // namespace

@@ -110,6 +110,8 @@ struct Driver {
   GPUBLAS_IMPORT(cuMemcpyAsync);
   GPUBLAS_IMPORT(cuMemcpy2DAsync);
   GPUBLAS_IMPORT(cuStreamCreate);
+  GPUBLAS_IMPORT(cuStreamDestroy);
+  GPUBLAS_IMPORT(cuLaunchHostFunc);
   GPUBLAS_IMPORT(cuStreamWaitEvent);
   GPUBLAS_IMPORT(cuStreamSynchronize);
   GPUBLAS_IMPORT(cuEventCreate);

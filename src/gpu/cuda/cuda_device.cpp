@@ -1,11 +1,11 @@
 // The Device on one GPU, in its primary context. Streams, events, handles and pinned memory are never
 // destroyed: they serve until exit, when CUDA may already be gone.
 #include <algorithm>
-#include <cstdlib>
 
 #include "core/settings.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/kernels.h"
+#include "gpu/cuda/program_work.h"
 #include "gpu/cuda/solver.h"
 #include "gpu/cuda/transfer.h"
 #include "gpu/device.h"
@@ -17,7 +17,7 @@ namespace {
 // Only pedantic mode keeps NVIDIA's variables from replacing IEEE arithmetic with TF32 or an emulation. It costs floats
 // nothing, but it takes the tensor cores from doubles, which get it only if there is something to prevent.
 cublasMath_t math_mode(const Call& call) {
-  static const bool kEmulatesDoubles = std::getenv("CUBLAS_EMULATE_DOUBLE_PRECISION") != nullptr;
+  static const bool kEmulatesDoubles = is_switched_on("CUBLAS_EMULATE_DOUBLE_PRECISION");
   if (is_double(call.precision)) return kEmulatesDoubles ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
   const bool tf32 = settings().arithmetic == Arithmetic::tf32 && level(call.routine) == 3;
   return tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_PEDANTIC_MATH;
@@ -50,17 +50,10 @@ class CudaDevice final : public Device {
     if (api_.cuCtxGetId.unchecked(context_, &id) != CUDA_SUCCESS || id != context_id_) {
       throw DeviceReset("the program reset the GPU");
     }
-    api_.cuCtxPushCurrent(context_);
-    // Otherwise allocating or freeing would spoil a graph that any thread of the program is capturing.
-    capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
-    api_.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
+    visiting_.emplace(api_, context_);
   }
 
-  void leave() noexcept override {
-    api_.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
-    CUcontext popped = nullptr;
-    api_.cuCtxPopCurrent.unchecked(&popped);
-  }
+  void leave() noexcept override { visiting_.reset(); }
 
   Profile profile() override {
     const int generation = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
@@ -106,7 +99,7 @@ class CudaDevice final : public Device {
   }
   void unpin(std::byte* memory) override { api_.cuMemHostUnregister(memory); }
 
-  void await_program() override { api_.cuCtxSynchronize(); }
+  void await_program() override { await_context(); }
 
   std::optional<Index> workspace(const Call& call) override { return solver_.workspace(call); }
 
@@ -168,7 +161,7 @@ class CudaDevice final : public Device {
   CUdevice device_ = 0;
   CUcontext context_ = nullptr;
   unsigned long long context_id_ = 0;
-  CUstreamCaptureMode capture_mode_{};  // the thread's own, while it is entered
+  std::optional<Visiting> visiting_;
   Index most_pitch_ = 0;
   PerQueue<Lane> lanes_;
   Solver solver_;

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "gpu/cuda/api.h"
+#include "gpu/cuda/program_work.h"
 #include "gpu/cuda/transfer.h"
 #include "gpu/device.h"
 
@@ -28,29 +29,13 @@ struct Allocation {
   std::size_t bytes = 0;
 };
 
-// Null if the GPU has none at present. It is not kept alive, as the program's allocations in it are not.
-CUcontext primary_context(const Driver& api, int gpu) {
+bool has_concurrent_managed_access(const Driver& api, int gpu) {
   CUdevice device = 0;
-  unsigned flags = 0;
-  int active = 0;
-  CUcontext context = nullptr;
+  int has = 0;
   api.cuDeviceGet.unchecked(&device, gpu);
-  api.cuDevicePrimaryCtxGetState.unchecked(device, &flags, &active);
-  if (active != 0 && api.cuDevicePrimaryCtxRetain.unchecked(&context, device) == CUDA_SUCCESS)
-    api.cuDevicePrimaryCtxRelease.unchecked(device);
-  return context;
+  api.cuDeviceGetAttribute.unchecked(&has, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, device);
+  return has != 0;
 }
-
-class Pushed {
- public:
-  explicit Pushed(CUcontext context) { driver().cuCtxPushCurrent(context); }
-  ~Pushed() { driver().cuCtxPopCurrent.unchecked(&popped_); }
-  Pushed(const Pushed&) = delete;
-  Pushed& operator=(const Pushed&) = delete;
-
- private:
-  CUcontext popped_ = nullptr;
-};
 
 }  // namespace
 }  // namespace cuda
@@ -59,8 +44,9 @@ Location locate(const std::byte* address) noexcept {
   const cuda::Driver* api = cuda::loaded_driver();
   if (api == nullptr) return {};
   const cuda::Allocation found(*api, address);
-  if (found.managed != 0) return {Memory::managed};
-  if (found.type == CU_MEMORYTYPE_DEVICE) {
+  // Without that, the CPU faults on managed memory while any kernel runs, so only the driver may touch it.
+  if (found.managed != 0 && cuda::has_concurrent_managed_access(*api, found.gpu)) return {Memory::managed};
+  if (found.managed != 0 || found.type == CU_MEMORYTYPE_DEVICE) {
     const bool ours_too = found.context == nullptr || found.context == cuda::primary_context(*api, found.gpu);
     return {Memory::device, ours_too ? found.gpu : -1};
   }
@@ -72,12 +58,13 @@ Location locate(const std::byte* address) noexcept {
 void copy_now(const Matrix& from, const Matrix& to, const std::byte* gpu_side) {
   const cuda::Driver& api = cuda::driver();
   const cuda::Allocation found(api, gpu_side);
-  const cuda::Pushed pushed(found.context != nullptr ? found.context : cuda::primary_context(api, found.gpu));
+  const cuda::Visiting visiting(api, found.context != nullptr ? found.context : cuda::primary_context(api, found.gpu));
   CUdevice device = 0;
   api.cuDeviceGet(&device, found.gpu);
-  api.cuCtxSynchronize();
-  cuda::queue_transfer(from, to, nullptr, cuda::attribute(device, CU_DEVICE_ATTRIBUTE_MAX_PITCH));
-  api.cuStreamSynchronize(nullptr);
+  cuda::await_context();
+  const cuda::PrivateStream stream;
+  cuda::queue_transfer(from, to, stream.get(), cuda::attribute(device, CU_DEVICE_ATTRIBUTE_MAX_PITCH));
+  api.cuStreamSynchronize(stream.get());
 }
 
 }  // namespace gpublas::gpu

@@ -42,13 +42,10 @@ void set_once(std::atomic<const T*>& place, const T* fresh) {
   if (const T* none = nullptr; !place.compare_exchange_strong(none, fresh)) delete fresh;
 }
 
-// The one that was built for our cuBLAS has a major version one lower.
 os::SharedLibrary open_cusolver() {
   int cublas_version = 0;
   cublas().cublasGetProperty(MAJOR_VERSION, &cublas_version);
-  const std::optional<os::SharedLibrary> library = open_beside("cusolver", cublas_version - 1, cublas().library);
-  if (!library) throw DeviceError(os::SharedLibrary::last_error());
-  return *library;
+  return find_cusolver(cublas().library, cublas_version);
 }
 
 int narrow(Index size) { return static_cast<int>(size); }

@@ -1,14 +1,23 @@
 #include "gpu/cuda/toolkit.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
+#include <filesystem>
 #include <string>
+#include <vector>
 
 #include "core/settings.h"
+#include "gpu/device.h"
 #include "os/native.h"
+#include "os/process.h"
 
 namespace gpublas::gpu::cuda {
 namespace {
+
+using Path = std::filesystem::path;
+using Folders = std::vector<Path>;
+using Library = std::optional<os::SharedLibrary>;
 
 std::string file_name(const char* name, int version) {
   std::array<char, 32> text{};
@@ -16,32 +25,135 @@ std::string file_name(const char* name, int version) {
   return text.data();
 }
 
-}  // namespace
-
-std::optional<os::SharedLibrary> loaded_library(const char* name, int version) {
-  return os::SharedLibrary::open_if_loaded(file_name(name, version).c_str());
+// In the order of their names, highest first. None if the folder cannot be read.
+Folders children(const Path& folder, std::string_view prefix = "") {
+  Folders found;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
+    if (entry.path().filename().string().starts_with(prefix)) found.push_back(entry.path());
+  }
+  std::ranges::sort(found, std::greater());
+  return found;
 }
 
-std::optional<os::SharedLibrary> open_library(const char* name, int version) {
-  const std::string file = file_name(name, version);
-  if (const auto library = os::SharedLibrary::open(file.c_str())) return library;
-  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
-    const std::string root(variable_text(variable));
-    if (root.empty()) continue;
-    for (const char* folder : os::kCudaFolders) {
-      const std::string path = std::string(root).append("/").append(folder).append("/").append(file);
-      if (const auto library = os::SharedLibrary::open(path.c_str())) return library;
+void add_toolkit(Folders& folders, const Path& root) {
+  for (const char* folder : os::kCudaFolders) folders.push_back(root / folder);
+}
+
+// CUDA 12 has a wheel's folder for each library, and CUDA 13 one for all. PyTorch once kept them with its own.
+void add_wheels(Folders& folders, const Path& packages) {
+  if (std::ranges::count(folders, packages / "torch" / "lib") > 0) return;
+  for (const Path& wheel : children(packages / "nvidia")) add_toolkit(folders, wheel);
+  folders.push_back(packages / "torch" / "lib");
+}
+
+void add_environment(Folders& folders, const Path& prefix) {
+  for (const Path& python : children(prefix / "lib", "python")) add_wheels(folders, python / "site-packages");
+  if (std::error_code ignored; exists(prefix / "conda-meta", ignored)) add_toolkit(folders, prefix);
+}
+
+// Where the program's extension modules came from, and where it was started from.
+Folders own_folders() {
+  Folders folders;
+  for (const std::string& library : os::SharedLibrary::loaded_paths()) {
+    for (const std::string_view marker : {"site-packages", "dist-packages"}) {
+      if (const std::size_t at = library.find(marker); at != std::string::npos)
+        add_wheels(folders, library.substr(0, at + marker.size()));
     }
+  }
+  for (const std::string& program : os::program_paths()) add_environment(folders, Path(program).parent_path() / "..");
+  return folders;
+}
+
+Folders other_folders() {
+  Folders folders;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+    if (const Path root(variable_text(variable)); !root.empty()) add_toolkit(folders, root);
+  }
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    if (const Path prefix(variable_text(variable)); !prefix.empty()) add_environment(folders, prefix);
+  }
+  for (const char* parent : os::kCudaParents) {
+    for (const Path& root : children(parent, "cuda")) add_toolkit(folders, root);
+  }
+  return folders;
+}
+
+// The library's own folder, and those of the wheels beside it.
+Folders folders_beside(const os::SharedLibrary& library) {
+  const Path folder = Path(library.path()).parent_path();
+  Folders folders{folder};
+  if (const Path wheels = folder.parent_path().parent_path(); wheels.filename() == "nvidia")
+    add_wheels(folders, wheels.parent_path());
+  return folders;
+}
+
+std::optional<Path> find_file(const Folders& folders, const std::string& file) {
+  std::error_code ignored;
+  const auto found = std::ranges::find_if(folders, [&](const Path& folder) { return exists(folder / file, ignored); });
+  return found != folders.end() ? std::optional(*found / file) : std::nullopt;
+}
+
+Library open_in(const Folders& folders, const std::string& file) {
+  if (const Library loaded = os::SharedLibrary::open_if_loaded(file.c_str())) return loaded;
+  const std::optional<Path> path = find_file(folders, file);
+  return path ? os::SharedLibrary::open(path->string().c_str()) : std::nullopt;
+}
+
+// What it needs comes first, or the loader's path could supply another installation's.
+Library open_cublas_in(const Folders& folders, int version) {
+  const std::optional<Path> path = find_file(folders, file_name("cublas", version));
+  if (!path) return std::nullopt;
+  open_in({path->parent_path()}, file_name("cublasLt", version));
+  return os::SharedLibrary::open(path->string().c_str());
+}
+
+template <class Open>
+Library first_of(std::span<const int> versions, Open open) {
+  for (const int version : versions) {
+    if (const Library library = open(version)) return library;
   }
   return std::nullopt;
 }
 
-std::optional<os::SharedLibrary> open_beside(const char* name, int version, const os::SharedLibrary& neighbour) {
-  std::string path = neighbour.path();
-  path.erase(path.find_last_of("/\\") + 1).append(file_name(name, version));
-  std::optional<os::SharedLibrary> library = loaded_library(name, version);
-  if (!library) library = os::SharedLibrary::open(path.c_str());
-  return library ? library : open_library(name, version);
+}  // namespace
+
+Library find_cublas(std::span<const int> versions) {
+  const auto loaded = [](int version) -> Library {
+    if (const Library library = open_in({}, file_name("cublas", version))) return library;
+    const Library part = open_in({}, file_name("cublasLt", version));
+    return part ? open_cublas_in(folders_beside(*part), version) : std::nullopt;
+  };
+  const auto in = [&](const Folders& folders) {
+    return first_of(versions, [&](int version) { return open_cublas_in(folders, version); });
+  };
+  Library library = first_of(versions, loaded);
+  if (!library) library = in(own_folders());
+  if (!library)
+    library =
+        first_of(versions, [](int version) { return os::SharedLibrary::open(file_name("cublas", version).c_str()); });
+  return library ? library : in(other_folders());
+}
+
+// cuSOLVER's major version is one lower than cuBLAS's, and cuSPARSE's is 12 with either.
+os::SharedLibrary find_cusolver(const os::SharedLibrary& cublas, int cublas_version) {
+  const std::string file = file_name("cusolver", cublas_version - 1);
+  if (const Library loaded = open_in({}, file)) return *loaded;
+  const Folders own = own_folders();
+  Folders beside = folders_beside(cublas);
+  beside.insert(beside.end(), own.begin(), own.end());
+  const std::array needs{file_name("nvJitLink", cublas_version), file_name("cusparse", 12)};
+  const auto has = [](const Folders& folders, const std::string& name) { return find_file(folders, name).has_value(); };
+  if (has(own, needs.back()) && !has(own, file_name("cublas", cublas_version)))
+    throw DeviceError("it would displace the cuSPARSE of the program's own CUDA, whose cuBLAS is not the one in use");
+  for (const std::string& need : needs) open_in(beside, need);
+  Library library = open_in(beside, file);
+  if (!library) library = os::SharedLibrary::open(file.c_str());
+  if (library) return *library;
+  const DeviceError cause(os::SharedLibrary::last_error());
+  library = open_in(other_folders(), file);
+  if (!library) throw DeviceError(cause);
+  return *library;
 }
 
 }  // namespace gpublas::gpu::cuda

@@ -66,6 +66,7 @@ class Continuation {
             .precision = call_.precision,
             .uplo = call_.uplo,
             .family = call_.family,
+            .host = call_.host,
             .alpha = Scalar::of(call_.precision, alpha),
             .beta = Scalar::one(call_.precision),
             .a = a,

@@ -1,11 +1,12 @@
 #include "os/machine.h"
 
-#include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cstdio>
 #include <cstdlib>
 
 #include "os/linux/cgroup.h"
@@ -22,13 +23,18 @@ std::size_t page_for(std::size_t bytes) {
 
 int online_cpus() { return std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), cgroup_cpu_limit()); }
 
-int allowed_cpus() {
-  std::array<cpu_set_t, 8> mask{};
-  if (sched_getaffinity(0, sizeof mask, mask.data()) != 0) return 1;
-  return std::min(CPU_COUNT_S(sizeof mask, mask.data()), cgroup_cpu_limit());
-}
-
 std::size_t cache_bytes() { return std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L); }
+
+std::size_t spare_address_space() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return SIZE_MAX;
+  std::array<char, 32> pages{};
+  if (std::FILE* sizes = std::fopen("/proc/self/statm", "re")) {
+    if (std::fgets(pages.data(), pages.size(), sizes) == nullptr) pages = {};
+    std::fclose(sizes);
+  }
+  return limit.rlim_cur - std::min<rlim_t>(std::strtoul(pages.data(), nullptr, 10) * getpagesize(), limit.rlim_cur);
+}
 
 std::size_t in_whole_pages(std::size_t bytes) {
   const std::size_t page = page_for(bytes);

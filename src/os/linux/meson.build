@@ -1,7 +1,11 @@
-os_sources = files('cgroup.cpp', 'machine.cpp', 'process.cpp', 'shared_library.cpp', 'symbol_table.cpp', 'threads.cpp')
+os_sources = files('affinity.cpp', 'cgroup.cpp', 'machine.cpp', 'module.cpp', 'process.cpp',
+  'shared_library.cpp', 'threads.cpp')
+has_stubs = host_machine.cpu_family() in ['x86_64', 'aarch64']
+stub_sources = has_stubs ? files('imports.cpp', 'stubs.cpp') : []
 system_deps = [dependency('threads'), dependency('dl')]
 
-exports = configure_file(input: 'exports.map.in', output: 'exports.map', configuration: {'SYMBOLS': ';\n'.join(exported)})
+exports = configure_file(input: 'exports.map.in', output: 'exports.map', configuration: {
+  'SYMBOLS': ';\n'.join(exported + '__gmon_start__')})
 library_version = {'version': meson.project_version(), 'soversion': '0'}
 library_options = {
   'link_depends': exports,
@@ -9,8 +13,8 @@ library_options = {
     '-Wl,--version-script=' + meson.current_build_dir() / 'exports.map',
     # Our threads and exit handlers outlive a dlclose.
     '-Wl,-z,nodelete',
-    # Preloading the system's libstdc++ would displace a newer one that the program brings.
-    sanitized ? [] : '-static-libstdc++',
+    # Preloading the system's libstdc++ or libgcc_s would displace a newer one that the program brings.
+    sanitized ? [] : ['-static-libstdc++', '-static-libgcc'],
   ],
 }
 

@@ -6,17 +6,24 @@
 #include <cstdint>
 
 #define GPUBLAS_PRINTF(format_at, first_at) gnu::format(printf, format_at, first_at)
+// Read without a call to the loader.
+#define GPUBLAS_FAST_THREAD_LOCAL gnu::tls_model("initial-exec")
 
 namespace gpublas::os {
 
 inline constexpr const char* kOwnLibrary = "libgpublas.so.0";
 // Not libblas.so.3: where none of these is installed, that is Netlib's reference code.
-inline constexpr std::array kOptimisedBlas{"libopenblas.so.0", "libflexiblas.so.3", "libmkl_rt.so.2", "libblis.so.4"};
+inline constexpr std::array kOptimisedBlas{"libopenblas.so.0", "libflexiblas.so.3", "libmkl_rt.so.3", "libmkl_rt.so.2",
+                                           "libmkl_rt.so.1",   "libmkl_rt.so",      "libblis.so.4",   "libblis.so.3"};
+inline constexpr std::array kSequentialMkl{"libmkl_sequential.so.3", "libmkl_sequential.so.2",
+                                           "libmkl_sequential.so.1"};
 inline constexpr const char* kLapack = "liblapack.so.3";
 inline constexpr const char* kCudaDriver = "libcuda.so.1";
 // A format for the name and the major version of one of CUDA's libraries, and where those lie in a toolkit.
 inline constexpr const char* kCudaLibrary = "lib%s.so.%d";
 inline constexpr std::array kCudaFolders{"lib64", "lib"};
+// Where toolkits are installed, in folders whose names begin with "cuda".
+inline constexpr std::array kCudaParents{"/usr/local", "/opt"};
 
 // Differs between living threads, and costs one instruction.
 inline std::uintptr_t thread_identity() { return std::bit_cast<std::uintptr_t>(__builtin_thread_pointer()); }

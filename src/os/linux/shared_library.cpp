@@ -10,7 +10,7 @@
 #include <cstdio>
 
 #include "os/linux/fork_lock.h"
-#include "os/linux/symbol_table.h"
+#include "os/linux/module.h"
 
 namespace gpublas::os {
 namespace {
@@ -30,30 +30,25 @@ const link_map* map_containing(const void* address) {
 // A failed look-up must not show in the program's next dlerror().
 void forget_error() { dlerror(); }
 
-int walk(int (*visit)(dl_phdr_info*, std::size_t, void*), void* data) {
+// By reference, a std::function needs no memory.
+template <class Visit>
+bool walk(const Visit& visit) {
   const std::lock_guard lock(fork_lock());
-  return dl_iterate_phdr(visit, data);
+  return find_module(std::cref(visit));
 }
 
 using Path = std::array<char, PATH_MAX>;
 
-// Of the next library from `position` on that may define the symbol. The program itself is passed over.
+// Of the next library from `position` on that defines the symbol. The program itself is passed over.
 bool find_definition(const char* symbol, int& position, Path& path) {
-  struct Wanted {
-    const char* symbol;
-    int skip;
-    int& position;
-    Path& path;
-  } wanted{symbol, position, position, path};
-  const auto examine = [](dl_phdr_info* library, std::size_t, void* data) {
-    Wanted& own = *static_cast<Wanted*>(data);
-    if (own.skip-- > 0) return 0;
-    ++own.position;
-    if (library->dlpi_name[0] == '\0' || !may_define(*library, own.symbol)) return 0;
-    std::snprintf(own.path.data(), own.path.size(), "%s", library->dlpi_name);
-    return 1;
-  };
-  return !Loading::was_cut_short() && walk(examine, &wanted) != 0;
+  int skip = position;
+  return !Loading::was_cut_short() && walk([&](const dl_phdr_info& library) {
+    if (skip-- > 0) return false;
+    ++position;
+    if (library.dlpi_name[0] == '\0' || !Module(library).defines(symbol)) return false;
+    std::snprintf(path.data(), path.size(), "%s", library.dlpi_name);
+    return true;
+  });
 }
 
 constinit std::atomic<int> loading_threads{0};
@@ -86,12 +81,8 @@ const char* SharedLibrary::last_error() {
 }
 
 unsigned long long SharedLibrary::loads() {
-  const auto first_count = [](dl_phdr_info* info, std::size_t, void* count) {
-    *static_cast<unsigned long long*>(count) = info->dlpi_adds;
-    return 1;
-  };
   unsigned long long count = 0;
-  walk(first_count, &count);
+  walk([&](const dl_phdr_info& first) { return count = first.dlpi_adds, true; });
   return count;
 }
 
@@ -100,14 +91,28 @@ std::optional<SharedLibrary> SharedLibrary::containing(const void* address) {
   return map != nullptr ? open_if_loaded(map->l_name) : std::nullopt;
 }
 
+const void* SharedLibrary::identity_at(const void* address) {
+  const void* identity = nullptr;
+  walk([&](const dl_phdr_info& library) {
+    if (const Module module(library); module.holds(address)) identity = module.identity();
+    return identity != nullptr;
+  });
+  return identity;
+}
+
 std::optional<SharedLibrary> SharedLibrary::next_loaded(const char* symbol, int& position) {
   // One name per walk: dlopen inside dl_iterate_phdr can deadlock with another thread's dlopen.
   for (Path path{}; find_definition(symbol, position, path);) {
     std::optional<SharedLibrary> library = open_if_loaded(path.data());
-    if (library && library->own_symbol(symbol) != nullptr) return library;
-    if (library) library->close();
+    if (library) return library;
   }
   return std::nullopt;
+}
+
+std::vector<std::string> SharedLibrary::loaded_paths() {
+  std::vector<std::string> paths;
+  walk([&](const dl_phdr_info& library) { return paths.emplace_back(library.dlpi_name), false; });
+  return paths;
 }
 
 int SharedLibrary::first_hidden_position() {

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <exception>
 
+#include "os/linux/affinity.h"
+
 namespace gpublas::os {
 namespace {
 
@@ -33,7 +35,13 @@ std::vector<std::thread> start_threads(int count, const std::function<void(int)>
   const SignalsBlocked blocked;
   std::vector<std::thread> threads;
   try {
-    for (int i = 0; i < count; ++i) pthread_setname_np(threads.emplace_back(serve, i).native_handle(), "gpublas");
+    // They would inherit this thread's, which may be one core.
+    const CpuMask cpus = process_mask();
+    for (int i = 0; i < count; ++i) {
+      const pthread_t thread = threads.emplace_back(serve, i).native_handle();
+      pthread_setaffinity_np(thread, sizeof cpus, cpus.data());
+      pthread_setname_np(thread, "gpublas");
+    }
   } catch (const std::exception&) {
     return threads;
   }

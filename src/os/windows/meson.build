@@ -1,4 +1,5 @@
 os_sources = files('shared_library.cpp', 'system.cpp')
+has_stubs = false
 # -static, so that none of MinGW's DLLs is needed.
 system_deps = declare_dependency(link_args: ['-static', '-pthread', '-lntdll', '-lsynchronization'])
 # GCC spills AVX registers as if the stack were aligned for them, which on Windows it is not.

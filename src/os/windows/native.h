@@ -8,17 +8,20 @@
 #include <cstdint>
 
 #define GPUBLAS_PRINTF(format_at, first_at) gnu::format(gnu_printf, format_at, first_at)
+#define GPUBLAS_FAST_THREAD_LOCAL
 
 extern "C" unsigned char RtlDllShutdownInProgress();  // NOLINT(readability-identifier-naming)
 
 namespace gpublas::os {
 
 inline constexpr const char* kOwnLibrary = "libgpublas.dll";
-inline constexpr std::array kOptimisedBlas{"libopenblas.dll", "openblas.dll", "mkl_rt.2.dll"};
+inline constexpr std::array kOptimisedBlas{"libopenblas.dll", "openblas.dll", "mkl_rt.3.dll", "mkl_rt.2.dll"};
+inline constexpr std::array kSequentialMkl{"mkl_sequential.3.dll", "mkl_sequential.2.dll"};
 inline constexpr const char* kLapack = "liblapack.dll";
 inline constexpr const char* kCudaDriver = "nvcuda.dll";
 inline constexpr const char* kCudaLibrary = "%s64_%d.dll";
-inline constexpr std::array kCudaFolders{"bin/x64", "bin"};
+inline constexpr std::array kCudaFolders{"bin/x64", "bin/x86_64", "bin"};
+inline constexpr std::array<const char*, 0> kCudaParents{};
 
 inline std::uintptr_t from_thread_block(std::uintptr_t offset) {
   std::uintptr_t word = 0;

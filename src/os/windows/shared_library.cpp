@@ -102,6 +102,10 @@ std::optional<SharedLibrary> SharedLibrary::containing(const void* address) {
   return from_handle(module_containing(address, 0));
 }
 
+const void* SharedLibrary::identity_at(const void* address) {
+  return module_containing(address, GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT);
+}
+
 std::optional<SharedLibrary> SharedLibrary::next_loaded(const char* symbol, int& position) {
   std::array<HMODULE, 1024> modules{};
   DWORD bytes = 0;
@@ -112,6 +116,18 @@ std::optional<SharedLibrary> SharedLibrary::next_loaded(const char* symbol, int&
     if (library) library->close();
   }
   return std::nullopt;
+}
+
+std::vector<std::string> SharedLibrary::loaded_paths() {
+  std::vector<HMODULE> modules(1024);
+  DWORD bytes = 0;
+  EnumProcessModules(GetCurrentProcess(), modules.data(), static_cast<DWORD>(modules.size() * sizeof(HMODULE)), &bytes);
+  std::vector<std::string> paths;
+  for (HMODULE module : modules) {
+    if (Path path{}; module != nullptr && GetModuleFileNameA(module, path.data(), DWORD{path.size()}) > 0)
+      paths.emplace_back(path.data());
+  }
+  return paths;
 }
 
 // Calls within a DLL never reach another's definition, not even the program's.

@@ -8,6 +8,7 @@
 
 #include "os/machine.h"
 #include "os/process.h"
+#include "os/shared_library.h"
 #include "os/threads.h"
 
 namespace gpublas::os {
@@ -30,6 +31,8 @@ const char* environment(const char* name) {
 
 bool is_privileged() { return false; }
 long process_id() { return static_cast<long>(GetCurrentProcessId()); }
+
+std::vector<std::string> program_paths() { return {SharedLibrary::loaded_paths().at(0)}; }
 
 bool on_fork(Handler /*before*/, Handler /*in_parent*/, Handler /*in_child*/) { return true; }
 void at_exit(Handler handler) { std::atexit(handler); }
@@ -65,6 +68,10 @@ int allowed_cpus() {
   GetProcessAffinityMask(GetCurrentProcess(), &own, &all);
   return own != 0 ? std::popcount(own) : online_cpus();
 }
+
+int cpus_of_this_thread() { return allowed_cpus(); }
+void remember_cpus() {}
+std::size_t spare_address_space() { return SIZE_MAX; }
 
 std::size_t cache_bytes() {
   DWORD bytes = 0;

@@ -59,11 +59,11 @@ double total_bytes(const gpu::Task& task) {
 CpuRates rates_of_cores(int cores) { return {kFlopsPerCore * cores, std::min(kMemoryPerCore * cores, kMostMemory)}; }
 
 CpuRates estimate_cpu_rates(const Call& call) {
-  const host::HostBlas& blas = host::host_blas(call.family);
+  const host::HostBlas& blas = host::host_of(call);
   if (!(is_lapack(call.routine) ? blas.path() != nullptr : suits_host(call, blas)))
     return rates_of_cores(cpu::most_threads());
   const int cpus = once([] { return usable_cpus(); });
-  const int threads = blas.threads();
+  const int threads = blas.threads().count();
   return rates_of_cores(threads > 0 ? std::min(threads, cpus) : cpus);
 }
 

@@ -42,6 +42,8 @@ Key class_of(const gpu::Task& task) {
   Key key;
   key.add(ordinal(level(call.routine) == 3 ? Routine::gemm : call.routine)).add(ordinal(call.precision));
   for (const Role role : kRoles) key.add(ordinal(task.where[role].memory));
+  // Hosts differ in speed, and so does one under a limit on its threads.
+  key.add(std::bit_cast<std::uintptr_t>(call.host)).add(task.threads);
   return key.add(ordinal(call.family)).add(task.count > 1 ? 1 : 0).add(0);
 }
 

@@ -8,6 +8,7 @@
 #include "core/once.h"
 #include "core/settings.h"
 #include "host/gate.h"
+#include "os/machine.h"
 #include "os/process.h"
 #include "os/shared_library.h"
 #include "route/shared_gpu/device_choice.h"
@@ -72,7 +73,7 @@ void stop_for_exit() {
   unusable = "the process is exiting";
   if (!forked && !in_line) {
     const os::CallerShielded shielded;
-    if (turns.take(with_patience_for_locks({}))) turns.pass_on();
+    if (turns.take({.patience = kPatienceWithLocks})) turns.pass_on();
   }
   host::retire();
 }
@@ -82,8 +83,11 @@ void open_executor() {
   stay_first_at_exit(stop_for_exit);
   try {
     if (settings().privileged) throw gpu::DeviceError("the program is setuid or setgid, or has capabilities");
+    if (settings().devices.none) throw gpu::DeviceError("GPUBLAS_DEVICES says none");
     const os::Loading loading;
-    const auto [numbers, cap] = choose_devices(settings(), gpu::count_devices());
+    auto [numbers, cap] = choose_devices(settings(), gpu::count_devices());
+    // GPU memory counts against `ulimit -v` too.
+    cap.bytes = std::min(cap.bytes, static_cast<Index>(os::spare_address_space() / 4));
     executor = new gpu::Executor(gpu::open_device, numbers, configured_threads(), cap, settings().reproducible);
   } catch (const std::exception& error) {
     Lease::give_up(error.what());

@@ -2,6 +2,8 @@
 
 #include <chrono>
 
+#include "route/shared_gpu/right_of_way.h"
+
 namespace gpublas::route::shared_gpu {
 namespace {
 
@@ -16,7 +18,7 @@ void watch(int /*number*/) {
     std::this_thread::sleep_for(kIdlePeriod);
     const Lease gpus(Lease::ToGiveBack{});
     if (!gpus) return;
-    gpus->release_unused_memory();
+    if (!freeing_would_wait(gpus)) gpus->release_unused_memory();
     watching = goes_on = gpus->holds_working_memory();
   }
 }

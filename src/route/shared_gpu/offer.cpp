@@ -9,6 +9,7 @@
 #include "gpu/trace_range.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/memory.h"
+#include "route/shared_gpu/right_of_way.h"
 #include "route/through_host.h"
 
 namespace gpublas::route::shared_gpu {
@@ -68,6 +69,7 @@ Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
   const Stopwatch watch;
   const Lease gpus(claim, kind_of_use(task.call));
   if (!gpus) return {why_unusable() != nullptr ? Reason::no_gpu : Reason::gpu_busy};
+  if (call_would_wait(gpus, task)) return {Reason::program_on_gpu};
   const double waited = watch.seconds();
   using enum gpu::Outcome::Kind;
   const gpu::TraceRange range(routine_name(task.call.routine, task.call.precision).data());

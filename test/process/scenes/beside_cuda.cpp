@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <thread>
 
 #include "process/scenes/calls.h"
 #include "process/scenes/scene.h"
@@ -84,6 +85,91 @@ void a_graph_is_being_captured() {
   require(mode == 0, "the thread's capture mode changed");
 }
 
+// `count` ones, in memory that this function of the driver's gives.
+double* ones_from(const char* allocate, std::size_t count) {
+  support::enter_primary_context();
+  double* memory = nullptr;
+  const std::vector<double> ones(count, 1);
+  cuda(allocate, &memory, count * sizeof(double), 1U);
+  cuda("cuMemcpyAsync", memory, ones.data(), count * sizeof(double), nullptr);
+  cuda("cuStreamSynchronize", nullptr);
+  return memory;
+}
+
+// One call works in place, and the other copies its operand.
+void sums_of(const double* ones) {
+  require(uses_gpu([&] { require(cblas_dasum(1000, ones, 1) == 1000, "asum"); }), "the GPU was not used");
+  require(cblas_ddot(1000, ones, -1, ones, -1) == 1000, "dot");
+}
+
+void another_thread_captures() {
+  const double* on_gpu = ones_from("cuMemAlloc_v2", 1000);
+  for (const unsigned stream_flags : {0U, 1U}) {
+    void* stream = nullptr;
+    void* graph = nullptr;
+    cuda("cuStreamCreate", &stream, stream_flags);
+    cuda("cuStreamBeginCapture_v2", stream, 0);
+    std::thread([&] { sums_of(on_gpu), product_on_gpu(); }).join();
+    cuda("cuStreamEndCapture", stream, &graph);
+  }
+}
+
+// Returns its stream, which does not synchronise with any other.
+void* launch_kernel(std::int64_t nanoseconds) {
+  constexpr const char* kSource = R"(
+    .version 6.0
+    .target sm_50
+    .address_size 64
+    .entry linger(.param .u64 time) {
+      .reg .u64 now, end;
+      .reg .pred early;
+      ld.param.u64 end, [time];
+      mov.u64 now, %globaltimer;
+      add.u64 end, end, now;
+    again:
+      mov.u64 now, %globaltimer;
+      setp.lt.u64 early, now, end;
+      @early bra again;
+    })";
+  support::enter_primary_context();
+  void *module = nullptr, *kernel = nullptr, *stream = nullptr, *argument = &nanoseconds;
+  cuda("cuModuleLoadData", &module, kSource);
+  cuda("cuModuleGetFunction", &kernel, module, "linger");
+  cuda("cuStreamCreate", &stream, 1U);
+  cuda("cuLaunchKernel", kernel, 1U, 1U, 1U, 1U, 1U, 1U, 0U, stream, &argument, nullptr);
+  return stream;
+}
+
+bool is_running(void* stream) { return support::try_cuda("cuStreamQuery", stream) != 0; }
+
+// The first time, gpublas has yet to start.
+void a_long_kernel_runs() {
+  void* stream = launch_kernel(1'500'000'000);
+  for (const int order : {310, 500, 310}) product(order);
+  solve(100);
+  void* memory = nullptr;
+  cuda("cuMemAlloc_v2", &memory, std::size_t{8});
+  require(is_running(stream), "a call waited for the kernel, or held up the program's use of CUDA");
+  await([] { return uses_gpu([] { product(300); }); }, "the GPU is not used again");
+}
+
+void a_device_operand_waits_for_a_kernel() {
+  const double* on_gpu = ones_from("cuMemAlloc_v2", 1000);
+  sums_of(on_gpu);
+  for (const int increment : {1, -1}) {
+    void* stream = launch_kernel(100'000'000);
+    cblas_dnrm2(1000, on_gpu, increment);
+    require(!is_running(stream), "an operand was read that a kernel may have been writing");
+  }
+}
+
+void managed_memory_is_not_for_the_cpu() {
+  const double* managed = ones_from("cuMemAllocManaged", 1000);
+  sums_of(managed);
+  void* stream = launch_kernel(100'000'000);
+  require(cblas_dnrm2(400, managed, -2) == 20 && !is_running(stream), "the CPU read it while a kernel ran");
+}
+
 void a_child_of_a_program_that_uses_cuda() {
   support::enter_primary_context();
   await_child(start_child([] { require(!uses_gpu([] { product(300); }), "the child used the GPU"); }));
@@ -157,6 +243,10 @@ std::span<const Scene> beside_cuda() {
                                       SCENE(the_current_context_stays),
                                       SCENE(the_last_error_stays),
                                       SCENE(a_graph_is_being_captured),
+                                      SCENE(another_thread_captures),
+                                      SCENE(a_long_kernel_runs),
+                                      SCENE(a_device_operand_waits_for_a_kernel),
+                                      SCENE(managed_memory_is_not_for_the_cpu),
                                       SCENE(a_child_of_a_program_that_uses_cuda),
                                       SCENE(the_gpu_is_full_from_the_start),
                                       SCENE(the_gpu_is_full_for_a_while)};

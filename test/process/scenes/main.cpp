@@ -55,7 +55,8 @@ int main(int argc, char** argv) {
   using namespace scenes;
   for (const char* word : std::span(argv + 1, argc - 1)) {
     bool known = false;
-    for (const std::span<const Scene> group : {lifetime(), threads(), beside_cuda(), operands(), soak()}) {
+    for (const std::span<const Scene> group :
+         {lifetime(), threads(), beside_cuda(), environment(), operands(), soak()}) {
       for (const auto& [name, play] : group) {
         if (name == word) known = true, play();
       }

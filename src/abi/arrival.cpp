@@ -1,0 +1,167 @@
+// Tells callers apart. Each slot through which a module calls one of our stubs is pointed at a thunk instead, which
+// enters the right body with the right Link. A call that still comes to a stub is traced by its return address.
+#include <algorithm>
+#include <bit>
+#include <exception>
+
+#include "abi/links.h"
+#include "host/gate.h"
+#include "os/imports.h"
+#include "os/machine.h"
+#include "os/threads.h"
+
+namespace gpublas::abi {
+namespace {
+
+// The links of calls that come through a pointer, by return address. A key is stored mixed with its link, so that a
+// torn entry matches nothing.
+class Sites {
+ public:
+  static std::uintptr_t key(const os::Stub& stub, const void* site, bool is_nested) {
+    return std::bit_cast<std::uintptr_t>(site) ^ (2 * (number_of(stub) + 1) + (is_nested ? 1 : 0)) << 48;
+  }
+
+  [[nodiscard]] StubLink* find(std::uintptr_t key) const {
+    for (std::size_t probe = 0; probe < kProbes; ++probe) {
+      const Entry& entry = entries_[place(key, probe)];
+      StubLink* link = entry.link.load(std::memory_order_acquire);
+      if ((entry.mixed.load(std::memory_order_relaxed) ^ std::bit_cast<std::uintptr_t>(link)) == key) return link;
+    }
+    return nullptr;
+  }
+
+  void add(std::uintptr_t key, StubLink& link) {
+    std::size_t probe = 0;
+    while (probe + 1 < kProbes && entries_[place(key, probe)].link != nullptr) ++probe;
+    Entry& entry = entries_[place(key, probe)];
+    entry.mixed = key ^ std::bit_cast<std::uintptr_t>(&link);
+    entry.link = &link;
+    is_used_ = true;
+  }
+
+  void clear() {
+    if (!is_used_.exchange(false)) return;
+    for (Entry& entry : entries_) entry.mixed = 0, entry.link = nullptr;
+  }
+
+ private:
+  static constexpr int kBits = 12;
+  static constexpr std::size_t kProbes = 8;
+  struct Entry {
+    std::atomic<std::uintptr_t> mixed;
+    std::atomic<StubLink*> link;
+  };
+
+  static std::size_t place(std::uintptr_t key, std::size_t probe) {
+    return ((key * 0x9E3779B97F4A7C15ULL >> (64 - kBits)) + probe) % (1U << kBits);
+  }
+
+  std::array<Entry, 1U << kBits> entries_{};
+  std::atomic<bool> is_used_{false};
+};
+constinit Sites sites;
+
+// Counts the slots that calls, and not loads, have had redirected.
+constinit std::atomic<std::uint32_t> late_redirections{0};
+
+const char* name_at(const void* address) {
+  const os::Stub* stub = stub_at(address);
+  return stub != nullptr ? stub->name() : nullptr;
+}
+
+StubLink& link_of(const os::Import& import) {
+  return link_for(*stub_at(import.ours), {.original = import.original, .is_relinked = import.is_relinked});
+}
+
+void send_to_thunks(std::vector<os::Import>& imports, bool inside_loader) {
+  for (os::Import& import : imports) {
+    StubLink& link = link_of(import);
+    import.instead = link.thunk;
+    if (!inside_loader) link.redirected_at = ++late_redirections;
+  }
+  os::redirect(imports, inside_loader);
+}
+
+struct Traced {
+  StubLink* link = nullptr;
+  bool lasts = true;  // for later calls from the same place
+};
+
+// The loader fills a lazy slot at its first call, so a slot that holds the stub shows who is calling.
+Traced through_slot(const os::Stub& stub, const void* module) {
+  std::vector<os::Import> imports = os::imports_of(module, name_at);
+  // Other slots are left for their own calls to find.
+  std::erase_if(imports, [&](const os::Import& import) { return import.ours != &stub; });
+  send_to_thunks(imports, false);
+  // A slot that cannot be changed says nothing about another module's call.
+  if (module == nullptr) std::erase_if(imports, [](const os::Import& import) { return import.instead == nullptr; });
+  if (imports.empty()) return {};
+  return {&link_of(imports.back()), imports.back().instead == nullptr};
+}
+
+// The module may have copied the address before its slot was changed.
+StubLink* link_in_module(const os::Stub& stub, const void* site) {
+  StubLink* found = nullptr;
+  os::for_each_imported_address(site, [&](const void* address) {
+    if (StubLink* link = link_behind(address); link != nullptr && link->stub == &stub) found = link;
+  });
+  return found;
+}
+
+Traced trace(const os::Stub& stub, const void* site, bool is_nested) {
+  const std::uint32_t arrived_at = late_redirections;
+  const os::CallerShielded shielded;
+  // After a tail call, the return address is not in the calling module.
+  for (const void* module : {site, static_cast<const void*>(nullptr)}) {
+    if (const Traced traced = through_slot(stub, module); traced.link != nullptr) return traced;
+  }
+  // Another thread, that came through the same slot, may have changed it just now.
+  for (StubLink* link = newest_link(stub); link != nullptr; link = link->older) {
+    if (link->redirected_at > arrived_at) return {link, false};
+  }
+  // A host that calls us through a pointer has been told to, and must not get the call back.
+  if (is_nested) return {&link_for(stub, {.is_below_dispatcher = true})};
+  if (StubLink* link = link_in_module(stub, site)) return {link};
+  return {&link_for(stub, {.original = os::hidden_global(stub.name())})};
+}
+
+[[gnu::noinline]] StubLink& trace_and_remember(const os::Stub& stub, const void* site, bool is_nested) {
+  const auto [link, lasts] = trace(stub, site, is_nested);
+  if (host::is_searching() && link->is_below_dispatcher) host::note_call_back();
+  if (lasts && !host::is_searching()) sites.add(Sites::key(stub, site, is_nested), *link);
+  return *link;
+}
+
+StubLink& link_of_call(const os::Stub& stub, const void* site) {
+  const bool is_nested = host::Visit::is_under_way();
+  StubLink* known = sites.find(Sites::key(stub, site, is_nested));
+  return known != nullptr ? *known : trace_and_remember(stub, site, is_nested);
+}
+
+}  // namespace
+}  // namespace gpublas::abi
+
+using namespace gpublas;
+
+os::Destination os::gpublas_find_destination(void* from, const void* return_address) noexcept {
+  const Stub* stub = abi::stub_at(from);
+  abi::StubLink* link = static_cast<abi::StubLink*>(static_cast<host::Link*>(from));
+  try {
+    if (stub != nullptr) link = &abi::link_of_call(*stub, return_address);
+  } catch (const std::exception&) {
+    link = &abi::spare_link(*stub);
+  }
+  const void* body = link->body.load(std::memory_order_acquire);
+  return {abi::is_settled(body) ? body : abi::settle(*link), static_cast<host::Link*>(link)};
+}
+
+// Meant for profilers, this is called by every module's start-up code: after its slots are filled, and before its
+// constructors. So no module has used or copied one of our addresses yet.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept try {
+  os::remember_cpus();
+  std::vector<os::Import> imports = os::new_imports(abi::name_at);
+  abi::sites.clear();
+  abi::send_to_thunks(imports, true);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first calls will do it
+}

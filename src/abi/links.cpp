@@ -1,0 +1,95 @@
+#include "abi/links.h"
+
+#include <algorithm>
+#include <memory>
+#include <string_view>
+
+#include "core/settings.h"
+#include "route/call_log.h"
+
+namespace gpublas::abi {
+namespace {
+
+constexpr std::size_t kMostStubs = 2048;
+constinit std::array<std::atomic<StubLink*>, kMostStubs> newest_links{};
+constinit std::atomic<std::size_t> thunks_taken{0};
+
+// Null if there is none of that name.
+const void* body_called(const Symbol& name) {
+  const auto found = std::ranges::find(os::stubs(), std::string_view(name.data()), &os::Stub::name);
+  return found != os::stubs().end() ? found->body() : nullptr;
+}
+
+// Routines on a few numbers, which no GPU could speed up.
+bool is_scalar(std::string_view name) {
+  return name.find("rotg") != name.npos || name.find("rotmg") != name.npos || name.find("cabs1") != name.npos;
+}
+
+// The body for callers that speak as this library does, or null if we have none or cannot tell.
+const void* body_like(const host::HostBlas& blas, const StubLink& link) {
+  if (!blas.has_wide_integers()) return nullptr;
+  const Family names = family_of(link.name);
+  const Family family = names == Family::plain && blas.is_wide() ? Family::wide : names;
+  const host::Returns returns = host::returns_of(blas, link.name);
+  if (is_wide(family) != blas.is_wide() || returns == host::Returns::unknown) return nullptr;
+  // A program that is linked to us follows our headers, whatever else it is linked to.
+  const bool is_foreign = returns != host::Returns::plainly && !(link.is_relinked && family == names);
+  if (family == names && !is_foreign) return link.stub->body();
+  const Symbol name = symbol_in(family, plain_name(link.name).data());
+  return body_called(is_foreign ? symbol_in(Family::plain, name.data(), "foreign") : name);
+}
+
+}  // namespace
+
+StubLink* newest_link(const os::Stub& stub) { return newest_links.at(number_of(stub)); }
+
+StubLink& link_for(const os::Stub& stub, const Callers& callers) {
+  const bool is_relinked = callers.is_relinked && callers.original != nullptr;
+  for (StubLink* link = newest_link(stub); link != nullptr; link = link->older) {
+    if (link->original == callers.original && link->is_relinked == is_relinked &&
+        link->is_below_dispatcher == callers.is_below_dispatcher)
+      return *link;
+  }
+  auto* link = new StubLink;
+  link->body = callers.original != nullptr ? reinterpret_cast<const void*>(os::gpublas_detour) : stub.body();
+  link->name = stub.name();
+  link->original = callers.original;
+  link->is_below_dispatcher = callers.is_below_dispatcher;
+  link->stub = &stub;
+  link->is_relinked = is_relinked;
+  if (const std::size_t number = thunks_taken++; number < GPUBLAS_THUNKS) {
+    os::gpublas_thunk_data[number] = static_cast<host::Link*>(link);
+    link->thunk = &os::gpublas_thunks[number];
+  }
+  // Threads that race here make two links that do the same.
+  std::atomic<StubLink*>& newest = newest_links[number_of(stub)];
+  link->older = newest;
+  while (!newest.compare_exchange_weak(link->older, link)) continue;
+  return *link;
+}
+
+StubLink& spare_link(const os::Stub& stub) {
+  thread_local constinit StubLink spare;
+  std::construct_at(&spare);
+  spare.body = stub.body();
+  spare.name = stub.name();
+  return spare;
+}
+
+StubLink* link_behind(const void* address) {
+  const auto offset = std::bit_cast<std::uintptr_t>(address) - std::bit_cast<std::uintptr_t>(&os::gpublas_thunks[0]);
+  if (offset >= GPUBLAS_THUNKS * sizeof(os::Thunk)) return nullptr;
+  return static_cast<StubLink*>(static_cast<host::Link*>(os::gpublas_thunk_data[offset / sizeof(os::Thunk)].load()));
+}
+
+const void* settle(StubLink& link) {
+  if (is_scalar(link.name) && !settings().builtin_only) return link.body = link.original;
+  if (host::is_searching()) host::note_call_back();
+  const host::HostBlas* blas = host::callers_own_host(link.original, family_of(link.name));
+  if (blas == nullptr) return link.original;
+  const void* body = body_like(*blas, link);
+  if (body == nullptr) route::log_passed_through(link.name, *blas);
+  return link.body = body != nullptr ? body : link.original;
+}
+
+}  // namespace gpublas::abi

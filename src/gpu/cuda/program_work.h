@@ -1,0 +1,48 @@
+// The work that the program itself has queued on a GPU.
+#pragma once
+
+#include "gpu/cuda/api.h"
+
+namespace gpublas::gpu::cuda {
+
+// Null if the GPU has none at present. It is not kept alive, as the program's allocations in it are not.
+CUcontext primary_context(const Driver& api, int gpu);
+
+// Makes a context current, in a way that spoils no graph that any thread of the program is capturing.
+class Visiting {
+ public:
+  Visiting(const Driver& api, CUcontext context) : api_(api) {
+    api.cuCtxPushCurrent(context);
+    api.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
+  }
+  ~Visiting() {
+    api_.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
+    CUcontext popped = nullptr;
+    api_.cuCtxPopCurrent.unchecked(&popped);
+  }
+  Visiting(const Visiting&) = delete;
+  Visiting& operator=(const Visiting&) = delete;
+
+ private:
+  const Driver& api_;
+  CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;  // the thread's own, during the visit
+};
+
+// Not the default stream, whose use ends the captures on blocking streams.
+class PrivateStream {
+ public:
+  PrivateStream() { driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING); }
+  ~PrivateStream() { driver().cuStreamDestroy.unchecked(stream_); }
+  PrivateStream(const PrivateStream&) = delete;
+  PrivateStream& operator=(const PrivateStream&) = delete;
+
+  [[nodiscard]] CUstream get() const { return stream_; }
+
+ private:
+  CUstream stream_ = nullptr;
+};
+
+// Blocks until all that is queued in the visited context is complete.
+void await_context();
+
+}  // namespace gpublas::gpu::cuda

@@ -1,0 +1,55 @@
+#include "host/link.h"
+
+#include <string_view>
+
+#include "core/settings.h"
+#include "host/lapack.h"
+
+namespace gpublas::host {
+namespace {
+
+// GPUBLAS_CPU_BLAS comes before the caller's own library, unless it is unsuitable or lacks a LAPACK routine.
+bool is_overridden(const Call& call) {
+  if (is_lapack(call.routine)) return named_library_has(call);
+  if (settings().builtin_only) return true;
+  const HostBlas* named = settings().cpu_blas.front() != '\0' ? found_host(call.family) : &no_host();
+  return named == nullptr || named->origin() == Origin::named;
+}
+
+}  // namespace
+
+Returns returns_of(const HostBlas& blas, const char* name) {
+  const auto plain = plain_name(name);
+  // These two have no probe of their own.
+  if (plain.data() == std::string_view("sdsdot_") || plain.data() == std::string_view("scabs1_"))
+    return blas.returns(Routine::dot, Precision::s);
+  Returns found = Returns::plainly;
+  for_each_function([&](Routine routine, Precision precision) {
+    if (fortran_symbol(routine, precision) == plain) found = blas.returns(routine, precision);
+  });
+  return found;
+}
+
+const HostBlas& Link::choose_host(const Call& call) {
+  const HostBlas* chosen =
+      original != nullptr && !is_overridden(call) ? callers_own_host(original, family_of(name)) : nullptr;
+  if (chosen == nullptr) chosen = found_host(call.family, is_below_dispatcher);
+  if (chosen == nullptr) return no_host();
+  const Returns convention = returns_of(*chosen, name);
+  void* function = original;
+  if (!chosen->is_callers_own()) {
+    const bool suits = chosen->is_wide() == is_wide(call.family) && convention != Returns::unknown;
+    Call hosted = call;
+    hosted.host = chosen;
+    function = is_lapack(call.routine) ? lapack_twin(hosted)
+               : suits                 ? chosen->function(plain_name(name).data())
+                                       : nullptr;
+  }
+  // Threads that race here may differ, if one could not examine the caller's library.
+  if (const HostBlas* earlier = nullptr; !host.compare_exchange_strong(earlier, chosen)) return *earlier;
+  returns = convention;
+  twin = function;
+  return *chosen;
+}
+
+}  // namespace gpublas::host

@@ -1,0 +1,46 @@
+// One exported routine, as it serves the callers that would have been bound to one library's function.
+#pragma once
+
+#include <atomic>
+#include <type_traits>
+#include <utility>
+
+#include "host/discovery.h"
+
+namespace gpublas::host {
+
+struct Link {
+  std::atomic<const void*> body{};  // where those callers' calls go; first, for the thunks
+  const char* name = nullptr;       // the exported one
+  void* original = nullptr;         // what they would have called without gpublas; null if nothing
+  bool is_below_dispatcher = false;
+
+  // Null until the first call with work to do.
+  std::atomic<const HostBlas*> host{};
+  // The host's function that takes the body's very arguments, if it has one, and how that returns its value.
+  std::atomic<void*> twin{};
+  std::atomic<Returns> returns{};
+
+  // The host for this call, whose family is that of the body. Sets those three.
+  const HostBlas& host_for(const Call& call) {
+    const HostBlas* known = host.load(std::memory_order_acquire);
+    return known != nullptr ? *known : choose_host(call);
+  }
+
+  // Each option letter has a hidden length, after the other arguments.
+  template <class Result, class... Arguments>
+  Result call_twin(void* function, Arguments... arguments) const {
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return call_returning<Result>(function, returns.load(std::memory_order_relaxed), arguments..., (I * 0 + 1)...);
+    }
+    (std::make_index_sequence<(std::is_same_v<Arguments, const char*> + ...)>());
+  }
+
+ private:
+  const HostBlas& choose_host(const Call& call);
+};
+
+// How the library's function of this exported name returns its value.
+Returns returns_of(const HostBlas& blas, const char* name);
+
+}  // namespace gpublas::host

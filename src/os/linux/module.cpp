@@ -1,0 +1,146 @@
+#include "os/linux/module.h"
+
+#include <sys/auxv.h>
+
+#include <algorithm>
+#include <exception>
+
+namespace gpublas::os {
+namespace {
+
+// Each of these tries the symbols that share the name's hash, and gives the number of the match, or 0.
+template <class Matches>
+std::uint32_t search_gnu_hash(const std::uint32_t* table, std::string_view name, Matches matches) {
+  const std::uint32_t bucket_count = table[0], first_symbol = table[1], filter_words = table[2];
+  if (bucket_count == 0) return 0;
+  const std::uint32_t* buckets = table + 4 + filter_words * (sizeof(ElfW(Addr)) / sizeof *table);
+  const std::uint32_t* chains = buckets + bucket_count;
+  std::uint32_t hash = 5381;
+  for (const char letter : name) hash = 33 * hash + static_cast<unsigned char>(letter);
+  // A bucket's symbols are consecutive, and the last has the lowest bit set in its chain entry.
+  for (std::uint32_t i = buckets[hash % bucket_count]; i != 0; ++i) {
+    if ((chains[i - first_symbol] | 1) == (hash | 1) && matches(i)) return i;
+    if ((chains[i - first_symbol] & 1) != 0) break;
+  }
+  return 0;
+}
+
+template <class Matches>
+std::uint32_t search_old_hash(const std::uint32_t* table, std::string_view name, Matches matches) {
+  if (table == nullptr || table[0] == 0) return 0;
+  const std::uint32_t* buckets = table + 2;
+  const std::uint32_t* chains = buckets + table[0];
+  std::uint32_t hash = 0;
+  for (const char letter : name) {
+    hash = (hash << 4) + static_cast<unsigned char>(letter);
+    hash = (hash ^ (hash >> 28 << 4)) & 0x0FFFFFFF;
+  }
+  std::uint32_t i = buckets[hash % table[0]];
+  while (i != 0 && !matches(i)) i = chains[i];
+  return i;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(performance-no-int-to-ptr)
+template <class Entry>
+const Entry* Module::table(ElfW(Sxword) tag) const {
+  const ElfW(Addr) address = value_of(tag);
+  // The loader has relocated these addresses, unless they are read-only.
+  return address == 0 ? nullptr : reinterpret_cast<const Entry*>(address < base_ ? base_ + address : address);
+}
+
+Module::Module(const dl_phdr_info& loaded)
+    : path_(loaded.dlpi_name), base_(loaded.dlpi_addr), segments_(loaded.dlpi_phdr, loaded.dlpi_phnum) {
+  const auto segment = std::ranges::find(segments_, ElfW(Word){PT_DYNAMIC}, &ElfW(Phdr)::p_type);
+  if (segment == segments_.end()) return;
+  const auto* first = reinterpret_cast<const ElfW(Dyn)*>(base_ + segment->p_vaddr);
+  const auto* last = first;
+  while (last->d_tag != DT_NULL) ++last;
+  dynamic_ = {first, last};
+  names_ = table<char>(DT_STRTAB);
+  symbols_ = table<ElfW(Sym)>(DT_SYMTAB);
+  gnu_hash_ = table<std::uint32_t>(DT_GNU_HASH);
+  if (names_ != nullptr) soname_ = names_ + value_of(DT_SONAME);
+}
+
+void* Module::function(const char* symbol) const {
+  const ElfW(Sym)* found = find(symbol);
+  if (found == nullptr) return nullptr;
+  void* address = reinterpret_cast<void*>(base_ + found->st_value);
+  if (ELF64_ST_TYPE(found->st_info) != STT_GNU_IFUNC) return address;
+  return reinterpret_cast<void* (*)(unsigned long)>(address)(getauxval(AT_HWCAP));
+}
+
+void Module::for_each_slot(const std::function<void(const void**)>& visit) const {
+  const auto visit_table = [&](ElfW(Sxword) tag, ElfW(Sxword) size_tag, std::size_t nameless) {
+    const auto* entries = table<ElfW(Rela)>(tag);
+    for (std::size_t i = nameless; entries != nullptr && i < value_of(size_tag) / sizeof *entries; ++i) {
+      const ElfW(Addr) slot = base_ + entries[i].r_offset;
+
+      const ElfW(Xword) symbol = ELF64_R_SYM(entries[i].r_info);
+      if (symbol != 0 && slot % sizeof slot == 0) visit(reinterpret_cast<const void**>(slot));
+    }
+  };
+  visit_table(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT));
+  visit_table(DT_JMPREL, DT_PLTRELSZ, 0);
+}
+// NOLINTEND(performance-no-int-to-ptr)
+
+bool Module::is_called(std::string_view name) const {
+  const std::string_view path(path_);
+  return name == soname_ || name == path || name == path.substr(path.rfind('/') + 1);
+}
+
+std::vector<const char*> Module::needed() const {
+  std::vector<const char*> names;
+  for (const ElfW(Dyn) & entry : dynamic_) {
+    if (entry.d_tag == DT_NEEDED) names.push_back(names_ + entry.d_un.d_val);
+  }
+  return names;
+}
+
+bool Module::holds(const void* address, ElfW(Word) type, ElfW(Word) flags) const {
+  return std::ranges::any_of(segments_, [&](const ElfW(Phdr) & segment) {
+    return segment.p_type == type && (segment.p_flags & flags) == flags &&
+           reinterpret_cast<ElfW(Addr)>(address) - (base_ + segment.p_vaddr) < segment.p_memsz;
+  });
+}
+
+ElfW(Xword) Module::value_of(ElfW(Sxword) tag) const {
+  const auto entry = std::ranges::find(dynamic_, tag, &ElfW(Dyn)::d_tag);
+  return entry != dynamic_.end() ? entry->d_un.d_val : 0;
+}
+
+const ElfW(Sym) * Module::find(const char* symbol) const {
+  if (symbols_ == nullptr || names_ == nullptr) return nullptr;
+  const std::string_view name(symbol);
+  const auto matches = [&](std::uint32_t i) {
+    return symbols_[i].st_shndx != SHN_UNDEF && name == names_ + symbols_[i].st_name;
+  };
+  const std::uint32_t number = gnu_hash_ != nullptr ? search_gnu_hash(gnu_hash_, name, matches)
+                                                    : search_old_hash(table<std::uint32_t>(DT_HASH), name, matches);
+  return number != 0 ? symbols_ + number : nullptr;
+}
+
+// An exception of our unwinder's must not meet the C library's clean-up code, which uses the system's.
+bool find_module(const std::function<bool(const dl_phdr_info&)>& visit) {
+  struct Walk {
+    const std::function<bool(const dl_phdr_info&)>& visit;
+    std::exception_ptr failure;
+  } walk{visit, {}};
+  const auto step = [](dl_phdr_info* loaded, std::size_t, void* erased) {
+    Walk& own = *static_cast<Walk*>(erased);
+    try {
+      return own.visit(*loaded) ? 1 : 0;
+    } catch (const std::exception&) {
+      own.failure = std::current_exception();
+      return 1;
+    }
+  };
+  const bool found = dl_iterate_phdr(step, &walk) != 0;
+  if (walk.failure) std::rethrow_exception(walk.failure);
+  return found;
+}
+
+}  // namespace gpublas::os

@@ -1,0 +1,98 @@
+#include "os/linux/stubs.h"
+
+#define GPUBLAS_TEXT(number) #number
+#define GPUBLAS_REPEAT(count) ".rept " GPUBLAS_TEXT(count) "\n"
+
+namespace gpublas::os {
+
+extern "C" {
+[[gnu::used]] std::atomic<void*> gpublas_thunk_data[GPUBLAS_THUNKS];
+[[gnu::used, gnu::tls_model("initial-exec")]] __thread void* gpublas_entered_with;
+}
+
+// No routine takes more than two floating-point numbers by value. The scratch registers carry no arguments.
+asm(R"(
+  .pushsection .text
+  .globl gpublas_detour, gpublas_thunks
+  .hidden gpublas_detour, gpublas_thunks
+  .type gpublas_detour, %function
+  .type gpublas_thunks, %function
+  .balign 32
+gpublas_detour:
+  .cfi_startproc
+)"
+#ifdef __x86_64__
+    R"(
+  endbr64
+  sub $72, %rsp
+  .cfi_adjust_cfa_offset 72
+  mov %rdi, (%rsp); mov %rsi, 8(%rsp); mov %rdx, 16(%rsp); mov %rcx, 24(%rsp); mov %r8, 32(%rsp); mov %r9, 40(%rsp)
+  movsd %xmm0, 48(%rsp); movsd %xmm1, 56(%rsp)
+  mov %r11, %rdi
+  mov 72(%rsp), %rsi
+  call gpublas_find_destination
+  mov gpublas_entered_with@gottpoff(%rip), %r10
+  mov %rdx, %fs:(%r10)
+  mov (%rsp), %rdi; mov 8(%rsp), %rsi; mov 16(%rsp), %rdx; mov 24(%rsp), %rcx; mov 32(%rsp), %r8; mov 40(%rsp), %r9
+  movsd 48(%rsp), %xmm0; movsd 56(%rsp), %xmm1
+  add $72, %rsp
+  .cfi_adjust_cfa_offset -72
+  jmp *%rax
+  .balign 32
+gpublas_thunks:
+  .set .Lthunk, 0
+)" GPUBLAS_REPEAT(GPUBLAS_THUNKS) R"(
+  endbr64
+  mov gpublas_thunk_data + 8 * .Lthunk(%rip), %r11
+  mov gpublas_entered_with@gottpoff(%rip), %r10
+  mov %r11, %fs:(%r10)
+  jmp *(%r11)
+)"
+#else
+    R"(
+  hint 34
+  stp x29, x30, [sp, -96]!
+  .cfi_adjust_cfa_offset 96
+  .cfi_rel_offset x29, 0
+  .cfi_rel_offset x30, 8
+  mov x29, sp
+  stp x0, x1, [sp, 16]; stp x2, x3, [sp, 32]; stp x4, x5, [sp, 48]; stp x6, x7, [sp, 64]; stp d0, d1, [sp, 80]
+  mov x0, x17
+  mov x1, x30
+  bl gpublas_find_destination
+  mov x16, x0
+  mov x17, x1
+  ldp x0, x1, [sp, 16]; ldp x2, x3, [sp, 32]; ldp x4, x5, [sp, 48]; ldp x6, x7, [sp, 64]; ldp d0, d1, [sp, 80]
+  ldp x29, x30, [sp], 96
+  .cfi_adjust_cfa_offset -96
+  .cfi_restore x29
+  .cfi_restore x30
+.Lenter:
+  mrs x9, tpidr_el0
+  adrp x10, :gottprel:gpublas_entered_with
+  ldr x10, [x10, :gottprel_lo12:gpublas_entered_with]
+  str x17, [x9, x10]
+  br x16
+  .balign 32
+gpublas_thunks:
+  .set .Lthunk, 0
+)" GPUBLAS_REPEAT(GPUBLAS_THUNKS) R"(
+  hint 34
+  adrp x17, gpublas_thunk_data + 8 * .Lthunk
+  add x17, x17, :lo12:gpublas_thunk_data + 8 * .Lthunk
+  ldar x17, [x17]
+  ldar x16, [x17]
+  b .Lenter
+)"
+#endif
+                                  R"(
+  .balign 32
+  .set .Lthunk, .Lthunk + 1
+  .endr
+  .cfi_endproc
+  .size gpublas_detour, gpublas_thunks - gpublas_detour
+  .size gpublas_thunks, . - gpublas_thunks
+  .popsection
+)");
+
+}  // namespace gpublas::os

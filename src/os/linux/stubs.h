@@ -1,0 +1,62 @@
+// The few instructions that must leave a call's arguments alone without knowing them.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <span>
+
+namespace gpublas::os {
+
+// What GPUBLAS_STUB lays out.
+struct alignas(32) Stub {
+  std::array<std::uint32_t, 6> code;
+  std::int32_t name_offset, body_offset;
+
+  [[nodiscard]] const char* name() const { return reinterpret_cast<const char*>(&name_offset) + name_offset; }
+  [[nodiscard]] const void* body() const { return reinterpret_cast<const char*>(&body_offset) + body_offset; }
+};
+
+// A detour ends by jumping to `target`, which finds `entered_with` in the thread's variable.
+struct Destination {
+  const void* target;
+  void* entered_with;
+};
+
+// Thunk i enters the address in the first word of what gpublas_thunk_data[i] points to, with that pointer.
+using Thunk = std::array<std::uint32_t, 8>;
+#define GPUBLAS_THUNKS 4096
+
+#pragma GCC visibility push(hidden)
+// NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the linker names the first two
+extern "C" {
+extern const Stub __start_gpublas_stubs[], __stop_gpublas_stubs[];
+extern const Thunk gpublas_thunks[];
+extern std::atomic<void*> gpublas_thunk_data[];
+[[gnu::tls_model("initial-exec")]] extern __thread void* gpublas_entered_with;
+
+// Every stub leads here, and a thunk may. It calls the next function with the stub or the thunk's pointer.
+void gpublas_detour();
+Destination gpublas_find_destination(void* from, const void* return_address) noexcept;
+}
+// NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
+#pragma GCC visibility pop
+
+inline std::span<const Stub> stubs() { return {__start_gpublas_stubs, __stop_gpublas_stubs}; }
+
+}  // namespace gpublas::os
+
+#ifdef __x86_64__
+#define GPUBLAS_STUB_CODE "1: endbr64\n lea 1b(%rip), %r11\n jmp gpublas_detour\n"
+#else
+#define GPUBLAS_STUB_CODE "1: hint 34\n adr x17, 1b\n b gpublas_detour\n"
+#endif
+
+// All three are strings. `labels` is assembly code.
+#define GPUBLAS_LAY_OUT_STUB(labels, name, body)                                              \
+  asm(".pushsection .rodata\n 2: .asciz \"" name                                              \
+      "\"\n .popsection\n"                                                                    \
+      ".pushsection gpublas_stubs, \"ax\", %progbits\n .balign 32\n" labels GPUBLAS_STUB_CODE \
+      ".org 1b + 24\n .long 2b - .\n .long " body " - .\n .popsection");
+#define GPUBLAS_STUB(name, body) \
+  GPUBLAS_LAY_OUT_STUB(".globl " name "\n .type " name ", %function\n .size " name ", 24\n" name ":\n", name, body)

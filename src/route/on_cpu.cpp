@@ -1,0 +1,78 @@
+#include "route/on_cpu.h"
+
+#include <utility>
+
+#include "core/settings.h"
+#include "cpu/builtin.h"
+#include "cpu/parallel.h"
+#include "host/lapack.h"
+
+namespace gpublas::route {
+namespace {
+
+thread_local const Call* being_replayed = nullptr;
+
+// NumPy transposes LAPACK's operands one row at a time, which on OpenBLAS's one thread takes ten times as long as the
+// GPU's work. A few rows would not repay waking our threads.
+bool continues_transposition(const Call& call) {
+  constexpr int kRowsBefore = 64;
+  thread_local const std::byte* next_row = nullptr;
+  thread_local Index rows = 0;
+  const std::byte* row = (call.a.ld > call.c.ld ? call.a : call.c).data;
+  rows = std::exchange(next_row, row + call.a.element_size) == row ? rows + 1 : 0;
+  return rows >= kRowsBefore;
+}
+
+void run_replay(const Call& call, Replay& replay) {
+  struct Restore {
+    ~Restore() { being_replayed = outer; }
+    const Call* outer;
+  } const restore{std::exchange(being_replayed, &call)};
+  replay();
+}
+
+// The built-in kernels stand in while the host is full, or another thread's fork takes long.
+bool ran_on_host(const Call& call, const host::HostBlas& blas, Replay* replay) {
+  // The forking thread may be waiting for a lock that this one holds.
+  constexpr double kPatienceWithForks = 0.05;
+  const bool insists = settings().reproducible;
+  const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
+  return (seat.exists() || insists) &&
+         host::visit_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); }, blas.guard(),
+                               insists                 ? host::kPatienceAtGate
+                               : blas.is_callers_own() ? kPatienceWithForks
+                                                       : 0);
+}
+
+}  // namespace
+
+void insist_on_replay(const Call& call, Replay& replay) {
+  host::visit_regardless(call.host->guard(), [&] { run_replay(call, replay); });
+}
+
+bool is_echo(const Call& call) {
+  return being_replayed != nullptr && being_replayed->routine == call.routine &&
+         being_replayed->precision == call.precision;
+}
+
+int thread_limit_of(const Call& call) {
+  const int limit = call.host != nullptr && settings().threads == 0 ? call.host->threads().limit() : 0;
+  // A host that was loaded by a thread bound to one core has taken that for the machine.
+  return limit > 0 && limit < configured_threads() && limit < os::cpus_of_this_thread() ? limit : 0;
+}
+
+Place run_on_cpu(const Call& call, Replay* replay) {
+  const host::HostBlas& blas = host::host_of(call);
+  if (is_lapack(call.routine)) {
+    if (replay == nullptr) return host::run_lapack(call), Place::host;
+    return insist_on_replay(call, *replay), Place::host;
+  }
+  if (suits_host(call, blas) && (replay != nullptr || blas.serves(call)) &&
+      !(is_scattered_copy(call) && continues_transposition(call)) && ran_on_host(call, blas, replay))
+    return Place::host;
+  const cpu::ThreadLimit limit(thread_limit_of(call));
+  cpu::run(call);
+  return Place::builtin;
+}
+
+}  // namespace gpublas::route
