@@ -42,6 +42,7 @@ class Sites {
   void clear() {
     if (!is_used_.exchange(false)) return;
     for (Entry& entry : entries_) entry.mixed = 0, entry.link = nullptr;
+    for (const os::Stub& stub : os::stubs()) os::gpublas_stub_shortcuts[number_of(stub)].mixed_return_address = 0;
   }
 
  private:
@@ -125,10 +126,23 @@ Traced trace(const os::Stub& stub, const void* site, bool is_nested) {
   return {&link_for(stub, {.original = os::hidden_global(stub.name())})};
 }
 
+// Then the same place may call us both for the program and for ourselves.
+bool may_be_dispatching(const os::Stub& stub, const void* site) {
+  return os::is_defined(stub.name(), site) ||
+         std::ranges::any_of(host::kDispatcherMarks, [](const char* mark) { return os::is_defined(mark, nullptr); });
+}
+
 [[gnu::noinline]] StubLink& trace_and_remember(const os::Stub& stub, const void* site, bool is_nested) {
   const auto [link, lasts] = trace(stub, site, is_nested);
   if (host::is_searching() && link->is_below_dispatcher) host::note_call_back();
-  if (lasts && !host::is_searching()) sites.add(Sites::key(stub, site, is_nested), *link);
+  if (!lasts || host::is_searching()) return *link;
+  sites.add(Sites::key(stub, site, is_nested), *link);
+  if (!is_nested && !may_be_dispatching(stub, site)) {
+    os::Shortcut& shortcut = os::gpublas_stub_shortcuts[number_of(stub)];
+    host::Link* pointer = link;
+    shortcut.pointer = pointer;
+    shortcut.mixed_return_address = std::bit_cast<std::uintptr_t>(site) ^ std::bit_cast<std::uintptr_t>(pointer);
+  }
   return *link;
 }
 

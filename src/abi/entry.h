@@ -120,7 +120,7 @@ Result serve_in_full(host::Link& link, const Caller& caller, OnTwin on_twin, Ser
     const Caller caller = make_caller.rehearsing(link, twin);                                                          \
     call;                                                                                                              \
     return gpublas::route::forward_or(                                                                                 \
-        link, twin, [&] { return link.call_twin<Result>(twin, GPUBLAS_UNPACK arguments); },                            \
+        twin, [&] { return link.call_twin<Result>(twin, GPUBLAS_UNPACK arguments); },                                  \
         [&] { return GPUBLAS_FOR(in_full_, symbol) arguments; });                                                      \
   }
 #define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call) \

@@ -10,8 +10,7 @@
 namespace gpublas::abi {
 namespace {
 
-constexpr std::size_t kMostStubs = 2048;
-constinit std::array<std::atomic<StubLink*>, kMostStubs> newest_links{};
+constinit std::array<std::atomic<StubLink*>, os::kMostStubs> newest_links{};
 constinit std::atomic<std::size_t> thunks_taken{0};
 
 // Null if there is none of that name.

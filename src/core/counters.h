@@ -21,8 +21,8 @@ class Counters {
   // A locked addition costs as much as a short dot product, so the first thread to reach a shard gets a row that it
   // alone writes. Null for the other threads, and before this one's first addition.
   static Row* own_row() {
-    Shard& shard = own_shard();
-    return shard.owner.load(std::memory_order_relaxed) == os::thread_identity() ? &shard.by_owner : nullptr;
+    if constexpr (os::kHasFastThreadLocals) return known_own_row;
+    return owned_row();
   }
   static void add_to_own(Row& own, std::size_t id, Index amount) {
     own[id].store(own[id].load(std::memory_order_relaxed) + amount, std::memory_order_release);
@@ -33,6 +33,7 @@ class Counters {
     Shard& shard = own_shard();
     if (std::uintptr_t nobody = 0; shard.owner == nobody)
       shard.owner.compare_exchange_strong(nobody, os::thread_identity());
+    if constexpr (os::kHasFastThreadLocals) known_own_row = owned_row();
     return shard.by_others;
   }
 
@@ -70,6 +71,12 @@ class Counters {
 
   static Shard& own_shard() { return shards[(os::thread_identity() * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)]; }
 
+  static Row* owned_row() {
+    Shard& shard = own_shard();
+    return shard.owner.load(std::memory_order_relaxed) == os::thread_identity() ? &shard.by_owner : nullptr;
+  }
+
+  [[GPUBLAS_FAST_THREAD_LOCAL]] static inline constinit thread_local Row* known_own_row = nullptr;
   static inline constinit std::array<Shard, 1U << kShardBits> shards{};
   static inline constinit Row levels{};
 };

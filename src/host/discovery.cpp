@@ -34,6 +34,13 @@ class Searching {
   os::Loading loading_;
 };
 
+// oneMKL starts OpenMP when it is first asked about threads, and that adds fork handlers which ours must precede.
+void take_on(const HostBlas& blas) {
+  const os::CallerShielded shielded;
+  if (blas.threads().count() > 0 && !blas.is_openblas()) guard_against_fork_and_exit();
+  blas.threads().enrol();
+}
+
 // Looks for the host of callers that have none. A HostBlas is too large for a small stack, so it is made in place.
 class Finder {
  public:
@@ -147,7 +154,7 @@ const HostBlas* found_host(Family family, bool below_dispatcher) {
     if (const Searching search; search.may_load()) Finder(family, origin, *found).search();
   }
   if (const HostBlas* earlier = nullptr; !chosen.compare_exchange_strong(earlier, found.get())) return earlier;
-  found->threads().enrol();
+  take_on(*found);
   return found.release();
 }
 
@@ -163,13 +170,13 @@ const HostBlas* callers_own_host(const void* function, Family names) {
     if (library) fresh.reset(new (std::nothrow) Owned{identity, HostBlas(*library, names, Origin::callers_own)});
     if (!fresh) return nullptr;
     guard(*library);
-    visit_regardless(fresh->blas.guard(), [&] { learn_conventions(fresh->blas); });
+    visit_regardless([&] { learn_conventions(fresh->blas); });
   }
   fresh->older = newest_owned;
   do {
     if (const HostBlas* earlier = known_own_host(fresh->older, identity, names)) return earlier;
   } while (!newest_owned.compare_exchange_weak(fresh->older, fresh.get()));
-  fresh->blas.threads().enrol();
+  take_on(fresh->blas);
   return &fresh.release()->blas;
 }
 

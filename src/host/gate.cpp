@@ -23,8 +23,6 @@ void pause_briefly() {
 
 class Gatekeeper {
  public:
-  // Waits for the visits that have at least this guard.
-  template <Guard Least>
   static void close() {
     if (++own_closings > 1) return;
     ++Visit::closings;
@@ -34,7 +32,7 @@ class Gatekeeper {
     const os::CallerShielded shielded;
     const Stopwatch waiting;
     do pause_briefly();
-    while (others_marks() >= static_cast<Index>(Least) && waiting.seconds() < kPatienceAtGate);
+    while (other_visitors() > 0 && waiting.seconds() < kPatienceAtGate);
   }
 
   static void open() {
@@ -54,7 +52,7 @@ class Gatekeeper {
 
  private:
   // This thread may be inside the host itself, and have come here from a signal handler.
-  static Index others_marks() {
+  static Index other_visitors() {
     const Counters::Row* own = Counters::own_row();
     Index visitors = -Visit::shared_marks;
     Counters::for_each_row([&](const Counters::Row& row) {
@@ -65,7 +63,7 @@ class Gatekeeper {
 };
 
 void guard_against_fork_and_exit() {
-  os::on_fork(Gatekeeper::close<Guard::exit_and_fork>, Gatekeeper::open, Gatekeeper::open_in_child);
+  os::on_fork(Gatekeeper::close, Gatekeeper::open, Gatekeeper::open_in_child);
   os::at_exit_among_threads(retire);
 }
 
@@ -73,7 +71,7 @@ void retire() {
   // An exit from a library's constructor holds the lock that a search needs.
   constexpr double kPatienceWithSearches = 2;
   retired = true;
-  Gatekeeper::close<Guard::exit>();
+  Gatekeeper::close();
   const os::CallerShielded shielded;
   for (const Stopwatch watch; searches > 0 && watch.seconds() < kPatienceWithSearches;) pause_briefly();
 }
@@ -87,11 +85,6 @@ bool Visit::await_opening(const Stopwatch& waiting, double patience) {
   while (!is_open() && !retired && !os::must_work_alone() && own_closings == 0 && waiting.seconds() < patience)
     pause_briefly();
   return is_open();
-}
-
-bool Visit::is_exempt() const {
-  if (os::must_work_alone()) return false;
-  return own_marks(own_) > static_cast<Index>(guard_) || (guard_ == Guard::exit && !retired);
 }
 
 void Visit::mark_shared(int change) {

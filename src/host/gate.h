@@ -1,6 +1,7 @@
 // OpenBLAS stops its threads at a fork and frees its buffers at exit, which hangs or crashes a call that another thread
-// is making. So every call to a host passes this gate, and a fork or exit first closes it and lets the calls end.
-// Every wait has a bound, after which things go as they would without gpublas.
+// is making; and oneMKL leaves that call's locks held in the child. So every call to a host passes this gate, and a
+// fork or exit first closes it and lets the calls end. Every wait has a bound, after which things go as they would
+// without gpublas.
 #pragma once
 
 #include <atomic>
@@ -9,10 +10,6 @@
 #include "core/stopwatch.h"
 
 namespace gpublas::host {
-
-// Whom a call makes wait. Other hosts than OpenBLAS have fork handlers that may hold what the call needs to end.
-// The values are what a call adds to its thread's count of visits.
-enum class Guard : std::int32_t { exit = 1, exit_and_fork = 1 + (1 << 20) };
 
 inline constexpr double kPatienceAtGate = 3;
 
@@ -36,19 +33,19 @@ class Search {
 // Lasts as long as a call to a host, which may be made only if the visit is admitted.
 class Visit {
  public:
-  explicit Visit(Guard guard) : Visit(guard, Counters::own_row()) {}
+  Visit() : Visit(Counters::own_row()) {}
   // With the thread's own row, this and the destructor are a few instructions and call nothing.
-  Visit(Guard guard, Counters::Row* own) : own_(own), guard_(guard) {
-    mark(static_cast<int>(guard_));
+  explicit Visit(Counters::Row* own) : own_(own) {
+    mark(1);
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
-  ~Visit() { mark(-static_cast<int>(guard_)); }
+  ~Visit() { mark(-1); }
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
 
   static bool is_open() { return closings.load(std::memory_order_acquire) == 0 && !os::must_work_alone(); }
   // Also if this thread is inside a host already, as when LAPACK calls the BLAS: a fork is then waiting for it.
-  [[nodiscard]] bool admitted() const { return is_open() || is_exempt(); }
+  [[nodiscard]] bool admitted() const { return is_open() || (own_marks(own_) > 1 && !os::must_work_alone()); }
   // Whether this thread is inside a host.
   static bool is_under_way() { return own_marks(Counters::own_row()) != 0; }
   // False at once if the gate will not open again, or not before this thread goes on.
@@ -60,7 +57,6 @@ class Visit {
   static Index own_marks(const Counters::Row* own) {
     return shared_marks + (own != nullptr ? (*own)[Counters::kHostVisits].load(std::memory_order_relaxed) : 0);
   }
-  [[nodiscard]] bool is_exempt() const;
   void mark(int change) const {
     own_ != nullptr ? Counters::add_to_own(*own_, Counters::kHostVisits, change) : mark_shared(change);
   }
@@ -70,7 +66,6 @@ class Visit {
   [[GPUBLAS_FAST_THREAD_LOCAL]] static inline constinit thread_local Index shared_marks = 0;
 
   Counters::Row* own_;
-  Guard guard_;
 };
 
 // OpenBLAS's usual builds have 128 buffers, up to half of them for its own threads. Beyond that it warns, or crashes.
@@ -93,19 +88,19 @@ class Seat {
 
 // Waits out another thread's fork. False, with nothing done, if that takes too long or the process is exiting.
 template <class Action>
-bool visit_when_open(Action action, Guard guard = Guard::exit_and_fork, double patience = kPatienceAtGate) {
-  if (const Visit visit(guard); visit.admitted()) return action(), true;
+bool visit_when_open(Action action, double patience = kPatienceAtGate) {
+  if (const Visit visit; visit.admitted()) return action(), true;
   for (const Stopwatch waiting; Visit::await_opening(waiting, patience);) {
-    if (const Visit visit(guard); visit.admitted()) return action(), true;
+    if (const Visit visit; visit.admitted()) return action(), true;
   }
   return false;
 }
 
 // For what only the host can do.
 template <class Action>
-void visit_regardless(Guard guard, Action action) {
-  if (visit_when_open(action, guard)) return;
-  const Visit visit(guard);
+void visit_regardless(Action action) {
+  if (visit_when_open(action)) return;
+  const Visit visit;
   action();
 }
 

@@ -17,7 +17,7 @@ bool leads_to_gpublas(const void* address) {
 }  // namespace
 
 bool is_dispatcher(const os::SharedLibrary& library) {
-  return library.symbol("flexiblas_get_num_threads") != nullptr || library.symbol("lbt_forward") != nullptr;
+  return std::ranges::any_of(kDispatcherMarks, [&](const char* mark) { return library.symbol(mark) != nullptr; });
 }
 
 HostBlas::HostBlas(const os::SharedLibrary& library, Family names, Origin origin)
@@ -28,7 +28,6 @@ HostBlas::HostBlas(const os::SharedLibrary& library, Family names, Origin origin
       library_(library) {
   // FlexiBLAS answers to some of OpenBLAS's own names.
   is_openblas_ = function("openblas_get_config") != nullptr && !is_dispatcher(library);
-  guard_ = is_openblas_ || is_dispatcher(library) ? Guard::exit_and_fork : Guard::exit;
   for_each_routine([&](Routine routine, Precision precision) {
     if (is_lapack(routine) && !is_callers_own()) return;
     // OpenBLAS's gemmtr is a loop over gemv, and its dsdot rounds the products to single precision.

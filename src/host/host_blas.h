@@ -6,7 +6,6 @@
 
 #include "core/call.h"
 #include "host/fortran_call.h"
-#include "host/gate.h"
 #include "host/threads.h"
 #include "os/shared_library.h"
 
@@ -38,10 +37,17 @@ class HostBlas {
 
   // Whether its function of the same name as our entry point may be given that one's arguments.
   [[nodiscard]] bool takes_as_called(const Call& call) const {
-    if (facts_of(call.routine, call.precision).is_dropped) return false;
+    if (is_dropped(call)) return false;
     if (!is_callers_own()) return takes_arguments_of(call);
     // Libraries get these wrong.
     return !has_increment(call, [&](Index ld) { return ld == 0 || (ld < 0 && call.routine == Routine::nrm2); });
+  }
+
+  [[nodiscard]] bool is_dropped(const Call& call) const { return facts_of(call.routine, call.precision).is_dropped; }
+  // Whether it has no argument on which libraries differ.
+  static bool is_ordinary(const Call& call) {
+    return !has_increment(call, [](Index ld) { return ld <= 0; }) && call.op_a != Op::conjugate &&
+           call.op_b != Op::conjugate;
   }
 
   // Null if it has none.
@@ -70,7 +76,6 @@ class HostBlas {
   }
 
   [[nodiscard]] bool is_openblas() const { return is_openblas_; }
-  [[nodiscard]] Guard guard() const { return guard_; }
   [[nodiscard]] const ThreadControl& threads() const { return threads_; }
   [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] bool is_callers_own() const { return origin_ == Origin::callers_own; }
@@ -112,7 +117,6 @@ class HostBlas {
   const char* path_ = nullptr;
   Origin origin_;
   Family names_{};
-  Guard guard_ = Guard::exit_and_fork;
   std::optional<bool> wide_;
   bool is_openblas_ = false;
   bool depends_on_us_ = false;
@@ -123,5 +127,7 @@ class HostBlas {
 
 // Whether it passes calls on to a library of the user's choice, which may be gpublas.
 bool is_dispatcher(const os::SharedLibrary& library);
+// The symbols by which FlexiBLAS and libblastrampoline are known.
+inline constexpr std::array kDispatcherMarks{"flexiblas_get_num_threads", "lbt_forward"};
 
 }  // namespace gpublas::host

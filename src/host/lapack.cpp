@@ -29,7 +29,7 @@ bool is_lapack_of(const os::SharedLibrary& library, Family family, bool below_di
   if (library.is_gpublas() || (below_dispatcher && is_dispatcher(library))) return false;
   void* ilaver = library.own_symbol(symbol_in(family, "ilaver_").data());
   bool is_wide_one = is_wide(family);
-  if (ilaver != nullptr) visit_regardless(Guard::exit, [&] { is_wide_one = writes_wide_integers(ilaver); });
+  if (ilaver != nullptr) visit_regardless([&] { is_wide_one = writes_wide_integers(ilaver); });
   return is_wide_one == is_wide(family);
 }
 
@@ -98,7 +98,7 @@ Found function_for(const Call& call) {
 }
 
 void visit_lapack(void* function, const Call& call) {
-  visit_regardless(host_of(call).guard(), [&] { call_fortran(function, call); });
+  visit_regardless([&] { call_fortran(function, call); });
 }
 
 // A call with 64-bit integers on a host with 32. Null, or why it cannot be made.

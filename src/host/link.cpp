@@ -48,7 +48,7 @@ const HostBlas& Link::choose_host(const Call& call) {
   // Threads that race here may differ, if one could not examine the caller's library.
   if (const HostBlas* earlier = nullptr; !host.compare_exchange_strong(earlier, chosen)) return *earlier;
   returns = convention;
-  twin = function;
+  twin = chosen->is_dropped(call) ? nullptr : function;
   return *chosen;
 }
 

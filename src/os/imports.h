@@ -26,6 +26,9 @@ std::vector<Import> imports_of(const void* address, NameOf name_of);
 // What the slots of the module that holds `address` hold now.
 void for_each_imported_address(const void* address, const std::function<void(const void*)>& visit);
 
+// By the module that holds `address`, or with null by any.
+bool is_defined(const char* symbol, const void* address);
+
 // Puts `instead` into each slot that still holds `ours`. Where that cannot be done, `instead` becomes null.
 void redirect(std::vector<Import>& imports, bool inside_loader);
 

@@ -38,7 +38,7 @@ bool ran_on_host(const Call& call, const host::HostBlas& blas, Replay* replay) {
   const bool insists = settings().reproducible;
   const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
   return (seat.exists() || insists) &&
-         host::visit_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); }, blas.guard(),
+         host::visit_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); },
                                insists                 ? host::kPatienceAtGate
                                : blas.is_callers_own() ? kPatienceWithForks
                                                        : 0);
@@ -47,7 +47,7 @@ bool ran_on_host(const Call& call, const host::HostBlas& blas, Replay* replay) {
 }  // namespace
 
 void insist_on_replay(const Call& call, Replay& replay) {
-  host::visit_regardless(call.host->guard(), [&] { run_replay(call, replay); });
+  host::visit_regardless([&] { run_replay(call, replay); });
 }
 
 bool is_echo(const Call& call) {

@@ -22,15 +22,15 @@ inline void* forward(const Call& call, const host::Link& link) {
   void* twin = link.twin.load(std::memory_order_acquire);
   if (is_lapack(call.routine)) return skips_routing(call) ? twin : nullptr;
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || twin == nullptr) return nullptr;
-  const host::HostBlas& blas = *link.host.load(std::memory_order_relaxed);
-  return blas.takes_as_called(call) && !is_long_reduction(call) && !is_scattered_copy(call) ? twin : nullptr;
+  const bool is_taken = host::HostBlas::is_ordinary(call) || link.host.load()->takes_as_called(call);
+  return is_taken && !is_long_reduction(call) && !is_scattered_copy(call) ? twin : nullptr;
 }
 
 // Runs `on_host`, which calls `twin`, if there is one and nothing stands in the way.
 template <class OnHost, class Otherwise>
-auto forward_or(const host::Link& link, const void* twin, OnHost on_host, Otherwise otherwise) {
+auto forward_or(const void* twin, OnHost on_host, Otherwise otherwise) {
   if (Counters::Row* own = twin != nullptr ? Counters::own_row() : nullptr) [[likely]] {
-    const host::Visit visit(link.host.load(std::memory_order_relaxed)->guard(), own);
+    const host::Visit visit(own);
     if (host::Visit::is_open()) [[likely]] {
       Counters::add_to_own(*own, GPUBLAS_HOST_CALLS, 1);
       return on_host();

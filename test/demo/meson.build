@@ -7,3 +7,4 @@ foreach kind, lib : {'': libgpublas, '_simulated': libsimulated}
   test('conjugate gradients' + kind, example, args: '200', env: default_settings + {'GPUBLAS_MODE': 'gpu'},
     suite: kind == '' ? 'demo' : 'simulated')
 endforeach
+executable('small_calls', 'small_calls.c', dependencies: [openblas, system_deps])

@@ -34,7 +34,7 @@ serves_us() {
 case $1 in
   mkl)
     [ -f "$conda/lib/libmkl_rt.so" ] || skip 'no oneMKL; ./dev libraries installs it'
-    with_mkl() { same_results libmkl -DWITH_LAPACK -L"$conda/lib" -Wl,-rpath,"$conda/lib" "$@"; }
+    with_mkl() { same_results libmkl -DWITH_LAPACK -L"$conda/lib" -Wl,-rpath,"$conda/lib" "$@" -lm; }
     with_mkl -DHIDDEN_RESULTS -lmkl_rt
     (export MKL_INTERFACE_LAYER=GNU && with_mkl -lmkl_rt)
     (export MKL_INTERFACE_LAYER=ILP64 && with_mkl -DHIDDEN_RESULTS -DWIDE_INTEGERS -lmkl_rt)

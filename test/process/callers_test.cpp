@@ -101,9 +101,7 @@ void a_dispatcher_is_not_taken_for_openblas() {
           {"GPUBLAS_CPU_BLAS=" + built("DISPATCHER"), "FLEXIBLAS=libopenblas.so.0"});
 }
 
-void a_fork_does_not_wait_for_a_host_that_waits_for_the_fork() {
-  for (const char* program : {"STUBBORN", "STUBBORN_OPENBLAS"}) succeed({"timeout", "60", built(program)}, {preload()});
-}
+void a_fork_gives_up_on_a_host_that_waits_for_the_fork() { succeed({"timeout", "60", built("STUBBORN")}, {preload()}); }
 
 void a_hosts_own_thread_may_exit() { succeed({"timeout", "60", built("STUBBORN"), "exit"}, {preload()}); }
 
@@ -121,7 +119,7 @@ int main() {
       TEST(a_relinked_caller_keeps_our_convention),
       TEST(a_dispatcher_works_below_us_and_above_us),
       TEST(a_dispatcher_is_not_taken_for_openblas),
-      TEST(a_fork_does_not_wait_for_a_host_that_waits_for_the_fork),
+      TEST(a_fork_gives_up_on_a_host_that_waits_for_the_fork),
       TEST(a_hosts_own_thread_may_exit),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

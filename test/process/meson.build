@@ -25,11 +25,7 @@ callers += shared_library('relinked_caller', 'fixtures/caller.c', link_with: [li
   override_options: 'b_asneeded=false')
 
 dispatcher = shared_library('dispatcher', 'fixtures/dispatcher.c', dependencies: system_deps)
-stubborn = {}
-foreach name, likeness : {'stubborn': [], 'stubborn_openblas': '-DLIKE_OPENBLAS'}
-  stubborn += {name: executable(name, 'fixtures/stubborn_blas.c', c_args: '-DPROGRAM', dependencies: system_deps,
-    link_with: shared_library(name + '_blas', 'fixtures/stubborn_blas.c', c_args: likeness, dependencies: system_deps))}
-endforeach
+stubborn_blas = shared_library('stubborn_blas', 'fixtures/stubborn_blas.c', dependencies: system_deps)
 
 scenes = executable('scenes',
   'scenes/beside_cuda.cpp',
@@ -69,8 +65,8 @@ fixtures = {
   'USE_PLUGINS': executable('use_plugins', 'fixtures/use_plugins.c', dependencies: system_deps),
   'DISPATCHER': dispatcher,
   'USE_DISPATCHER': executable('use_dispatcher', 'fixtures/use_dispatcher.c', link_with: dispatcher),
-  'STUBBORN': stubborn['stubborn'],
-  'STUBBORN_OPENBLAS': stubborn['stubborn_openblas'],
+  'STUBBORN': executable('stubborn', 'fixtures/stubborn_blas.c', c_args: '-DPROGRAM', dependencies: system_deps,
+    link_with: stubborn_blas),
 }
 if has_cuda
   fixtures += {'PROFILER': shared_library('profiler', 'fixtures/profiler.c', c_args: cuda_args)}

@@ -175,6 +175,16 @@ void for_each_imported_address(const void* address, const std::function<void(con
   });
 }
 
+bool is_defined(const char* symbol, const void* address) {
+  bool found = false;
+  with_modules(false, [&](const Modules& modules) {
+    found = std::ranges::any_of(modules, [&](const Module& module) {
+      return (address == nullptr || module.holds(address)) && module.defines(symbol);
+    });
+  });
+  return found;
+}
+
 void redirect(std::vector<Import>& imports, bool inside_loader) {
   if (imports.empty()) return;
   with_modules(inside_loader, [&](const Modules& modules) {

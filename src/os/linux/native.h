@@ -25,6 +25,8 @@ inline constexpr std::array kCudaFolders{"lib64", "lib"};
 // Where toolkits are installed, in folders whose names begin with "cuda".
 inline constexpr std::array kCudaParents{"/usr/local", "/opt"};
 
+inline constexpr bool kHasFastThreadLocals = true;
+
 // Differs between living threads, and costs one instruction.
 inline std::uintptr_t thread_identity() { return std::bit_cast<std::uintptr_t>(__builtin_thread_pointer()); }
 

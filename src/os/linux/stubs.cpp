@@ -7,22 +7,40 @@ namespace gpublas::os {
 
 extern "C" {
 [[gnu::used]] std::atomic<void*> gpublas_thunk_data[GPUBLAS_THUNKS];
+[[gnu::used]] Shortcut gpublas_stub_shortcuts[kMostStubs];
 [[gnu::used, gnu::tls_model("initial-exec")]] __thread void* gpublas_entered_with;
 }
 
 // No routine takes more than two floating-point numbers by value. The scratch registers carry no arguments.
 asm(R"(
   .pushsection .text
-  .globl gpublas_detour, gpublas_thunks
-  .hidden gpublas_detour, gpublas_thunks
+  .globl gpublas_arrive, gpublas_detour, gpublas_thunks
+  .hidden gpublas_arrive, gpublas_detour, gpublas_thunks
+  .hidden __start_gpublas_stubs
+  .type gpublas_arrive, %function
   .type gpublas_detour, %function
   .type gpublas_thunks, %function
   .balign 32
-gpublas_detour:
+gpublas_arrive:
   .cfi_startproc
 )"
 #ifdef __x86_64__
     R"(
+  lea __start_gpublas_stubs(%rip), %r10
+  mov %r11, %rax
+  sub %r10, %rax
+  shr %rax
+  lea gpublas_stub_shortcuts(%rip), %r10
+  add %r10, %rax
+  mov (%rax), %r10
+  mov 8(%rax), %rax
+  xor %r10, %rax
+  cmp (%rsp), %rax
+  jne gpublas_detour
+  mov gpublas_entered_with@gottpoff(%rip), %rax
+  mov %r10, %fs:(%rax)
+  jmp *(%r10)
+gpublas_detour:
   endbr64
   sub $72, %rsp
   .cfi_adjust_cfa_offset 72
@@ -50,6 +68,20 @@ gpublas_thunks:
 )"
 #else
     R"(
+  adrp x9, __start_gpublas_stubs
+  add x9, x9, :lo12:__start_gpublas_stubs
+  sub x9, x17, x9
+  adrp x10, gpublas_stub_shortcuts
+  add x10, x10, :lo12:gpublas_stub_shortcuts
+  add x9, x10, x9, lsr 1
+  ldp x10, x9, [x9]
+  eor x9, x9, x10
+  cmp x9, x30
+  b.ne gpublas_detour
+  mov x17, x10
+  ldar x16, [x17]
+  b .Lenter
+gpublas_detour:
   hint 34
   stp x29, x30, [sp, -96]!
   .cfi_adjust_cfa_offset 96
@@ -90,6 +122,7 @@ gpublas_thunks:
   .set .Lthunk, .Lthunk + 1
   .endr
   .cfi_endproc
+  .size gpublas_arrive, gpublas_detour - gpublas_arrive
   .size gpublas_detour, gpublas_thunks - gpublas_detour
   .size gpublas_thunks, . - gpublas_thunks
   .popsection

@@ -27,15 +27,25 @@ struct Destination {
 using Thunk = std::array<std::uint32_t, 8>;
 #define GPUBLAS_THUNKS 4096
 
+// A stub that is called from this place acts as a thunk with this pointer. The place is stored mixed with the pointer,
+// so that a torn entry matches nothing.
+struct Shortcut {
+  std::atomic<void*> pointer;
+  std::atomic<std::uintptr_t> mixed_return_address;
+};
+inline constexpr std::size_t kMostStubs = 2048;
+
 #pragma GCC visibility push(hidden)
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the linker names the first two
 extern "C" {
 extern const Stub __start_gpublas_stubs[], __stop_gpublas_stubs[];
 extern const Thunk gpublas_thunks[];
 extern std::atomic<void*> gpublas_thunk_data[];
+extern Shortcut gpublas_stub_shortcuts[];
 [[gnu::tls_model("initial-exec")]] extern __thread void* gpublas_entered_with;
 
-// Every stub leads here, and a thunk may. It calls the next function with the stub or the thunk's pointer.
+// A stub leads here unless it has a shortcut, and a thunk may. It calls the next function with the stub or the thunk's
+// pointer.
 void gpublas_detour();
 Destination gpublas_find_destination(void* from, const void* return_address) noexcept;
 }
@@ -47,9 +57,9 @@ inline std::span<const Stub> stubs() { return {__start_gpublas_stubs, __stop_gpu
 }  // namespace gpublas::os
 
 #ifdef __x86_64__
-#define GPUBLAS_STUB_CODE "1: endbr64\n lea 1b(%rip), %r11\n jmp gpublas_detour\n"
+#define GPUBLAS_STUB_CODE "1: endbr64\n lea 1b(%rip), %r11\n jmp gpublas_arrive\n"
 #else
-#define GPUBLAS_STUB_CODE "1: hint 34\n adr x17, 1b\n b gpublas_detour\n"
+#define GPUBLAS_STUB_CODE "1: hint 34\n adr x17, 1b\n b gpublas_arrive\n"
 #endif
 
 // All three are strings. `labels` is assembly code.

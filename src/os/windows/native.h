@@ -23,6 +23,8 @@ inline constexpr const char* kCudaLibrary = "%s64_%d.dll";
 inline constexpr std::array kCudaFolders{"bin/x64", "bin/x86_64", "bin"};
 inline constexpr std::array<const char*, 0> kCudaParents{};
 
+inline constexpr bool kHasFastThreadLocals = false;
+
 inline std::uintptr_t from_thread_block(std::uintptr_t offset) {
   std::uintptr_t word = 0;
   asm volatile("mov %%gs:(%1), %0" : "=r"(word) : "r"(offset));
