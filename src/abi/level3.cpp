@@ -6,9 +6,27 @@
 namespace gpublas::abi {
 namespace {
 
+// The commonest small call needs no column-major form to be forwarded: any product of its sizes weighs the same.
+template <class T>
+void rehearse_gemm(Caller& caller, char transa, char transb, Index m, Index n, Index k, T alpha, Index lda, Index ldb,
+                   Index ldc) {
+  const auto is_usual = [](char trans) { return trans == 'N' || trans == 'T' || trans == 'C'; };
+  if (!is_usual(transa) || !is_usual(transb) || m < 1 || n < 1 || k < 1 || alpha == T(0) || !caller.passed()) return;
+  const bool by_rows = caller.row_major();
+  if (lda < ((transa != 'N') != by_rows ? k : m) || ldb < ((transb != 'N') != by_rows ? n : k) ||
+      ldc < (by_rows ? n : m))
+    return;
+  Call call{.routine = Routine::gemm,
+            .precision = kPrecisionOf<T>,
+            .a = Matrix::of<T>(nullptr, m, k, 1),
+            .c = Matrix::of<T>(nullptr, m, n, 1)};
+  caller.dispatch(call);
+}
+
 template <class T>
 void gemm(Caller caller, char transa, char transb, Index m, Index n, Index k, In alpha, In a, Index lda, In b,
           Index ldb, In beta, Out c, Index ldc) {
+  if (caller.rehearses()) return rehearse_gemm(caller, transa, transb, m, n, k, load<T>(alpha), lda, ldb, ldc);
   Call call = decode_gemm<T>(caller, kGemmPositions, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
   if (caller.passed()) submit<T>(caller, call);
 }

@@ -10,7 +10,6 @@ namespace gpublas::abi {
 
 struct StubLink : host::Link {
   const os::Stub* stub = nullptr;
-  bool is_relinked = false;
   const void* thunk = nullptr;  // null once they have run out
   std::atomic<std::uint32_t> redirected_at{0};
   StubLink* older = nullptr;

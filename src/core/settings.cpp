@@ -123,6 +123,9 @@ int threads_in(const char* variable) {
 // Ranks that the launcher has not bound to cores would otherwise each take them all.
 int default_threads() {
   int count = std::clamp(os::online_cpus() / settings().ranks.count, 1, usable_cpus());
+  // A thread's stack and heap take a seventh of this.
+  constexpr std::size_t kAddressesPerThread = 512 << 20;
+  count = static_cast<int>(std::min<std::size_t>(count, 1 + os::spare_address_space() / kAddressesPerThread));
   for (const char* variable : {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"})
     count = std::min(count, threads_in(variable));
   return count;

@@ -5,12 +5,19 @@
 namespace gpublas {
 
 class Stopwatch {
+  using Clock = std::chrono::steady_clock;
+
  public:
+  using Moment = Clock::time_point;
+
+  Stopwatch() = default;
+  explicit Stopwatch(Moment start) : start_(start) {}
+
+  [[nodiscard]] Moment start() const { return start_; }
   [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
 
  private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
+  Moment start_ = Clock::now();
 };
 
 }  // namespace gpublas

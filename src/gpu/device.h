@@ -120,10 +120,11 @@ const char* open_solver() noexcept;
 // Labels and texts, for people: the software in use and each GPU. Throws DeviceError.
 std::vector<std::pair<std::string, std::string>> describe_system();
 
-enum class ProgramWork : std::uint8_t { no_context, none, under_way };
-// What is queued in these GPUs' primary contexts, or with none given in all. Work that ends within some milliseconds
-// counts as none. It never loads or starts the driver.
-ProgramWork program_work(std::span<const int> gpus) noexcept;
+// Whether work is queued in these GPUs' primary contexts, or with none given in any, that does not end within some
+// milliseconds. It never loads or starts the driver. Until such work has ended, nobody can queue more.
+bool program_is_busy(std::span<const int> gpus) noexcept;
+// Whether the work that the last question found has yet to end.
+bool is_awaiting_program() noexcept;
 
 // What lies at this address. It never loads or starts the driver, and any thread may call it.
 Location locate(const std::byte* address) noexcept;

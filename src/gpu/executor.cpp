@@ -164,6 +164,10 @@ bool Executor::holds_working_memory() const {
   return std::ranges::any_of(stations_, [](const Station& station) { return station.memory() != nullptr; });
 }
 
+bool Executor::has_unused_memory() const {
+  return std::ranges::any_of(stations_, [](const Station& station) { return !station.is_used(); });
+}
+
 // A device that has been reset is not opened again for this: the program may mean to leave the GPU alone.
 void Executor::release_working_memory(Station& station) noexcept {
   if (station.memory() == nullptr) return;

@@ -55,6 +55,7 @@ class Executor {
 
   // Working memory is what calls leave for later ones. Unused: no call since the last time has needed half of it.
   [[nodiscard]] bool holds_working_memory() const;
+  [[nodiscard]] bool has_unused_memory() const;
   void release_working_memory() noexcept;
   void release_unused_memory() noexcept;
 

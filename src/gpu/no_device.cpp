@@ -13,7 +13,8 @@ int count_devices() { refuse(); }
 std::unique_ptr<Device> open_device(int /*number*/) { refuse(); }
 const char* open_solver() noexcept { return kNoSupport; }
 std::vector<std::pair<std::string, std::string>> describe_system() { refuse(); }
-ProgramWork program_work(std::span<const int> /*gpus*/) noexcept { return ProgramWork::no_context; }
+bool program_is_busy(std::span<const int> /*gpus*/) noexcept { return false; }
+bool is_awaiting_program() noexcept { return false; }
 
 Location locate(const std::byte* /*address*/) noexcept { return {}; }
 void copy_now(const Matrix& /*from*/, const Matrix& /*to*/, const std::byte* /*gpu_side*/) { refuse(); }

@@ -55,6 +55,15 @@ class Finder {
     }
   }
 
+  // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
+  bool adopt_present(const os::SharedLibrary& library, Family names) {
+    if (adopt(library, names, origin_) != nullptr) return false;
+    visit_when_open([&] {
+      if (!is_optimised(blas_)) std::construct_at(&blas_, origin_, library.path());
+    });
+    return true;
+  }
+
  private:
   const char* find_defect() {
     if (blas_.function(Routine::gemm, Precision::d) == nullptr) return "it has no dgemm_ other than that of gpublas";
@@ -94,13 +103,8 @@ class Finder {
   }
 
   bool adopt_loaded(Family names) {
-    const auto serves = [&](const os::SharedLibrary& library) { return adopt(library, names, origin_) == nullptr; };
-    if (!os::SharedLibrary::find_loaded(symbol_in(names, "dgemm_").data(), serves)) return false;
-    // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
-    visit_when_open([&] {
-      if (!is_optimised(blas_)) std::construct_at(&blas_, origin_, blas_.path());
-    });
-    return true;
+    const auto serves = [&](const os::SharedLibrary& library) { return adopt_present(library, names); };
+    return os::SharedLibrary::find_loaded(symbol_in(names, "dgemm_").data(), serves).has_value();
   }
 
   Family family_;
@@ -110,14 +114,15 @@ class Finder {
 
 struct Owned {
   const void* library;
-  HostBlas blas;
+  Family names;
+  HostBlas blas = HostBlas();
   Owned* older = nullptr;
 };
 constinit std::atomic<Owned*> newest_owned{nullptr};
 
-const HostBlas* known_own_host(const Owned* first, const void* library, Family names) {
+const HostBlas* known_host(const Owned* first, const void* library, Family names, Origin origin) {
   for (const Owned* owned = first; owned != nullptr; owned = owned->older) {
-    if (owned->library == library && owned->blas.names() == names) return &owned->blas;
+    if (owned->library == library && owned->names == names && owned->blas.origin() == origin) return &owned->blas;
   }
   return nullptr;
 }
@@ -158,23 +163,27 @@ const HostBlas* found_host(Family family, bool below_dispatcher) {
   return found.release();
 }
 
-const HostBlas* callers_own_host(const void* function, Family names) {
+const HostBlas* host_holding(const void* function, Family names, Origin origin) {
   if (searching || os::Loading::was_cut_short()) return nullptr;
   const void* identity = os::SharedLibrary::identity_at(function);
-  if (const HostBlas* known = known_own_host(newest_owned, identity, names)) return known;
-  std::unique_ptr<Owned> fresh;
+  if (const HostBlas* known = known_host(newest_owned, identity, names, origin)) return known;
+  std::unique_ptr<Owned> fresh(new (std::nothrow) Owned{identity, names});
   {
     // The library has been set up, and is torn down after its callers, so it may be opened even during exit.
     const Searching search;
     const std::optional<os::SharedLibrary> library = os::SharedLibrary::containing(function);
-    if (library) fresh.reset(new (std::nothrow) Owned{identity, HostBlas(*library, names, Origin::callers_own)});
-    if (!fresh) return nullptr;
-    guard(*library);
-    visit_regardless([&] { learn_conventions(fresh->blas); });
+    if (!fresh || !library) return nullptr;
+    if (origin == Origin::callers_own) {
+      guard(*library);
+      std::construct_at(&fresh->blas, *library, names, origin);
+      visit_regardless([&] { learn_conventions(fresh->blas); });
+    } else {
+      Finder(names, origin, fresh->blas).adopt_present(*library, names);
+    }
   }
   fresh->older = newest_owned;
   do {
-    if (const HostBlas* earlier = known_own_host(fresh->older, identity, names)) return earlier;
+    if (const HostBlas* earlier = known_host(fresh->older, identity, names, origin)) return earlier;
   } while (!newest_owned.compare_exchange_weak(fresh->older, fresh.get()));
   take_on(fresh->blas);
   return &fresh.release()->blas;

@@ -15,8 +15,9 @@ void guard(const os::SharedLibrary& library);
 // Whether the limit on the address space allows loading a BLAS.
 bool has_room_for_a_host();
 
-// The library that holds this function, whose name is of this family. Null if it cannot be examined now.
-const HostBlas* callers_own_host(const void* function, Family names);
+// The library that holds this function, whose name is of this family. Null if it cannot be examined now. With
+// Origin::found it is held to the standards of a search, and has no path if it fails them.
+const HostBlas* host_holding(const void* function, Family names, Origin origin = Origin::callers_own);
 
 // For callers that have no library of their own: GPUBLAS_CPU_BLAS, else a BLAS already in the process, else an
 // installed one, else one that serves no call. A family that finds no library with its own names takes one with the

@@ -15,7 +15,7 @@ namespace gpublas::host {
 enum class Origin : std::uint8_t {
   callers_own,       // the loader would have bound the caller to it
   named,             // in GPUBLAS_CPU_BLAS
-  found,             // for callers that have none
+  found,             // for callers that have none, or are linked to us
   below_dispatcher,  // the same for calls that a dispatcher has sent us, and so not a dispatcher
 };
 

@@ -31,9 +31,12 @@ Returns returns_of(const HostBlas& blas, const char* name) {
 }
 
 const HostBlas& Link::choose_host(const Call& call) {
-  const HostBlas* chosen =
-      original != nullptr && !is_overridden(call) ? callers_own_host(original, family_of(name)) : nullptr;
-  if (chosen == nullptr) chosen = found_host(call.family, is_below_dispatcher);
+  // A caller that is linked to us was written for our results, unless its integers show otherwise.
+  const bool expects_ours = is_relinked && !is_lapack(call.routine) && call.family == family_of(name);
+  const HostBlas* chosen = nullptr;
+  if (original != nullptr && !is_overridden(call))
+    chosen = host_holding(original, family_of(name), expects_ours ? Origin::found : Origin::callers_own);
+  if (chosen == nullptr || chosen->path() == nullptr) chosen = found_host(call.family, is_below_dispatcher);
   if (chosen == nullptr) return no_host();
   const Returns convention = returns_of(*chosen, name);
   void* function = original;

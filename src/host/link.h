@@ -13,6 +13,7 @@ struct Link {
   std::atomic<const void*> body{};  // where those callers' calls go; first, for the thunks
   const char* name = nullptr;       // the exported one
   void* original = nullptr;         // what they would have called without gpublas; null if nothing
+  bool is_relinked = false;         // they are linked to gpublas as well
   bool is_below_dispatcher = false;
 
   // Null until the first call with work to do.

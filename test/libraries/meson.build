@@ -15,6 +15,6 @@ foreach environment : ['wheels', 'conda']
   foreach package : ['numpy', 'scipy', 'torch']
     test('@0@\'s tests from @1@'.format(package, environment), find_program('upstream_test.sh'),
       args: [command.full_path(), python, package],
-      env: library_env, depends: needed, suite: 'libraries', timeout: 3600)
+      depends: needed, suite: 'libraries', timeout: 3600)
   endforeach
 endforeach

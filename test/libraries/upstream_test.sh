@@ -24,6 +24,7 @@ outcomes() {
   grep -E '^(PASSED|FAILED|ERROR|XFAIL|XPASS) ' output | sed 's/ - .*//' | sort
 }
 
+"$python" -c "import $3.linalg.tests" 2>/dev/null || skip "this $3 comes without its tests"
 modules=$3.linalg
 [ "$3" = scipy ] || modules="$modules numpy._core.tests.test_einsum numpy.matrixlib numpy.polynomial"
 outcomes >alone

@@ -80,7 +80,11 @@ void an_unknown_convention_is_passed_through() {
 
 // Its author followed our headers, and added a library for the routines that we lack.
 void a_relinked_caller_keeps_our_convention() {
-  expect_count(succeed({built("USE_PLUGINS"), plugin("relinked")}).out, kResults, 1);
+  const Finished child = succeed({built("USE_PLUGINS"), plugin("relinked")}, {"GPUBLAS_LOG=summary"});
+  expect_count(child.out, kResults, 1);
+  // That one is reference code.
+  expect_count(child.err, "dgemm     builtin ", 1);
+  expect_count(child.err, "libf2c_blas.so\n", 1);
 }
 
 void a_dispatcher_works_below_us_and_above_us() {

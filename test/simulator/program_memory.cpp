@@ -90,7 +90,8 @@ Matrix reachable(Matrix matrix) {
 
 using namespace gpublas;
 
-gpu::ProgramWork gpu::program_work(std::span<const int> /*gpus*/) noexcept { return ProgramWork::no_context; }
+bool gpu::program_is_busy(std::span<const int> /*gpus*/) noexcept { return false; }
+bool gpu::is_awaiting_program() noexcept { return false; }
 
 gpu::Location gpu::locate(const std::byte* address) noexcept {
   simulator::Driver& driver = simulator::driver();

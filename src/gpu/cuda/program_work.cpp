@@ -1,5 +1,6 @@
 // cuCtxSynchronize and cuCtxRecordEvent invalidate every capture in their context, and nothing tells whether there is
-// one. Freeing memory waits for the same work, and leaves captures alone.
+// one. Freeing memory waits for the same work, and leaves captures alone, though it holds up other threads' launches
+// meanwhile.
 #include "gpu/cuda/program_work.h"
 
 #include <chrono>
@@ -52,6 +53,8 @@ class Scout {
     is_asked_ = false;
     return is_busy;
   }
+
+  [[nodiscard]] bool is_waiting() const { return state_ == kWaiting && !is_asked_; }
 
  private:
   static constexpr std::uint32_t kIdle = 0, kSent = 1, kWaiting = 2;
@@ -113,19 +116,18 @@ void await_context() {
 
 }  // namespace cuda
 
-ProgramWork program_work(std::span<const int> gpus) noexcept {
+bool program_is_busy(std::span<const int> gpus) noexcept {
   const cuda::Driver* api = cuda::loaded_driver();
   int count = 0;
-  if (api == nullptr || api->cuDeviceGetCount.unchecked(&count) != CUDA_SUCCESS) return ProgramWork::no_context;
-  ProgramWork found = ProgramWork::no_context;
+  if (api == nullptr || api->cuDeviceGetCount.unchecked(&count) != CUDA_SUCCESS) return false;
   for (int gpu = 0; gpu < count; ++gpu) {
     const bool is_wanted = gpus.empty() || std::ranges::count(gpus, gpu) > 0;
     CUcontext context = is_wanted ? cuda::primary_context(*api, gpu) : nullptr;
-    if (context == nullptr) continue;
-    if (cuda::scout.finds_busy(context)) return ProgramWork::under_way;
-    found = ProgramWork::none;
+    if (context != nullptr && cuda::scout.finds_busy(context)) return true;
   }
-  return found;
+  return false;
 }
+
+bool is_awaiting_program() noexcept { return cuda::scout.is_waiting(); }
 
 }  // namespace gpublas::gpu

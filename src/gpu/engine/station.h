@@ -34,6 +34,7 @@ class Station {
   void forget_memory();
   // Whether a call has needed at least half of the memory since this was last asked.
   bool take_use();
+  [[nodiscard]] bool is_used() const { return used_; }
   [[nodiscard]] std::byte* memory() const { return memory_; }
 
   // Room for the copy of a promised array, or null.

@@ -14,11 +14,14 @@ constinit bool watching = false;  // guarded by the lease
 
 // A thread of its own, which ends once there is no memory to watch.
 void watch(int /*number*/) {
+  std::chrono::seconds period = kIdlePeriod;
   for (bool goes_on = true; goes_on;) {
-    std::this_thread::sleep_for(kIdlePeriod);
+    std::this_thread::sleep_for(period);
     const Lease gpus(Lease::ToGiveBack{});
     if (!gpus) return;
-    if (!freeing_would_wait(gpus)) gpus->release_unused_memory();
+    const bool is_put_off = gpus->has_unused_memory() && freeing_would_wait(gpus);
+    period = is_put_off ? std::min(2 * period, 32 * kIdlePeriod) : kIdlePeriod;
+    if (!is_put_off) gpus->release_unused_memory();
     watching = goes_on = gpus->holds_working_memory();
   }
 }

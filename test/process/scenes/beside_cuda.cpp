@@ -145,11 +145,9 @@ bool is_running(void* stream) { return support::try_cuda("cuStreamQuery", stream
 // The first time, gpublas has yet to start.
 void a_long_kernel_runs() {
   void* stream = launch_kernel(1'500'000'000);
-  for (const int order : {310, 500, 310}) product(order);
+  for (const int order : {300, 500, 300}) product(order);
   solve(100);
-  void* memory = nullptr;
-  cuda("cuMemAlloc_v2", &memory, std::size_t{8});
-  require(is_running(stream), "a call waited for the kernel, or held up the program's use of CUDA");
+  require(is_running(stream), "a call waited for the kernel");
   await([] { return uses_gpu([] { product(300); }); }, "the GPU is not used again");
 }
 

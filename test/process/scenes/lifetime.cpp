@@ -1,4 +1,5 @@
 // Forks, exits and cancellations that meet calls in progress.
+#include <cblas.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -78,10 +79,17 @@ void exit_from_thread() {
 
 // Not allowed by POSIX, but common. It must not wait for the call that it has interrupted.
 void exit_from_signal_handler() {
-  product(200);
+  // Nothing is allocated in the loop: an exit from inside malloc hangs any program.
+  constexpr int kOrder = 600;
+  std::vector<double> a(std::size_t{kOrder} * kOrder), c(a);
+  const auto multiply = [&] {
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, kOrder, kOrder, kOrder, 1, a.data(), kOrder, a.data(),
+                kOrder, 0, c.data(), kOrder);
+  };
+  multiply();
   std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler)
   ualarm(20'000, 0);
-  for (;;) product(600);
+  for (;;) multiply();
 }
 
 void cancel_a_caller() {
