@@ -1,7 +1,6 @@
 #include "route/dispatch.h"
 
 #include <algorithm>
-#include <cfenv>
 #include <cmath>
 
 #include "core/counters.h"
@@ -55,6 +54,12 @@ Choice price(const gpu::Task& task) {
   return shared_gpu::start() ? ask_router(true) : Choice{Reason::no_gpu};
 }
 
+// Not fegetround(): on x86 that misses a mode that was set for the vector unit alone.
+bool rounds_to_nearest() {
+  const volatile double tiny = 0x1p-60;
+  return 1 + tiny == 1 && 1 - tiny == 1;
+}
+
 // `total_weight` is the whole batch's, if the task is a part of one.
 Choice decide(gpu::Task& task, double total_weight) {
   const Mode mode = current_mode();
@@ -62,7 +67,7 @@ Choice decide(gpu::Task& task, double total_weight) {
   shared_gpu::examine(task);
   if (gpu::planner_for(task) == nullptr) return {Reason::no_gpu_path};
   if (shared_gpu::why_unusable() != nullptr) return {Reason::no_gpu};
-  if (std::fegetround() != FE_TONEAREST) return {Reason::rounding};
+  if (!rounds_to_nearest()) return {Reason::rounding};
   if (mode == Mode::gpu) return {shared_gpu::start_would_wait(task) ? Reason::program_on_gpu : Reason::mode_gpu};
   if (task.has(gpu::Memory::device)) return {Reason::gpu_operand};
   return price(task);

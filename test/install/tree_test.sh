@@ -30,9 +30,9 @@ END
 includes=$(dirname "$(find "$root" -name f77blas.h)")
 printf '#include <f77blas.h>\nint same(void) { return lsame_("a", "A"); }\n' >"$root/ours.h"
 [ ! -f /usr/include/lapacke.h ] || for compiler in 'cc -x c' 'c++ -x c++'; do
-  for order in '-DFIRST=<lapacke.h> -DSECOND=<f77blas.h>' '-DFIRST="ours.h" -DSECOND=<lapacke.h>'; do
+  for order in '-DFIRST=<lapacke.h> -DSECOND=<f77blas.h>' '-DFIRST=<ours.h> -DSECOND=<lapacke.h>'; do
     # shellcheck disable=SC2086 # One word a flag.
-    $compiler -Wall -Werror -I"$includes" $order -o "$root/both" "$root/both.c" -L"$libdir" -lgpublas
+    $compiler -Wall -Werror -I"$includes" -I"$root" $order -o "$root/both" "$root/both.c" -L"$libdir" -lgpublas
     LD_LIBRARY_PATH=$libdir "$root/both"
   done
 done

@@ -36,8 +36,11 @@ case $1 in
     [ -f "$conda/lib/libmkl_rt.so" ] || skip 'no oneMKL; ./dev libraries installs it'
     with_mkl() { same_results libmkl -DWITH_LAPACK -L"$conda/lib" -Wl,-rpath,"$conda/lib" "$@" -lm; }
     with_mkl -DHIDDEN_RESULTS -lmkl_rt
-    (export MKL_INTERFACE_LAYER=GNU && with_mkl -lmkl_rt)
-    (export MKL_INTERFACE_LAYER=ILP64 && with_mkl -DHIDDEN_RESULTS -DWIDE_INTEGERS -lmkl_rt)
+    export MKL_INTERFACE_LAYER=GNU
+    with_mkl -lmkl_rt
+    MKL_INTERFACE_LAYER=ILP64
+    with_mkl -DHIDDEN_RESULTS -DWIDE_INTEGERS -lmkl_rt
+    unset MKL_INTERFACE_LAYER
     with_mkl -DHIDDEN_RESULTS -lmkl_intel_lp64 -lmkl_sequential -lmkl_core
     with_mkl -DHIDDEN_RESULTS -DWIDE_INTEGERS -lmkl_intel_ilp64 -lmkl_sequential -lmkl_core
     with_mkl -lmkl_gf_lp64 -lmkl_gnu_thread -lmkl_core -fopenmp

@@ -15,7 +15,14 @@ def with_numpy(np):
     a = np.sin(np.arange(360_000.0)).reshape(600, 600) + 30 * np.eye(600)
     long = np.sin(np.arange(3_000_000, dtype=np.float32))
     z = a + 1j * a.T
-    return [a @ a.T, z.conj().T @ z[0], np.vdot(z, z.T), long @ long, np.linalg.solve(a, a.T), np.linalg.eigh(a + a.T)[0]]
+    return [
+        a @ a.T,
+        z.conj().T @ z[0],
+        np.vdot(z, z.T),
+        long @ long,
+        np.linalg.solve(a, a.T),
+        np.linalg.eigh(a + a.T)[0],
+    ]
 
 
 def with_torch(torch):

@@ -11,7 +11,21 @@ import torch
 from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_leaves
 
-PRODUCTS = {"dot", "vdot", "mm", "mv", "bmm", "matmul", "addmm", "addmv", "addr", "baddbmm", "addbmm", "inner", "einsum"}
+PRODUCTS = {
+    "dot",
+    "vdot",
+    "mm",
+    "mv",
+    "bmm",
+    "matmul",
+    "addmm",
+    "addmv",
+    "addr",
+    "baddbmm",
+    "addbmm",
+    "inner",
+    "einsum",
+}
 SOLVERS = {"cholesky", "cholesky_solve", "cholesky_inverse", "lu", "lu_solve", "geqrf", "ormqr", "triangular_solve"}
 # Each of their vectors may have any phase.
 UP_TO_PHASE = {"linalg.eigh", "linalg.eig", "linalg.svd"}

@@ -11,7 +11,10 @@ cd "$root"
 
 if [ "$3" = torch ]; then
   "$python" -W ignore "$here/torch_samples.py" record results
-  "$command" run -- "$python" -W ignore "$here/torch_samples.py" compare results
+  "$command" run --log summary -- "$python" -W ignore "$here/torch_samples.py" compare results 2>log
+  place=host
+  [ "${GPUBLAS_MODE-}" != gpu ] || place=gpu
+  expect "dgemm +$place" "zdotc +$place" "dgetrf +$place" <log
   exit
 fi
 

@@ -21,8 +21,8 @@ foreach name, setup : {
   callers += shared_library(name + '_caller', 'fixtures/caller.c', c_args: [oddities[setup[0]], setup[1]],
     link_args: setup[2], link_with: odd_blas[setup[0]])
 endforeach
-callers += shared_library('relinked_caller', 'fixtures/caller.c', link_with: [libgpublas, odd_blas['f2c']],
-  override_options: 'b_asneeded=false')
+callers += shared_library('relinked_caller', 'fixtures/caller.c', c_args: '-DRELINKED',
+  link_with: [libgpublas, odd_blas['f2c']])
 
 dispatcher = shared_library('dispatcher', 'fixtures/dispatcher.c', dependencies: system_deps)
 stubborn_blas = shared_library('stubborn_blas', 'fixtures/stubborn_blas.c', dependencies: system_deps)

@@ -46,7 +46,8 @@ thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 thread_local bool pageable_in_flight = false;
 // When the kernel that the program has launched will end.
-constinit std::atomic<std::chrono::steady_clock::time_point> busy_until{};
+constinit std::atomic<std::chrono::steady_clock::time_point>
+    busy_until{};  // NOLINT(bugprone-throwing-static-initialization)
 
 int number_in(const char* variable, int otherwise) {
   const char* text = std::getenv(variable);

@@ -54,7 +54,7 @@ const Module* module_called(const Modules& modules, const char* name) {
 // Where the loader looks for a module's symbols after the global ones: breadth first, from the library that was opened.
 class LocalScope {
  public:
-  LocalScope(const Modules& modules, const Module& member) : modules_(modules), order_{&opened_for(member)} {}
+  LocalScope(const Modules& modules, const Module& member) : modules_(modules), order_{opened_for(&member)} {}
 
   void* function(const char* symbol) {
     for (std::size_t i = 0; i < order_.size() || grow(); ++i) {
@@ -64,10 +64,10 @@ class LocalScope {
   }
 
  private:
-  [[nodiscard]] const Module& opened_for(const Module& member) const {
-    const auto names_member = [&](const char* name) { return member.is_called(name); };
-    for (const Module* earlier = modules_.data(); earlier != &member; ++earlier) {
-      if (std::ranges::any_of(earlier->needed(), names_member)) return opened_for(*earlier);
+  [[nodiscard]] const Module* opened_for(const Module* member) const {
+    const auto names_member = [&](const char* name) { return member->is_called(name); };
+    for (const Module* earlier = modules_.data(); earlier != member; ++earlier) {
+      if (std::ranges::any_of(earlier->needed(), names_member)) return opened_for(earlier);
     }
     return member;
   }
@@ -137,10 +137,10 @@ bool rewrite(const Module& module, const Import& import) {
     const void* expected = import.ours;
     return std::atomic_ref(*import.slot).compare_exchange_strong(expected, import.instead);
   };
-  if (!module.holds(import.slot, PT_GNU_RELRO)) return module.holds(import.slot, PT_LOAD, PF_W) && exchange();
+  auto* byte = reinterpret_cast<char*>(import.slot);
+  if (!module.holds(byte, PT_GNU_RELRO)) return module.holds(byte, PT_LOAD, PF_W) && exchange();
   // Then another thread may still be relocating the module, and be about to protect the page.
   if (is_writable(import.slot)) return false;
-  auto* byte = reinterpret_cast<char*>(import.slot);
   char* page = byte - reinterpret_cast<std::uintptr_t>(byte) % getpagesize();
   if (mprotect(page, 1, PROT_READ | PROT_WRITE) != 0) return false;
   const bool done = exchange();
@@ -200,13 +200,10 @@ void* hidden_global(const char* symbol) {
   // If a plugin has brought us in, what comes next is that plugin's.
   void* program = dlopen(nullptr, RTLD_LAZY);
   void* next = dlsym(program, "gpublas_version") != nullptr ? dlsym(RTLD_NEXT, symbol) : nullptr;
+  const bool may_be_ours = next != nullptr && dlsym(RTLD_NEXT, "gpublas_version") != nullptr;
   dlclose(program);
   dlerror();
-  bool is_ours = false;
-  with_modules(true, [&](const Modules& modules) {
-    is_ours = std::ranges::any_of(modules, [&](const Module& any) { return any.holds(next) && is_gpublas(any); });
-  });
-  return is_ours ? nullptr : next;
+  return may_be_ours && is_defined("gpublas_version", next) ? nullptr : next;
 }
 
 }  // namespace gpublas::os

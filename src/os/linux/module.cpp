@@ -44,8 +44,7 @@ std::uint32_t search_old_hash(const std::uint32_t* table, std::string_view name,
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 template <class Entry>
-const Entry* Module::table(ElfW(Sxword) tag) const {
-  const ElfW(Addr) address = value_of(tag);
+const Entry* Module::at(ElfW(Addr) address) const {
   // The loader has relocated these addresses, unless they are read-only.
   return address == 0 ? nullptr : reinterpret_cast<const Entry*>(address < base_ ? base_ + address : address);
 }
@@ -56,12 +55,15 @@ Module::Module(const dl_phdr_info& loaded)
   if (segment == segments_.end()) return;
   const auto* first = reinterpret_cast<const ElfW(Dyn)*>(base_ + segment->p_vaddr);
   const auto* last = first;
-  while (last->d_tag != DT_NULL) ++last;
+  ElfW(Xword) soname = 0;
+  for (; last->d_tag != DT_NULL; ++last) {
+    if (last->d_tag == DT_STRTAB) names_ = at<char>(last->d_un.d_ptr);
+    if (last->d_tag == DT_SYMTAB) symbols_ = at<ElfW(Sym)>(last->d_un.d_ptr);
+    if (last->d_tag == DT_GNU_HASH) gnu_hash_ = at<std::uint32_t>(last->d_un.d_ptr);
+    if (last->d_tag == DT_SONAME) soname = last->d_un.d_val;
+  }
   dynamic_ = {first, last};
-  names_ = table<char>(DT_STRTAB);
-  symbols_ = table<ElfW(Sym)>(DT_SYMTAB);
-  gnu_hash_ = table<std::uint32_t>(DT_GNU_HASH);
-  if (names_ != nullptr) soname_ = names_ + value_of(DT_SONAME);
+  if (names_ != nullptr) soname_ = names_ + soname;
 }
 
 void* Module::function(const char* symbol) const {
@@ -74,8 +76,9 @@ void* Module::function(const char* symbol) const {
 
 void Module::for_each_slot(const std::function<void(const void**)>& visit) const {
   const auto visit_table = [&](ElfW(Sxword) tag, ElfW(Sxword) size_tag, std::size_t nameless) {
-    const auto* entries = table<ElfW(Rela)>(tag);
-    for (std::size_t i = nameless; entries != nullptr && i < value_of(size_tag) / sizeof *entries; ++i) {
+    const auto* entries = at<ElfW(Rela)>(value_of(tag));
+    const std::size_t count = entries != nullptr ? value_of(size_tag) / sizeof *entries : 0;
+    for (std::size_t i = nameless; i < count; ++i) {
       const ElfW(Addr) slot = base_ + entries[i].r_offset;
 
       const ElfW(Xword) symbol = ELF64_R_SYM(entries[i].r_info);
@@ -89,7 +92,9 @@ void Module::for_each_slot(const std::function<void(const void**)>& visit) const
 
 bool Module::is_called(std::string_view name) const {
   const std::string_view path(path_);
-  return name == soname_ || name == path || name == path.substr(path.rfind('/') + 1);
+  const bool ends_path =
+      path.ends_with(name) && (path.size() == name.size() || path[path.size() - name.size() - 1] == '/');
+  return ends_path || name == soname_;
 }
 
 std::vector<const char*> Module::needed() const {
@@ -118,8 +123,9 @@ const ElfW(Sym) * Module::find(const char* symbol) const {
   const auto matches = [&](std::uint32_t i) {
     return symbols_[i].st_shndx != SHN_UNDEF && name == names_ + symbols_[i].st_name;
   };
-  const std::uint32_t number = gnu_hash_ != nullptr ? search_gnu_hash(gnu_hash_, name, matches)
-                                                    : search_old_hash(table<std::uint32_t>(DT_HASH), name, matches);
+  const std::uint32_t number = gnu_hash_ != nullptr
+                                   ? search_gnu_hash(gnu_hash_, name, matches)
+                                   : search_old_hash(at<std::uint32_t>(value_of(DT_HASH)), name, matches);
   return number != 0 ? symbols_ + number : nullptr;
 }
 

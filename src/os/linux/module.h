@@ -35,7 +35,7 @@ class Module {
  private:
   [[nodiscard]] ElfW(Xword) value_of(ElfW(Sxword) tag) const;
   template <class Entry>
-  [[nodiscard]] const Entry* table(ElfW(Sxword) tag) const;
+  [[nodiscard]] const Entry* at(ElfW(Addr) address) const;
   [[nodiscard]] const ElfW(Sym) * find(const char* symbol) const;
 
   const char* path_;
@@ -45,7 +45,7 @@ class Module {
   const char* names_ = nullptr;
   const ElfW(Sym) * symbols_ = nullptr;
   const std::uint32_t* gnu_hash_ = nullptr;
-  std::string_view soname_;
+  const char* soname_ = "";
 };
 
 // Visits the modules in load order, while none can be unloaded, until `visit` returns true; and says whether it did.

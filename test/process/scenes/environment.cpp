@@ -96,7 +96,7 @@ void exceptions_on_our_threads_reach_the_caller() {
 void directed_rounding_stays_on_the_cpu() {
   constexpr int kOrder = 200;
   const std::vector<double> tiny(std::size_t{kOrder} * kOrder, 0x1p-40);
-  for (const auto& [mode, sign] : {std::pair(FE_UPWARD, 1.0), {FE_DOWNWARD, -1.0}}) {
+  for (const auto& [mode, sign] : {std::pair(FE_UPWARD, 1.0), {FE_DOWNWARD, -1.0}, {FE_TOWARDZERO, -1.0}}) {
     std::vector<double> c(tiny.size(), 1);
     std::fesetround(mode);
     const bool on_gpu = uses_gpu([&, alpha = sign] {
