@@ -4,6 +4,7 @@
 
 #include <tuple>
 
+#include "abi/as_called.h"
 #include "abi/caller.h"
 #include "abi/names.h"
 #include "os/stubs.h"
@@ -23,27 +24,6 @@ struct Signature<R(Parameters...)> {
 };
 
 }  // namespace GPUBLAS_FAMILY
-
-// `on_twin` makes the call again with the arguments as they came, and `serve` is our own way.
-template <class Result, class OnTwin, class Serve>
-Result serve_in_full(host::Link& link, const Caller& caller, OnTwin on_twin, Serve serve) {
-  std::conditional_t<std::is_void_v<Result>, bool, Result> answer{};
-  const auto again = [&] {
-    if constexpr (std::is_void_v<Result>) {
-      on_twin();
-    } else {
-      answer = on_twin();
-    }
-  };
-  route::Replay replay(again);
-  if constexpr (std::is_void_v<Result>) {
-    serve(caller.in_earnest(link, replay));
-  } else {
-    const Result ours = serve(caller.in_earnest(link, replay));
-    return replay.is_done() ? answer : ours;
-  }
-}
-
 }  // namespace gpublas::abi
 
 // m(f, 0), m(f, 1), ...
@@ -102,11 +82,11 @@ Result serve_in_full(host::Link& link, const Caller& caller, OnTwin on_twin, Ser
 #define GPUBLAS_ALIAS GPUBLAS_PLAIN_ALIAS
 #endif
 
-#define GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call)                                     \
-  gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                                       \
-  return serve_in_full<Result>(                                                                           \
-      link, make_caller, [&] { return link.call_twin<Result>(link.original, GPUBLAS_UNPACK arguments); }, \
-      [&](const Caller& caller) { return call; });
+#define GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call) \
+  gpublas::host::Link& link = GPUBLAS_LINK(symbol);                   \
+  auto replay = as_called<Result>(link, GPUBLAS_UNPACK arguments);    \
+  const Caller caller = make_caller.in_earnest(link, replay);         \
+  return (call, replay).result();
 
 // Two ways to define `symbol` as the expression `call`, which uses a `caller`. The first rehearses the call, and hands
 // it to the host's function if it can: that adds a few nanoseconds to a small call, where building a Call adds thirty.

@@ -5,18 +5,18 @@ namespace gpublas::route {
 // A call exactly as the program made it, to be made again to the program's own library.
 class Replay {
  public:
-  template <class Run>
-  explicit Replay(const Run& run) : run_([](const void* erased) { (*static_cast<const Run*>(erased))(); }), of_(&run) {}
-
   void operator()() {
     done_ = true;
-    run_(of_);
+    run();
   }
   [[nodiscard]] bool is_done() const { return done_; }
 
+ protected:
+  ~Replay() = default;
+
  private:
-  void (*run_)(const void*);
-  const void* of_;
+  virtual void run() = 0;
+
   bool done_ = false;
 };
 

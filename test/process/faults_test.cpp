@@ -9,11 +9,11 @@ namespace {
 using namespace process;
 
 // `variable` numbers what is to fail. Returns how many such there were.
-int fail_each(const std::string& variable, const Words& scenes, Words settings) {
+int fail_each(const std::string& variable, const Words& scenes, Words settings, int step = 1) {
   Words command{built("SCENES")};
   command.insert(command.end(), scenes.begin(), scenes.end());
   settings.emplace_back();
-  for (int number = 0;; ++number) {
+  for (int number = 0;; number += step) {
     settings.back() = variable + "=" + std::to_string(number);
     const Finished child = run(command, settings);
     if (child.status != 0 || count(child.err, "\n") > 1)
@@ -38,15 +38,27 @@ void each_driver_call_fails() {
 void each_allocation_fails_on_the_way_to_the_gpu() {
   if (!GPUBLAS_HAS_CUDA) skip();
   for (const char* kind : {"STARVE_ONCE=1", "STARVE_STICKY=1"}) {
+    const Words settings{"GPUBLAS_MODE=gpu",       "GPUBLAS_THREADS=2",
+                         "OPENBLAS_NUM_THREADS=1", "LD_PRELOAD=libcublas.so.13:" + built("STARVE"),
+                         "LD_BIND_NOW=1",          kind};
+    assert_true(fail_each("STARVE_AT", from_start_to_release(), settings) > 20);
+  }
+}
+
+// Tracing a lazily bound caller, and looking for CUDA, make hundreds that are much alike.
+void allocations_fail_in_the_searches() {
+  if (!GPUBLAS_HAS_CUDA) skip();
+  for (const char* kind : {"STARVE_ONCE=1", "STARVE_STICKY=1"}) {
     const Words settings{"GPUBLAS_MODE=gpu", "GPUBLAS_THREADS=2", "OPENBLAS_NUM_THREADS=1",
                          "LD_PRELOAD=" + built("STARVE"), kind};
-    assert_true(fail_each("STARVE_AT", from_start_to_release(), settings) > 20);
+    assert_true(fail_each("STARVE_AT", {"two_products"}, settings, 7) > 20);
   }
 }
 
 void the_builtin_kernels_finish_without_memory_or_threads() {
   for (const char* kind : {"STARVE_ONCE=1", "STARVE_STICKY=1"}) {
-    const Words settings{"GPUBLAS_CPU_BLAS=builtin", "GPUBLAS_THREADS=3", "LD_PRELOAD=" + built("STARVE"), kind};
+    const Words settings{"GPUBLAS_CPU_BLAS=builtin", "GPUBLAS_THREADS=3", "LD_PRELOAD=" + built("STARVE"),
+                         "LD_BIND_NOW=1", kind};
     assert_true(fail_each("STARVE_AT", {"every_routine"}, settings) > 5);
   }
 }
@@ -64,6 +76,6 @@ void several_faults_cost_one_line() {
 int main() {
   const CMUnitTest tests[] = {TEST(each_driver_call_fails), TEST(each_allocation_fails_on_the_way_to_the_gpu),
                               TEST(the_builtin_kernels_finish_without_memory_or_threads),
-                              TEST(several_faults_cost_one_line)};
+                              TEST(allocations_fail_in_the_searches), TEST(several_faults_cost_one_line)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
