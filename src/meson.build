@@ -115,8 +115,8 @@ internals = static_library('internals',
 keep_branches = cpp.get_supported_arguments('--param=logical-op-non-short-circuit=0')
 families = []
 foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
-  # The wheels' names are the same code again.
-  checks = family.startswith('pypi') ? unwatched : []
+  # The other families are the same code again.
+  checks = family == 'plain' ? [] : unwatched
   families += static_library('names_' + family, 'abi/lapack.cpp', 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
     family.startswith('pypi') ? [] : ['abi/auxiliary.cpp', 'abi/batch.cpp', 'abi/default_handlers.cpp'],
     # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
