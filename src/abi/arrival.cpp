@@ -165,6 +165,7 @@ os::Destination os::gpublas_find_destination(void* from, const void* return_addr
   } catch (const std::exception&) {
     link = &abi::spare_link(*stub);
   }
+  if (stub == nullptr) static_cast<void>(thunks_ready.load());
   const void* body = link->body.load(std::memory_order_acquire);
   return {abi::is_settled(body) ? body : abi::settle(*link), static_cast<host::Link*>(link)};
 }

@@ -71,7 +71,7 @@ struct Signature<R(Parameters...)> {
 #define GPUBLAS_BODY(symbol) GPUBLAS_FOR(body_of_, symbol)
 #define GPUBLAS_DECLARE(symbol) GPUBLAS_STUB(GPUBLAS_TEXT_OF(symbol), GPUBLAS_TEXT_OF(GPUBLAS_BODY(symbol)))
 #define GPUBLAS_DEFINE extern "C" [[gnu::used]]
-#define GPUBLAS_LINK(symbol) (*static_cast<gpublas::host::Link*>(gpublas::os::gpublas_entered_with))
+#define GPUBLAS_LINK(symbol) (*static_cast<gpublas::host::Link*>(gpublas::os::entered_with()))
 #define GPUBLAS_ALIAS(alias, symbol) GPUBLAS_STUB(#alias, GPUBLAS_TEXT_OF(GPUBLAS_BODY(symbol)))
 #else
 #define GPUBLAS_BODY(symbol) symbol

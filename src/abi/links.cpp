@@ -61,6 +61,7 @@ StubLink& link_for(const os::Stub& stub, const Callers& callers) {
     os::gpublas_thunk_data[number] = static_cast<host::Link*>(link);
     link->thunk = &os::gpublas_thunks[number];
   }
+  ++os::thunks_ready;
   // Threads that race here make two links that do the same.
   std::atomic<StubLink*>& newest = newest_links[number_of(stub)];
   link->older = newest;

@@ -52,6 +52,16 @@ Destination gpublas_find_destination(void* from, const void* return_address) noe
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
 #pragma GCC visibility pop
 
+// Raised once a thunk's data is complete. ThreadSanitizer cannot see the loads by which a thunk gets there.
+inline constinit std::atomic<int> thunks_ready{0};
+
+inline void* entered_with() {
+#ifdef __SANITIZE_THREAD__
+  static_cast<void>(thunks_ready.load());
+#endif
+  return gpublas_entered_with;
+}
+
 inline std::span<const Stub> stubs() { return {__start_gpublas_stubs, __stop_gpublas_stubs}; }
 
 }  // namespace gpublas::os
