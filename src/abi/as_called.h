@@ -37,7 +37,7 @@ class AsCalled final : public route::Replay {
 
 template <class Result, class... Arguments>
 auto as_called(const host::Link& link, Arguments... arguments) {
-  const auto on_original = [&link, arguments...] { return link.call_twin<Result>(link.original, arguments...); };
+  const auto on_original = [&link, arguments...] { return link.call_host<Result>(link.original, arguments...); };
   return AsCalled<Result, decltype(on_original)>(on_original);
 }
 

@@ -11,23 +11,23 @@ namespace gpublas::abi {
 class Caller {
  public:
   // `routine` is a name such as "dgemm". Only Levels 2 and 3 need it.
-  static Caller fortran(Family family, const char* routine = "") { return {family, routine, false, 0, 'C'}; }
-  static Caller fortran(Family family, const char* routine, const char* order) {
-    return {family, routine, false, 1, decode(order)};
+  static Caller fortran(Naming naming, const char* routine = "") { return {naming, routine, false, 0, 'C'}; }
+  static Caller fortran(Naming naming, const char* routine, const char* order) {
+    return {naming, routine, false, 1, decode(order)};
   }
-  static Caller cblas(Family family, const char* routine = "", CBLAS_LAYOUT layout = CblasColMajor) {
-    return {family, routine, true, 1, decode(layout)};
+  static Caller cblas(Naming naming, const char* routine = "", CBLAS_LAYOUT layout = CblasColMajor) {
+    return {naming, routine, true, 1, decode(layout)};
   }
 
-  // A caller for which a routine changes nothing and reports nothing, but sets `twin` if the host's function of the
-  // same name may take over. Inlined, such a rehearsal leaves only the comparisons.
-  [[nodiscard]] Caller rehearsing(host::Link& link, void*& twin) const {
+  // A caller for which a routine changes nothing and reports nothing, but sets `host_function` if the host's function
+  // of the same name may take over. Inlined, such a rehearsal leaves only the comparisons.
+  [[nodiscard]] Caller rehearsing(host::Link& link, void*& host_function) const {
     Caller copy = *this;
     copy.link_ = &link;
-    copy.twin_ = &twin;
+    copy.host_function_ = &host_function;
     return copy;
   }
-  [[nodiscard]] bool rehearses() const { return twin_ != nullptr; }
+  [[nodiscard]] bool rehearses() const { return host_function_ != nullptr; }
 
   [[nodiscard]] Caller in_earnest(host::Link& link, route::Replay& replay) const {
     Caller copy = *this;
@@ -40,14 +40,14 @@ class Caller {
 
   // Gives the call its host. The result is null unless that is the caller's own library.
   route::Replay* bind(Call& call) const {
-    call.family = family_;
+    call.naming = naming_;
     call.host = &link_->host_for(call);
     return call.host->is_callers_own() ? replay_ : nullptr;
   }
   void dispatch(Call& call) const {
     if (!rehearses()) return route::dispatch(call, bind(call));
-    call.family = family_;
-    *twin_ = route::forward(call, *link_);
+    call.naming = naming_;
+    *host_function_ = route::forward(call, *link_);
   }
   void scale_output(Call call) const {
     if (rehearses()) return;
@@ -99,21 +99,21 @@ class Caller {
     if (first_bad_ == kNone) [[likely]] {
       return true;
     }
-    if (!rehearses()) report_bad_argument(family_of(link_->name), routine_, is_cblas_, first_bad_ + layout_arguments_);
+    if (!rehearses()) report_bad_argument(naming_of(link_->name), routine_, is_cblas_, first_bad_ + layout_arguments_);
     return false;
   }
 
  private:
   static constexpr int kNone = 99;
 
-  Caller(Family family, const char* routine, bool is_cblas, std::int8_t layout_arguments, char layout)
-      : routine_(routine), family_(family), is_cblas_(is_cblas), layout_arguments_(layout_arguments), layout_(layout) {}
+  Caller(Naming naming, const char* routine, bool is_cblas, std::int8_t layout_arguments, char layout)
+      : routine_(routine), naming_(naming), is_cblas_(is_cblas), layout_arguments_(layout_arguments), layout_(layout) {}
 
   const char* routine_;
   host::Link* link_ = nullptr;
-  void** twin_ = nullptr;
+  void** host_function_ = nullptr;
   route::Replay* replay_ = nullptr;
-  Family family_;
+  Naming naming_;
   bool is_cblas_;
   std::int8_t layout_arguments_;
   char layout_;

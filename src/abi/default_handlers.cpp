@@ -12,12 +12,12 @@
 using namespace gpublas::abi;
 
 void GPUBLAS_FORTRAN_NAME(xerbla)(const char* routine, const Integer* position, size_t routine_length) {
-  pass_on_or_print(kFamily, routine, *position, routine_length);
+  pass_on_or_print(kNaming, routine, *position, routine_length);
 }
 
 void GPUBLAS_CBLAS_NAME(xerbla)(Integer position, const char* routine, const char* format, ...) {
   auto* handler = reinterpret_cast<decltype(GPUBLAS_CBLAS_NAME(xerbla))*>(
-      hidden_handler(kFamily, is_wide(kFamily) ? "cblas_xerbla_64" : "cblas_xerbla"));
+      hidden_handler(kNaming, is_wide(kNaming) ? "cblas_xerbla_64" : "cblas_xerbla"));
   if (handler == nullptr) return GPUBLAS_FORTRAN_NAME(xerbla)(routine, &position, std::strlen(routine));
   std::array<char, 256> detail{};
   va_list arguments;

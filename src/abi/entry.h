@@ -96,11 +96,11 @@ struct Signature<R(Parameters...)> {
       parameters{GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call)} GPUBLAS_DEFINE [[gnu::flatten]] Result \
       GPUBLAS_BODY(symbol) parameters {                                                                                \
     gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                                                  \
-    void* twin = nullptr;                                                                                              \
-    const Caller caller = make_caller.rehearsing(link, twin);                                                          \
+    void* host_function = nullptr;                                                                                     \
+    const Caller caller = make_caller.rehearsing(link, host_function);                                                 \
     call;                                                                                                              \
     return gpublas::route::forward_or(                                                                                 \
-        twin, [&] { return link.call_twin<Result>(twin, GPUBLAS_UNPACK arguments); },                                  \
+        host_function, [&] { return link.call_host<Result>(host_function, GPUBLAS_UNPACK arguments); },                \
         [&] { return GPUBLAS_FOR(in_full_, symbol) arguments; });                                                      \
   }
 #define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call) \
@@ -112,11 +112,11 @@ struct Signature<R(Parameters...)> {
 // The CBLAS and Fortran names of a Level 2 or 3 routine that has `count` arguments in Fortran.
 #define GPUBLAS_CBLAS_ROUTINE(define, name, implementation, count, decoded)                                           \
   define(GPUBLAS_CBLAS_NAME(name), void, (CBLAS_LAYOUT layout, GPUBLAS_PARAMETERS_AFTER_LAYOUT(cblas_##name, count)), \
-         (layout, GPUBLAS_UNDECODED(count)), Caller::cblas(kFamily, #name, layout),                                   \
+         (layout, GPUBLAS_UNDECODED(count)), Caller::cblas(kNaming, #name, layout),                                   \
          implementation(caller, decoded(count))) GPUBLAS_CBLAS_ALIAS(name)
 #define GPUBLAS_ROUTINE_WITH(define, name, implementation, count, decoded)                                   \
   GPUBLAS_CBLAS_ROUTINE(define, name, implementation, count, decoded)                                        \
   define(GPUBLAS_FORTRAN_NAME(name), void, (GPUBLAS_PARAMETERS(name##_, count)), (GPUBLAS_UNDECODED(count)), \
-         Caller::fortran(kFamily, #name), implementation(caller, decoded(count)))
+         Caller::fortran(kNaming, #name), implementation(caller, decoded(count)))
 #define GPUBLAS_ROUTINE(name, implementation, count) \
   GPUBLAS_ROUTINE_WITH(GPUBLAS_FORWARDING, name, implementation, count, GPUBLAS_DECODED)

@@ -155,7 +155,7 @@ void syevd(Caller caller, const char* jobz, const char* uplo, Size n, Out a, Siz
 
 #define GPUBLAS_LAPACK(name, implementation, count)                                          \
   GPUBLAS_FORWARDING(GPUBLAS_FORTRAN_NAME(name), void, (GPUBLAS_PARAMETERS(name##_, count)), \
-                     (GPUBLAS_UNDECODED(count)), Caller::fortran(kFamily, #name),            \
+                     (GPUBLAS_UNDECODED(count)), Caller::fortran(kNaming, #name),            \
                      implementation(caller, GPUBLAS_UNDECODED(count)))
 
 using namespace gpublas::abi;

@@ -149,13 +149,13 @@ void store(Caller caller, T value, Out result) {
 }  // namespace
 }  // namespace gpublas::abi
 
-// `model` is the plain family's symbol, and `form` is fortran or cblas.
+// `model` is the plain naming's symbol, and `form` is fortran or cblas.
 #define GPUBLAS_RETURNING(define, symbol, model, form, convert, implementation, count)                             \
   define(symbol, GPUBLAS_SIGNATURE(model)::Result, (GPUBLAS_PARAMETERS(model, count)), (GPUBLAS_UNDECODED(count)), \
-         Caller::form(kFamily), convert(implementation(caller, GPUBLAS_DECODED(count))))
+         Caller::form(kNaming), convert(implementation(caller, GPUBLAS_DECODED(count))))
 #define GPUBLAS_INTO_LAST(define, symbol, model, form, implementation, count)                     \
   define(symbol, void, (GPUBLAS_PARAMETERS(model, count), GPUBLAS_SIGNATURE(model)::Last result), \
-         (GPUBLAS_UNDECODED(count), result), Caller::form(kFamily),                               \
+         (GPUBLAS_UNDECODED(count), result), Caller::form(kNaming),                               \
          store(caller, implementation(caller, GPUBLAS_DECODED(count)), result))
 
 #define GPUBLAS_BOTH(define, name, for_fortran, for_cblas, implementation, count)                             \

@@ -127,7 +127,7 @@ void omatcopy(Caller caller, char trans, Index rows, Index cols, In alpha, In a,
   GPUBLAS_CBLAS_ROUTINE(GPUBLAS_FORWARDING, name, implementation, count, GPUBLAS_DECODED)       \
   GPUBLAS_FORWARDING(GPUBLAS_FORTRAN_NAME(name), void,                                          \
                      (const char* order, GPUBLAS_PARAMETERS_AFTER_LAYOUT(name##_, count)),      \
-                     (order, GPUBLAS_UNDECODED(count)), Caller::fortran(kFamily, #name, order), \
+                     (order, GPUBLAS_UNDECODED(count)), Caller::fortran(kNaming, #name, order), \
                      implementation(caller, GPUBLAS_DECODED(count)))
 
 using namespace gpublas::abi;

@@ -27,16 +27,16 @@ bool is_scalar(std::string_view name) {
 // The body for callers that speak as this library does, or null if we have none or cannot tell.
 const void* body_like(const host::HostBlas& blas, const StubLink& link) {
   if (!blas.has_wide_integers()) return link.is_relinked ? link.stub->body() : nullptr;
-  const Family names = family_of(link.name);
-  const Family family = names == Family::plain && blas.is_wide() ? Family::wide : names;
+  const Naming names = naming_of(link.name);
+  const Naming naming = names == Naming::plain && blas.is_wide() ? Naming::wide : names;
   const host::Returns returns = host::returns_of(blas, link.name);
   // A program that is linked to us follows our headers, whatever else it is linked to.
-  if (link.is_relinked && family == names) return link.stub->body();
-  if (is_wide(family) != blas.is_wide() || returns == host::Returns::unknown) return nullptr;
+  if (link.is_relinked && naming == names) return link.stub->body();
+  if (is_wide(naming) != blas.is_wide() || returns == host::Returns::unknown) return nullptr;
   const bool is_foreign = returns != host::Returns::plainly;
-  if (family == names && !is_foreign) return link.stub->body();
-  const Symbol name = symbol_in(family, plain_name(link.name).data());
-  return body_called(is_foreign ? symbol_in(Family::plain, name.data(), "foreign") : name);
+  if (naming == names && !is_foreign) return link.stub->body();
+  const Symbol name = symbol_in(naming, plain_name(link.name).data());
+  return body_called(is_foreign ? symbol_in(Naming::plain, name.data(), "foreign") : name);
 }
 
 }  // namespace
@@ -86,7 +86,7 @@ StubLink* link_behind(const void* address) {
 const void* settle(StubLink& link) {
   if (is_scalar(link.name) && !link.is_relinked && !settings().builtin_only) return link.body = link.original;
   if (host::is_searching()) host::note_call_back();
-  const host::HostBlas* blas = host::host_holding(link.original, family_of(link.name));
+  const host::HostBlas* blas = host::host_holding(link.original, naming_of(link.name));
   if (blas == nullptr) return link.original;
   const void* body = body_like(*blas, link);
   if (body == nullptr) route::log_passed_through(link.name, *blas);

@@ -1,12 +1,12 @@
-// The files that define routines are compiled once for each family of names, which the build gives as GPUBLAS_FAMILY.
+// The files that define routines are compiled once for each naming, which the build gives as GPUBLAS_FAMILY.
 #pragma once
 
 #include <cstdint>
 #include <type_traits>
 
-#include "core/family.h"
+#include "core/naming.h"
 
-// NOLINTBEGIN(readability-identifier-naming): these end in the enumerators of Family
+// NOLINTBEGIN(readability-identifier-naming): these end in the enumerators of Naming
 #define GPUBLAS_FORTRAN_plain(name) name##_
 #define GPUBLAS_FORTRAN_wide(name) name##_64_
 #define GPUBLAS_FORTRAN_pypi(name) scipy_##name##_
@@ -31,7 +31,7 @@
 // NOLINTEND(readability-identifier-naming)
 
 #define GPUBLAS_JOIN(first, second) first##second
-#define GPUBLAS_FOR(macro, family) GPUBLAS_JOIN(macro, family)
+#define GPUBLAS_FOR(macro, naming) GPUBLAS_JOIN(macro, naming)
 
 #define GPUBLAS_FORTRAN_NAME(name) GPUBLAS_FOR(GPUBLAS_FORTRAN_, GPUBLAS_FAMILY)(name)
 #define GPUBLAS_CBLAS_NAME(name) GPUBLAS_FOR(GPUBLAS_CBLAS_, GPUBLAS_FAMILY)(name)
@@ -41,14 +41,14 @@
 #define GPUBLAS_PLAIN_ALIAS(other, symbol) \
   extern "C" [[gnu::visibility("default"), gnu::alias(#symbol)]] decltype(symbol) other;
 
-// Whatever depends on the family is in a namespace of its name, since all four end up in one library.
+// Whatever depends on the naming is in a namespace of its name, since all four end up in one library.
 namespace gpublas::abi {
 inline namespace GPUBLAS_FAMILY {
 
-inline constexpr Family kFamily = Family::GPUBLAS_FAMILY;
-using Integer = std::conditional_t<is_wide(kFamily), std::int64_t, int>;
+inline constexpr Naming kNaming = Naming::GPUBLAS_FAMILY;
+using Integer = std::conditional_t<is_wide(kNaming), std::int64_t, int>;
 
-// A type of the public headers, as it is in this family.
+// A type of the public headers, as it is in this naming.
 template <class T>
 using InFamily = std::conditional_t<std::is_same_v<T, int>, Integer,
                                     std::conditional_t<std::is_same_v<T, const int*>, const Integer*,

@@ -15,31 +15,31 @@ int CBLAS_CallFromC = 0;  // NOLINT(readability-identifier-naming)
 namespace gpublas::abi {
 
 // The handlers are defined in another file, so these calls go through the loader and reach the program's first.
-void report_bad_argument(Family family, const char* routine, bool is_cblas, int position) {
+void report_bad_argument(Naming naming, const char* routine, bool is_cblas, int position) {
   // The wheels' OpenBLAS has only the Fortran handler.
-  const bool to_cblas = is_cblas && !is_pypi(family);
+  const bool to_cblas = is_cblas && !is_pypi(naming);
   std::array<char, 32> name{};
   std::snprintf(name.data(), name.size(), is_cblas ? "cblas_%s" : "%-6s", routine);
   if (to_cblas) {
     RowMajorStrg = 0;  // the position needs no renumbering
-    if (is_wide(family)) return cblas_xerbla_64(position, name.data(), "%s", "");
+    if (is_wide(naming)) return cblas_xerbla_64(position, name.data(), "%s", "");
     return cblas_xerbla(position, name.data(), "%s", "");
   }
   for (char& letter : name) letter = is_cblas ? letter : upper_case(letter);
   const std::size_t length = std::strlen(name.data());
-  if (is_pypi(family)) return pass_on_or_print(family, name.data(), position, length);
+  if (is_pypi(naming)) return pass_on_or_print(naming, name.data(), position, length);
   // The handler may have 64-bit integers under either name.
   const Index wide_position = position;
-  if (is_wide(family)) return xerbla_64_(name.data(), &wide_position, length);
+  if (is_wide(naming)) return xerbla_64_(name.data(), &wide_position, length);
   xerbla_(name.data(), reinterpret_cast<const int*>(&wide_position), length);
 }
 
 // A handler that ours does not hide has had its turn, and may be what called us. A BLAS's or
 // LAPACK's handler is only another default, and may stop the program.
-void* hidden_handler(Family family, const char* name) {
+void* hidden_handler(Naming naming, const char* name) {
   const auto is_no_blas = [&](const os::SharedLibrary& library) {
     const auto defines = [&](const char* routine) {
-      return library.own_symbol(symbol_in(family, routine).data()) != nullptr;
+      return library.own_symbol(symbol_in(naming, routine).data()) != nullptr;
     };
     return std::ranges::none_of(std::array{"dgemm_", "cblas_dgemm", "dgetrf_"}, defines);
   };
@@ -48,10 +48,10 @@ void* hidden_handler(Family family, const char* name) {
   return owner ? owner->own_symbol(name) : nullptr;
 }
 
-void pass_on_or_print(Family family, const char* routine, Index position, std::size_t routine_length) {
+void pass_on_or_print(Naming naming, const char* routine, Index position, std::size_t routine_length) {
   // A handler with 32-bit integers reads the first half of the position.
   if (auto* handler =
-          reinterpret_cast<decltype(xerbla_64_)*>(hidden_handler(family, symbol_in(family, "xerbla_").data())))
+          reinterpret_cast<decltype(xerbla_64_)*>(hidden_handler(naming, symbol_in(naming, "xerbla_").data())))
     return handler(routine, &position, routine_length);
   // C callers pass the length as an int, or not at all.
   constexpr unsigned kLongestName = 32;

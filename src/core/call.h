@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "core/family.h"
 #include "core/matrix.h"
+#include "core/naming.h"
 #include "core/precision.h"
 #include "core/routine.h"
 
@@ -58,8 +58,8 @@ struct Call {
   Uplo uplo{};
   Side side{};
   Diag diag{};
-  Family family{};                       // gives the width of its integers
-  const host::HostBlas* host = nullptr;  // serves it on the CPU; if null, the one that is found for the family
+  Naming naming{};                       // gives the width of its integers
+  const host::HostBlas* host = nullptr;  // serves it on the CPU; if null, the one that is found for the naming
   Index below = 0;                       // a band's diagonals below the main one
   Index above = 0;
   const Workspace* work = nullptr;

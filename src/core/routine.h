@@ -10,7 +10,8 @@
 
 namespace gpublas {
 
-// The comments name a Call's operands. Under a real routine's name stands its Hermitian twin too, as hemv under symv.
+// The comments name a Call's operands. Under a real routine's name stands its Hermitian counterpart too, as hemv under
+// symv.
 enum class Routine : std::uint8_t {
   axpy,   // c = alpha a + c
   axpby,  // c = alpha a + beta c

@@ -1,15 +1,17 @@
-// Threads that run small independent pieces of work, with no barrier between pieces, and sleep when there is none.
+// The library's threads. They take work in two ways: pieces from a queue, with no barrier between them, for copying to
+// and from the GPU; and parts of a fork-and-join job, through a mailbox each, for the built-in kernels.
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <climits>
-#include <cstdint>
 #include <thread>
 #include <vector>
 
 #include "core/bounded_queue.h"
 #include "core/precision.h"
+#include "os/threads.h"
 
 namespace gpublas {
 
@@ -30,17 +32,20 @@ class Work {
 
 class WorkerPool {
  public:
-  // Starts as many of `workers` threads as the system allows. With none, work runs only in help().
-  explicit WorkerPool(int workers);
+  static constexpr int kMostWorkers = 255;
+
+  // The process's, started at the first need and never destroyed. Null if there is no memory.
+  static WorkerPool* shared();
+
+  // Starts as many of `workers` threads as the system allows. With none, queued work runs only in help().
+  explicit WorkerPool(int workers) { start(workers); }
   ~WorkerPool();
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
 
-  // Only the first `count` workers take part from now on.
+  // Only the first `count` workers serve the queue from now on.
   void limit(int count);
-  [[nodiscard]] int workers() const {
-    return std::min<int>(static_cast<int>(threads_.size()), static_cast<int>(allowed_));
-  }
+  [[nodiscard]] int workers() const { return std::min<int>(size_, allowed_); }
   // Whether some worker would have to be woken.
   [[nodiscard]] bool is_asleep() const { return someone_sleeps_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool has_backlog() const { return !queue_.empty(); }
@@ -53,23 +58,42 @@ class WorkerPool {
   // Helps until `work` is done.
   void finish(const Work& work) noexcept;
 
+  // Calls run(body, part) for each part, on up to `threads` threads, in this thread's floating-point mode. Only idle
+  // workers join in, and repeated calls give each the same first part.
+  void fork_and_join(Index parts, int threads, void (*run)(const void* body, Index part), const void* body);
+
  private:
-  struct Task {
+  struct Piece {
     Work* work;
-    Index piece;
+    Index number;
+  };
+  struct Job;
+  struct Offer;
+
+  struct alignas(128) Worker {
+    // False if the worker is busy with another job.
+    bool post(Offer& offer);
+    // False if the worker has taken the offer.
+    bool withdraw(Offer& offer);
+    void take_offer();
+    void wake();
+
+    std::atomic<Offer*> mailbox{nullptr};
+    os::Word asleep{0};
   };
 
-  void enqueue(Work& work, Index first, Index count) noexcept;
-  static void run(Task task) noexcept;
+  void start(int workers);
   void serve(int number) noexcept;
-  bool help_soon() noexcept;
-  void wake() noexcept;
+  void await_work(int number) noexcept;
+  void enqueue(Work& work, Index first, Index count) noexcept;
+  static void run(Piece piece) noexcept;
 
-  BoundedQueue<Task, 4096> queue_;
-  alignas(64) std::atomic<std::uint32_t> wake_count_{0};
-  std::atomic<std::uint32_t> allowed_{INT_MAX};
-  std::atomic<bool> someone_sleeps_{false};
+  BoundedQueue<Piece, 4096> queue_;
+  std::array<Worker, kMostWorkers> workers_;
+  alignas(64) std::atomic<bool> someone_sleeps_{false};
   std::atomic<bool> stopping_{false};
+  std::atomic<int> allowed_{INT_MAX};
+  std::atomic<int> size_{0};
   std::vector<std::thread> threads_;
 };
 

@@ -15,10 +15,10 @@ constexpr int kMostThreads = 32;
 
 // False if the device failed, or the host's memory ran out.
 template <class Action>
-bool attempt(Station& station, Action action) noexcept {
+bool attempt(DeviceState& state, Action action) noexcept {
   try {
-    const Entered entered(station.device());
-    action(station.device());
+    const Entered entered(state.device());
+    action(state.device());
     return true;
   } catch (const std::exception&) {
     return false;
@@ -44,10 +44,10 @@ bool ask_for_workspace(Task& task, Device& device) {
   return bytes.has_value();
 }
 
-void send_copy(const Matrix& bytes, std::byte* copy, Station& station, WorkerPool& pool) {
+void send_copy(const Matrix& bytes, std::byte* copy, DeviceState& state, WorkerPool& pool) {
   Plan plan;
   plan.upload({.host = bytes, .tile = plan.add_buffer(Matrix::of_bytes(copy, bytes.rows))});
-  Pipeline pipeline(station, pool, plan, {}, {.up = static_cast<double>(bytes.rows)});
+  Pipeline pipeline(state, pool, plan, {}, {.up = static_cast<double>(bytes.rows)});
   try {
     while (!pipeline.finished()) {
       if (!pipeline.advance()) pass_time(pool);
@@ -60,54 +60,54 @@ void send_copy(const Matrix& bytes, std::byte* copy, Station& station, WorkerPoo
 
 }  // namespace
 
-Executor::Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap, bool reproducible)
-    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap), reproducible_(reproducible) {
+Executor::Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap, bool reproducible)
+    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap), reproducible_(reproducible), pool_(pool) {
   std::optional<DeviceError> first_error;
   for (const int number : numbers_) {
     try {
-      open_station(number, stations_.end());
+      add_device(number, devices_.end());
     } catch (const DeviceError& error) {
       if (!first_error) first_error = error;
       if (numbers_.size() > 1) warn_about_gpu("going without GPU %d: %s", number, error.what());
     }
   }
-  if (stations_.empty()) throw first_error.value_or(DeviceError("no GPU"));
-  const Station& first = stations_.front();
+  if (devices_.empty()) throw first_error.value_or(DeviceError("no GPU"));
+  const DeviceState& first = devices_.front();
   resources_ = {first.rates(), first.grain(), std::min(threads, kMostThreads), first.allowance()};
-  pool_ = std::make_unique<WorkerPool>(resources_.threads - 1);
+  pool_.limit(resources_.threads - 1);
   if (!reproducible) return;
   resources_.rates.link = Rates().link;
   resources_.threads = kTypicalThreads;
 }
 
 Outcome Executor::run(Task task, Fallback fallback) noexcept {
-  std::list<Station> broken;  // the crew refers to them
+  std::list<DeviceState> broken;  // the runner refers to them
   std::unique_ptr<Schedule> schedule;
-  std::optional<Crew> crew;
+  std::optional<JobRunner> runner;
   const auto finish_on_cpu = [&](const DeviceError& cause) -> Outcome {
     broken = recover();
-    if (crew && !crew->finish_on_cpu(fallback)) return {Outcome::Kind::lost, cause};
-    if (crew) schedule->conclude();
-    for (Index i = 0; !crew && i < task.count; ++i) fallback(task.at(i));
+    if (runner && !runner->finish_on_cpu(fallback)) return {Outcome::Kind::lost, cause};
+    if (runner) schedule->conclude();
+    for (Index i = 0; !runner && i < task.count; ++i) fallback(task.at(i));
     return {Outcome::Kind::failed, cause};
   };
   try {
     reopen_after_reset();
     promises_.mark(task);
-    pool_->limit(task.threads - 1);
-    std::vector<Station*> stations = stations_for(task);
-    if (stations.empty()) return {Outcome::Kind::elsewhere};
-    if (ask_for_workspace(task, stations.front()->device())) schedule = plan_and_allocate(task, stations);
+    pool_.limit(std::min(task.threads, kMostThreads) - 1);
+    std::vector<DeviceState*> states = devices_for(task);
+    if (states.empty()) return {Outcome::Kind::elsewhere};
+    if (ask_for_workspace(task, states.front()->device())) schedule = plan_and_allocate(task, states);
     if (!schedule) return {Outcome::Kind::no_memory};
-    if (task.shares_gpu_memory()) await_operands(task, stations.front()->device());
-    crew.emplace(*schedule, *pool_, stations);
-    crew->run();
+    if (task.shares_gpu_memory()) await_operands(task, states.front()->device());
+    runner.emplace(*schedule, pool_, states);
+    runner->run();
     schedule->conclude();
     return {schedule->has_declined() ? Outcome::Kind::declined : Outcome::Kind::done};
   } catch (const DeviceError& error) {
     return finish_on_cpu(error);
   } catch (const std::bad_alloc&) {
-    return crew ? finish_on_cpu(DeviceError("the host's memory ran out")) : Outcome{Outcome::Kind::no_memory};
+    return runner ? finish_on_cpu(DeviceError("the host's memory ran out")) : Outcome{Outcome::Kind::no_memory};
   }
 }
 
@@ -115,13 +115,13 @@ bool Executor::promise(const Matrix& bytes) noexcept {
   try {
     reopen_after_reset();
     release(bytes.data);
-    const auto has_copy = [&](Station& station) {
-      const Entered entered(station.device());
-      std::byte* copy = station.add_copy(bytes.extent());
-      if (copy != nullptr) send_copy(bytes, copy, station, *pool_);
+    const auto has_copy = [&](DeviceState& state) {
+      const Entered entered(state.device());
+      std::byte* copy = state.add_copy(bytes.extent());
+      if (copy != nullptr) send_copy(bytes, copy, state, pool_);
       return copy != nullptr;
     };
-    if (works() && std::ranges::all_of(stations_, has_copy)) {
+    if (works() && std::ranges::all_of(devices_, has_copy)) {
       promises_.add(bytes.extent());
       return true;
     }
@@ -143,91 +143,91 @@ void Executor::pin(std::byte* memory, Index bytes) noexcept {
   } catch (const std::exception&) {
     return;
   }
-  if (works()) attempt(stations_.front(), [&](Device& device) { device.pin(memory, bytes); });
+  if (works()) attempt(devices_.front(), [&](Device& device) { device.pin(memory, bytes); });
 }
 
 void Executor::unpin(std::byte* memory) noexcept {
-  if (works()) attempt(stations_.front(), [&](Device& device) { device.unpin(memory); });
+  if (works()) attempt(devices_.front(), [&](Device& device) { device.unpin(memory); });
 }
 
 void Executor::release_working_memory() noexcept {
-  for (Station& station : stations_) release_working_memory(station);
+  for (DeviceState& state : devices_) release_working_memory(state);
 }
 
 void Executor::release_unused_memory() noexcept {
-  for (Station& station : stations_) {
-    if (!station.take_use()) release_working_memory(station);
+  for (DeviceState& state : devices_) {
+    if (!state.take_use()) release_working_memory(state);
   }
 }
 
 bool Executor::holds_working_memory() const {
-  return std::ranges::any_of(stations_, [](const Station& station) { return station.memory() != nullptr; });
+  return std::ranges::any_of(devices_, [](const DeviceState& state) { return state.memory() != nullptr; });
 }
 
 bool Executor::has_unused_memory() const {
-  return std::ranges::any_of(stations_, [](const Station& station) { return !station.is_used(); });
+  return std::ranges::any_of(devices_, [](const DeviceState& state) { return !state.is_used(); });
 }
 
 // A device that has been reset is not opened again for this: the program may mean to leave the GPU alone.
-void Executor::release_working_memory(Station& station) noexcept {
-  if (station.memory() == nullptr) return;
-  if (!attempt(station, [&](Device& /*device*/) { station.release_memory(); })) station.forget_memory();
+void Executor::release_working_memory(DeviceState& state) noexcept {
+  if (state.memory() == nullptr) return;
+  if (!attempt(state, [&](Device& /*device*/) { state.release_memory(); })) state.forget_memory();
 }
 
-void Executor::open_station(int number, std::list<Station>::iterator before) {
-  stations_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_);
+void Executor::add_device(int number, std::list<DeviceState>::iterator before) {
+  devices_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_);
 }
 
 // A reset takes a device's copies with it, and a promised array is on all the devices or on none.
 void Executor::reopen_after_reset() {
-  for (auto station = stations_.begin(); station != stations_.end();) {
+  for (auto state = devices_.begin(); state != devices_.end();) {
     try {
-      const Entered entered(station->device());
-      ++station;
+      const Entered entered(state->device());
+      ++state;
     } catch (const DeviceReset&) {
-      const int number = station->number();
-      station = stations_.erase(station);
+      const int number = state->number();
+      state = devices_.erase(state);
       while (const std::optional<Range> addresses = promises_.take()) remove_copies(*addresses);
-      open_station(number, station);
+      add_device(number, state);
     }
   }
 }
 
 // Operands in the program's own GPU memory are used by one device, where they lie.
-std::vector<Station*> Executor::stations_for(const Task& task) {
-  std::vector<Station*> chosen;
-  for (Station& station : stations_) {
+std::vector<DeviceState*> Executor::devices_for(const Task& task) {
+  std::vector<DeviceState*> chosen;
+  for (DeviceState& state : devices_) {
     const auto is_at_hand = [&](const Location& where) {
-      return where.memory != Memory::device || where.gpu == station.number();
+      return where.memory != Memory::device || where.gpu == state.number();
     };
-    if (std::ranges::all_of(task.where.values, is_at_hand)) chosen.push_back(&station);
+    if (std::ranges::all_of(task.where.values, is_at_hand)) chosen.push_back(&state);
     if (!chosen.empty() && task.shares_gpu_memory()) break;
   }
   return chosen;
 }
 
-// Leaves in `stations` those that take part. One that is short of memory sits out, unless all are.
-std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vector<Station*>& stations) {
+// Leaves in `states` those that take part. One that is short of memory sits out, unless all are.
+std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vector<DeviceState*>& states) {
   const Planner& planner = *planner_for(task);
   Resources resources = resources_;
   if (!reproducible_) resources.threads = std::min(resources.threads, task.threads);
-  resources.devices = static_cast<int>(stations.size());
-  resources.memory = std::ranges::max(stations, {}, &Station::allowance)->allowance();
+  resources.devices = static_cast<int>(states.size());
+  resources.memory = std::ranges::max(states, {}, &DeviceState::allowance)->allowance();
   while (const std::optional<Layout> layout = planner.layout(task, resources)) {
     std::unique_ptr<Schedule> schedule = planner.schedule(task, *layout, resources);
-    std::vector<Station*> ready;
+    std::vector<DeviceState*> ready;
     Index most_available = 0;
-    for (Station* station : stations) {
+    for (DeviceState* state : states) {
       if (std::ssize(ready) == std::min<Index>(layout->devices, schedule->jobs())) break;
-      const Entered entered(station->device());
-      if (station->reserve(layout->bytes())) {
-        ready.push_back(station);
+      const Entered entered(state->device());
+      if (state->reserve(layout->bytes())) {
+        ready.push_back(state);
       } else {
-        most_available = std::max(most_available, station->available());
+        most_available = std::max(most_available, state->available());
       }
     }
     if (!ready.empty()) {
-      stations = std::move(ready);
+      states = std::move(ready);
       return schedule;
     }
     if (reproducible_)
@@ -239,19 +239,19 @@ std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vec
 }
 
 void Executor::remove_copies(Range addresses) noexcept {
-  for (Station& station : stations_) attempt(station, [&](Device& /*device*/) { station.remove_copy(addresses); });
+  for (DeviceState& state : devices_) attempt(state, [&](Device& /*device*/) { state.remove_copy(addresses); });
 }
 
 // Queued work must end before its buffers are used again. A device that cannot end it has a sticky error.
-std::list<Station> Executor::recover() noexcept {
-  std::list<Station> broken;
-  for (auto next = stations_.begin(); next != stations_.end();) {
-    const auto station = next++;
-    const bool sound = attempt(*station, [&](Device& device) {
+std::list<DeviceState> Executor::recover() noexcept {
+  std::list<DeviceState> broken;
+  for (auto next = devices_.begin(); next != devices_.end();) {
+    const auto state = next++;
+    const bool sound = attempt(*state, [&](Device& device) {
       device.drain();
-      station->release_memory();
+      state->release_memory();
     });
-    if (!sound) broken.splice(broken.end(), stations_, station);
+    if (!sound) broken.splice(broken.end(), devices_, state);
   }
   return broken;
 }

@@ -10,7 +10,7 @@
 
 #include "core/settings.h"
 #include "core/worker_pool.h"
-#include "gpu/engine/crew.h"
+#include "gpu/engine/job_runner.h"
 #include "gpu/promises.h"
 
 namespace gpublas::gpu {
@@ -35,13 +35,14 @@ class Executor {
 
   // Goes without the devices that cannot be opened, and says so, but throws DeviceError if that is all. May throw
   // std::bad_alloc. If it is `reproducible`, plans depend on nothing that is measured.
-  Executor(Open open, std::vector<int> numbers, int threads, MemoryCap cap, bool reproducible = false);
+  Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap,
+           bool reproducible = false);
 
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] const Promises& promises() const { return promises_; }
   [[nodiscard]] const std::vector<int>& numbers() const { return numbers_; }
   // False once every device has had an error from which it cannot recover.
-  bool works() { return !stations_.empty(); }
+  bool works() { return !devices_.empty(); }
 
   // The task must have a planner.
   Outcome run(Task task, Fallback fallback) noexcept;
@@ -60,23 +61,23 @@ class Executor {
   void release_unused_memory() noexcept;
 
  private:
-  static void release_working_memory(Station& station) noexcept;
-  void open_station(int number, std::list<Station>::iterator before);
+  static void release_working_memory(DeviceState& state) noexcept;
+  void add_device(int number, std::list<DeviceState>::iterator before);
   void reopen_after_reset();
-  std::vector<Station*> stations_for(const Task& task);
-  std::unique_ptr<Schedule> plan_and_allocate(const Task& task, std::vector<Station*>& stations);
+  std::vector<DeviceState*> devices_for(const Task& task);
+  std::unique_ptr<Schedule> plan_and_allocate(const Task& task, std::vector<DeviceState*>& states);
   void remove_copies(Range addresses) noexcept;
-  // Returns the stations that are beyond use.
-  std::list<Station> recover() noexcept;
+  // Returns the devices that are beyond use.
+  std::list<DeviceState> recover() noexcept;
 
   Open open_;
   std::vector<int> numbers_;
   MemoryCap cap_;
   bool reproducible_;
-  std::list<Station> stations_;
+  std::list<DeviceState> devices_;
   Resources resources_;
   Promises promises_;
-  std::unique_ptr<WorkerPool> pool_;
+  WorkerPool& pool_;
 };
 
 }  // namespace gpublas::gpu

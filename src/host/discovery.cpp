@@ -44,19 +44,19 @@ void take_on(const HostBlas& blas) {
 // Looks for the host of callers that have none. A HostBlas is too large for a small stack, so it is made in place.
 class Finder {
  public:
-  Finder(Family family, Origin origin, HostBlas& result) : family_(family), origin_(origin), blas_(result) {}
+  Finder(Naming naming, Origin origin, HostBlas& result) : naming_(naming), origin_(origin), blas_(result) {}
 
   void search() {
     if (const char* named = settings().cpu_blas.data(); *named != '\0' && adopt_named(named)) return;
-    if (adopt_loaded(family_) || (family_ != Family::plain && adopt_loaded(Family::plain))) return;
+    if (adopt_loaded(naming_) || (naming_ != Naming::plain && adopt_loaded(Naming::plain))) return;
     if (settings().privileged || !has_room_for_a_host()) return;
     for (const char* name : os::kOptimisedBlas) {
-      if (open_and_adopt(name, Family::plain, origin_) == nullptr) return;
+      if (open_and_adopt(name, Naming::plain, origin_) == nullptr) return;
     }
   }
 
   // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
-  bool adopt_present(const os::SharedLibrary& library, Family names) {
+  bool adopt_present(const os::SharedLibrary& library, Naming names) {
     if (adopt(library, names, origin_) != nullptr) return false;
     visit_when_open([&] {
       if (!is_optimised(blas_)) std::construct_at(&blas_, origin_, library.path());
@@ -70,13 +70,13 @@ class Finder {
     called_back = false;
     learn_conventions(blas_);
     if (!blas_.has_wide_integers()) return "the width of its integers cannot be established";
-    if (blas_.is_wide() && !is_wide(family_)) return "it takes 64-bit integers";
+    if (blas_.is_wide() && !is_wide(naming_)) return "it takes 64-bit integers";
     check_products(blas_);
     return called_back ? "its routines call back into gpublas" : nullptr;
   }
 
   // Null if `library` is now the result, else the reason why not.
-  const char* adopt(const os::SharedLibrary& library, Family names, Origin origin) {
+  const char* adopt(const os::SharedLibrary& library, Naming names, Origin origin) {
     if (library.is_gpublas()) return "it is gpublas itself";
     if (origin_ == Origin::below_dispatcher && is_dispatcher(library)) return "it passes its calls on to gpublas";
     guard(library);
@@ -88,39 +88,39 @@ class Finder {
   }
 
   // A library that we loaded stays loaded even when refused: unloading a BLAS that has started threads is not safe.
-  const char* open_and_adopt(const char* name, Family names, Origin origin) {
+  const char* open_and_adopt(const char* name, Naming names, Origin origin) {
     const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(name);
     return library ? adopt(*library, names, origin) : os::SharedLibrary::last_error();
   }
 
-  // Under the family's own names if it has them, else under the plain ones.
+  // Under the naming's own names if it has them, else under the plain ones.
   bool adopt_named(const char* name) {
-    if (family_ != Family::plain && open_and_adopt(name, family_, Origin::named) == nullptr) return true;
-    const char* defect = open_and_adopt(name, Family::plain, Origin::named);
+    if (naming_ != Naming::plain && open_and_adopt(name, naming_, Origin::named) == nullptr) return true;
+    const char* defect = open_and_adopt(name, Naming::plain, Origin::named);
     static std::atomic_flag reported;
     if (defect != nullptr && !reported.test_and_set()) print_line("ignoring GPUBLAS_CPU_BLAS=%s: %s", name, defect);
     return defect == nullptr;
   }
 
-  bool adopt_loaded(Family names) {
+  bool adopt_loaded(Naming names) {
     const auto serves = [&](const os::SharedLibrary& library) { return adopt_present(library, names); };
     return os::SharedLibrary::find_loaded(symbol_in(names, "dgemm_").data(), serves).has_value();
   }
 
-  Family family_;
+  Naming naming_;
   Origin origin_;
   HostBlas& blas_;
 };
 
 struct Owned {
   const void* library;
-  Family names;
+  Naming names;
   HostBlas blas = HostBlas();
   Owned* older = nullptr;
 };
 constinit std::atomic<Owned*> newest_owned{nullptr};
 
-const HostBlas* known_host(const Owned* first, const void* library, Family names, Origin origin) {
+const HostBlas* known_host(const Owned* first, const void* library, Naming names, Origin origin) {
   for (const Owned* owned = first; owned != nullptr; owned = owned->older) {
     if (owned->library == library && owned->names == names && owned->blas.origin() == origin) return &owned->blas;
   }
@@ -146,9 +146,9 @@ void note_call_back() { called_back = true; }
 const HostBlas& no_host() { return kNoHost; }
 
 // Threads race instead of locking: one that holds the loader's lock, in a constructor, must not wait for our dlopen.
-const HostBlas* found_host(Family family, bool below_dispatcher) {
-  static constinit std::array<std::array<std::atomic<const HostBlas*>, 2>, kFamilies.size()> all{};
-  std::atomic<const HostBlas*>& chosen = all[ordinal(family)][below_dispatcher ? 1 : 0];
+const HostBlas* found_host(Naming naming, bool below_dispatcher) {
+  static constinit std::array<std::array<std::atomic<const HostBlas*>, 2>, kNamings.size()> all{};
+  std::atomic<const HostBlas*>& chosen = all[ordinal(naming)][below_dispatcher ? 1 : 0];
   if (const HostBlas* known = chosen.load(std::memory_order_acquire)) return known;
   if (searching) note_call_back();
   if (searching || os::must_work_alone()) return nullptr;
@@ -156,14 +156,14 @@ const HostBlas* found_host(Family family, bool below_dispatcher) {
   std::unique_ptr<HostBlas> found(new (std::nothrow) HostBlas(origin));
   if (!found) return nullptr;
   if (!settings().builtin_only && !os::Loading::was_cut_short()) {
-    if (const Searching search; search.may_load()) Finder(family, origin, *found).search();
+    if (const Searching search; search.may_load()) Finder(naming, origin, *found).search();
   }
   if (const HostBlas* earlier = nullptr; !chosen.compare_exchange_strong(earlier, found.get())) return earlier;
   take_on(*found);
   return found.release();
 }
 
-const HostBlas* host_holding(const void* function, Family names, Origin origin) {
+const HostBlas* host_holding(const void* function, Naming names, Origin origin) {
   if (searching || os::Loading::was_cut_short()) return nullptr;
   const void* identity = os::SharedLibrary::identity_at(function);
   if (const HostBlas* known = known_host(newest_owned, identity, names, origin)) return known;

@@ -15,20 +15,20 @@ void guard(const os::SharedLibrary& library);
 // Whether the limit on the address space allows loading a BLAS.
 bool has_room_for_a_host();
 
-// The library that holds this function, whose name is of this family. Null if it cannot be examined now. With
+// The library that holds this function, whose name is of this naming. Null if it cannot be examined now. With
 // Origin::found it is held to the standards of a search, and has no path if it fails them.
-const HostBlas* host_holding(const void* function, Family names, Origin origin = Origin::callers_own);
+const HostBlas* host_holding(const void* function, Naming names, Origin origin = Origin::callers_own);
 
 // For callers that have no library of their own: GPUBLAS_CPU_BLAS, else a BLAS already in the process, else an
-// installed one, else one that serves no call. A family that finds no library with its own names takes one with the
+// installed one, else one that serves no call. A naming that finds no library with its own names takes one with the
 // plain ones. Null if this thread cannot search now.
-const HostBlas* found_host(Family family, bool below_dispatcher = false);
+const HostBlas* found_host(Naming naming, bool below_dispatcher = false);
 
 // Stands in for a host that cannot be had now.
 const HostBlas& no_host();
 
 inline const HostBlas& host_of(const Call& call) {
-  const HostBlas* blas = call.host != nullptr ? call.host : found_host(call.family);
+  const HostBlas* blas = call.host != nullptr ? call.host : found_host(call.naming);
   return blas != nullptr ? *blas : no_host();
 }
 

@@ -75,7 +75,7 @@ void store(void* function, Returns returns, const Call& call, const Arguments&..
 // A real alpha or beta is the first part of the complex one, so it has the same address.
 [[gnu::flatten]] void call_fortran(void* f, const Call& call, bool wide, Returns returns) {
   using enum Routine;
-  const auto& [routine, precision, op_a, op_b, uplo, side, diag, family, blas, below, above, work, alpha, beta, a, b,
+  const auto& [routine, precision, op_a, op_b, uplo, side, diag, naming, blas, below, above, work, alpha, beta, a, b,
                c] = call;
   switch (routine) {
     case axpy: return invoke(f, c.cols, alpha, a.data, a.ld, c.data, c.ld);

@@ -8,8 +8,8 @@
 namespace gpublas::host {
 
 // Such as "dgemm_".
-inline Symbol fortran_symbol(Routine routine, Precision precision, Family family = Family::plain) {
-  return symbol_in(family, routine_name(routine, precision).data(), "_");
+inline Symbol fortran_symbol(Routine routine, Precision precision, Naming naming = Naming::plain) {
+  return symbol_in(naming, routine_name(routine, precision).data(), "_");
 }
 
 // Fortran compilers differ in how a function gives back a float or a complex number.

@@ -20,7 +20,7 @@ bool is_dispatcher(const os::SharedLibrary& library) {
   return std::ranges::any_of(kDispatcherMarks, [&](const char* mark) { return library.symbol(mark) != nullptr; });
 }
 
-HostBlas::HostBlas(const os::SharedLibrary& library, Family names, Origin origin)
+HostBlas::HostBlas(const os::SharedLibrary& library, Naming names, Origin origin)
     : path_(library.path()),
       origin_(origin),
       names_(names),
@@ -42,8 +42,8 @@ HostBlas::HostBlas(const os::SharedLibrary& library, Family names, Origin origin
 void* HostBlas::function(const char* plain_name) const {
   if (!library_) return nullptr;
   void* address = library_->symbol(symbol_in(names_, plain_name).data());
-  if (address == nullptr && names_ == Family::wide && std::string_view(plain_name).starts_with("cblas_"))
-    address = library_->symbol(symbol_in(Family::plain, plain_name, "_64").data());
+  if (address == nullptr && names_ == Naming::wide && std::string_view(plain_name).starts_with("cblas_"))
+    address = library_->symbol(symbol_in(Naming::plain, plain_name, "_64").data());
   // Asking the loader who owns an address takes long, so that is done only where there is a doubt.
   return address == nullptr || (depends_on_us_ && leads_to_gpublas(address)) ? nullptr : address;
 }

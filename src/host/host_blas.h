@@ -24,7 +24,7 @@ class HostBlas {
   // Serves no call.
   constexpr explicit HostBlas(Origin origin = Origin::found, const char* path = nullptr)
       : path_(path), origin_(origin) {}
-  HostBlas(const os::SharedLibrary& library, Family names, Origin origin);
+  HostBlas(const os::SharedLibrary& library, Naming names, Origin origin);
 
   // Whether run() may be called.
   [[nodiscard]] bool serves(const Call& call) const {
@@ -79,7 +79,7 @@ class HostBlas {
   [[nodiscard]] const ThreadControl& threads() const { return threads_; }
   [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] bool is_callers_own() const { return origin_ == Origin::callers_own; }
-  [[nodiscard]] Family names() const { return names_; }
+  [[nodiscard]] Naming names() const { return names_; }
   // Null if there is no library.
   [[nodiscard]] const char* path() const { return path_; }
 
@@ -104,7 +104,7 @@ class HostBlas {
   [[nodiscard]] bool takes_arguments_of(const Call& call) const {
     // Libraries differ from Netlib on these.
     if (has_increment(call, [](Index ld) { return ld <= 0; })) return false;
-    if (gpublas::is_wide(call.family) && !is_wide() &&
+    if (gpublas::is_wide(call.naming) && !is_wide() &&
         (call.a.needs_64_bits() || call.b.needs_64_bits() || call.c.needs_64_bits()))
       return false;
     if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;
@@ -116,7 +116,7 @@ class HostBlas {
 
   const char* path_ = nullptr;
   Origin origin_;
-  Family names_{};
+  Naming names_{};
   std::optional<bool> wide_;
   bool is_openblas_ = false;
   bool depends_on_us_ = false;

@@ -25,19 +25,19 @@ struct Found {
   const char* path = nullptr;
 };
 
-bool is_lapack_of(const os::SharedLibrary& library, Family family, bool below_dispatcher) {
+bool is_lapack_of(const os::SharedLibrary& library, Naming naming, bool below_dispatcher) {
   if (library.is_gpublas() || (below_dispatcher && is_dispatcher(library))) return false;
-  void* ilaver = library.own_symbol(symbol_in(family, "ilaver_").data());
-  bool is_wide_one = is_wide(family);
+  void* ilaver = library.own_symbol(symbol_in(naming, "ilaver_").data());
+  bool is_wide_one = is_wide(naming);
   if (ilaver != nullptr) visit_regardless([&] { is_wide_one = writes_wide_integers(ilaver); });
-  return is_wide_one == is_wide(family);
+  return is_wide_one == is_wide(naming);
 }
 
 enum class Where : std::uint8_t { named, anywhere };
 
 // GPUBLAS_CPU_BLAS, else a library already in the process, else an installed one.
-std::optional<os::SharedLibrary> find_lapack(const char* symbol, Family family, bool below_dispatcher, Where where) {
-  const auto suits = [&](const os::SharedLibrary& library) { return is_lapack_of(library, family, below_dispatcher); };
+std::optional<os::SharedLibrary> find_lapack(const char* symbol, Naming naming, bool below_dispatcher, Where where) {
+  const auto suits = [&](const os::SharedLibrary& library) { return is_lapack_of(library, naming, below_dispatcher); };
   const auto open = [&](const char* name) -> std::optional<os::SharedLibrary> {
     const std::optional<os::SharedLibrary> library = *name != '\0' ? os::SharedLibrary::open(name) : std::nullopt;
     // Debian's liblapack.so.3 may be a shell that depends on the library with the code.
@@ -49,7 +49,7 @@ std::optional<os::SharedLibrary> find_lapack(const char* symbol, Family family, 
   std::optional<os::SharedLibrary> found = open(settings().cpu_blas.data());
   if (where == Where::named) return found;
   if (!found) found = os::SharedLibrary::find_loaded(symbol, suits);
-  if (found || family != Family::plain || settings().privileged) return found;
+  if (found || naming != Naming::plain || settings().privileged) return found;
   if (has_room_for_a_host()) {
     for (const char* name : os::kOptimisedBlas) {
       if (!found) found = open(name);
@@ -63,19 +63,19 @@ bool is_below_dispatcher(const Call& call) {
   return call.host != nullptr && call.host->origin() == Origin::below_dispatcher;
 }
 
-// Under the family's own names, else under the plain ones.
+// Under the naming's own names, else under the plain ones.
 Found search_lapack(const Call& call, Where where) {
   if (os::Loading::was_cut_short()) return {};
   const Search search;
   const os::CallerShielded shielded;
   const os::Loading loading;
-  for (const Family names : {call.family, Family::plain}) {
+  for (const Naming names : {call.naming, Naming::plain}) {
     const Symbol symbol = fortran_symbol(call.routine, call.precision, names);
     const std::optional<os::SharedLibrary> library =
         find_lapack(symbol.data(), names, is_below_dispatcher(call), where);
     if (library) guard(*library);
     if (library) return {library->own_symbol(symbol.data()), is_wide(names), library->path()};
-    if (names == Family::plain) break;
+    if (names == Naming::plain) break;
   }
   return {};
 }
@@ -86,9 +86,9 @@ Found function_for(const Call& call) {
     if (void* function = own->function(call.routine, call.precision)) return {function, own->is_wide(), own->path()};
   }
   constexpr std::size_t kFirst = ordinal(Routine::getrs);
-  using ByFamily = std::array<std::array<std::atomic<const Found*>, 2>, kFamilies.size()>;
-  static constinit std::array<std::array<ByFamily, kPrecisions>, kRoutines - kFirst> all{};
-  std::atomic<const Found*>& known = all[ordinal(call.routine) - kFirst][ordinal(call.precision)][ordinal(call.family)]
+  using ByNaming = std::array<std::array<std::atomic<const Found*>, 2>, kNamings.size()>;
+  static constinit std::array<std::array<ByNaming, kPrecisions>, kRoutines - kFirst> all{};
+  std::atomic<const Found*>& known = all[ordinal(call.routine) - kFirst][ordinal(call.precision)][ordinal(call.naming)]
                                         [is_below_dispatcher(call) ? 1 : 0];
   if (const Found* earlier = known) return *earlier;
   const Found found = search_lapack(call, Where::anywhere);
@@ -130,14 +130,14 @@ bool named_library_has(const Call& call) {
   return settings().cpu_blas.front() != '\0' && search_lapack(call, Where::named).function != nullptr;
 }
 
-void* lapack_twin(const Call& call) {
+void* lapack_function(const Call& call) {
   const Found found = function_for(call);
-  return found.is_wide == is_wide(call.family) ? found.function : nullptr;
+  return found.is_wide == is_wide(call.naming) ? found.function : nullptr;
 }
 
 void run_lapack(const Call& call) {
   const auto [function, has_wide_integers, path] = function_for(call);
-  if (function != nullptr && has_wide_integers == is_wide(call.family)) return visit_lapack(function, call);
+  if (function != nullptr && has_wide_integers == is_wide(call.naming)) return visit_lapack(function, call);
   const char* trouble = function != nullptr
                             ? run_narrowed(function, call)
                             : "no LAPACK was found. Install OpenBLAS or LAPACK, or name one in GPUBLAS_CPU_BLAS";

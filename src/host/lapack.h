@@ -7,7 +7,7 @@
 namespace gpublas::host {
 
 // The function that takes the call's very arguments, or null.
-void* lapack_twin(const Call& call);
+void* lapack_function(const Call& call);
 
 // Whether GPUBLAS_CPU_BLAS has this routine.
 bool named_library_has(const Call& call);

@@ -12,7 +12,7 @@ namespace {
 bool is_overridden(const Call& call) {
   if (is_lapack(call.routine)) return named_library_has(call);
   if (settings().builtin_only) return true;
-  const HostBlas* named = settings().cpu_blas.front() != '\0' ? found_host(call.family) : &no_host();
+  const HostBlas* named = settings().cpu_blas.front() != '\0' ? found_host(call.naming) : &no_host();
   return named == nullptr || named->origin() == Origin::named;
 }
 
@@ -32,26 +32,26 @@ Returns returns_of(const HostBlas& blas, const char* name) {
 
 const HostBlas& Link::choose_host(const Call& call) {
   // A caller that is linked to us was written for our results, unless its integers show otherwise.
-  const bool expects_ours = is_relinked && !is_lapack(call.routine) && call.family == family_of(name);
+  const bool expects_ours = is_relinked && !is_lapack(call.routine) && call.naming == naming_of(name);
   const HostBlas* chosen = nullptr;
   if (original != nullptr && !is_overridden(call))
-    chosen = host_holding(original, family_of(name), expects_ours ? Origin::found : Origin::callers_own);
-  if (chosen == nullptr || chosen->path() == nullptr) chosen = found_host(call.family, is_below_dispatcher);
+    chosen = host_holding(original, naming_of(name), expects_ours ? Origin::found : Origin::callers_own);
+  if (chosen == nullptr || chosen->path() == nullptr) chosen = found_host(call.naming, is_below_dispatcher);
   if (chosen == nullptr) return no_host();
   const Returns convention = returns_of(*chosen, name);
   void* function = original;
   if (!chosen->is_callers_own()) {
-    const bool suits = chosen->is_wide() == is_wide(call.family) && convention != Returns::unknown;
+    const bool suits = chosen->is_wide() == is_wide(call.naming) && convention != Returns::unknown;
     Call hosted = call;
     hosted.host = chosen;
-    function = is_lapack(call.routine) ? lapack_twin(hosted)
+    function = is_lapack(call.routine) ? lapack_function(hosted)
                : suits                 ? chosen->function(plain_name(name).data())
                                        : nullptr;
   }
   // Threads that race here may differ, if one could not examine the caller's library.
   if (const HostBlas* earlier = nullptr; !host.compare_exchange_strong(earlier, chosen)) return *earlier;
   returns = convention;
-  twin = chosen->is_dropped(call) ? nullptr : function;
+  host_function = chosen->is_dropped(call) ? nullptr : function;
   return *chosen;
 }
 

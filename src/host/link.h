@@ -19,10 +19,10 @@ struct Link {
   // Null until the first call with work to do.
   std::atomic<const HostBlas*> host{};
   // The host's function that takes the body's very arguments, if it has one, and how that returns its value.
-  std::atomic<void*> twin{};
+  std::atomic<void*> host_function{};
   std::atomic<Returns> returns{};
 
-  // The host for this call, whose family is that of the body. Sets those three.
+  // The host for this call, whose naming is that of the body. Sets those three.
   const HostBlas& host_for(const Call& call) {
     const HostBlas* known = host.load(std::memory_order_acquire);
     return known != nullptr ? *known : choose_host(call);
@@ -30,7 +30,7 @@ struct Link {
 
   // Each option letter has a hidden length, after the other arguments.
   template <class Result, class... Arguments>
-  Result call_twin(void* function, Arguments... arguments) const {
+  Result call_host(void* function, Arguments... arguments) const {
     return [&]<std::size_t... I>(std::index_sequence<I...>) {
       return call_returning<Result>(function, returns.load(std::memory_order_relaxed), arguments..., (I * 0 + 1)...);
     }

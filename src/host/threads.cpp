@@ -35,7 +35,7 @@ bool has_sequential_mkl() {
 
 }  // namespace
 
-ThreadControl::ThreadControl(const os::SharedLibrary& library, Family names) {
+ThreadControl::ThreadControl(const os::SharedLibrary& library, Naming names) {
   const auto find = [&](const char* name) {
     void* address = library.symbol(symbol_in(names, name).data());
     return address != nullptr ? address : library.symbol(name);

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-#include "core/family.h"
+#include "core/naming.h"
 #include "os/shared_library.h"
 
 namespace gpublas::host {
@@ -12,7 +12,7 @@ namespace gpublas::host {
 class ThreadControl {
  public:
   constexpr ThreadControl() = default;
-  ThreadControl(const os::SharedLibrary& library, Family names);
+  ThreadControl(const os::SharedLibrary& library, Naming names);
 
   // What a call from this thread would get now. 0 if the library does not say.
   [[nodiscard]] int count() const;

@@ -76,7 +76,7 @@ void remark(const char* what, const Symbol& name, const char* path) {
 
 void remark_on_host(const Call& call) {
   const host::HostBlas& blas = host::host_of(call);
-  const Family names = blas.is_callers_own() ? blas.names() : call.family;
+  const Naming names = blas.is_callers_own() ? blas.names() : call.naming;
   if (!is_lapack(call.routine)) return remark("host BLAS for names like", symbol_in(names, "dgemm_"), blas.path());
   if (const char* path = host::lapack_path(call))
     remark("host LAPACK for names like", symbol_in(names, "dgetrf_"), path);
@@ -176,7 +176,7 @@ void log_passed_through(const char* name, const host::HostBlas& library) {
   if (settings().log == LogLevel::calls) return print_line("%s %s: %s", kWhat, name, library.path());
   if (settings().log == LogLevel::off) return;
   summarise_at_exit();
-  remark(kWhat, symbol_in(Family::plain, name), library.path());
+  remark(kWhat, symbol_in(Naming::plain, name), library.path());
 }
 
 void log_call(const Call& call, const Served& served) {

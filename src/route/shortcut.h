@@ -19,17 +19,17 @@ inline bool skips_routing(const Call& call) { return weight(call) < unrouted_bel
 
 // The function that the entry point may now call through forward_or(), or null if it must dispatch().
 inline void* forward(const Call& call, const host::Link& link) {
-  void* twin = link.twin.load(std::memory_order_acquire);
-  if (is_lapack(call.routine)) return skips_routing(call) ? twin : nullptr;
-  if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || twin == nullptr) return nullptr;
+  void* host_function = link.host_function.load(std::memory_order_acquire);
+  if (is_lapack(call.routine)) return skips_routing(call) ? host_function : nullptr;
+  if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || host_function == nullptr) return nullptr;
   const bool is_taken = host::HostBlas::is_ordinary(call) || link.host.load()->takes_as_called(call);
-  return is_taken && !is_long_reduction(call) && !is_scattered_copy(call) ? twin : nullptr;
+  return is_taken && !is_long_reduction(call) && !is_scattered_copy(call) ? host_function : nullptr;
 }
 
-// Runs `on_host`, which calls `twin`, if there is one and nothing stands in the way.
+// Runs `on_host`, which calls `host_function`, if there is one and nothing stands in the way.
 template <class OnHost, class Otherwise>
-auto forward_or(const void* twin, OnHost on_host, Otherwise otherwise) {
-  if (Counters::Row* own = twin != nullptr ? Counters::own_row() : nullptr) [[likely]] {
+auto forward_or(const void* host_function, OnHost on_host, Otherwise otherwise) {
+  if (Counters::Row* own = host_function != nullptr ? Counters::own_row() : nullptr) [[likely]] {
     const host::Visit visit(own);
     if (host::Visit::is_open()) [[likely]] {
       Counters::add_to_own(*own, GPUBLAS_HOST_CALLS, 1);

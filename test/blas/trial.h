@@ -23,7 +23,7 @@ struct Part {
   Diagonal diagonal = Diagonal::ordinary;
 };
 
-// A family's way to write a routine's name.
+// A naming's way to write a routine's name.
 struct Spelling {
   const char* prefix;
   const char* fortran_suffix;

@@ -36,8 +36,8 @@ void expect_right(const Problem<T>& problem, int info) {
 }
 
 template <class T>
-void expect_right_in_place(Problem<T>& problem, Family family = Family::plain) {
-  expect_right(problem, problem.run(family));
+void expect_right_in_place(Problem<T>& problem, Naming naming = Naming::plain) {
+  expect_right(problem, problem.run(naming));
   if (problem.ran_on_gpu() != suite::on_gpu()) fail_msg("%s ran in the wrong place", problem.name());
 }
 
@@ -54,14 +54,14 @@ void any_shape_option_and_name() {
   support::Random random(7);
   const auto size = [&] { return to_string(random.between(1, random.one_of({3, 40, middling()}))); };
   for (const std::string routine : kEachRoutine) {
-    for (const Family family : gpublas::kFamilies) {
+    for (const Naming naming : gpublas::kNamings) {
       for (int i = 0; i < 3; ++i) {
         std::string text = routine + ":" + size() + "x" + size() + "x" + size() + ":pad=" + to_string(i * i);
         if (routine == "getrs") text += std::array{":n", ":t", ":c"}[i];
         if ((routine[0] == 'p' || routine[0] == 's') && random.between(0, 1) == 1) text += ":upper";
         if (routine == "syevd" && i == 1) text += ":values";
         Problem<T> problem(text);
-        expect_right_in_place(problem, family);
+        expect_right_in_place(problem, naming);
       }
     }
   }
@@ -131,7 +131,7 @@ void a_singular_matrix_is_reported() {
     for (const int column : {0, middling() / 2, middling() - 1}) {
       Problem<T> problem(at_order(routine, middling(), ":pad=1"));
       problem.edit(Role::a, [=](Index /*i*/, Index j, T x) { return j == column ? T(0) : x; });
-      assert_int_equal(problem.run(column == 0 ? Family::wide : Family::plain), column + 1);
+      assert_int_equal(problem.run(column == 0 ? Naming::wide : Naming::plain), column + 1);
       assert_true(!problem.ran_on_gpu() && problem.is_unchanged(Role::c) && problem.keeps_the_rest());
       Call factors = problem.call();
       factors.c = {};

@@ -18,14 +18,14 @@ namespace lapack {
 
 using gpublas::Band;
 using gpublas::Call;
-using gpublas::Family;
 using gpublas::Index;
 using gpublas::Matrix;
+using gpublas::Naming;
 using gpublas::Role;
 using gpublas::Routine;
 
-inline void* exported(const Call& call, Family family = Family::plain) {
-  return dlsym(RTLD_DEFAULT, gpublas::host::fortran_symbol(call.routine, call.precision, family).data());
+inline void* exported(const Call& call, Naming naming = Naming::plain) {
+  return dlsym(RTLD_DEFAULT, gpublas::host::fortran_symbol(call.routine, call.precision, naming).data());
 }
 
 template <class T>
@@ -58,26 +58,26 @@ class Problem {
   }
 
   // Returns the info.
-  int run(Family family = Family::plain) {
+  int run(Naming naming = Naming::plain) {
     Call own = call();
     std::vector<Index> pivots, integers(own.work->integers.cols);
     gpublas::Workspace work = *own.work;
-    if (is_wide(family)) {
+    if (is_wide(naming)) {
       work.integers.point_at(integers.data());
       if (has_pivots(own.routine)) pivots.assign(&own.b.at<int>(0, 0), &own.b.at<int>(0, 0) + own.b.cols);
       if (has_pivots(own.routine)) own.b.point_at(pivots.data());
     }
     own.work = &work;
-    const int info = run(own, family);
+    const int info = run(own, naming);
     for (Index i = 0; i < std::ssize(pivots); ++i)
       call().b.template at<int>(0, i) = pivots[i] <= own.a.rows ? static_cast<int>(pivots[i]) : 0;
     return info;
   }
 
-  int run(const Call& own, Family family = Family::plain) {
+  int run(const Call& own, Naming naming = Naming::plain) {
     const auto calls = gpublas_counter(GPUBLAS_GPU_CALLS), bytes = gpublas_counter(GPUBLAS_BYTES_DOWNLOADED);
     *own.work->info = 77;
-    gpublas::host::call_fortran(exported(own, family), own);
+    gpublas::host::call_fortran(exported(own, naming), own);
     // A host LAPACK may send its own products to the GPU, but never just one as large as the result.
     const double least =
         own.routine == Routine::syevd_values ? 1 : own.bytes_touched(own.c.cols > 0 ? Role::c : Role::a);

@@ -83,13 +83,13 @@ void a_plugins_private_blas_is_the_host() {
   expect_count(child.err, "libplain_blas.so", 1);
 }
 
-void each_family_of_names_has_its_own_host() {
+void each_naming_has_its_own_host() {
   const Words steps{built("STEPS"), "dot", "wide_dot"};
   const std::string log =
       succeed(steps, {"GPUBLAS_LOG=summary", "LD_PRELOAD=" + built("LIBRARY") + ":" + built("SUFFIXED_BLAS")}).err;
   expect_count(log, "like dgemm_64_: " + built("SUFFIXED_BLAS"), 1);
   expect_count(log, "libopenblas", 1);
-  // With no library of its own, a family shares the plain one's.
+  // With no library of its own, a naming shares the plain one's.
   const std::string shared = succeed(steps, preloaded({"GPUBLAS_LOG=summary"})).err;
   expect_count(shared, "libopenblas", 2);
   expect_count(shared, "sdot      host              2 ", 1);
@@ -201,7 +201,7 @@ int main() {
       TEST(a_bad_argument_gives_one_line_and_returns),
       TEST(a_handler_in_a_shared_library_gets_the_report),
       TEST(a_plugins_private_blas_is_the_host),
-      TEST(each_family_of_names_has_its_own_host),
+      TEST(each_naming_has_its_own_host),
       TEST(reference_code_is_outrun_unless_it_is_named_or_the_callers_own),
       TEST(a_forked_child_has_threads_of_its_own),
       TEST(an_unsuitable_host_is_refused_with_the_cause),

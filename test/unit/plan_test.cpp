@@ -37,17 +37,17 @@ gpu::Plan checked_plan(const Call& call, Index memory) {
       planner.layout(task, with_memory(memory)).value();  // NOLINT(bugprone-unchecked-optional-access)
   assert_true(layout.bytes() <= memory);
   const std::unique_ptr<gpu::Schedule> schedule = planner.schedule(task, layout, with_memory(memory));
-  gpu::Stage stage(task, layout, {}, nullptr, {});
+  gpu::PlanBuilder builder(task, layout, {}, nullptr, {});
   for (Index job = 0; job < schedule->jobs(); ++job) {
-    schedule->write(job, stage);
-    stage.end_job();
+    schedule->write(job, builder);
+    builder.end_job();
   }
   const gpu::Traffic predicted = gpu::traffic(task, layout);
-  const double down = bytes_of(stage.plan().downloads());
+  const double down = bytes_of(builder.plan().downloads());
   assert_true(down >= predicted.down && down <= predicted.down + slack(call, Role::c));
-  const double staircases = slack(call, Role::a) * static_cast<double>(layout.rooms[Role::a].times_sent);
-  assert_true(bytes_of(stage.plan().uploads()) <= predicted.up + staircases);
-  return std::move(stage.plan());
+  const double staircases = slack(call, Role::a) * static_cast<double>(layout.spaces[Role::a].times_sent);
+  assert_true(bytes_of(builder.plan().uploads()) <= predicted.up + staircases);
+  return std::move(builder.plan());
 }
 
 void operands_that_fit_are_sent_once() {

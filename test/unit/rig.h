@@ -112,7 +112,8 @@ class Problem {
 
 struct Machine {
   explicit Machine(const Options& options, const std::vector<int>& numbers = {0}, int threads = 1, MemoryCap cap = {})
-      : executor([this, options](int number) { return open(options, number); }, numbers, threads, cap) {}
+      : pool(threads - 1),
+        executor([this, options](int number) { return open(options, number); }, numbers, pool, threads, cap) {}
 
   // The executor destroys a device that is beyond use, so what tests ask about afterwards is kept here.
   struct Watched final : SimulatedDevice {
@@ -134,6 +135,7 @@ struct Machine {
 
   bool has_failed = false;
   std::vector<SimulatedDevice*> devices;
+  WorkerPool pool;
   gpu::Executor executor;
 };
 

@@ -46,6 +46,22 @@ void sleeping_workers_wake_for_new_work() {
   }
 }
 
+void the_queue_and_a_job_share_the_workers() {
+  WorkerPool pool(3);
+  pool.limit(2);
+  for (int round = 0; round < 200; ++round) {
+    Tally work(50);
+    pool.submit(work, 50);
+    std::array<std::atomic<int>, 9> runs{};
+    const auto count = [](const void* body, Index part) {
+      ++static_cast<std::atomic<int>*>(const_cast<void*>(body))[part];
+    };
+    pool.fork_and_join(runs.size(), 4, count, runs.data());
+    pool.finish(work);
+    assert_true(work.each_ran_once() && std::ranges::all_of(runs, [](auto& n) { return n == 1; }));
+  }
+}
+
 void idle_workers_use_no_cpu() {
   const WorkerPool pool(4);
   std::this_thread::sleep_for(100ms);
@@ -60,6 +76,7 @@ int main() {
   const CMUnitTest tests[] = {
       TEST(each_piece_runs_once_even_when_the_queue_overflows),
       TEST(sleeping_workers_wake_for_new_work),
+      TEST(the_queue_and_a_job_share_the_workers),
       TEST(idle_workers_use_no_cpu),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -43,24 +43,26 @@ class OnDevice : public Runner {
   }
 
   void send(const Call& call) {
-    twin_ = call;
-    for (Matrix* matrix : {&twin_.a, &twin_.b, &twin_.c}) matrix->data = allocate(extent(*matrix));
-    copy(call.a, twin_.a);
-    copy(call.b, twin_.b);
-    if (gpu::reads_output(call)) copy(call.c, twin_.c);
+    host_function_ = call;
+    for (Matrix* matrix : {&host_function_.a, &host_function_.b, &host_function_.c})
+      matrix->data = allocate(extent(*matrix));
+    copy(call.a, host_function_.a);
+    copy(call.b, host_function_.b);
+    if (gpu::reads_output(call)) copy(call.c, host_function_.c);
   }
   void compute() {
-    gpu::cuda::launch_kernel(handle_, twin_);
+    gpu::cuda::launch_kernel(handle_, host_function_);
     driver().cuStreamSynchronize(nullptr);
   }
   void receive(const Call& call) const {
-    if (call.writes(Role::a)) copy(twin_.a, call.a);
-    copy(twin_.c, call.c);
+    if (call.writes(Role::a)) copy(host_function_.a, call.a);
+    copy(host_function_.c, call.c);
     driver().cuStreamSynchronize(nullptr);
   }
   void release() {
-    for (const Matrix& matrix : {twin_.a, twin_.b, twin_.c}) driver().cuMemFree(device_pointer(matrix.data));
-    twin_ = {};
+    for (const Matrix& matrix : {host_function_.a, host_function_.b, host_function_.c})
+      driver().cuMemFree(device_pointer(matrix.data));
+    host_function_ = {};
   }
 
   [[nodiscard]] std::string device_name() const {
@@ -72,7 +74,7 @@ class OnDevice : public Runner {
  private:
   CUdevice device_ = 0;
   cublasHandle_t handle_ = nullptr;
-  Call twin_;
+  Call host_function_;
 };
 
 // Allocate, copy, multiply, copy back, free.

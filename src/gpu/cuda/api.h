@@ -13,14 +13,14 @@
 // in the member, in its uses and, through the second expansion, in the symbol.
 #define GPUBLAS_QUOTE(name) #name
 #define GPUBLAS_IMPORT(name) Import<decltype(&::name)> name = {library, GPUBLAS_QUOTE(name)}
-#define GPUBLAS_IMPORT_FOUR(name, s, d, c, z)                                                                 \
-  Family<decltype(&::s), decltype(&::d), decltype(&::c), decltype(&::z)> name = {{library, GPUBLAS_QUOTE(s)}, \
-                                                                                 {library, GPUBLAS_QUOTE(d)}, \
-                                                                                 {library, GPUBLAS_QUOTE(c)}, \
-                                                                                 {library, GPUBLAS_QUOTE(z)}}
-#define GPUBLAS_FAMILY(name, s, d, c, z) \
+#define GPUBLAS_IMPORT_FOUR(name, s, d, c, z)                                                                       \
+  PerPrecision<decltype(&::s), decltype(&::d), decltype(&::c), decltype(&::z)> name = {{library, GPUBLAS_QUOTE(s)}, \
+                                                                                       {library, GPUBLAS_QUOTE(d)}, \
+                                                                                       {library, GPUBLAS_QUOTE(c)}, \
+                                                                                       {library, GPUBLAS_QUOTE(z)}}
+#define GPUBLAS_PER_PRECISION(name, s, d, c, z) \
   GPUBLAS_IMPORT_FOUR(name, cublas##s##_64, cublas##d##_64, cublas##c##_64, cublas##z##_64)
-#define GPUBLAS_REGULAR_FAMILY(name) GPUBLAS_FAMILY(name, S##name, D##name, C##name, Z##name)
+#define GPUBLAS_REGULAR(name) GPUBLAS_PER_PRECISION(name, S##name, D##name, C##name, Z##name)
 
 namespace gpublas::gpu::cuda {
 
@@ -53,7 +53,7 @@ class Import {
 
 // One routine in the four precisions.
 template <class S, class D, class C, class Z>
-struct Family {
+struct PerPrecision {
   Import<S> s;
   Import<D> d;
   Import<C> c;
@@ -130,37 +130,37 @@ struct Cublas {
   GPUBLAS_IMPORT(cublasSetMathMode);
   GPUBLAS_IMPORT(cublasSetPointerMode);
 
-  GPUBLAS_REGULAR_FAMILY(axpy);
-  GPUBLAS_REGULAR_FAMILY(scal);
-  GPUBLAS_FAMILY(rscal, Sscal, Dscal, Csscal, Zdscal);
-  GPUBLAS_REGULAR_FAMILY(copy);
-  GPUBLAS_REGULAR_FAMILY(swap);
-  GPUBLAS_FAMILY(rot, Srot, Drot, Csrot, Zdrot);
+  GPUBLAS_REGULAR(axpy);
+  GPUBLAS_REGULAR(scal);
+  GPUBLAS_PER_PRECISION(rscal, Sscal, Dscal, Csscal, Zdscal);
+  GPUBLAS_REGULAR(copy);
+  GPUBLAS_REGULAR(swap);
+  GPUBLAS_PER_PRECISION(rot, Srot, Drot, Csrot, Zdrot);
   GPUBLAS_IMPORT(cublasSrotm_64);
   GPUBLAS_IMPORT(cublasDrotm_64);
-  GPUBLAS_FAMILY(dot, Sdot, Ddot, Cdotu, Zdotu);
-  GPUBLAS_FAMILY(dotc, Sdot, Ddot, Cdotc, Zdotc);
-  GPUBLAS_FAMILY(nrm2, Snrm2, Dnrm2, Scnrm2, Dznrm2);
-  GPUBLAS_FAMILY(asum, Sasum, Dasum, Scasum, Dzasum);
-  GPUBLAS_FAMILY(iamax, Isamax, Idamax, Icamax, Izamax);
-  GPUBLAS_FAMILY(iamin, Isamin, Idamin, Icamin, Izamin);
+  GPUBLAS_PER_PRECISION(dot, Sdot, Ddot, Cdotu, Zdotu);
+  GPUBLAS_PER_PRECISION(dotc, Sdot, Ddot, Cdotc, Zdotc);
+  GPUBLAS_PER_PRECISION(nrm2, Snrm2, Dnrm2, Scnrm2, Dznrm2);
+  GPUBLAS_PER_PRECISION(asum, Sasum, Dasum, Scasum, Dzasum);
+  GPUBLAS_PER_PRECISION(iamax, Isamax, Idamax, Icamax, Izamax);
+  GPUBLAS_PER_PRECISION(iamin, Isamin, Idamin, Icamin, Izamin);
 
-  GPUBLAS_REGULAR_FAMILY(gemv);
-  GPUBLAS_FAMILY(hemv, Ssymv, Dsymv, Chemv, Zhemv);
-  GPUBLAS_REGULAR_FAMILY(trsv);
-  GPUBLAS_FAMILY(ger, Sger, Dger, Cgeru, Zgeru);
-  GPUBLAS_FAMILY(gerc, Sger, Dger, Cgerc, Zgerc);
+  GPUBLAS_REGULAR(gemv);
+  GPUBLAS_PER_PRECISION(hemv, Ssymv, Dsymv, Chemv, Zhemv);
+  GPUBLAS_REGULAR(trsv);
+  GPUBLAS_PER_PRECISION(ger, Sger, Dger, Cgeru, Zgeru);
+  GPUBLAS_PER_PRECISION(gerc, Sger, Dger, Cgerc, Zgerc);
 
-  GPUBLAS_REGULAR_FAMILY(gemm);
-  GPUBLAS_REGULAR_FAMILY(gemmStridedBatched);
-  GPUBLAS_REGULAR_FAMILY(symm);
-  GPUBLAS_FAMILY(hemm, Ssymm, Dsymm, Chemm, Zhemm);
-  GPUBLAS_REGULAR_FAMILY(syrk);
-  GPUBLAS_FAMILY(herk, Ssyrk, Dsyrk, Cherk, Zherk);
-  GPUBLAS_REGULAR_FAMILY(syr2k);
-  GPUBLAS_FAMILY(her2k, Ssyr2k, Dsyr2k, Cher2k, Zher2k);
-  GPUBLAS_REGULAR_FAMILY(trmm);
-  GPUBLAS_REGULAR_FAMILY(trsm);
+  GPUBLAS_REGULAR(gemm);
+  GPUBLAS_REGULAR(gemmStridedBatched);
+  GPUBLAS_REGULAR(symm);
+  GPUBLAS_PER_PRECISION(hemm, Ssymm, Dsymm, Chemm, Zhemm);
+  GPUBLAS_REGULAR(syrk);
+  GPUBLAS_PER_PRECISION(herk, Ssyrk, Dsyrk, Cherk, Zherk);
+  GPUBLAS_REGULAR(syr2k);
+  GPUBLAS_PER_PRECISION(her2k, Ssyr2k, Dsyr2k, Cher2k, Zher2k);
+  GPUBLAS_REGULAR(trmm);
+  GPUBLAS_REGULAR(trsm);
 };
 
 // Each opens its library at the first use, or throws DeviceError. cuBLAS is opened only once the driver works.

@@ -26,7 +26,7 @@ Call as_level3(Call call) {
 
 void launch(cublasHandle_t handle, const Call& call, const Repeat& repeat) {
   const Cublas& api = cublas();
-  const auto run = [&](const auto& family, auto... arguments) { family(call.precision, handle, arguments...); };
+  const auto run = [&](const auto& function, auto... arguments) { function(call.precision, handle, arguments...); };
   const Pointer alpha{call.alpha.data()}, beta{call.beta.data()}, a{call.a.data}, b{call.b.data}, c{call.c.data};
   const Index lda = call.a.ld, ldb = call.b.ld, ldc = call.c.ld;
   const Index m = call.c.rows, n = call.c.cols, k = call.depth();

@@ -66,8 +66,8 @@ std::optional<Index> Solver::workspace(const Call& call) {
     handle_ = handle;
   }
   int length = 0;
-  const auto ask = [&](const auto& family, auto... arguments) {
-    const cusolverStatus_t status = family.unchecked(call.precision, handle_, arguments..., &length);
+  const auto ask = [&](const auto& function, auto... arguments) {
+    const cusolverStatus_t status = function.unchecked(call.precision, handle_, arguments..., &length);
     return status == CUSOLVER_STATUS_SUCCESS && length >= 0 ? std::optional(length * call.a.element_size)
                                                             : std::nullopt;
   };
@@ -88,8 +88,8 @@ std::optional<Index> Solver::workspace(const Call& call) {
 void Solver::launch(cudaStream_t stream, const Call& call) const {
   const Cusolver& api = *cusolver;
   api.cusolverDnSetStream(handle_, stream);
-  const auto run = [&](const auto& family, auto... arguments) {
-    family(call.precision, handle_, arguments..., call.work->info);
+  const auto run = [&](const auto& function, auto... arguments) {
+    function(call.precision, handle_, arguments..., call.work->info);
   };
   const Pointer a{call.a.data}, b{call.b.data}, c{call.c.data}, work{call.work->numbers.data};
   const int m = narrow(call.a.rows), n = narrow(call.a.cols), lda = narrow(call.a.ld);

@@ -44,8 +44,8 @@ struct Chunk {
   [[nodiscard]] Band band() const { return step->band.from(region); }
 };
 
-// Each chunk is opened (given pinned memory), goes through a first stage and a second, and is closed.
-// For an upload the stages are the copy and then the DMA; for a download, the reverse.
+// Each chunk is opened (given pinned memory), goes through a first phase and a second, and is closed.
+// For an upload the phases are the copy and then the DMA; for a download, the reverse.
 class ChunkStream {
  public:
   ChunkStream(const std::deque<TransferStep>& steps, StagingRing& ring, Index chunk_bytes);
@@ -58,19 +58,19 @@ class ChunkStream {
   // Null at the end, or while there is no room.
   Chunk* open();
 
-  // The oldest chunk in each stage, or null.
-  Chunk* in_first_stage(std::size_t skip = 0) { return promoted_ + skip < opened_ ? &at(promoted_ + skip) : nullptr; }
-  Chunk* in_second_stage() { return closed_ < promoted_ ? &at(closed_) : nullptr; }
+  // The oldest chunk in each phase, or null.
+  Chunk* in_first_phase(std::size_t skip = 0) { return promoted_ + skip < opened_ ? &at(promoted_ + skip) : nullptr; }
+  Chunk* in_second_phase() { return closed_ < promoted_ ? &at(closed_) : nullptr; }
   void promote() { ++promoted_; }
   void close() { ring_.give_back(at(closed_++).ring_position); }
 
   [[nodiscard]] bool finished() const { return next_step() == nullptr && closed_ == opened_; }
   void finish_copies(WorkerPool& pool);
 
-  // Visits, in order, each of the first `steps` steps, or each region of it, that has not reached the second stage.
+  // Visits, in order, each of the first `steps` steps, or each region of it, that has not reached the second phase.
   template <class Visit>
   void for_each_unpromoted(std::size_t steps, Visit visit) {
-    const Chunk* oldest = in_first_stage();
+    const Chunk* oldest = in_first_phase();
     std::size_t number = oldest != nullptr ? oldest->step_number : step_;
     if (const Index first = oldest != nullptr ? oldest->part : part_; first > 0) {
       const TransferStep& begun = steps_[number++];

@@ -18,16 +18,16 @@ Index chunk_bytes(double total, const Grain& grain) {
 
 }  // namespace
 
-Pipeline::Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
+Pipeline::Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
                    const FreshOutput* fresh)
-    : device_(station.device()),
+    : device_(state.device()),
       pool_(pool),
       plan_(plan),
       merge_(merge),
       fresh_(fresh),
       timeline_(device_),
-      uploads_(plan.uploads(), station.ring(Queue::upload), chunk_bytes(traffic.up, station.grain())),
-      downloads_(plan.downloads(), station.ring(Queue::download), chunk_bytes(traffic.down, station.grain())) {}
+      uploads_(plan.uploads(), state.ring(Queue::upload), chunk_bytes(traffic.up, state.grain())),
+      downloads_(plan.downloads(), state.ring(Queue::download), chunk_bytes(traffic.down, state.grain())) {}
 
 bool Pipeline::advance() {
   bool progress = advance_uploads();
@@ -63,7 +63,7 @@ bool Pipeline::advance_uploads() {
     if (!chunk->step->direct) chunk->copy.start(pool_, chunk->host(), chunk->pinned, chunk->band(), {});
     progress = true;
   }
-  if (Chunk* chunk = uploads_.in_first_stage();
+  if (Chunk* chunk = uploads_.in_first_phase();
       chunk != nullptr && chunk->copy.done() && timeline_.admit(Queue::upload, chunk->step->after)) {
     device_.upload(chunk->pinned, chunk->on_device());
     chunk->ticket = timeline_.mark(Queue::upload, chunk->ends_step);
@@ -71,7 +71,7 @@ bool Pipeline::advance_uploads() {
     uploads_.promote();
     progress = true;
   }
-  if (Chunk* chunk = uploads_.in_second_stage(); chunk != nullptr && timeline_.passed(Queue::upload, chunk->ticket)) {
+  if (Chunk* chunk = uploads_.in_second_phase(); chunk != nullptr && timeline_.passed(Queue::upload, chunk->ticket)) {
     uploads_.close();
     progress = true;
   }
@@ -97,8 +97,8 @@ bool Pipeline::advance_downloads() {
     chunk->ticket = timeline_.mark(Queue::download, chunk->ends_step);
     progress = true;
   }
-  if (const Chunk* oldest = downloads_.in_first_stage()) {
-    const Chunk* last = downloads_.in_first_stage(oldest->step->with_next ? 1 : 0);
+  if (const Chunk* oldest = downloads_.in_first_phase()) {
+    const Chunk* last = downloads_.in_first_phase(oldest->step->with_next ? 1 : 0);
     if (last != nullptr && timeline_.passed(Queue::download, last->ticket) &&
         (fresh_ == nullptr || fresh_->has_reached(last->host()))) {
       unpack_oldest();
@@ -106,7 +106,7 @@ bool Pipeline::advance_downloads() {
       progress = true;
     }
   }
-  if (Chunk* chunk = downloads_.in_second_stage(); chunk != nullptr && chunk->copy.done()) {
+  if (Chunk* chunk = downloads_.in_second_phase(); chunk != nullptr && chunk->copy.done()) {
     downloads_.close();
     progress = true;
   }
@@ -114,7 +114,7 @@ bool Pipeline::advance_downloads() {
 }
 
 void Pipeline::unpack_oldest() {
-  Chunk& chunk = *downloads_.in_first_stage();
+  Chunk& chunk = *downloads_.in_first_phase();
   if (!chunk.step->direct) chunk.copy.start(pool_, chunk.pinned, chunk.host(), chunk.band(), merge_);
   Counters::add(GPUBLAS_BYTES_DOWNLOADED, chunk.pinned.bytes());
   downloads_.promote();

@@ -5,8 +5,8 @@
 #include "core/worker_pool.h"
 #include "gpu/device.h"
 #include "gpu/engine/chunk_stream.h"
+#include "gpu/engine/device_state.h"
 #include "gpu/engine/fresh_output.h"
-#include "gpu/engine/station.h"
 #include "gpu/engine/timeline.h"
 #include "gpu/plan/schedule.h"
 
@@ -15,7 +15,7 @@ namespace gpublas::gpu {
 class Pipeline {
  public:
   // The traffic need only be a guess.
-  Pipeline(Station& station, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
+  Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
            const FreshOutput* fresh = nullptr);
 
   // Does what it can without waiting, and says whether that was anything.

@@ -23,12 +23,13 @@ Matrix padded(std::byte* data, Index rows, Index cols, Index element_size) {
   return {data, rows, cols, ld, element_size};
 }
 
-Room Room::whole(const Task& task, Role role) {
+OperandSpace OperandSpace::whole(const Task& task, Role role) {
   const Matrix& matrix = task.call[role];
-  return task.travels(role) ? Room{Kind::whole, 1, footprint(matrix.rows, matrix.cols, matrix.element_size)} : Room();
+  return task.travels(role) ? OperandSpace{Kind::whole, 1, footprint(matrix.rows, matrix.cols, matrix.element_size)}
+                            : OperandSpace();
 }
 
-Room Room::in_slots(const Task& task, Role role, Index slots, Index rows, Index cols) {
+OperandSpace OperandSpace::in_slots(const Task& task, Role role, Index slots, Index rows, Index cols) {
   if (!task.travels(role)) return {};
   const Index size = task.call[role].element_size;
   return {Kind::slots, slots, std::max(footprint(rows, cols, size), footprint(cols, rows, size))};
@@ -56,7 +57,7 @@ Traffic traffic(const Task& task, const Layout& layout) {
     const double bytes = task.call.bytes_touched(role) * static_cast<double>(task.count);
     const bool pinned = task.where[role].memory == Memory::pinned;
     const double up =
-        role != Role::c || loads_output(task.call) ? bytes * static_cast<double>(layout.rooms[role].times_sent) : 0;
+        role != Role::c || loads_output(task.call) ? bytes * static_cast<double>(layout.spaces[role].times_sent) : 0;
     const double down = task.call.writes(role) ? bytes : 0;
     total.up += up;
     total.down += down;

@@ -17,7 +17,7 @@ struct Resources {
 };
 
 // One operand's share of the memory.
-struct Room {
+struct OperandSpace {
   enum class Kind : std::uint8_t {
     none,   // it is absent or resident
     whole,  // each part is sent once, and stays
@@ -31,15 +31,15 @@ struct Room {
   Index slot_bytes = 0;
   Index times_sent = 1;
 
-  static Room whole(const Task& task, Role role);
+  static OperandSpace whole(const Task& task, Role role);
   // A slot holds a matrix of up to rows x cols, or its transpose.
-  static Room in_slots(const Task& task, Role role, Index slots, Index rows, Index cols);
+  static OperandSpace in_slots(const Task& task, Role role, Index slots, Index rows, Index cols);
 
   [[nodiscard]] Index bytes() const { return slots * slot_bytes; }
 };
 
 struct Layout {
-  PerRole<Room> rooms{};
+  PerRole<OperandSpace> spaces{};
   Index block_rows = 0;  // of a job's output, at most
   Index block_cols = 0;
   Index slice = 0;    // terms that one kernel sums, at most
@@ -48,7 +48,7 @@ struct Layout {
   Index scratch = 0;  // bytes for the planner's own use
 
   [[nodiscard]] Index bytes() const {
-    return rooms[Role::a].bytes() + rooms[Role::b].bytes() + rooms[Role::c].bytes() + scratch;
+    return spaces[Role::a].bytes() + spaces[Role::b].bytes() + spaces[Role::c].bytes() + scratch;
   }
 };
 

@@ -178,7 +178,7 @@ void for_each_triangular_piece(const Call& call, const Region& block, Index most
 
 Call in_place(const Call& whole, const Piece& piece) {
   Call call = piece.call;
-  call.family = whole.family;
+  call.naming = whole.naming;
   call.host = whole.host;
   for (const Role role : kRoles) {
     const auto& [of, region] = piece.blocks[role];

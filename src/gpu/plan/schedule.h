@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/plan/layout.h"
-#include "gpu/plan/stage.h"
+#include "gpu/plan/plan_builder.h"
 
 namespace gpublas::gpu {
 
@@ -17,7 +17,7 @@ class Schedule {
 
   [[nodiscard]] virtual Index jobs() const = 0;
   [[nodiscard]] virtual Region output_of(Index job) const = 0;
-  virtual void write(Index job, Stage& stage) const = 0;
+  virtual void write(Index job, PlanBuilder& builder) const = 0;
 
   // Whether each job is written only once the last is complete, and so may depend on what that has downloaded.
   [[nodiscard]] virtual bool is_sequential() const { return false; }

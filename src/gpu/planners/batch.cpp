@@ -27,7 +27,8 @@ std::optional<Layout> batch_layout(const Task& task, const Resources& resources)
   for (Index group = std::max<Index>(1, wanted); group > 0; group /= 2) {
     Layout layout{.slice = group, .devices = resources.devices};
     for (const Role role : kRoles)
-      layout.rooms[role] = Room::in_slots(task, role, Room::kInputSlots, call[role].rows, call[role].cols * group);
+      layout.spaces[role] =
+          OperandSpace::in_slots(task, role, OperandSpace::kInputSlots, call[role].rows, call[role].cols * group);
     // A transfer of its own costs each scattered matrix about a quarter of a step.
     layout.steps = static_cast<double>(ceil_div(task.count, group) + ceil_div(scattered * task.count, 4));
     if (layout.bytes() <= resources.memory) return layout;
@@ -42,18 +43,18 @@ class BatchSchedule final : public Schedule {
   [[nodiscard]] Index jobs() const override { return ceil_div(task_.count, layout_.slice); }
   [[nodiscard]] Region output_of(Index job) const override { return side_by_side(Role::c, group(job)); }
 
-  void write(Index job, Stage& stage) const override {
+  void write(Index job, PlanBuilder& builder) const override {
     const Range products = group(job);
     PerRole<Tile> slots;
     for (const Role role : kRoles) {
-      if (task_.travels(role)) slots[role] = gather(role, products, stage);
+      if (task_.travels(role)) slots[role] = gather(role, products, builder);
     }
     for (Index first = products.begin; first < products.end;)
-      first += launch({first, products.end}, products, slots, stage);
+      first += launch({first, products.end}, products, slots, builder);
     if (!task_.travels(Role::c)) return;
-    for_each_run(Role::c, products, slots[Role::c], stage, [&](TransferStep step) {
+    for_each_run(Role::c, products, slots[Role::c], builder, [&](TransferStep step) {
       step.direct = step.direct && !reads_output(task_.call);
-      stage.plan().download(step);
+      builder.plan().download(step);
     });
   }
 
@@ -78,36 +79,36 @@ class BatchSchedule final : public Schedule {
   }
 
   // A matrix that all the products share is sent once.
-  Tile gather(Role role, Range products, Stage& stage) const {
+  Tile gather(Role role, Range products, PlanBuilder& builder) const {
     const Matrix first = matrix(role, products.begin);
     bool shared = role != Role::c;
     for (Index i = products.begin + 1; shared && i < products.end; ++i) shared = matrix(role, i).data == first.data;
-    if (shared) return stage.fetch_into_slot(role, first, first.whole());
-    const Tile slot = stage.take_slot(role, first.rows, first.cols * products.size());
+    if (shared) return builder.fetch_into_slot(role, first, first.whole());
+    const Tile slot = builder.take_slot(role, first.rows, first.cols * products.size());
     if (role != Role::c)
-      for_each_run(role, products, slot, stage, [&](const TransferStep& step) { stage.plan().upload(step); });
+      for_each_run(role, products, slot, builder, [&](const TransferStep& step) { builder.plan().upload(step); });
     return slot;
   }
 
   // Matrices that lie side by side in the caller's memory too take one transfer.
   template <class Visit>
-  void for_each_run(Role role, Range products, const Tile& slot, const Stage& stage, Visit visit) const {
+  void for_each_run(Role role, Range products, const Tile& slot, const PlanBuilder& builder, Visit visit) const {
     for (Range run{products.begin, products.begin}; run.end < products.end;) {
       run = {run.end, run.end + 1};
       Matrix host = matrix(role, run.begin);
       for (; run.end < products.end && follows(host, matrix(role, run.end)); ++run.end)
         host.cols += task_.call[role].cols;
       const Region region = side_by_side(role, run);
-      TransferStep step = stage.transfer(role, host, slot.block(region.from(side_by_side(role, products))));
+      TransferStep step = builder.transfer(role, host, slot.block(region.from(side_by_side(role, products))));
       step.of_output = region;
       visit(step);
     }
   }
 
   // Runs as many of `rest` as lie evenly spaced on the device, and returns that number.
-  Index launch(Range rest, Range products, const PerRole<Tile>& slots, Stage& stage) const {
+  Index launch(Range rest, Range products, const PerRole<Tile>& slots, PlanBuilder& builder) const {
     const auto on_device = [&](Role role, Index product) {
-      if (!task_.travels(role)) return stage.resident(role, matrix(role, product));
+      if (!task_.travels(role)) return builder.resident(role, matrix(role, product));
       const Matrix& all = slots[role].matrix;
       const Index position = all.cols == task_.call[role].cols ? 0 : product - products.begin;
       return all.block(side_by_side(role, {position, position + 1}));
@@ -131,7 +132,7 @@ class BatchSchedule final : public Schedule {
     }
     Call call = task_.call;
     if (task_.travels(Role::c)) call.beta = Scalar();
-    stage.plan().launch(stage.queue(), call, tiles, repeat);
+    builder.plan().launch(builder.queue(), call, tiles, repeat);
     return repeat.count;
   }
 };

@@ -48,7 +48,7 @@ std::optional<Index> lapack_workspace(const Task& task, Device& device) {
 std::optional<Layout> lapack_layout(const Task& task, const Resources& resources) {
   const Call& call = task.call;
   Layout layout{.scratch = Report::kAlignment + Report(call).bytes + task.workspace};
-  for (const Role role : {Role::a, Role::c}) layout.rooms[role] = Room::whole(task, role);
+  for (const Role role : {Role::a, Role::c}) layout.spaces[role] = OperandSpace::whole(task, role);
   // Columns come down whole.
   const bool column_fits = 2 * call.a.rows * call.a.element_size <= resources.grain.staging_bytes;
   return column_fits && layout.bytes() <= resources.memory ? std::optional(layout) : std::nullopt;
@@ -72,15 +72,15 @@ class LapackSchedule final : public Schedule {
   // A region's first column is the number of those that come down before it.
   [[nodiscard]] Region output_of(Index /*job*/) const override { return {}; }
 
-  void write(Index job, Stage& stage) const override {
+  void write(Index job, PlanBuilder& builder) const override {
     declined_ = declined_ || !with_type(call().precision, [&]<class T>(T) { return may_begin<T>(job); });
     if (declined_) return;
-    if (job == kLook) look(stage);
-    if (job == kFactorise && changes_matrix(call())) run(stage, matrix_part(call()), Role::a);
+    if (job == kLook) look(builder);
+    if (job == kFactorise && changes_matrix(call())) run(builder, matrix_part(call()), Role::a);
     // The right-hand sides travel while the matrix is factorised.
-    if (job == kFactorise && solves(call())) stage.load_output(call().c.whole());
-    if (job == kSolve && solves(call())) run(stage, solving_part(call()), Role::c);
-    if (job == kStore) store(stage);
+    if (job == kFactorise && solves(call())) builder.load_output(call().c.whole());
+    if (job == kSolve && solves(call())) run(builder, solving_part(call()), Role::c);
+    if (job == kStore) store(builder);
   }
 
   // The first region tells how far the GPU came, and all the rest is then computed at once.
@@ -147,32 +147,34 @@ class LapackSchedule final : public Schedule {
     return tile;
   }
 
-  [[nodiscard]] Tile whole(Stage& stage, Role role) const { return stage.fetch({role, call()[role].whole()}); }
+  [[nodiscard]] Tile whole(PlanBuilder& builder, Role role) const {
+    return builder.fetch({role, call()[role].whole()});
+  }
 
-  void look(Stage& stage) const {
-    std::byte* first = stage.scratch() + -reinterpret_cast<std::uintptr_t>(stage.scratch()) % Report::kAlignment;
+  void look(PlanBuilder& builder) const {
+    std::byte* first = builder.scratch() + -reinterpret_cast<std::uintptr_t>(builder.scratch()) % Report::kAlignment;
     const Index size = call().a.element_size;
-    report_tile_ = stage.plan().add_buffer(Matrix::of_bytes(first, report_.bytes));
+    report_tile_ = builder.plan().add_buffer(Matrix::of_bytes(first, report_.bytes));
     work_ = {.numbers = {first + report_.bytes, 1, task_.workspace / size, 1, size},
              .info = reinterpret_cast<int*>(first + report_.info.begin)};
-    stage.plan().upload({.host = Matrix::of_bytes(mirror_.data(), report_.bytes), .tile = report_tile_});
-    if (solves(call())) stage.open_output(call().c.whole());
+    builder.plan().upload({.host = Matrix::of_bytes(mirror_.data(), report_.bytes), .tile = report_tile_});
+    if (solves(call())) builder.open_output(call().c.whole());
     // Most of what lies around orgqr's reflectors is not an input, and its result will tell.
     if (call().routine == Routine::orgqr) return;
-    add_sums(stage, Role::a, call().is_triangle(Role::a));
-    fetch_report(stage);
+    add_sums(builder, Role::a, call().is_triangle(Role::a));
+    fetch_report(builder);
   }
 
-  void run(Stage& stage, Call part, Role result) const {
+  void run(PlanBuilder& builder, Call part, Role result) const {
     part.work = &work_;
     const Tile vector = on_device(report_.vector, Report::vector_element_size(call()));
-    stage.plan().launch(Queue::compute, part,
-                        {{whole(stage, Role::a), vector, solves(part) ? whole(stage, Role::c) : Tile()}});
-    if (part.routine != Routine::syevd_values) add_sums(stage, result, part.routine == Routine::potrf);
-    fetch_report(stage);
+    builder.plan().launch(Queue::compute, part,
+                          {{whole(builder, Role::a), vector, solves(part) ? whole(builder, Role::c) : Tile()}});
+    if (part.routine != Routine::syevd_values) add_sums(builder, result, part.routine == Routine::potrf);
+    fetch_report(builder);
   }
 
-  void add_sums(Stage& stage, Role role, bool hermitian) const {
+  void add_sums(PlanBuilder& builder, Role role, bool hermitian) const {
     const Index size = call().a.element_size;
     const Call sums{.routine = hermitian ? Routine::symv : Routine::gemv,
                     .precision = call().precision,
@@ -180,31 +182,31 @@ class LapackSchedule final : public Schedule {
                     .uplo = call().uplo,
                     .alpha = Scalar::one(call().precision)};
     const Range own{report_.sums.begin, report_.sums.begin + call()[role].cols * size};
-    stage.plan().launch(Queue::compute, sums,
-                        {{whole(stage, role), on_device(report_.weights, size), on_device(own, size)}});
+    builder.plan().launch(Queue::compute, sums,
+                          {{whole(builder, role), on_device(report_.weights, size), on_device(own, size)}});
   }
 
-  void fetch_report(Stage& stage) const {
+  void fetch_report(PlanBuilder& builder) const {
     const Region findings{{report_.vector.begin, report_.bytes}, {0, 1}};
-    stage.plan().download({.host = Matrix::of_bytes(mirror_.data(), report_.bytes).block(findings),
-                           .tile = report_tile_.block(findings)});
+    builder.plan().download({.host = Matrix::of_bytes(mirror_.data(), report_.bytes).block(findings),
+                             .tile = report_tile_.block(findings)});
   }
 
-  void store(Stage& stage) const {
+  void store(PlanBuilder& builder) const {
     if (call().has_array(Role::b) && call().writes(Role::b)) give_vector();
     Index stored = 0;
     const auto download = [&](const Matrix& host, Role role) {
-      const Tile tile = whole(stage, role);
+      const Tile tile = whole(builder, role);
       const Band band = call().written_band(role);
       const Index bytes = std::clamp(host.bytes() / 16, chunk_bytes_ / 8, chunk_bytes_);
       for_each_step({0, host.cols}, std::max<Index>(1, bytes / (host.rows * host.element_size)), [&](Range cols) {
         if (call().routine == Routine::orgqr) cols = {host.cols - cols.end, host.cols - cols.begin};
         const Region part = trim({{0, host.rows}, cols}, band);
-        stage.plan().download({.host = host.block(part),
-                               .tile = tile.block(part),
-                               .band = band.from(part),
-                               .of_output = {{}, {stored, stored}},
-                               .cutting = Cutting::none});
+        builder.plan().download({.host = host.block(part),
+                                 .tile = tile.block(part),
+                                 .band = band.from(part),
+                                 .of_output = {{}, {stored, stored}},
+                                 .cutting = Cutting::none});
         stored += cols.size();
       });
     };

@@ -65,7 +65,7 @@ class Continuation {
     return {.routine = routine,
             .precision = call_.precision,
             .uplo = call_.uplo,
-            .family = call_.family,
+            .naming = call_.naming,
             .host = call_.host,
             .alpha = Scalar::of(call_.precision, alpha),
             .beta = Scalar::one(call_.precision),

@@ -24,8 +24,9 @@ std::optional<Layout> level1_layout(const Task& task, const Resources& resources
   for (; length > 0; length /= 2) {
     Layout layout{.block_rows = 1, .block_cols = length, .devices = resources.devices};
     for (const Role role : kRoles)
-      layout.rooms[role] = Room::in_slots(task, role, Room::kInputSlots, role == Role::c ? partial_rows(call) : 1,
-                                          is_streamed(role) ? length : 1);
+      layout.spaces[role] =
+          OperandSpace::in_slots(task, role, OperandSpace::kInputSlots, role == Role::c ? partial_rows(call) : 1,
+                                 is_streamed(role) ? length : 1);
     layout.steps = static_cast<double>(ceil_div(call.a.cols, length));
     if (layout.bytes() <= resources.memory) return layout;
   }
@@ -47,11 +48,11 @@ class Level1Schedule final : public Schedule {
     return task_.call.is_reduction() ? Region{{0, task_.call.c.rows}, {job, job + 1}} : segment(job);
   }
 
-  void write(Index job, Stage& stage) const override {
-    stage.open_output(output_of(job));
-    if (loads_output(task_.call)) stage.load_output(output_of(job));
-    for_each_piece(output_of(job), [&stage](const Piece& piece) { stage.launch(piece); });
-    stage.store_output(output_of(job));
+  void write(Index job, PlanBuilder& builder) const override {
+    builder.open_output(output_of(job));
+    if (loads_output(task_.call)) builder.load_output(output_of(job));
+    for_each_piece(output_of(job), [&builder](const Piece& piece) { builder.launch(piece); });
+    builder.store_output(output_of(job));
   }
 
   void compute(const Region& region, Fallback fallback) const override {

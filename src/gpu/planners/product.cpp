@@ -14,12 +14,12 @@ class ProductSchedule final : public Schedule {
   [[nodiscard]] Index jobs() const override { return std::ssize(jobs_); }
   [[nodiscard]] Region output_of(Index job) const override { return jobs_[job].block; }
 
-  void write(Index job, Stage& stage) const override {
+  void write(Index job, PlanBuilder& builder) const override {
     const auto& [block, slice_ends] = jobs_[job];
     Call call = task_.call;
-    stage.open_output(block);
+    builder.open_output(block);
     if (loads_output(call)) {
-      stage.load_output(block);
+      builder.load_output(block);
     } else if (task_.travels(Role::c)) {
       call.beta = Scalar();
     }
@@ -28,13 +28,13 @@ class ProductSchedule final : public Schedule {
       terms = {terms.end, end};
       if (call.routine == Routine::gemmtr) {
         // Its pieces are many and small, and would each send their own part of these.
-        stage.fetch({Role::a, stored(call.op_a, block.rows, terms)});
-        stage.fetch({Role::b, stored(call.op_b, terms, block.cols)});
+        builder.fetch({Role::a, stored(call.op_a, block.rows, terms)});
+        builder.fetch({Role::b, stored(call.op_b, terms, block.cols)});
       }
-      for_each_product_piece(call, block, terms, spill_, [&stage](const Piece& piece) { stage.launch(piece); });
+      for_each_product_piece(call, block, terms, spill_, [&builder](const Piece& piece) { builder.launch(piece); });
       call.beta = Scalar::one(call.precision);
     }
-    stage.store_output(block);
+    builder.store_output(block);
   }
 
   void compute(const Region& region, Fallback fallback) const override {

@@ -27,7 +27,7 @@ class Fitting {
   bool fit_memory() {
     if (fits()) return true;
     // A streamed input is sent again for each block of C across it, so most of the memory goes to large blocks.
-    for (const Role input : kInputs) streamed_[input] = Room::whole(task_, input).bytes() > memory_ / 4;
+    for (const Role input : kInputs) streamed_[input] = OperandSpace::whole(task_, input).bytes() > memory_ / 4;
     for (;;) {
       layout_.slice = std::min(k_, round_up(ceil_div(std::min(layout_.block_rows, layout_.block_cols), 8), edge_));
       if (fits()) break;
@@ -77,18 +77,20 @@ class Fitting {
     return true;
   }
 
-  [[nodiscard]] Room streamed_room(Role role) const {
-    if (role == Role::c) return Room::in_slots(task_, role, Room::kOutputSlots, layout_.block_rows, layout_.block_cols);
+  [[nodiscard]] OperandSpace streamed_space(Role role) const {
+    if (role == Role::c)
+      return OperandSpace::in_slots(task_, role, OperandSpace::kOutputSlots, layout_.block_rows, layout_.block_cols);
     const auto [rows, cols] = feeds(task_.call, role);
     const Index lines = std::max(rows ? layout_.block_rows : 0, cols ? layout_.block_cols : 0);
-    Room room = Room::in_slots(task_, role, rows && cols ? 4 : Room::kInputSlots, lines, layout_.slice);
-    room.times_sent = (rows ? across() : down()) * (task_.call.is_triangle(role) ? 2 : 1);
-    return room;
+    OperandSpace space =
+        OperandSpace::in_slots(task_, role, rows && cols ? 4 : OperandSpace::kInputSlots, lines, layout_.slice);
+    space.times_sent = (rows ? across() : down()) * (task_.call.is_triangle(role) ? 2 : 1);
+    return space;
   }
 
   bool fits() {
     for (const Role role : kRoles)
-      layout_.rooms[role] = streamed_[role] ? streamed_room(role) : Room::whole(task_, role);
+      layout_.spaces[role] = streamed_[role] ? streamed_space(role) : OperandSpace::whole(task_, role);
     return layout_.bytes() <= memory_;
   }
 

@@ -153,7 +153,7 @@ std::vector<ProductJob> grid(const Call& call, const Layout& layout) {
 }  // namespace
 
 std::vector<ProductJob> order_product(const Task& task, const Layout& layout, const Resources& resources) {
-  const auto streams = [&](Role role) { return layout.rooms[role].kind == Room::Kind::slots; };
+  const auto streams = [&](Role role) { return layout.spaces[role].kind == OperandSpace::Kind::slots; };
   return layout.devices == 1 && std::ranges::none_of(kRoles, streams) ? fastest_corner(task, resources)
                                                                       : grid(task.call, layout);
 }

@@ -43,31 +43,33 @@ std::optional<Layout> triangular_layout(const Task& task, const Resources& resou
   Layout layout{.slice = order, .devices = useful_devices(task, resources)};
   Index& lines = layout.block_rows;
   Index& width = layout.block_cols;
-  Room& a = layout.rooms[Role::a];
-  Room& c = layout.rooms[Role::c];
+  OperandSpace& a = layout.spaces[Role::a];
+  OperandSpace& c = layout.spaces[Role::c];
   width = panel_width(task, resources, layout.devices);
   lines = block_lines(task, resources, width);
-  a = Room::whole(task, Role::a);
-  c = Room::whole(task, Role::c);
+  a = OperandSpace::whole(task, Role::a);
+  c = OperandSpace::whole(task, Role::c);
 
   if (layout.bytes() > resources.memory && a.bytes() > resources.memory / 2) {
     // A is then sent again for each panel, so most of the memory goes to wide panels.
-    const auto in_slots = [&] { return Room::in_slots(task, Role::a, Room::kInputSlots, lines, layout.slice); };
+    const auto in_slots = [&] {
+      return OperandSpace::in_slots(task, Role::a, OperandSpace::kInputSlots, lines, layout.slice);
+    };
     for (a = in_slots(); a.bytes() > resources.memory / 4 && layout.slice > 1; a = in_slots()) {
       layout.slice = layout.slice > edge ? round_up(layout.slice / 2, edge) : layout.slice / 2;
       lines = std::min(lines, layout.slice);
     }
   }
   while (layout.bytes() > resources.memory) {
-    if (c.kind == Room::Kind::none || (c.kind == Room::Kind::slots && width == 1)) return std::nullopt;
-    if (c.kind == Room::Kind::slots) width = width > edge ? (width - 1) * 7 / 8 / edge * edge : width / 2;
+    if (c.kind == OperandSpace::Kind::none || (c.kind == OperandSpace::Kind::slots && width == 1)) return std::nullopt;
+    if (c.kind == OperandSpace::Kind::slots) width = width > edge ? (width - 1) * 7 / 8 / edge * edge : width / 2;
     if (width == 0) width = std::min(edge, sides);
-    c = Room::in_slots(task, Role::c, Room::kOutputSlots, order, width);
+    c = OperandSpace::in_slots(task, Role::c, OperandSpace::kOutputSlots, order, width);
     layout.devices = resources.devices;
   }
 
   const Index panels = ceil_div(sides, width);
-  if (a.kind == Room::Kind::slots) a.times_sent = panels;
+  if (a.kind == OperandSpace::Kind::slots) a.times_sent = panels;
   // Each tile down the diagonal takes cuBLAS about as long as a step; in trsv, a quarter of that.
   const Index tiles = ceil_div(order, task.call.routine == Routine::trsv ? 4 * edge : edge);
   const Index further_slices = ceil_div(order, lines) * (ceil_div(order, layout.slice) - 1) / 2;
@@ -82,20 +84,20 @@ class TriangularSchedule final : public Schedule {
   [[nodiscard]] Index jobs() const override { return ceil_div(right_hand_sides(task_.call), layout_.block_cols); }
   [[nodiscard]] Region output_of(Index job) const override { return block(job, {0, task_.call.a.rows}); }
 
-  void write(Index job, Stage& stage) const override {
+  void write(Index job, PlanBuilder& builder) const override {
     const Call& call = task_.call;
     const bool solve = call.routine != Routine::trmm;
     const bool forwards = runs_forwards(call);
-    stage.open_output(output_of(job));
-    if (!solve) stage.load_output(output_of(job));
+    builder.open_output(output_of(job));
+    if (!solve) builder.load_output(output_of(job));
     const Index blocks = ceil_div(call.a.rows, layout_.block_rows);
     for (Index step = 0; step < blocks; ++step) {
       const Index first = (forwards ? step : blocks - 1 - step) * layout_.block_rows;
       const Region own = block(job, {first, std::min(first + layout_.block_rows, call.a.rows)});
-      if (solve) stage.load_output(own);
-      for_each_triangular_piece(call, own, layout_.slice, [&stage](const Piece& piece) { stage.launch(piece); });
+      if (solve) builder.load_output(own);
+      for_each_triangular_piece(call, own, layout_.slice, [&builder](const Piece& piece) { builder.launch(piece); });
       // In this order, whatever a failure leaves can be finished from the caller's memory.
-      stage.store_output(own, forwards ? Cutting::forwards : Cutting::backwards);
+      builder.store_output(own, forwards ? Cutting::forwards : Cutting::backwards);
     }
   }
 

@@ -44,7 +44,7 @@ Key class_of(const gpu::Task& task) {
   for (const Role role : kRoles) key.add(ordinal(task.where[role].memory));
   // Hosts differ in speed, and so does one under a limit on its threads.
   key.add(std::bit_cast<std::uintptr_t>(call.host)).add(task.threads);
-  return key.add(ordinal(call.family)).add(task.count > 1 ? 1 : 0).add(0);
+  return key.add(ordinal(call.naming)).add(task.count > 1 ? 1 : 0).add(0);
 }
 
 Key kind_of(const gpu::Task& task) {

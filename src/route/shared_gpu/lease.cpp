@@ -28,7 +28,7 @@ constinit std::atomic<gpu::Executor*> executor{nullptr};  // never replaced
 constinit std::atomic<bool> forked{false};
 constinit std::atomic<bool> exiting{false};
 // Constant on Linux. Windows sets a DLL up before any that calls it.
-Turns turns;  // NOLINT(bugprone-throwing-static-initialization)
+CallerQueue queue;  // NOLINT(bugprone-throwing-static-initialization)
 thread_local bool forks_in_turn = false;
 thread_local bool in_line = false;  // this thread has the turn, or waits for it
 
@@ -40,11 +40,11 @@ Claim with_patience_for_locks(Claim claim) {
 // In a call, CUDA may hold locks of the C library, which would hang the child's exit.
 void await_call_before_fork() {
   const os::CallerShielded shielded;
-  forks_in_turn = asked_for && !forked && !in_line && turns.take({.patience = kPatienceWithLocks});
+  forks_in_turn = asked_for && !forked && !in_line && queue.take({.patience = kPatienceWithLocks});
 }
 
 void resume_after_fork() {
-  if (forks_in_turn) turns.pass_on();
+  if (forks_in_turn) queue.pass_on();
 }
 
 // CUDA does not survive a fork, and the child has neither our threads nor a usable lock.
@@ -73,7 +73,7 @@ void stop_for_exit() {
   unusable = "the process is exiting";
   if (!forked && !in_line) {
     const os::CallerShielded shielded;
-    if (turns.take({.patience = kPatienceWithLocks})) turns.pass_on();
+    if (queue.take({.patience = kPatienceWithLocks})) queue.pass_on();
   }
   host::retire();
 }
@@ -88,7 +88,9 @@ void open_executor() {
     auto [numbers, cap] = choose_devices(settings(), gpu::count_devices());
     // GPU memory counts against `ulimit -v` too.
     cap.bytes = std::min(cap.bytes, static_cast<Index>(os::spare_address_space() / 4));
-    executor = new gpu::Executor(gpu::open_device, numbers, configured_threads(), cap, settings().reproducible);
+    WorkerPool* pool = WorkerPool::shared();
+    if (pool == nullptr) throw std::bad_alloc();
+    executor = new gpu::Executor(gpu::open_device, numbers, *pool, configured_threads(), cap, settings().reproducible);
   } catch (const std::exception& error) {
     Lease::give_up(error.what());
     if (current_mode() == Mode::gpu) warn_about_gpu("GPUBLAS_MODE=gpu, but calls run on the CPU: %s", error.what());
@@ -131,14 +133,14 @@ Lease::~Lease() {
     stay_first_at_exit(stop_for_exit, *kind_of_use_);
     if (!gpus_->works()) give_up("it failed");
   }
-  if (has_turn_) turns.pass_on();
+  if (has_turn_) queue.pass_on();
   if (shielded_) in_line = false;
 }
 
 bool Lease::wait(const Claim& claim) {
   shielded_.emplace();
   in_line = true;
-  return has_turn_ = turns.take(with_patience_for_locks(claim));
+  return has_turn_ = queue.take(with_patience_for_locks(claim));
 }
 
 // Other threads may be reading the first cause.

@@ -6,7 +6,7 @@
 
 #include "gpu/executor.h"
 #include "os/threads.h"
-#include "route/shared_gpu/turns.h"
+#include "route/shared_gpu/caller_queue.h"
 
 namespace gpublas::route::shared_gpu {
 

@@ -9,11 +9,11 @@
 
 namespace gpublas::gpu {
 
-class Stage {
+class PlanBuilder {
  public:
   // `resident` gives the addresses that the resident operands have on this device.
-  Stage(const Task& task, const Layout& layout, const Grain& grain, std::byte* memory,
-        const PerRole<std::byte*>& resident);
+  PlanBuilder(const Task& task, const Layout& layout, const Grain& grain, std::byte* memory,
+              const PerRole<std::byte*>& resident);
 
   // Jobs alternate between the compute queues.
   [[nodiscard]] Queue queue() const { return queue_; }
@@ -44,7 +44,7 @@ class Stage {
     Region held{};
   };
   struct Operand {
-    Room::Kind kind{};
+    OperandSpace::Kind kind{};
     std::byte* resident = nullptr;
     std::vector<Slot> slots;     // the least recently used comes first
     std::vector<Region> absent;  // of a whole operand

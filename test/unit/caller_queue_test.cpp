@@ -1,4 +1,4 @@
-#include "route/shared_gpu/turns.h"
+#include "route/shared_gpu/caller_queue.h"
 
 #include <thread>
 #include <vector>
@@ -9,64 +9,64 @@ namespace {
 
 using namespace gpublas::route;
 
-void await_waiters(Turns& turns, int count) {
-  while (turns.waiting() < count) std::this_thread::yield();
+void await_waiters(CallerQueue& queue, int count) {
+  while (queue.waiting() < count) std::this_thread::yield();
 }
 
 void turns_go_in_the_order_of_asking() {
-  Turns turns;
+  CallerQueue queue;
   std::vector<int> order;
   const auto take_turn = [&](int caller) {
-    if (!turns.take({})) return;
+    if (!queue.take({})) return;
     order.push_back(caller);
-    turns.pass_on();
+    queue.pass_on();
   };
-  assert_true(turns.take({}));
+  assert_true(queue.take({}));
   std::vector<std::jthread> callers;
   for (int caller = 0; caller < 5; ++caller) {
     callers.emplace_back(take_turn, caller);
-    await_waiters(turns, caller + 1);
+    await_waiters(queue, caller + 1);
   }
   // The holder asks again at once, as a caller in a loop does.
-  turns.pass_on();
+  queue.pass_on();
   take_turn(5);
   assert_true(order == (std::vector{0, 1, 2, 3, 4, 5}));
 }
 
 // Each patience would outlast the test's time limit.
 void a_wait_that_is_foreseen_to_be_too_long_is_not_begun() {
-  Turns turns;
-  assert_true(turns.take({.seconds = 2000, .patience = 0}));
-  assert_false(turns.take({.patience = 1000}));
+  CallerQueue queue;
+  assert_true(queue.take({.seconds = 2000, .patience = 0}));
+  assert_false(queue.take({.patience = 1000}));
   const std::jthread next([&] {
-    if (turns.take({.seconds = 2000, .patience = 3000})) turns.pass_on();
+    if (queue.take({.seconds = 2000, .patience = 3000})) queue.pass_on();
   });
-  await_waiters(turns, 1);
-  assert_false(turns.take({.patience = 3000}));
-  turns.pass_on();
+  await_waiters(queue, 1);
+  assert_false(queue.take({.patience = 3000}));
+  queue.pass_on();
 }
 
 void a_wait_that_proves_too_long_is_given_up() {
-  Turns turns;
-  assert_true(turns.take({.seconds = 0.01}));
-  assert_false(turns.take({.patience = 0.05}));
-  assert_int_equal(turns.waiting(), 0);
-  turns.pass_on();
-  assert_true(turns.take({.patience = 0}));
+  CallerQueue queue;
+  assert_true(queue.take({.seconds = 0.01}));
+  assert_false(queue.take({.patience = 0.05}));
+  assert_int_equal(queue.waiting(), 0);
+  queue.pass_on();
+  assert_true(queue.take({.patience = 0}));
 }
 
 void a_small_call_queues_behind_short_calls_only() {
-  Turns turns;
+  CallerQueue queue;
   const auto take_turn = [&](Claim claim) {
-    if (turns.take(claim)) turns.pass_on();
+    if (queue.take(claim)) queue.pass_on();
   };
-  assert_true(turns.take({.seconds = Claim::kLong / 2}));
+  assert_true(queue.take({.seconds = Claim::kLong / 2}));
   const std::jthread small(take_turn, Claim{.shuns_long_calls = true});
-  await_waiters(turns, 1);
+  await_waiters(queue, 1);
   const std::jthread large(take_turn, Claim{.seconds = Claim::kLong});
-  await_waiters(turns, 2);
-  assert_false(turns.take({.shuns_long_calls = true}));
-  turns.pass_on();
+  await_waiters(queue, 2);
+  assert_false(queue.take({.shuns_long_calls = true}));
+  queue.pass_on();
 }
 
 }  // namespace

@@ -10,13 +10,13 @@
 
 namespace gpublas::gpu {
 
-class Station {
+class DeviceState {
  public:
-  // `sharers` stations use this GPU, and divide its memory. Enters the device itself.
-  Station(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap);
-  ~Station();
-  Station(const Station&) = delete;
-  Station& operator=(const Station&) = delete;
+  // `sharers` states use this GPU, and divide its memory. Enters the device itself.
+  DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap);
+  ~DeviceState();
+  DeviceState(const DeviceState&) = delete;
+  DeviceState& operator=(const DeviceState&) = delete;
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] int number() const { return number_; }

@@ -17,7 +17,7 @@ struct Claim {
 };
 
 // Any thread may use it. It has no destructor.
-class Turns {
+class CallerQueue {
  public:
   // False if the claim would have to wait longer than it allows.
   [[nodiscard]] bool take(const Claim& claim);

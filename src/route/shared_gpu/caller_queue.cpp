@@ -1,4 +1,4 @@
-#include "route/shared_gpu/turns.h"
+#include "route/shared_gpu/caller_queue.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,14 +9,14 @@ namespace gpublas::route {
 using Seconds = std::chrono::duration<double>;
 
 // Lives on its thread's stack.
-struct Turns::Waiter {
+struct CallerQueue::Waiter {
   Claim claim;
   Waiter* next = nullptr;
   bool has_turn = false;
   std::condition_variable woken{};
 };
 
-bool Turns::take(const Claim& claim) {
+bool CallerQueue::take(const Claim& claim) {
   std::unique_lock guard(lock_);
   if (!held_) return begin_turn(claim), true;
   if (!is_worth_waiting(claim)) return false;
@@ -32,7 +32,7 @@ bool Turns::take(const Claim& claim) {
 }
 
 // The turn is handed over, not dropped: a thread that calls in a loop would take it again before a sleeper woke.
-void Turns::pass_on() {
+void CallerQueue::pass_on() {
   const std::lock_guard guard(lock_);
   held_ = false;
   Waiter* const next = first_;
@@ -43,14 +43,14 @@ void Turns::pass_on() {
   next->woken.notify_one();
 }
 
-int Turns::waiting() {
+int CallerQueue::waiting() {
   const std::lock_guard guard(lock_);
   int count = 0;
   for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) ++count;
   return count;
 }
 
-bool Turns::is_worth_waiting(const Claim& claim) const {
+bool CallerQueue::is_worth_waiting(const Claim& claim) const {
   // A turn that is overdue is taken to last as long again.
   double wait = std::abs(held_for_ - Seconds(Clock::now() - held_since_).count());
   double longest = held_for_;
@@ -61,13 +61,13 @@ bool Turns::is_worth_waiting(const Claim& claim) const {
   return wait <= claim.patience && (longest < Claim::kLong || !claim.shuns_long_calls);
 }
 
-void Turns::begin_turn(const Claim& claim) {
+void CallerQueue::begin_turn(const Claim& claim) {
   held_ = true;
   held_for_ = claim.seconds;
   held_since_ = Clock::now();
 }
 
-Turns::Waiter** Turns::link_to(const Waiter* waiter) {
+CallerQueue::Waiter** CallerQueue::link_to(const Waiter* waiter) {
   Waiter** link = &first_;
   while (*link != waiter) link = &(*link)->next;
   return link;

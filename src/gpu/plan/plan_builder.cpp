@@ -1,39 +1,39 @@
-#include "gpu/plan/stage.h"
+#include "gpu/plan/plan_builder.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace gpublas::gpu {
 
-Stage::Stage(const Task& task, const Layout& layout, const Grain& grain, std::byte* memory,
-             const PerRole<std::byte*>& resident)
+PlanBuilder::PlanBuilder(const Task& task, const Layout& layout, const Grain& grain, std::byte* memory,
+                         const PerRole<std::byte*>& resident)
     : task_(task), edge_(grain.tile_edge), scratch_(memory + layout.bytes() - layout.scratch) {
   for (const Role role : kRoles) {
-    const Room& room = layout.rooms[role];
+    const OperandSpace& space = layout.spaces[role];
     const Matrix& host = task.call[role];
     Operand& operand = operands_[role];
-    operand = {room.kind, resident[role], {}, {host.whole()}};
-    for (Index slot = 0; slot < room.slots; ++slot, memory += room.slot_bytes) {
+    operand = {space.kind, resident[role], {}, {host.whole()}};
+    for (Index slot = 0; slot < space.slots; ++slot, memory += space.slot_bytes) {
       operand.slots.push_back({plan_.add_buffer(padded(memory, host.rows, host.cols, host.element_size))});
     }
   }
 }
 
-void Stage::open_output(const Region& block) {
+void PlanBuilder::open_output(const Region& block) {
   const Operand& c = operands_[Role::c];
   open_block_ = block;
   switch (c.kind) {
-    case Room::Kind::none: open_tile_ = {resident(Role::c, task_.call.c.block(block)), 0, block}; break;
-    case Room::Kind::whole: open_tile_ = c.slots.front().tile.block(block); break;
-    case Room::Kind::slots: open_tile_ = take_slot(Role::c, block.rows.size(), block.cols.size());
+    case OperandSpace::Kind::none: open_tile_ = {resident(Role::c, task_.call.c.block(block)), 0, block}; break;
+    case OperandSpace::Kind::whole: open_tile_ = c.slots.front().tile.block(block); break;
+    case OperandSpace::Kind::slots: open_tile_ = take_slot(Role::c, block.rows.size(), block.cols.size());
   }
 }
 
-void Stage::load_output(const Region& region) {
+void PlanBuilder::load_output(const Region& region) {
   if (task_.travels(Role::c)) upload(Role::c, task_.call.c, region, fetch({Role::c, region}));
 }
 
-void Stage::launch(const Piece& piece) {
+void PlanBuilder::launch(const Piece& piece) {
   PerRole<Tile> tiles;
   for (const Role role : kRoles) {
     if (piece.blocks[role].region.area() > 0) tiles[role] = fetch(piece.blocks[role]);
@@ -41,7 +41,7 @@ void Stage::launch(const Piece& piece) {
   plan_.launch(queue_, piece.call, tiles);
 }
 
-void Stage::store_output(const Region& region, Cutting cutting) {
+void PlanBuilder::store_output(const Region& region, Cutting cutting) {
   for (const Role role : kRoles) {
     if (!task_.call.writes(role) || !task_.travels(role)) continue;
     for_each_transfer(role, task_.call[role], region, fetch({role, region}), [&](TransferStep step) {
@@ -53,13 +53,13 @@ void Stage::store_output(const Region& region, Cutting cutting) {
   }
 }
 
-Matrix Stage::resident(Role role, const Matrix& host) const {
+Matrix PlanBuilder::resident(Role role, const Matrix& host) const {
   Matrix matrix = host;
   matrix.data = operands_[role].resident + (host.data - task_.call[role].data);
   return matrix;
 }
 
-Tile Stage::take_slot(Role role, Index rows, Index cols) {
+Tile PlanBuilder::take_slot(Role role, Index rows, Index cols) {
   std::vector<Slot>& slots = operands_[role].slots;
   std::ranges::rotate(slots, slots.begin() + 1);
   const Tile& old = slots.back().tile;
@@ -67,7 +67,7 @@ Tile Stage::take_slot(Role role, Index rows, Index cols) {
   return slots.back().tile;
 }
 
-Tile Stage::fetch_into_slot(Role role, const Matrix& host, const Region& region) {
+Tile PlanBuilder::fetch_into_slot(Role role, const Matrix& host, const Region& region) {
   std::vector<Slot>& slots = operands_[role].slots;
   const auto found = std::ranges::find_if(
       slots, [&](const Slot& slot) { return slot.source == host.data && slot.held.contains(region); });
@@ -81,19 +81,19 @@ Tile Stage::fetch_into_slot(Role role, const Matrix& host, const Region& region)
   return slots.back().tile.block(region.from(slots.back().held));
 }
 
-TransferStep Stage::transfer(Role role, const Matrix& host, const Tile& tile) const {
+TransferStep PlanBuilder::transfer(Role role, const Matrix& host, const Tile& tile) const {
   // DMA of short runs is slower than packing them.
   const bool long_runs = host.contiguous() || (host.ld >= host.rows && host.rows * host.element_size >= 4 * edge_);
   return {.host = host, .tile = tile, .direct = task_.where[role].memory == Memory::pinned && long_runs};
 }
 
-Tile Stage::fetch(const Block& block) {
+Tile PlanBuilder::fetch(const Block& block) {
   const auto& [role, region] = block;
   if (role == Role::c) return open_tile_.block(region.from(open_block_));
   const Matrix& host = task_.call[role];
   Operand& operand = operands_[role];
-  if (operand.kind == Room::Kind::none) return {resident(role, host.block(region)), 0, region};
-  if (operand.kind == Room::Kind::slots) return fetch_into_slot(role, host, region);
+  if (operand.kind == OperandSpace::Kind::none) return {resident(role, host.block(region)), 0, region};
+  if (operand.kind == OperandSpace::Kind::slots) return fetch_into_slot(role, host, region);
 
   const Tile& whole = operand.slots.front().tile;
   for (const Region& absent : std::exchange(operand.absent, {})) {
@@ -108,14 +108,14 @@ Tile Stage::fetch(const Block& block) {
   return whole.block(region);
 }
 
-void Stage::upload(Role role, const Matrix& host, const Region& region, const Tile& tile) {
+void PlanBuilder::upload(Role role, const Matrix& host, const Region& region, const Tile& tile) {
   for_each_transfer(role, host, region, tile, [&](const TransferStep& step) { plan_.upload(step); });
 }
 
 // A triangle travels as a staircase of rectangles.
 template <class Visit>
-void Stage::for_each_transfer(Role role, const Matrix& host, const Region& region, const Tile& tile,
-                              Visit visit) const {
+void PlanBuilder::for_each_transfer(Role role, const Matrix& host, const Region& region, const Tile& tile,
+                                    Visit visit) const {
   const Band band = task_.call.band(role);
   const auto add = [&](Range cols) {
     const Region part = trim({region.rows, cols}, band);

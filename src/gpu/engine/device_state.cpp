@@ -1,4 +1,4 @@
-#include "gpu/engine/station.h"
+#include "gpu/engine/device_state.h"
 
 #include <algorithm>
 #include <utility>
@@ -26,7 +26,7 @@ double measure_link(Device& device, std::byte* pinned, Index bytes) {
 
 }  // namespace
 
-Station::Station(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap)
+DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap)
     : device_(std::move(device)), number_(number), sharers_(sharers) {
   const Entered entered(*device_);
   profile_ = device_->profile();
@@ -39,20 +39,20 @@ Station::Station(std::unique_ptr<Device> device, int number, int sharers, Memory
   Counters::add(GPUBLAS_PINNED_BYTES, 2 * each_way);
 }
 
-Station::~Station() {
+DeviceState::~DeviceState() {
   Counters::add(GPUBLAS_PINNED_BYTES, -2 * grain().staging_bytes);
   Counters::add(GPUBLAS_DEVICE_BYTES, -memory_bytes_ - copied_bytes_);
 }
 
 // The last tenth is left for cuBLAS's own needs and for the GPU's other users. So are the crumbs that a full GPU still
 // has, in which tiles would be too small to beat the CPU.
-Index Station::available() const {
+Index DeviceState::available() const {
   const Index crumbs = profile_.memory / 1000;
   const Index free = (std::max<Index>(device_->free_memory() - crumbs, 0) / sharers_ + memory_bytes_) / 10 * 9;
   return std::min(allowance(), std::max(memory_bytes_, free));
 }
 
-bool Station::reserve(Index bytes) {
+bool DeviceState::reserve(Index bytes) {
   used_ = used_ || 2 * bytes >= memory_bytes_;
   if (bytes <= memory_bytes_) return true;
   if (bytes > available()) return false;
@@ -62,19 +62,19 @@ bool Station::reserve(Index bytes) {
   return memory_ != nullptr;
 }
 
-void Station::release_memory() {
+void DeviceState::release_memory() {
   if (memory_ != nullptr) release(std::exchange(memory_, nullptr), std::exchange(memory_bytes_, 0));
 }
 
-void Station::forget_memory() {
+void DeviceState::forget_memory() {
   memory_ = nullptr;
   Counters::add(GPUBLAS_DEVICE_BYTES, -std::exchange(memory_bytes_, 0));
 }
 
-bool Station::take_use() { return std::exchange(used_, false); }
+bool DeviceState::take_use() { return std::exchange(used_, false); }
 
 // Some of the memory is kept for the operands that have to travel.
-std::byte* Station::add_copy(Range addresses) {
+std::byte* DeviceState::add_copy(Range addresses) {
   const Index bytes = addresses.size();
   if (bytes > std::min(available(), allowance() - cap_ / 16)) return nullptr;
   if (bytes > available() - memory_bytes_) release_memory();
@@ -86,7 +86,7 @@ std::byte* Station::add_copy(Range addresses) {
   return data;
 }
 
-void Station::remove_copy(Range addresses) {
+void DeviceState::remove_copy(Range addresses) {
   const auto found = std::ranges::find(copies_, addresses, &Copy::addresses);
   if (found == copies_.end()) return;
   std::byte* data = found->data;
@@ -95,7 +95,7 @@ void Station::remove_copy(Range addresses) {
   release(data, addresses.size());
 }
 
-PerRole<std::byte*> Station::resident(const Task& task) const {
+PerRole<std::byte*> DeviceState::resident(const Task& task) const {
   PerRole<std::byte*> addresses;
   for (const Role role : kRoles) {
     addresses[role] = task.call[role].data;
@@ -107,13 +107,13 @@ PerRole<std::byte*> Station::resident(const Task& task) const {
   return addresses;
 }
 
-std::byte* Station::allocate(Index bytes) {
+std::byte* DeviceState::allocate(Index bytes) {
   std::byte* memory = device_->allocate(bytes);
   if (memory != nullptr) Counters::add(GPUBLAS_DEVICE_BYTES, bytes);
   return memory;
 }
 
-void Station::release(std::byte* memory, Index bytes) {
+void DeviceState::release(std::byte* memory, Index bytes) {
   Counters::add(GPUBLAS_DEVICE_BYTES, -bytes);
   device_->release(memory);
 }

@@ -5,16 +5,16 @@
 #include <deque>
 #include <vector>
 
+#include "gpu/engine/device_state.h"
 #include "gpu/engine/pipeline.h"
-#include "gpu/engine/station.h"
 #include "gpu/plan/schedule.h"
 
 namespace gpublas::gpu {
 
-class Crew {
+class JobRunner {
  public:
-  // Each station must hold the memory that the layout needs.
-  Crew(const Schedule& schedule, WorkerPool& pool, const std::vector<Station*>& stations);
+  // Each device must hold the memory that the layout needs.
+  JobRunner(const Schedule& schedule, WorkerPool& pool, const std::vector<DeviceState*>& states);
 
   // After a throw, the devices may still be at work on the caller's memory.
   void run();
@@ -24,23 +24,23 @@ class Crew {
   [[nodiscard]] bool finish_on_cpu(Fallback fallback);
 
  private:
-  struct Member {
-    Member(Station& own, const Schedule& schedule, WorkerPool& pool, const FreshOutput& fresh);
+  struct Participant {
+    Participant(DeviceState& own, const Schedule& schedule, WorkerPool& pool, const FreshOutput& fresh);
 
-    Station& station;
-    Stage stage;
+    DeviceState& state;
+    PlanBuilder builder;
     Pipeline pipeline;
     std::size_t downloads = 0;  // of the jobs that it has taken in full
   };
 
   void drive();
-  bool is_ready(Member& member) const;
-  bool advance(Member& member);
+  bool is_ready(Participant& participant) const;
+  bool advance(Participant& participant);
 
   FreshOutput fresh_;
   const Schedule& schedule_;
   WorkerPool& pool_;
-  std::deque<Member> members_;
+  std::deque<Participant> participants_;
   Index next_job_ = 0;
 };
 

@@ -1,0 +1,84 @@
+#include "gpu/engine/job_runner.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace gpublas::gpu {
+namespace {
+
+Merge merge_for(const Call& call) {
+  return {call.precision, loads_output(call) ? Scalar() : call.beta, has_real_diagonal(call.routine)};
+}
+
+}  // namespace
+
+JobRunner::Participant::Participant(DeviceState& own, const Schedule& schedule, WorkerPool& pool,
+                                    const FreshOutput& fresh)
+    : state(own),
+      builder(schedule.task(), schedule.layout(), own.grain(), own.memory(), own.resident(schedule.task())),
+      pipeline(own, pool, builder.plan(), merge_for(schedule.task().call), traffic(schedule.task(), schedule.layout()),
+               &fresh) {}
+
+JobRunner::JobRunner(const Schedule& schedule, WorkerPool& pool, const std::vector<DeviceState*>& states)
+    : fresh_(schedule.task(), pool), schedule_(schedule), pool_(pool) {
+  for (DeviceState* state : states) participants_.emplace_back(*state, schedule, pool, fresh_);
+}
+
+void JobRunner::run() {
+  try {
+    drive();
+  } catch (...) {
+    for (Participant& participant : participants_) participant.pipeline.finish_copies();
+    throw;
+  }
+}
+
+void JobRunner::drive() {
+  const auto is_done = [](const Participant& participant) { return participant.pipeline.finished(); };
+  std::optional<Entered> entered;
+  while (next_job_ < schedule_.jobs() || !std::ranges::all_of(participants_, is_done)) {
+    bool progress = false;
+    for (Participant& participant : participants_) {
+      if (!entered || participants_.size() > 1) entered.emplace(participant.state.device());
+      progress |= advance(participant);
+    }
+    if (progress) continue;
+    fresh_.advance();
+    pass_time(pool_);
+  }
+}
+
+// Among several, a device holds two jobs at most: one to compute while the other arrives.
+bool JobRunner::is_ready(Participant& participant) const {
+  if (schedule_.is_sequential()) return participant.pipeline.finished();
+  return participant.pipeline.has_begun_all_uploads() &&
+         (participants_.size() == 1 || participant.pipeline.is_idle(participant.builder.queue()));
+}
+
+bool JobRunner::advance(Participant& participant) {
+  const bool takes_job = next_job_ < schedule_.jobs() && is_ready(participant);
+  if (takes_job) {
+    schedule_.write(next_job_, participant.builder);
+    participant.builder.end_job();
+    participant.downloads = participant.builder.plan().downloads().size();
+    ++next_job_;
+  }
+  return participant.pipeline.advance() || takes_job;
+}
+
+// Redoing the whole call would apply beta, or a triangle, twice to what has been written.
+bool JobRunner::finish_on_cpu(Fallback fallback) {
+  const Task& task = schedule_.task();
+  const auto compute = [&](const Region& region) { schedule_.compute(region, fallback); };
+  if (std::ranges::any_of(kRoles, [&](Role role) { return task.call.writes(role) && task.is_resident(role); })) {
+    if (next_job_ > 0 && reads_output(task.call)) return false;
+    next_job_ = 0;
+  } else {
+    for (Participant& participant : participants_)
+      participant.pipeline.for_each_unwritten(participant.downloads, compute);
+  }
+  for (; next_job_ < schedule_.jobs(); ++next_job_) compute(schedule_.output_of(next_job_));
+  return true;
+}
+
+}  // namespace gpublas::gpu
