@@ -31,6 +31,11 @@ has_cuda = get_option('cuda').require(
   error_message: 'the headers of CUDA 12 or later were not found; set -Dtoolkit_dir',
 ).allowed()
 
+# Without it the GPU serves the BLAS, but not LAPACK, whose checks are kernels of our own.
+nvcc = find_program(has_cuda ? [toolkit_dir / 'bin/nvcc', 'nvcc'] : 'nvcc', required: false, native: true)
+has_nvcc = has_cuda and nvcc.found()
+
+subdir('src/routines')
 subdir('include/gpublas')
 subdir('src')
 has_fortran = add_languages('fortran', required: get_option('fortran'), native: false)
@@ -51,6 +56,7 @@ endif
 
 summary({
   'GPU support': has_cuda ? 'yes, through CUDA' : 'NO: this build is CPU-only (see the cuda and toolkit_dir options)',
+  'LAPACK on the GPU': has_nvcc ? 'yes' : 'NO: that needs GPU support and nvcc',
   'Fortran module': has_fortran ? 'yes' : 'as source only: no Fortran compiler',
   'Tests': has_tests ? 'yes' : 'no',
 })

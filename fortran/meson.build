@@ -1,24 +1,10 @@
-# One source file is assembled from the templates and installed, so that any Fortran compiler can use it.
-interfaces = []
-foreach p, r : {'s': 's', 'd': 'd', 'c': 's', 'z': 'd'}
-  kind = r == 's' ? '(c_float)' : '(c_double)'
-  if p == r
-    words = {'T': 'real' + kind, 'rp': p, 'pr': p, 'u': '', 'sy': 'sy', 's': 's', 'or': 'or'}
-  else
-    words = {'T': 'complex' + kind, 'rp': r + p, 'pr': p + r, 'u': 'u', 'sy': 'he', 's': 'h', 'or': 'un'}
-  endif
-  text = '\n'.join([fs.read('every_precision.f90.in'), fs.read('lapack.f90.in'), fs.read(p == r ? 'real.f90.in' : 'complex.f90.in')])
-  foreach placeholder, word : words + {'p': p, 'r': r, 'R': 'real' + kind}
-    text = text.replace('@' + placeholder + '@', word)
-  endforeach
-  interfaces += text
-endforeach
-
+# The source is installed, so that any Fortran compiler can use it.
 module_dir = get_option('includedir') / 'gpublas'
 fortran_module = configure_file(
-  input: 'gpublas.f90.in',
+  input: ['gpublas.f90.in', generator_inputs],
   output: 'gpublas.f90',
-  configuration: {'INTERFACES': '\n'.join(interfaces)},
+  command: [generate, 'gpublas.f90', '@INPUT0@'],
+  capture: true,
   install_dir: module_dir,
 )
 

@@ -2,7 +2,7 @@ private_headers = [public_headers, include_directories('.')]
 has_cuda_arg = '-DGPUBLAS_HAS_CUDA=@0@'.format(has_cuda)
 version_arg = '-DGPUBLAS_VERSION="@0@"'.format(meson.project_version())
 
-exported = []
+exported = routine_symbols
 foreach line : fs.read('abi/exports.txt').split('\n')
   exported += line.startswith('#') ? [] : line.split()
 endforeach
@@ -37,8 +37,8 @@ endforeach
 core_and_cpu = static_library('core_and_cpu',
   'core/message.cpp',
   'core/ranks.cpp',
-  'core/routine.cpp',
   'core/settings.cpp',
+  'core/solver_call.cpp',
   'core/worker_pool.cpp',
   'cpu/elementwise.cpp',
   'cpu/kernels.cpp',
@@ -58,6 +58,11 @@ core_and_cpu = static_library('core_and_cpu',
   gnu_symbol_visibility: 'hidden',
 )
 
+solver_sources = []
+foreach family : solver_families
+  solver_sources += 'solvers' / family + '.cpp'
+endforeach
+
 # Everything but the exported symbols and the device, so that tests can link it with a device of their own.
 internals = static_library('internals',
   'gpu/engine/chunk_stream.cpp',
@@ -73,8 +78,6 @@ internals = static_library('internals',
   'gpu/plan/plan.cpp',
   'gpu/plan/plan_builder.cpp',
   'gpu/planners/batch.cpp',
-  'gpu/planners/lapack.cpp',
-  'gpu/planners/lapack_parts.cpp',
   'gpu/planners/level1.cpp',
   'gpu/planners/planner.cpp',
   'gpu/planners/product.cpp',
@@ -93,9 +96,12 @@ internals = static_library('internals',
   'host/threads.cpp',
   'route/call_log.cpp',
   'route/choice/cost_model.cpp',
+  'route/choice/kinds.cpp',
   'route/choice/router.cpp',
   'route/dispatch.cpp',
+  'route/dispatch_solver.cpp',
   'route/on_cpu.cpp',
+  'route/placement.cpp',
   'route/shared_gpu/device_choice.cpp',
   'route/shared_gpu/exit_hook.cpp',
   'route/shared_gpu/lease.cpp',
@@ -105,6 +111,14 @@ internals = static_library('internals',
   'route/shared_gpu/caller_queue.cpp',
   'route/shortcut.cpp',
   'route/through_host.cpp',
+  'solvers/checks.cpp',
+  'solvers/reflectors.cpp',
+  'solvers/saved_input.cpp',
+  'solvers/solve.cpp',
+  'solvers/task.cpp',
+  'solvers/transfers.cpp',
+  'solvers/workspace.cpp',
+  solver_sources,
   link_whole: core_and_cpu,
   cpp_args: [cuda_args, has_cuda_arg],
   include_directories: private_headers,
@@ -113,24 +127,22 @@ internals = static_library('internals',
 
 # As branches, the checks of a valid call fold into one straight path.
 keep_branches = cpp.get_supported_arguments('--param=logical-op-non-short-circuit=0')
-families = []
-foreach family : ['plain', 'wide', 'pypi', 'pypi_wide']
-  # The other families are the same code again.
-  checks = family == 'plain' ? [] : unwatched
-  families += static_library('names_' + family, 'abi/lapack.cpp', 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
-    family.startswith('pypi') ? [] : ['abi/auxiliary.cpp', 'abi/batch.cpp', 'abi/default_handlers.cpp'],
-    # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
-    cpp_args: ['-fno-tree-slp-vectorize', keep_branches, '-DGPUBLAS_FAMILY=' + family, checks,
-      sanitized ? '-Dflatten=unused' : []],
-    override_options: sanitized ? 'optimization=0' : [],
-    include_directories: private_headers,
-    gnu_symbol_visibility: 'hidden',
-  )
-endforeach
+routine_entries = static_library('routine_entries',
+  'abi/batch.cpp', 'abi/lapack.cpp', 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
+  # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
+  cpp_args: ['-fno-tree-slp-vectorize', keep_branches, sanitized ? '-Dflatten=unused' : []],
+  override_options: sanitized ? ['optimization=0', 'unity=off'] : [],
+  include_directories: private_headers,
+  gnu_symbol_visibility: 'hidden',
+)
 
-entry_points = static_library('entry_points', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
+# Apart from the others, so that calls to the handlers always go through the loader.
+handlers = static_library('handlers', 'abi/default_handlers.cpp', include_directories: private_headers,
+  gnu_symbol_visibility: 'hidden')
+
+entry_points = static_library('entry_points', 'abi/auxiliary.cpp', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
   has_stubs ? ['abi/arrival.cpp', 'abi/links.cpp', stub_sources] : [],
-  link_whole: families,
+  link_whole: [handlers, routine_entries],
   cpp_args: version_arg,
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
@@ -138,17 +150,25 @@ entry_points = static_library('entry_points', 'abi/gpublas.cpp', 'abi/memory.cpp
 
 cuda_sources = [
   'gpu/cuda/api.cpp',
+  'gpu/cuda/blas.cpp',
   'gpu/cuda/cuda_device.cpp',
   'gpu/cuda/description.cpp',
-  'gpu/cuda/kernels.cpp',
+  'gpu/cuda/own_kernels.cpp',
   'gpu/cuda/program_memory.cpp',
   'gpu/cuda/program_work.cpp',
   'gpu/cuda/solver.cpp',
   'gpu/cuda/toolkit.cpp',
 ]
+if has_nvcc
+  cuda_sources += custom_target('own_kernels',
+    input: ['gpu/kernels/embed.py', 'gpu/kernels/entries.cu', 'gpu/kernels/bodies.h'],
+    output: 'embedded_kernels.cpp',
+    command: [python, '@INPUT0@', nvcc, '@INPUT1@', '@OUTPUT@'],
+  )
+endif
 device = static_library('device',
   has_cuda ? cuda_sources : 'gpu/no_device.cpp',
-  cpp_args: cuda_args,
+  cpp_args: [cuda_args, '-DGPUBLAS_HAS_NVCC=@0@'.format(has_nvcc)],
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )

@@ -8,6 +8,7 @@ test_deps = declare_dependency(
 test_options = ['optimization=1']
 
 simulator = static_library('simulator', 'simulator/program_memory.cpp', 'simulator/simulated_device.cpp',
+  'simulator/solver_steps.cpp',
   include_directories: [test_headers, private_headers],
   gnu_symbol_visibility: 'hidden',
 )

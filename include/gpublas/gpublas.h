@@ -22,7 +22,8 @@ typedef enum gpublas_counter_id {
   GPUBLAS_BYTES_UPLOADED = 4,   /* host to GPU */
   GPUBLAS_BYTES_DOWNLOADED = 5, /* GPU to host */
   GPUBLAS_PINNED_BYTES = 6,     /* page-locked host memory held now for transfers */
-  GPUBLAS_DEVICE_BYTES = 7      /* GPU memory held now for operands and promised arrays */
+  GPUBLAS_DEVICE_BYTES = 7,     /* GPU memory held now for operands and promised arrays */
+  GPUBLAS_REJECTED_RESULTS = 8  /* LAPACK results from the GPU that failed a check, and that the caller never saw */
 } gpublas_counter_id;
 
 /* The counter's present value; 0 for an id that this version does not know. */

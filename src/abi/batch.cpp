@@ -27,12 +27,11 @@ void submit_group(const Caller& caller, Call model, Index count, bool is_whole_c
 inline char option_at(const char* letters, Index i) { return decode(letters + i); }
 inline char option_at(const CBLAS_TRANSPOSE* options, Index i) { return decode(options[i]); }
 
-template <class T, class Option, class Element>
+template <class T, class Option, class Integer, class Element>
 void gemm_batch(Caller caller, const Option* transa, const Option* transb, const Integer* m, const Integer* n,
                 const Integer* k, In alpha, const Element* const* a, const Integer* lda, const Element* const* b,
-                const Integer* ldb, In beta, Element* const* c, const Integer* ldc, auto group_count,
+                const Integer* ldb, In beta, Element* const* c, const Integer* ldc, Index groups,
                 const Integer* group_size) {
-  const Index groups = decode(group_count);
   const auto model = [&](Index group) {
     return decode_gemm<T>(caller, kGemmPositions, option_at(transa, group), option_at(transb, group), m[group],
                           n[group], k[group], static_cast<const T*>(alpha) + group, nullptr, lda[group], nullptr,
@@ -75,13 +74,6 @@ void gemm_batch_strided(Caller caller, char transa, char transb, Index m, Index 
 }  // namespace gpublas::abi
 
 using namespace gpublas::abi;
+using gpublas::Naming;
 
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, sgemm_batch, gemm_batch<float>, 15, GPUBLAS_UNDECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, dgemm_batch, gemm_batch<double>, 15, GPUBLAS_UNDECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, cgemm_batch, gemm_batch<Complex>, 15, GPUBLAS_UNDECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, zgemm_batch, gemm_batch<DoubleComplex>, 15, GPUBLAS_UNDECODED)
-
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, sgemm_batch_strided, gemm_batch_strided<float>, 17, GPUBLAS_DECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, dgemm_batch_strided, gemm_batch_strided<double>, 17, GPUBLAS_DECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, cgemm_batch_strided, gemm_batch_strided<Complex>, 17, GPUBLAS_DECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, zgemm_batch_strided, gemm_batch_strided<DoubleComplex>, 17, GPUBLAS_DECODED)
+#include "routines/batch_entries.inc"

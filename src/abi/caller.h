@@ -10,12 +10,12 @@ namespace gpublas::abi {
 
 class Caller {
  public:
-  // `routine` is a name such as "dgemm". Only Levels 2 and 3 need it.
-  static Caller fortran(Naming naming, const char* routine = "") { return {naming, routine, false, 0, 'C'}; }
+  // `routine` is a name such as "dgemm". `naming` gives only the width of integers: a wheel's names share the body.
+  static Caller fortran(Naming naming, const char* routine) { return {naming, routine, false, 0, 'C'}; }
   static Caller fortran(Naming naming, const char* routine, const char* order) {
     return {naming, routine, false, 1, decode(order)};
   }
-  static Caller cblas(Naming naming, const char* routine = "", CBLAS_LAYOUT layout = CblasColMajor) {
+  static Caller cblas(Naming naming, const char* routine, CBLAS_LAYOUT layout = CblasColMajor) {
     return {naming, routine, true, 1, decode(layout)};
   }
 
@@ -40,8 +40,8 @@ class Caller {
 
   // Gives the call its host. The result is null unless that is the caller's own library.
   route::Replay* bind(Call& call) const {
-    call.naming = naming_;
-    call.host = &link_->host_for(call);
+    call.naming = link_->naming_of_call(naming_);
+    call.host = &link_->host_for(call.head());
     return call.host->is_callers_own() ? replay_ : nullptr;
   }
   void dispatch(Call& call) const {
@@ -84,14 +84,8 @@ class Caller {
   // An empty call is never forwarded, so a rehearsal may take every size to be positive.
   Caller& size(int position, Index size) { return require(position, size >= (rehearses() ? 1 : 0)); }
   Caller& increment(int position, const Matrix& vector) { return require(position, vector.ld != 0); }
-  // Netlib asks for at least 1 even without rows. Other BLAS libraries take 0 then, but no LAPACK does.
+  // Netlib asks for at least 1 even without rows. Other libraries take 0 then.
   Caller& leading(int position, const Matrix& matrix) { return require(position, matrix.ld >= matrix.rows); }
-  Caller& lapack_leading(int position, const Matrix& matrix) {
-    return leading(position, matrix).require(position, rehearses() || matrix.ld >= 1);
-  }
-
-  // 0 if there is none.
-  [[nodiscard]] int first_bad() const { return first_bad_ == kNone ? 0 : first_bad_; }
 
   // If a check failed, reports the first bad argument to the program's handler, or to ours.
   [[nodiscard]] bool passed() {

@@ -5,26 +5,46 @@
 #include <cstdio>
 #include <cstring>
 
-#include "abi/names.h"
 #include "abi/public.h"
 #include "abi/report.h"
 
+namespace {
+
+using gpublas::Naming;
 using namespace gpublas::abi;
 
-void GPUBLAS_FORTRAN_NAME(xerbla)(const char* routine, const Integer* position, size_t routine_length) {
-  pass_on_or_print(kNaming, routine, *position, routine_length);
+template <class Integer>
+void pass_on_from_cblas(void* hidden, auto fortran_handler, Integer position, const char* routine, const char* format,
+                        va_list arguments) {
+  if (hidden == nullptr) return fortran_handler(routine, &position, std::strlen(routine));
+  std::array<char, 256> detail{};
+  std::vsnprintf(detail.data(), detail.size(), format, arguments);
+  reinterpret_cast<void (*)(Integer, const char*, const char*, ...)>(hidden)(position, routine, "%s", detail.data());
 }
 
-void GPUBLAS_CBLAS_NAME(xerbla)(Integer position, const char* routine, const char* format, ...) {
-  auto* handler = reinterpret_cast<decltype(GPUBLAS_CBLAS_NAME(xerbla))*>(
-      hidden_handler(kNaming, is_wide(kNaming) ? "cblas_xerbla_64" : "cblas_xerbla"));
-  if (handler == nullptr) return GPUBLAS_FORTRAN_NAME(xerbla)(routine, &position, std::strlen(routine));
-  std::array<char, 256> detail{};
+}  // namespace
+
+void xerbla_(const char* routine, const int* position, size_t routine_length) {
+  pass_on_or_print(Naming::plain, routine, *position, routine_length);
+}
+
+void xerbla_64_(const char* routine, const int64_t* position, size_t routine_length) {
+  pass_on_or_print(Naming::wide, routine, *position, routine_length);
+}
+
+void cblas_xerbla(int position, const char* routine, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  std::vsnprintf(detail.data(), detail.size(), format, arguments);
+  pass_on_from_cblas(hidden_handler(Naming::plain, "cblas_xerbla"), xerbla_, position, routine, format, arguments);
   va_end(arguments);
-  handler(position, routine, "%s", detail.data());
 }
+
+void cblas_xerbla_64(int64_t position, const char* routine, const char* format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  pass_on_from_cblas(hidden_handler(Naming::wide, "cblas_xerbla_64"), xerbla_64_, position, routine, format, arguments);
+  va_end(arguments);
+}
+
 // The handlers have no stubs: they are the same for all callers.
-GPUBLAS_FOR(GPUBLAS_ALIAS_, GPUBLAS_FAMILY)(GPUBLAS_PLAIN_ALIAS, xerbla)
+extern "C" [[gnu::visibility("default"), gnu::alias("cblas_xerbla_64")]] decltype(cblas_xerbla_64) cblas_xerbla64_;

@@ -44,7 +44,7 @@ void scal(Caller caller, Index n, In alpha, Out x, Index incx) {
 }
 
 template <class T>
-void real_scal(Caller caller, Index n, In alpha, Out x, Index incx) {
+void rscal(Caller caller, Index n, In alpha, Out x, Index incx) {
   scal<T, Routine::rscal, Real<T>>(caller, n, alpha, x, incx);
 }
 
@@ -107,7 +107,7 @@ double dsdot(Caller caller, Index n, In x, Index incx, In y, Index incy) {
   return dot<float, Routine::dsdot, double>(caller, n, x, incx, y, incy);
 }
 
-[[maybe_unused]] float sdsdot(Caller caller, Index n, In addend, In x, Index incx, In y, Index incy) {
+float sdsdot(Caller caller, Index n, In addend, In x, Index incx, In y, Index incy) {
   return static_cast<float>(load<float>(addend) + dsdot(caller, n, x, incx, y, incy));
 }
 
@@ -123,12 +123,12 @@ Real<T> asum(Caller caller, Index n, In x, Index incx) {
 
 // From 1; 0 if there is no such element.
 template <class T, Routine R = Routine::iamax>
-Integer iamax(Caller caller, Index n, In x, Index incx) {
-  return incx > 0 ? static_cast<Integer>(reduce<Index, T, R>(caller, vector_of<T>(x, n, incx))) : 0;
+Index iamax(Caller caller, Index n, In x, Index incx) {
+  return incx > 0 ? reduce<Index, T, R>(caller, vector_of<T>(x, n, incx)) : 0;
 }
 
 template <class T>
-Integer iamin(Caller caller, Index n, In x, Index incx) {
+Index iamin(Caller caller, Index n, In x, Index incx) {
   return iamax<T, Routine::iamin>(caller, n, x, incx);
 }
 
@@ -137,7 +137,7 @@ Real<T> cabs1(Caller /*caller*/, In z) {
   return std::abs(load<T>(z).real()) + std::abs(load<T>(z).imag());
 }
 
-CBLAS_INDEX from_zero(Integer position) { return position > 0 ? static_cast<CBLAS_INDEX>(position - 1) : 0; }
+CBLAS_INDEX from_zero(Index position) { return position > 0 ? static_cast<CBLAS_INDEX>(position - 1) : 0; }
 gpublas_complex_float to_c(Complex z) { return std::bit_cast<gpublas_complex_float>(z); }
 gpublas_complex_double to_c(DoubleComplex z) { return std::bit_cast<gpublas_complex_double>(z); }
 
@@ -149,160 +149,7 @@ void store(Caller caller, T value, Out result) {
 }  // namespace
 }  // namespace gpublas::abi
 
-// `model` is the plain naming's symbol, and `form` is fortran or cblas.
-#define GPUBLAS_RETURNING(define, symbol, model, form, convert, implementation, count)                             \
-  define(symbol, GPUBLAS_SIGNATURE(model)::Result, (GPUBLAS_PARAMETERS(model, count)), (GPUBLAS_UNDECODED(count)), \
-         Caller::form(kNaming), convert(implementation(caller, GPUBLAS_DECODED(count))))
-#define GPUBLAS_INTO_LAST(define, symbol, model, form, implementation, count)                     \
-  define(symbol, void, (GPUBLAS_PARAMETERS(model, count), GPUBLAS_SIGNATURE(model)::Last result), \
-         (GPUBLAS_UNDECODED(count), result), Caller::form(kNaming),                               \
-         store(caller, implementation(caller, GPUBLAS_DECODED(count)), result))
-
-#define GPUBLAS_BOTH(define, name, for_fortran, for_cblas, implementation, count)                             \
-  GPUBLAS_RETURNING(define, GPUBLAS_FORTRAN_NAME(name), name##_, fortran, for_fortran, implementation, count) \
-  GPUBLAS_RETURNING(define, GPUBLAS_CBLAS_NAME(name), cblas_##name, cblas, for_cblas, implementation, count)  \
-  GPUBLAS_CBLAS_ALIAS(name)
-// Netlib's CBLAS reaches Fortran's functions through subroutines.
-#if GPUBLAS_WHOLE_BLAS
-#define GPUBLAS_AS_SUBROUTINE(name, implementation, count) \
-  GPUBLAS_INTO_LAST(GPUBLAS_DIRECT, GPUBLAS_FORTRAN_NAME(name##sub), name##sub_, fortran, implementation, count)
-#else
-#define GPUBLAS_AS_SUBROUTINE(name, implementation, count)
-#endif
-
-// The bodies for callers that expect a float as a double, or a complex number through a first argument.
-#if GPUBLAS_HAS_STUBS && GPUBLAS_WHOLE_BLAS
-#define GPUBLAS_FOREIGN_BODY(symbol, Result)                                                                  \
-  GPUBLAS_LAY_OUT_STUB("", GPUBLAS_TEXT_OF(symbol) "foreign", GPUBLAS_TEXT_OF(GPUBLAS_FOR(foreign_, symbol))) \
-  GPUBLAS_DEFINE Result GPUBLAS_FOR(foreign_, symbol)
-#define GPUBLAS_AS_DOUBLE(name, count)                                                           \
-  GPUBLAS_FOREIGN_BODY(GPUBLAS_FORTRAN_NAME(name), double)(GPUBLAS_PARAMETERS(name##_, count)) { \
-    return GPUBLAS_BODY(GPUBLAS_FORTRAN_NAME(name))(GPUBLAS_UNDECODED(count));                   \
-  }
-#define GPUBLAS_BY_FIRST_ARGUMENT(name, count)                                                            \
-  GPUBLAS_FOREIGN_BODY(GPUBLAS_FORTRAN_NAME(name), Out)(Out result, GPUBLAS_PARAMETERS(name##_, count)) { \
-    const auto value = GPUBLAS_BODY(GPUBLAS_FORTRAN_NAME(name))(GPUBLAS_UNDECODED(count));                \
-    return std::memcpy(result, &value, sizeof value);                                                     \
-  }
-#else
-#define GPUBLAS_AS_DOUBLE(name, count)
-#define GPUBLAS_BY_FIRST_ARGUMENT(name, count)
-#endif
-
-#define GPUBLAS_SUBROUTINE(name, implementation, count) \
-  GPUBLAS_BOTH(GPUBLAS_FORWARDING, name, , , implementation, count)
-#define GPUBLAS_POSITION(name, implementation, count) \
-  GPUBLAS_BOTH(GPUBLAS_FORWARDING, name, , from_zero, implementation, count)
-#define GPUBLAS_FUNCTION(name, implementation, count) \
-  GPUBLAS_SUBROUTINE(name, implementation, count)     \
-  GPUBLAS_AS_SUBROUTINE(name, implementation, count)
-#define GPUBLAS_COMPLEX_FUNCTION(name, implementation, count)                                                      \
-  GPUBLAS_INTO_LAST(GPUBLAS_FORWARDING, GPUBLAS_CBLAS_NAME(name##_sub), cblas_##name##_sub, cblas, implementation, \
-                    count)                                                                                         \
-  GPUBLAS_CBLAS_ALIAS(name##_sub)                                                                                  \
-  GPUBLAS_RETURNING(GPUBLAS_FORWARDING, GPUBLAS_FORTRAN_NAME(name), name##_, fortran, to_c, implementation, count) \
-  GPUBLAS_RETURNING(GPUBLAS_DIRECT, GPUBLAS_CBLAS_NAME(name), cblas_##name, cblas, to_c, implementation, count)    \
-  GPUBLAS_CBLAS_ALIAS(name)                                                                                        \
-  GPUBLAS_BY_FIRST_ARGUMENT(name, count)                                                                           \
-  GPUBLAS_AS_SUBROUTINE(name, implementation, count)
-// Those that no host is asked to do, except the caller's own.
-#define GPUBLAS_OWN_SUBROUTINE(name, implementation, count) \
-  GPUBLAS_BOTH(GPUBLAS_DIRECT, name, , , implementation, count)
-#define GPUBLAS_OWN_FUNCTION(name, implementation, count) \
-  GPUBLAS_OWN_SUBROUTINE(name, implementation, count)     \
-  GPUBLAS_AS_SUBROUTINE(name, implementation, count)
-
 using namespace gpublas::abi;
+using gpublas::Naming;
 
-GPUBLAS_SUBROUTINE(saxpy, axpy<float>, 6)
-GPUBLAS_SUBROUTINE(daxpy, axpy<double>, 6)
-GPUBLAS_SUBROUTINE(caxpy, axpy<Complex>, 6)
-GPUBLAS_SUBROUTINE(zaxpy, axpy<DoubleComplex>, 6)
-
-GPUBLAS_SUBROUTINE(sscal, scal<float>, 4)
-GPUBLAS_SUBROUTINE(dscal, scal<double>, 4)
-GPUBLAS_SUBROUTINE(cscal, scal<Complex>, 4)
-GPUBLAS_SUBROUTINE(zscal, scal<DoubleComplex>, 4)
-
-GPUBLAS_SUBROUTINE(csscal, real_scal<Complex>, 4)
-GPUBLAS_SUBROUTINE(zdscal, real_scal<DoubleComplex>, 4)
-
-GPUBLAS_SUBROUTINE(scopy, copy<float>, 5)
-GPUBLAS_SUBROUTINE(dcopy, copy<double>, 5)
-GPUBLAS_SUBROUTINE(ccopy, copy<Complex>, 5)
-GPUBLAS_SUBROUTINE(zcopy, copy<DoubleComplex>, 5)
-
-GPUBLAS_SUBROUTINE(sswap, swap<float>, 5)
-GPUBLAS_SUBROUTINE(dswap, swap<double>, 5)
-GPUBLAS_SUBROUTINE(cswap, swap<Complex>, 5)
-GPUBLAS_SUBROUTINE(zswap, swap<DoubleComplex>, 5)
-
-GPUBLAS_FUNCTION(sdot, dot<float>, 5)
-GPUBLAS_FUNCTION(ddot, dot<double>, 5)
-GPUBLAS_AS_DOUBLE(sdot, 5)
-
-GPUBLAS_COMPLEX_FUNCTION(cdotu, dot<Complex>, 5)
-GPUBLAS_COMPLEX_FUNCTION(zdotu, dot<DoubleComplex>, 5)
-
-GPUBLAS_COMPLEX_FUNCTION(cdotc, dotc<Complex>, 5)
-GPUBLAS_COMPLEX_FUNCTION(zdotc, dotc<DoubleComplex>, 5)
-
-GPUBLAS_FUNCTION(snrm2, nrm2<float>, 3)
-GPUBLAS_FUNCTION(dnrm2, nrm2<double>, 3)
-GPUBLAS_FUNCTION(scnrm2, nrm2<Complex>, 3)
-GPUBLAS_FUNCTION(dznrm2, nrm2<DoubleComplex>, 3)
-GPUBLAS_AS_DOUBLE(snrm2, 3)
-GPUBLAS_AS_DOUBLE(scnrm2, 3)
-
-GPUBLAS_FUNCTION(sasum, asum<float>, 3)
-GPUBLAS_FUNCTION(dasum, asum<double>, 3)
-GPUBLAS_FUNCTION(scasum, asum<Complex>, 3)
-GPUBLAS_FUNCTION(dzasum, asum<DoubleComplex>, 3)
-GPUBLAS_AS_DOUBLE(sasum, 3)
-GPUBLAS_AS_DOUBLE(scasum, 3)
-
-GPUBLAS_POSITION(isamax, iamax<float>, 3)
-GPUBLAS_POSITION(idamax, iamax<double>, 3)
-GPUBLAS_POSITION(icamax, iamax<Complex>, 3)
-GPUBLAS_POSITION(izamax, iamax<DoubleComplex>, 3)
-GPUBLAS_AS_SUBROUTINE(isamax, iamax<float>, 3)
-GPUBLAS_AS_SUBROUTINE(idamax, iamax<double>, 3)
-GPUBLAS_AS_SUBROUTINE(icamax, iamax<Complex>, 3)
-GPUBLAS_AS_SUBROUTINE(izamax, iamax<DoubleComplex>, 3)
-
-GPUBLAS_POSITION(isamin, iamin<float>, 3)
-GPUBLAS_POSITION(idamin, iamin<double>, 3)
-GPUBLAS_POSITION(icamin, iamin<Complex>, 3)
-GPUBLAS_POSITION(izamin, iamin<DoubleComplex>, 3)
-
-GPUBLAS_SUBROUTINE(srot, rot<float>, 7)
-GPUBLAS_SUBROUTINE(drot, rot<double>, 7)
-GPUBLAS_SUBROUTINE(csrot, rot<Complex>, 7)
-GPUBLAS_SUBROUTINE(zdrot, rot<DoubleComplex>, 7)
-
-GPUBLAS_SUBROUTINE(srotm, rotm<float>, 6)
-GPUBLAS_SUBROUTINE(drotm, rotm<double>, 6)
-
-#if GPUBLAS_WHOLE_BLAS
-GPUBLAS_SUBROUTINE(saxpby, axpby<float>, 7)
-GPUBLAS_SUBROUTINE(daxpby, axpby<double>, 7)
-GPUBLAS_SUBROUTINE(caxpby, axpby<Complex>, 7)
-GPUBLAS_SUBROUTINE(zaxpby, axpby<DoubleComplex>, 7)
-
-GPUBLAS_OWN_FUNCTION(dsdot, dsdot, 5)
-
-GPUBLAS_OWN_FUNCTION(sdsdot, sdsdot, 6)
-GPUBLAS_AS_DOUBLE(sdsdot, 6)
-
-GPUBLAS_OWN_FUNCTION(scabs1, cabs1<Complex>, 1)
-GPUBLAS_OWN_FUNCTION(dcabs1, cabs1<DoubleComplex>, 1)
-GPUBLAS_AS_DOUBLE(scabs1, 1)
-
-GPUBLAS_OWN_SUBROUTINE(srotg, rotg<float>, 4)
-GPUBLAS_OWN_SUBROUTINE(drotg, rotg<double>, 4)
-GPUBLAS_OWN_SUBROUTINE(crotg, rotg<Complex>, 4)
-GPUBLAS_OWN_SUBROUTINE(zrotg, rotg<DoubleComplex>, 4)
-
-GPUBLAS_OWN_SUBROUTINE(srotmg, rotmg<float>, 5)
-GPUBLAS_OWN_SUBROUTINE(drotmg, rotmg<double>, 5)
-#endif
+#include "routines/level1_entries.inc"

@@ -1,5 +1,5 @@
-// Each family is written for the band form. The full and packed forms lack some of its arguments, and so number the
-// later ones differently.
+// Each family of routines is written for the band form. The full and packed forms lack some of its arguments, and so
+// number the later ones differently.
 #include "abi/caller.h"
 #include "abi/entry.h"
 #include "abi/submit.h"
@@ -169,82 +169,7 @@ void spr(Caller caller, char uplo, Index n, In alpha, In x, Index incx, Out ap) 
 }  // namespace gpublas::abi
 
 using namespace gpublas::abi;
+using gpublas::Naming;
 using gpublas::Routine;
 
-GPUBLAS_ROUTINE(sgemv, gemv<float>, 11)
-GPUBLAS_ROUTINE(dgemv, gemv<double>, 11)
-GPUBLAS_ROUTINE(cgemv, gemv<Complex>, 11)
-GPUBLAS_ROUTINE(zgemv, gemv<DoubleComplex>, 11)
-
-GPUBLAS_ROUTINE(ssymv, symv<float>, 10)
-GPUBLAS_ROUTINE(dsymv, symv<double>, 10)
-GPUBLAS_ROUTINE(chemv, symv<Complex>, 10)
-GPUBLAS_ROUTINE(zhemv, symv<DoubleComplex>, 10)
-
-GPUBLAS_ROUTINE(strsv, (trmv<float, Routine::trsv>), 8)
-GPUBLAS_ROUTINE(dtrsv, (trmv<double, Routine::trsv>), 8)
-GPUBLAS_ROUTINE(ctrsv, (trmv<Complex, Routine::trsv>), 8)
-GPUBLAS_ROUTINE(ztrsv, (trmv<DoubleComplex, Routine::trsv>), 8)
-
-GPUBLAS_ROUTINE(sger, ger<float>, 9)
-GPUBLAS_ROUTINE(dger, ger<double>, 9)
-GPUBLAS_ROUTINE(cgeru, ger<Complex>, 9)
-GPUBLAS_ROUTINE(zgeru, ger<DoubleComplex>, 9)
-GPUBLAS_ROUTINE(cgerc, (ger<Complex, Routine::gerc>), 9)
-GPUBLAS_ROUTINE(zgerc, (ger<DoubleComplex, Routine::gerc>), 9)
-
-#if GPUBLAS_WHOLE_BLAS
-GPUBLAS_ROUTINE(sgbmv, gbmv<float>, 13)
-GPUBLAS_ROUTINE(dgbmv, gbmv<double>, 13)
-GPUBLAS_ROUTINE(cgbmv, gbmv<Complex>, 13)
-GPUBLAS_ROUTINE(zgbmv, gbmv<DoubleComplex>, 13)
-
-GPUBLAS_ROUTINE(ssbmv, sbmv<float>, 11)
-GPUBLAS_ROUTINE(dsbmv, sbmv<double>, 11)
-GPUBLAS_ROUTINE(chbmv, sbmv<Complex>, 11)
-GPUBLAS_ROUTINE(zhbmv, sbmv<DoubleComplex>, 11)
-GPUBLAS_ROUTINE(sspmv, spmv<float>, 9)
-GPUBLAS_ROUTINE(dspmv, spmv<double>, 9)
-GPUBLAS_ROUTINE(chpmv, spmv<Complex>, 9)
-GPUBLAS_ROUTINE(zhpmv, spmv<DoubleComplex>, 9)
-
-GPUBLAS_ROUTINE(strmv, trmv<float>, 8)
-GPUBLAS_ROUTINE(dtrmv, trmv<double>, 8)
-GPUBLAS_ROUTINE(ctrmv, trmv<Complex>, 8)
-GPUBLAS_ROUTINE(ztrmv, trmv<DoubleComplex>, 8)
-GPUBLAS_ROUTINE(stbmv, tbmv<float>, 9)
-GPUBLAS_ROUTINE(dtbmv, tbmv<double>, 9)
-GPUBLAS_ROUTINE(ctbmv, tbmv<Complex>, 9)
-GPUBLAS_ROUTINE(ztbmv, tbmv<DoubleComplex>, 9)
-GPUBLAS_ROUTINE(stpmv, tpmv<float>, 7)
-GPUBLAS_ROUTINE(dtpmv, tpmv<double>, 7)
-GPUBLAS_ROUTINE(ctpmv, tpmv<Complex>, 7)
-GPUBLAS_ROUTINE(ztpmv, tpmv<DoubleComplex>, 7)
-
-GPUBLAS_ROUTINE(stbsv, (tbmv<float, Routine::tbsv>), 9)
-GPUBLAS_ROUTINE(dtbsv, (tbmv<double, Routine::tbsv>), 9)
-GPUBLAS_ROUTINE(ctbsv, (tbmv<Complex, Routine::tbsv>), 9)
-GPUBLAS_ROUTINE(ztbsv, (tbmv<DoubleComplex, Routine::tbsv>), 9)
-GPUBLAS_ROUTINE(stpsv, (tpmv<float, Routine::tpsv>), 7)
-GPUBLAS_ROUTINE(dtpsv, (tpmv<double, Routine::tpsv>), 7)
-GPUBLAS_ROUTINE(ctpsv, (tpmv<Complex, Routine::tpsv>), 7)
-GPUBLAS_ROUTINE(ztpsv, (tpmv<DoubleComplex, Routine::tpsv>), 7)
-
-GPUBLAS_ROUTINE(ssyr, syr<float>, 7)
-GPUBLAS_ROUTINE(dsyr, syr<double>, 7)
-GPUBLAS_ROUTINE(cher, syr<Complex>, 7)
-GPUBLAS_ROUTINE(zher, syr<DoubleComplex>, 7)
-GPUBLAS_ROUTINE(sspr, spr<float>, 6)
-GPUBLAS_ROUTINE(dspr, spr<double>, 6)
-GPUBLAS_ROUTINE(chpr, spr<Complex>, 6)
-GPUBLAS_ROUTINE(zhpr, spr<DoubleComplex>, 6)
-
-GPUBLAS_ROUTINE(ssyr2, syr2<float>, 9)
-GPUBLAS_ROUTINE(dsyr2, syr2<double>, 9)
-GPUBLAS_ROUTINE(cher2, syr2<Complex>, 9)
-GPUBLAS_ROUTINE(zher2, syr2<DoubleComplex>, 9)
-GPUBLAS_ROUTINE(sspr2, spr2<float>, 8)
-GPUBLAS_ROUTINE(dspr2, spr2<double>, 8)
-GPUBLAS_ROUTINE(chpr2, spr2<Complex>, 8)
-GPUBLAS_ROUTINE(zhpr2, spr2<DoubleComplex>, 8)
-#endif
+#include "routines/level2_entries.inc"

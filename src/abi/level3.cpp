@@ -122,66 +122,8 @@ void omatcopy(Caller caller, char trans, Index rows, Index cols, In alpha, In a,
 }  // namespace
 }  // namespace gpublas::abi
 
-// The Fortran form has a layout too.
-#define GPUBLAS_ORDERED_ROUTINE(name, implementation, count)                                    \
-  GPUBLAS_CBLAS_ROUTINE(GPUBLAS_FORWARDING, name, implementation, count, GPUBLAS_DECODED)       \
-  GPUBLAS_FORWARDING(GPUBLAS_FORTRAN_NAME(name), void,                                          \
-                     (const char* order, GPUBLAS_PARAMETERS_AFTER_LAYOUT(name##_, count)),      \
-                     (order, GPUBLAS_UNDECODED(count)), Caller::fortran(kNaming, #name, order), \
-                     implementation(caller, GPUBLAS_DECODED(count)))
-
 using namespace gpublas::abi;
+using gpublas::Naming;
 using gpublas::Routine;
 
-GPUBLAS_ROUTINE(sgemm, gemm<float>, 13)
-GPUBLAS_ROUTINE(dgemm, gemm<double>, 13)
-GPUBLAS_ROUTINE(cgemm, gemm<Complex>, 13)
-GPUBLAS_ROUTINE(zgemm, gemm<DoubleComplex>, 13)
-GPUBLAS_ROUTINE(cgemm3m, gemm<Complex>, 13)
-GPUBLAS_ROUTINE(zgemm3m, gemm<DoubleComplex>, 13)
-
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, sgemmtr, gemmtr<float>, 13, GPUBLAS_DECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, dgemmtr, gemmtr<double>, 13, GPUBLAS_DECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, cgemmtr, gemmtr<Complex>, 13, GPUBLAS_DECODED)
-GPUBLAS_ROUTINE_WITH(GPUBLAS_DIRECT, zgemmtr, gemmtr<DoubleComplex>, 13, GPUBLAS_DECODED)
-GPUBLAS_ROUTINE(sgemmt, gemmtr<float>, 13)
-GPUBLAS_ROUTINE(dgemmt, gemmtr<double>, 13)
-GPUBLAS_ROUTINE(cgemmt, gemmtr<Complex>, 13)
-GPUBLAS_ROUTINE(zgemmt, gemmtr<DoubleComplex>, 13)
-
-GPUBLAS_ROUTINE(ssymm, symm<float>, 12)
-GPUBLAS_ROUTINE(dsymm, symm<double>, 12)
-GPUBLAS_ROUTINE(csymm, symm<Complex>, 12)
-GPUBLAS_ROUTINE(zsymm, symm<DoubleComplex>, 12)
-GPUBLAS_ROUTINE(chemm, (symm<Complex, Routine::hemm>), 12)
-GPUBLAS_ROUTINE(zhemm, (symm<DoubleComplex, Routine::hemm>), 12)
-
-GPUBLAS_ROUTINE(ssyrk, syrk<float>, 10)
-GPUBLAS_ROUTINE(dsyrk, syrk<double>, 10)
-GPUBLAS_ROUTINE(csyrk, syrk<Complex>, 10)
-GPUBLAS_ROUTINE(zsyrk, syrk<DoubleComplex>, 10)
-GPUBLAS_ROUTINE(cherk, (syrk<Complex, Routine::herk>), 10)
-GPUBLAS_ROUTINE(zherk, (syrk<DoubleComplex, Routine::herk>), 10)
-
-GPUBLAS_ROUTINE(ssyr2k, syr2k<float>, 12)
-GPUBLAS_ROUTINE(dsyr2k, syr2k<double>, 12)
-GPUBLAS_ROUTINE(csyr2k, syr2k<Complex>, 12)
-GPUBLAS_ROUTINE(zsyr2k, syr2k<DoubleComplex>, 12)
-GPUBLAS_ROUTINE(cher2k, (syr2k<Complex, Routine::her2k>), 12)
-GPUBLAS_ROUTINE(zher2k, (syr2k<DoubleComplex, Routine::her2k>), 12)
-
-GPUBLAS_ROUTINE(strmm, trmm<float>, 11)
-GPUBLAS_ROUTINE(dtrmm, trmm<double>, 11)
-GPUBLAS_ROUTINE(ctrmm, trmm<Complex>, 11)
-GPUBLAS_ROUTINE(ztrmm, trmm<DoubleComplex>, 11)
-GPUBLAS_ROUTINE(strsm, (trmm<float, Routine::trsm>), 11)
-GPUBLAS_ROUTINE(dtrsm, (trmm<double, Routine::trsm>), 11)
-GPUBLAS_ROUTINE(ctrsm, (trmm<Complex, Routine::trsm>), 11)
-GPUBLAS_ROUTINE(ztrsm, (trmm<DoubleComplex, Routine::trsm>), 11)
-
-#if GPUBLAS_WHOLE_BLAS
-GPUBLAS_ORDERED_ROUTINE(somatcopy, omatcopy<float>, 8)
-GPUBLAS_ORDERED_ROUTINE(domatcopy, omatcopy<double>, 8)
-GPUBLAS_ORDERED_ROUTINE(comatcopy, omatcopy<Complex>, 8)
-GPUBLAS_ORDERED_ROUTINE(zomatcopy, omatcopy<DoubleComplex>, 8)
-#endif
+#include "routines/level3_entries.inc"

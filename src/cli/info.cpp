@@ -95,12 +95,20 @@ std::string crossover(const std::string& routine) {
   for (const int order : {128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096}) {
     const bench::Problem problem(bench::parse_case(routine + ":" + std::to_string(tried = order)));
     bool served = true;
-    const auto offer = [&] {
-      served &= chooses_gpu(route::shared_gpu::offer({problem.call()}, route::Reason::mode_gpu).reason);
+    const auto run_on_gpu = [&] {
+      using route::shared_gpu::offer;
+      const auto result = problem.solver() != nullptr
+                              ? offer(solvers::Task(problem.solver()->call()), route::Reason::mode_gpu)
+                              : offer(gpu::Task{problem.call()}, route::Reason::mode_gpu);
+      served &= chooses_gpu(result.reason);
+    };
+    const auto run_on_cpu = [&] {
+      if (problem.solver() != nullptr) return route::run_on_cpu(problem.solver()->call());
+      route::run_on_cpu(problem.call());
     };
     const auto restore = [&] { problem.restore(); };
-    const double on_gpu = bench::median_seconds(offer, kBudget, restore);
-    const double on_cpu = bench::median_seconds([&] { route::run_on_cpu(problem.call()); }, kBudget, restore);
+    const double on_gpu = bench::median_seconds(run_on_gpu, kBudget, restore);
+    const double on_cpu = bench::median_seconds(run_on_cpu, kBudget, restore);
     const bool wins = served && on_gpu < on_cpu;
     if (wins && winning_since > 0) break;
     winning_since = wins ? order : 0;
@@ -134,7 +142,9 @@ int info(int argc, char** argv) {
   for (const char* routine :
        {"sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dtrsm", "dgetrf", "dpotrf", "dgeqrf", "dsyevd"}) {
     const Call call = bench::parse_case(routine + std::string(":1")).call;
-    if (is_lapack(call.routine) && (gpu::open_solver() != nullptr || !host::has_lapack(call))) break;
+    if (is_lapack(call.routine) &&
+        (gpu::open_solver(call.routine, call.precision) != nullptr || host::lapack_path(call.head()) == nullptr))
+      continue;
     std::fflush(stdout);
     show(routine, crossover(routine));
   }

@@ -1,4 +1,4 @@
-// One BLAS or LAPACK call, column-major and with 64-bit sizes, whichever interface it came through.
+// One BLAS call, column-major and with 64-bit sizes, whichever interface it came through.
 #pragma once
 
 #include <array>
@@ -40,15 +40,15 @@ constexpr Region stored(Op op, Range rows, Range cols) {
   return transposes(op) ? Region{cols, rows} : Region{rows, cols};
 }
 
-// The rest of a LAPACK call. A length of -1 asks for the best one, in the first element.
-struct Workspace {
-  Matrix numbers{};
-  Matrix reals{};
-  Matrix integers{};
-  int* info = nullptr;
+// What calls to the BLAS and to LAPACK have in common.
+struct CallHead {
+  Routine routine{};
+  Precision precision{};
+  Naming naming{};
+  const host::HostBlas* host = nullptr;
 };
 
-// Routine says what each routine makes of the operands. Each has the shape in which it is stored, except that band
+// routines/blas.ini gives each operand its role. Each has the shape in which it is stored, except that band
 // and packed matrices have their full shape. Executors receive only valid calls that have arithmetic to do.
 struct Call {
   Routine routine{};
@@ -62,29 +62,23 @@ struct Call {
   const host::HostBlas* host = nullptr;  // serves it on the CPU; if null, the one that is found for the naming
   Index below = 0;                       // a band's diagonals below the main one
   Index above = 0;
-  const Workspace* work = nullptr;
   Scalar alpha{};  // of the call's precision, also where the interface takes a real number
   Scalar beta{};
   Matrix a{};
   Matrix b{};
   Matrix c{};
 
+  [[nodiscard]] constexpr CallHead head() const { return {routine, precision, naming, host}; }
+
   // How many terms are summed into each element of `c`, at most.
   [[nodiscard]] constexpr Index depth() const {
-    if (routine < Routine::dot || (routine >= Routine::ger && routine <= Routine::spr2) ||
-        routine == Routine::omatcopy) {
-      return 1;
-    }
+    if (!traits(routine).sums_terms) return 1;
     return transposes(op_a) ? a.rows : a.cols;
   }
 
   // Bands count as full.
   [[nodiscard]] constexpr double multiply_adds() const {
-    using enum Routine;
-    if (is_lapack(routine)) return lapack_multiply_adds();
-    const bool half = (routine >= trmv && routine <= tpsv) || routine == syr || routine == spr || routine == gemmtr ||
-                      routine == syrk || routine == herk || routine == trmm || routine == trsm;
-    return static_cast<double>(c.rows * c.cols) * static_cast<double>(depth()) * (half ? 0.5 : 1);
+    return static_cast<double>(c.rows * c.cols) * static_cast<double>(depth()) * (traits(routine).does_half ? 0.5 : 1);
   }
   [[nodiscard]] constexpr double flops() const { return (is_complex(precision) ? 8 : 2) * multiply_adds(); }
   [[nodiscard]] constexpr bool is_reduction() const { return gpublas::is_reduction(routine); }
@@ -94,52 +88,22 @@ struct Call {
     return role == Role::a ? a : role == Role::b ? b : c;
   }
 
-  // False for an operand that is absent, that repeats another, or that holds parameters.
-  [[nodiscard]] constexpr bool has_array(Role role) const {
-    using enum Routine;
-    if (role == Role::a && is_among(routine, {scal, rscal})) return false;
-    return (*this)[role].cols > 0 && (role != Role::b || !is_among(routine, {rotm, syr, spr, syrk, herk}));
+  [[nodiscard]] constexpr const OperandTraits& traits_of(Role role) const {
+    return traits(routine).operands[ordinal(role)];
   }
-  [[nodiscard]] constexpr bool writes(Role role) const {
-    using enum Routine;
-    if (routine >= getrf) return role != Role::b || routine != orgqr;
-    return role == Role::c || (role == Role::a && writes_a(routine));
-  }
-
-  [[nodiscard]] constexpr bool is_triangle(Role role) const {
-    using enum Routine;
-    if (is_lapack(routine)) return role == Role::a && (routine >= orgqr || is_among(routine, {potrs, potrf, posv}));
-    if (role == Role::a) return (routine >= symv && routine <= tpsv) || is_among(routine, {symm, hemm, trmm, trsm});
-    return role == Role::c &&
-           ((routine >= syr && routine <= spr2) || routine == gemmtr || (routine >= syrk && routine <= her2k));
-  }
+  [[nodiscard]] constexpr bool has_array(Role role) const { return traits_of(role).is_array && (*this)[role].cols > 0; }
+  [[nodiscard]] constexpr bool writes(Role role) const { return traits_of(role).is_written; }
+  [[nodiscard]] constexpr bool is_triangle(Role role) const { return traits_of(role).is_triangle; }
   // The elements of an operand in full storage that the routine may touch.
   [[nodiscard]] constexpr Band band(Role role) const {
     if (!is_triangle(role)) return {};
     return uplo == Uplo::upper ? Band{.highest = 0} : Band{.lowest = 0};
-  }
-  [[nodiscard]] constexpr Band written_band(Role role) const {
-    return routine == Routine::orgqr || routine == Routine::syevd ? Band() : band(role);
   }
   [[nodiscard]] constexpr double bytes_touched(Role role) const {
     const Matrix& matrix = (*this)[role];
     if (!has_array(role)) return 0;
     return static_cast<double>(matrix.rows * matrix.cols) * static_cast<double>(matrix.element_size) *
            (is_triangle(role) ? 0.5 : 1);
-  }
-
- private:
-  [[nodiscard]] constexpr double lapack_multiply_adds() const {
-    using enum Routine;
-    const auto m = static_cast<double>(a.rows), n = static_cast<double>(a.cols);
-    const double k = routine == orgqr ? static_cast<double>(b.cols) : std::min(m, n);
-    const double elimination = k * (m * n - k * ((m + n) / 2 - k * (1.0 / 3)));
-    const double eliminations = routine < getrf    ? 0
-                                : routine <= gesv  ? 1
-                                : routine <= posv  ? 0.5
-                                : routine == syevd ? 7
-                                                   : 2;
-    return eliminations * elimination + m * n * static_cast<double>(c.cols);
   }
 };
 

@@ -14,7 +14,7 @@ namespace gpublas {
 
 class Counters {
  public:
-  static constexpr std::size_t kPublic = GPUBLAS_DEVICE_BYTES + 1;
+  static constexpr std::size_t kPublic = GPUBLAS_REJECTED_RESULTS + 1;
   static constexpr std::size_t kHostVisits = kPublic;  // calls that are inside a host BLAS now
   using Row = std::array<std::atomic<Index>, kPublic + 1>;
 
@@ -39,7 +39,7 @@ class Counters {
 
   static void add(gpublas_counter_id id, Index amount = 1) {
     // A level that one thread raises and another lowers could not be read truly from several rows.
-    if (id >= GPUBLAS_PINNED_BYTES) {
+    if (id == GPUBLAS_PINNED_BYTES || id == GPUBLAS_DEVICE_BYTES) {
       levels[id] += amount;
     } else if (Row* own = own_row()) [[likely]] {
       add_to_own(*own, id, amount);

@@ -82,6 +82,7 @@ struct Band {
   Index lowest = -kFar;
   Index highest = kFar;
 
+  [[nodiscard]] constexpr bool is_empty() const { return lowest > highest; }
   // The same elements as seen from the corner of `region`.
   [[nodiscard]] constexpr Band from(const Region& region) const {
     const Index offset = region.rows.begin - region.cols.begin;
@@ -100,7 +101,21 @@ constexpr Region trim(const Region& region, Band band) {
           Range{rows.begin - band.highest, rows.end - band.lowest}.within(cols)};
 }
 
-// A vector is one row whose `ld` is its increment, which may be zero or negative.
+// Visits rectangles that hold the band's elements in `region`. A triangle is a staircase with steps of `edge`.
+template <class Visit>
+void for_each_stair(const Region& region, Band band, Index edge, Visit visit) {
+  const auto add = [&](Range cols) {
+    const Region part = trim({region.rows, cols}, band);
+    if (cols.size() > 0 && part.area() > 0) visit(part);
+  };
+  if (band.surrounds(region)) return add(region.cols);
+  const Range diagonal = region.rows.within(region.cols);
+  add({region.cols.begin, diagonal.begin});
+  for_each_step(diagonal, edge, add);
+  add({diagonal.end, region.cols.end});
+}
+
+// A BLAS vector is one row whose `ld` is its increment, which may be zero or negative.
 struct Matrix {
   std::byte* data = nullptr;
   Index rows = 0;

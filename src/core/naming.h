@@ -1,4 +1,4 @@
-// The sets of names under which programs call the BLAS.
+// A naming is one of the sets of names under which programs call the BLAS and LAPACK.
 #pragma once
 
 #include <array>

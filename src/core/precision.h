@@ -36,6 +36,18 @@ constexpr decltype(auto) with_type(Precision precision, F&& f) {
 constexpr bool is_complex(Precision precision) { return precision == Precision::c || precision == Precision::z; }
 constexpr bool is_double(Precision precision) { return precision == Precision::d || precision == Precision::z; }
 
+constexpr Precision precision_of(bool complex, bool doubled) {
+  if (complex) return doubled ? Precision::z : Precision::c;
+  return doubled ? Precision::d : Precision::s;
+}
+constexpr Precision real_of(Precision precision) { return precision_of(false, is_double(precision)); }
+constexpr Precision single_of(Precision precision) { return precision_of(is_complex(precision), false); }
+constexpr Precision double_of(Precision precision) { return precision_of(is_complex(precision), true); }
+// In bytes.
+constexpr Index size_of(Precision precision) {
+  return Index{is_double(precision) ? 8 : 4} * (is_complex(precision) ? 2 : 1);
+}
+
 template <class T>
 inline constexpr bool kComplex = is_complex(kPrecisionOf<T>);
 template <class T>

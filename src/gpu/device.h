@@ -12,7 +12,8 @@
 #include <utility>
 #include <vector>
 
-#include "core/call.h"
+#include "core/solver_call.h"
+#include "gpu/kernels/own_kernel.h"
 #include "gpu/profile.h"
 #include "gpu/task.h"
 
@@ -80,15 +81,21 @@ class Device {
   // Blocks until the work that the program itself has queued on this GPU is complete.
   virtual void await_program() = 0;
 
-  // The bytes that a LAPACK call needs as work->numbers, or nothing if the call is too large or there is no solver.
-  virtual std::optional<Index> workspace(const Call& call) = 0;
+  // False if the device is too full. It must precede their launch.
+  virtual bool load_own_kernels() = 0;
+  // The bytes of scratch that a step of a solver needs, or nothing if the device cannot run it.
+  virtual std::optional<Index> scratch_for(const SolverCall& step) = 0;
 
-  // These queue work and return at once, except that a LAPACK call may take its time. There is no gesv or posv, and
-  // pivots have 32 bits.
+  // These queue work and return at once, except that a solver's step may take its time. A step's operands and info lie
+  // on the device, its integers have 32 bits, and `scratch` stands for all its workspaces.
   virtual void prefetch(const Matrix& managed) = 0;
   virtual void upload(const Matrix& pinned, const Matrix& device) = 0;
   virtual void download(const Matrix& device, const Matrix& pinned) = 0;
   virtual void launch(Queue queue, const Call& call, const Repeat& repeat) = 0;
+  // In the precision of its operands, whatever GPUBLAS_PRECISION allows.
+  virtual void launch_exactly(Queue queue, const Call& call, const Repeat& repeat) = 0;
+  virtual void launch(Queue queue, const SolverCall& step, const Matrix& scratch) = 0;
+  virtual void launch(Queue queue, const OwnKernel& kernel) = 0;
   virtual void record(Event event) = 0;
   virtual void wait(Queue queue, Event event) = 0;
 
@@ -96,6 +103,13 @@ class Device {
   // Blocks until every queue is empty.
   virtual void drain() = 0;
 };
+
+inline void drain_if_able(Device& device) noexcept {
+  try {
+    device.drain();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): then it has stopped for good
+  }
+}
 
 class Entered {
  public:
@@ -114,8 +128,9 @@ class Entered {
 int count_devices();
 std::unique_ptr<Device> open_device(int number);
 
-// Lets devices take LAPACK calls; one must have been opened. Null, or why they cannot. Any thread may call it.
-const char* open_solver() noexcept;
+// Lets devices take the steps of this LAPACK routine; one must have been opened. Null, or why they cannot. Any thread
+// may call it.
+const char* open_solver(Routine routine, Precision precision) noexcept;
 
 // Labels and texts, for people: the software in use and each GPU. Throws DeviceError.
 std::vector<std::pair<std::string, std::string>> describe_system();

@@ -34,28 +34,10 @@ void await_operands(const Task& task, Device& device) {
   }
 }
 
-// False if no amount would do.
-bool ask_for_workspace(Task& task, Device& device) {
-  const auto ask = planner_for(task)->workspace;
-  if (ask == nullptr) return true;
-  const Entered entered(device);
-  const std::optional<Index> bytes = ask(task, device);
-  task.workspace = bytes.value_or(0);
-  return bytes.has_value();
-}
-
 void send_copy(const Matrix& bytes, std::byte* copy, DeviceState& state, WorkerPool& pool) {
   Plan plan;
   plan.upload({.host = bytes, .tile = plan.add_buffer(Matrix::of_bytes(copy, bytes.rows))});
-  Pipeline pipeline(state, pool, plan, {}, {.up = static_cast<double>(bytes.rows)});
-  try {
-    while (!pipeline.finished()) {
-      if (!pipeline.advance()) pass_time(pool);
-    }
-  } catch (...) {
-    pipeline.finish_copies();
-    throw;
-  }
+  run_to_end(state, pool, plan, {.up = static_cast<double>(bytes.rows)});
 }
 
 }  // namespace
@@ -97,17 +79,33 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
     pool_.limit(std::min(task.threads, kMostThreads) - 1);
     std::vector<DeviceState*> states = devices_for(task);
     if (states.empty()) return {Outcome::Kind::elsewhere};
-    if (ask_for_workspace(task, states.front()->device())) schedule = plan_and_allocate(task, states);
+    schedule = plan_and_allocate(task, states);
     if (!schedule) return {Outcome::Kind::no_memory};
     if (task.shares_gpu_memory()) await_operands(task, states.front()->device());
     runner.emplace(*schedule, pool_, states);
     runner->run();
     schedule->conclude();
-    return {schedule->has_declined() ? Outcome::Kind::declined : Outcome::Kind::done};
+    return {Outcome::Kind::done};
   } catch (const DeviceError& error) {
     return finish_on_cpu(error);
   } catch (const std::bad_alloc&) {
     return runner ? finish_on_cpu(DeviceError("the host's memory ran out")) : Outcome{Outcome::Kind::no_memory};
+  }
+}
+
+Outcome Executor::lend(int threads, const std::function<Outcome::Kind(const Loan&)>& use) noexcept {
+  try {
+    reopen_after_reset();
+    if (!works()) return {Outcome::Kind::elsewhere};
+    pool_.limit(std::min(threads, kMostThreads) - 1);
+    const Entered entered(devices_.front().device());
+    return {use({devices_.front(), pool_, promises_})};
+  } catch (const DeviceError& error) {
+    recover();
+    return {Outcome::Kind::failed, error};
+  } catch (const std::bad_alloc&) {
+    recover();
+    return {Outcome::Kind::no_memory};
   }
 }
 
@@ -161,7 +159,7 @@ void Executor::release_unused_memory() noexcept {
 }
 
 bool Executor::holds_working_memory() const {
-  return std::ranges::any_of(devices_, [](const DeviceState& state) { return state.memory() != nullptr; });
+  return std::ranges::any_of(devices_, [](const DeviceState& state) { return state.holds_memory(); });
 }
 
 bool Executor::has_unused_memory() const {
@@ -170,7 +168,7 @@ bool Executor::has_unused_memory() const {
 
 // A device that has been reset is not opened again for this: the program may mean to leave the GPU alone.
 void Executor::release_working_memory(DeviceState& state) noexcept {
-  if (state.memory() == nullptr) return;
+  if (!state.holds_memory()) return;
   if (!attempt(state, [&](Device& /*device*/) { state.release_memory(); })) state.forget_memory();
 }
 

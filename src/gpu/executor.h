@@ -21,11 +21,19 @@ struct Outcome {
     no_memory,  // nothing was written
     elsewhere,  // nothing was written: an operand is in GPU memory that none of the devices can use
     declined,   // nothing was written: the result is one that only the CPU can give
-    failed,     // the fallback finished the task
+    rejected,   // nothing was written: the result failed a check
+    failed,     // the fallback, if there is one, finished the task
     lost,       // the output lay on the device that failed, and is undefined
   };
   Kind kind = Kind::done;
   std::optional<DeviceError> cause{};
+};
+
+// A device that has been entered, with all that a solver needs beside it.
+struct Loan {
+  DeviceState& state;
+  WorkerPool& pool;
+  const Promises& promises;
 };
 
 // One thread at a time may use it, apart from resources() and promises().
@@ -46,6 +54,10 @@ class Executor {
 
   // The task must have a planner.
   Outcome run(Task task, Fallback fallback) noexcept;
+
+  // The first device, for work that is not a schedule. `use` may throw DeviceError or std::bad_alloc; if it returns,
+  // the device must be idle.
+  Outcome lend(int threads, const std::function<Outcome::Kind(const Loan&)>& use) noexcept;
 
   // Copies the array to every device, or to none. It replaces any promise that begins at the same address.
   bool promise(const Matrix& bytes) noexcept;

@@ -11,7 +11,7 @@ constexpr const char* kNoSupport = "this build has no CUDA support";
 
 int count_devices() { refuse(); }
 std::unique_ptr<Device> open_device(int /*number*/) { refuse(); }
-const char* open_solver() noexcept { return kNoSupport; }
+const char* open_solver(Routine /*routine*/, Precision /*precision*/) noexcept { return kNoSupport; }
 std::vector<std::pair<std::string, std::string>> describe_system() { refuse(); }
 bool program_is_busy(std::span<const int> /*gpus*/) noexcept { return false; }
 bool is_awaiting_program() noexcept { return false; }

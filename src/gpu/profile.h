@@ -23,6 +23,7 @@ struct Grain {
   Index step_bytes = 2 << 20;      // the least transfer that repays a kernel launch
   Index chunk_bytes = 4 << 20;     // the most in one DMA transfer
   Index staging_bytes = 32 << 20;  // pinned memory for each direction
+  Index run_terms = 4096;          // the most that cuBLAS sums in one go, as a rule
 };
 
 struct Profile {

@@ -27,24 +27,36 @@ class Promises {
     return array;
   }
 
+  // The promised array in which these addresses lie. Its copy begins on an element's boundary, so they must too.
+  [[nodiscard]] std::optional<Range> holding(Range extent, Index element_size) const {
+    const std::lock_guard guard(lock_);
+    const auto found = std::ranges::find_if(arrays_, [&](Range array) {
+      return extent.size() > 0 && array.contains(extent) && (extent.begin - array.begin) % element_size == 0;
+    });
+    return found != arrays_.end() ? std::optional(*found) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<Range> holding(const Matrix& matrix) const {
+    return holding(matrix.extent(), matrix.element_size);
+  }
+
   // Marks the inputs that lie within a promised array, and unmarks those that no longer do.
   void mark(Task& task) const {
-    const std::lock_guard guard(lock_);
+    const bool has_none = is_empty();
     for (const Role role : kRoles) {
       Location& where = task.where[role];
       if (where.memory == Memory::promised) where = {};
-      if (arrays_.empty() || !task.travels(role) || task.call.writes(role)) continue;
-      const Range extent = task.usable_extent(role);
-      // The copy begins on an element's boundary, so the operand must too.
-      const auto found = std::ranges::find_if(arrays_, [&](Range array) {
-        return extent.size() > 0 && array.contains(extent) &&
-               (extent.begin - array.begin) % task.call[role].element_size == 0;
-      });
-      if (found != arrays_.end()) where = {.memory = Memory::promised, .addresses = *found};
+      if (has_none || !task.travels(role) || task.call.writes(role)) continue;
+      if (const std::optional<Range> array = holding(task.usable_extent(role), task.call[role].element_size))
+        where = {.memory = Memory::promised, .addresses = *array};
     }
   }
 
  private:
+  [[nodiscard]] bool is_empty() const {
+    const std::lock_guard guard(lock_);
+    return arrays_.empty();
+  }
+
   mutable std::mutex lock_;
   std::vector<Range> arrays_;
 };

@@ -41,7 +41,6 @@ struct Task {
   Index count = 1;
   // A batch's calls, which differ only in their addresses. It is not owned.
   const std::function<Call(Index)>* call_at = nullptr;
-  Index workspace = 0;    // bytes that its kernels need on the device, once that has been asked
   int threads = INT_MAX;  // the most that may copy for it, its caller included
 
   [[nodiscard]] Call at(Index i) const { return i == 0 ? call : (*call_at)(i); }
@@ -54,6 +53,7 @@ struct Task {
   [[nodiscard]] bool has(Memory memory) const {
     return std::ranges::any_of(kRoles, [&](Role role) { return where[role].memory == memory; });
   }
+  [[nodiscard]] double flops() const { return call.flops() * static_cast<double>(count); }
   // Whether the program's own use of a GPU may bear on the operands.
   [[nodiscard]] bool shares_gpu_memory() const { return has(Memory::managed) || has(Memory::device); }
 };

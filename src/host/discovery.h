@@ -27,7 +27,7 @@ const HostBlas* found_host(Naming naming, bool below_dispatcher = false);
 // Stands in for a host that cannot be had now.
 const HostBlas& no_host();
 
-inline const HostBlas& host_of(const Call& call) {
+inline const HostBlas& host_of(const CallHead& call) {
   const HostBlas* blas = call.host != nullptr ? call.host : found_host(call.naming);
   return blas != nullptr ? *blas : no_host();
 }

@@ -1,6 +1,7 @@
 #include "host/fortran_call.h"
 
 #include <bit>
+#include <tuple>
 
 namespace gpublas::host {
 namespace {
@@ -36,106 +37,57 @@ Result invoke(void* function, const Arguments&... arguments) {
   (std::make_index_sequence<kLetters>());
 }
 
-template <class Result, class... Arguments>
-void store(void* function, Returns returns, const Call& call, const Arguments&... arguments) {
-  call.c.at<Result>(0, 0) = call_returning<Result>(function, returns, lower(arguments)...);
-}
+constexpr Letter kColumnMajor{'C'};
 
-[[gnu::noinline]] void call_lapack(void* f, const Call& call) {
-  using enum Routine;
-  const Matrix &a = call.a, &b = call.b, &c = call.c;
-  const Matrix &numbers = call.work->numbers, &reals = call.work->reals, &integers = call.work->integers;
-  Index info = 0;
-  const auto run = [&](const auto&... arguments) {
-    invoke(f, arguments..., info);
-    *call.work->info = static_cast<int>(info);
-  };
-  const auto eigen = [&](const auto&... for_complex) {
-    run(Letter{call.routine == syevd ? 'V' : 'N'}, call.uplo, a.cols, a.data, a.ld, b.data, numbers.data, numbers.cols,
-        for_complex..., integers.data, integers.cols);
-  };
-  switch (call.routine) {
-    case getrs: return run(call.op_a, a.cols, c.cols, a.data, a.ld, b.data, c.data, c.ld);
-    case getrf: return run(a.rows, a.cols, a.data, a.ld, b.data);
-    case gesv: return run(a.cols, c.cols, a.data, a.ld, b.data, c.data, c.ld);
-    case potrf: return run(call.uplo, a.cols, a.data, a.ld);
-    case potrs:
-    case posv: return run(call.uplo, a.cols, c.cols, a.data, a.ld, c.data, c.ld);
-    case geqrf: return run(a.rows, a.cols, a.data, a.ld, b.data, numbers.data, numbers.cols);
-    case orgqr: return run(a.rows, a.cols, b.cols, a.data, a.ld, b.data, numbers.data, numbers.cols);
-    case ormqr:
-      return run(Side::left, make_op(true, is_complex(call.precision)), c.rows, c.cols, b.cols, a.data, a.ld, b.data,
-                 c.data, c.ld, numbers.data, numbers.cols);
-    default: return is_complex(call.precision) ? eigen(reals.data, reals.cols) : eigen();
+// The ways in which a routine gives its result. A reduction's goes to `c`.
+struct HostFunction {
+  void* function;
+  const Call& call;
+  bool is_wide;
+  Returns returns;
+
+  void run(const auto&... arguments) const { invoke(function, arguments...); }
+
+  void for_number(const auto&... arguments) const {
+    with_type(call.precision, [&]<class T>(T) { store<T>(arguments...); });
   }
-}
+  void for_real(const auto&... arguments) const {
+    is_double(call.precision) ? store<double>(arguments...) : store<float>(arguments...);
+  }
+  void for_double(const auto&... arguments) const { store<double>(arguments...); }
+  void for_position(const auto&... arguments) const {
+    call.c.at<Index>(0, 0) = is_wide ? invoke<Index>(function, arguments...) : invoke<int>(function, arguments...);
+  }
+
+ private:
+  template <class Result>
+  void store(const auto&... arguments) const {
+    call.c.at<Result>(0, 0) = call_returning<Result>(function, returns, lower(arguments)...);
+  }
+};
 
 }  // namespace
 
 // A real alpha or beta is the first part of the complex one, so it has the same address.
 [[gnu::flatten]] void call_fortran(void* f, const Call& call, bool wide, Returns returns) {
-  using enum Routine;
-  const auto& [routine, precision, op_a, op_b, uplo, side, diag, naming, blas, below, above, work, alpha, beta, a, b,
-               c] = call;
-  switch (routine) {
-    case axpy: return invoke(f, c.cols, alpha, a.data, a.ld, c.data, c.ld);
-    case axpby: return invoke(f, c.cols, alpha, a.data, a.ld, beta, c.data, c.ld);
-    case scal:
-    case rscal: return invoke(f, c.cols, alpha, c.data, c.ld);
-    case copy:
-    case swap: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld);
-    case rot: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld, alpha, beta);
-    case rotm: return invoke(f, c.cols, a.data, a.ld, c.data, c.ld, b.data);
-    case dot:
-    case dotc:
-      return with_type(precision, [&]<class T>(T) {
-        store<T>(f, returns, call, call.a.cols, call.a.data, call.a.ld, call.b.data, call.b.ld);
-      });
-    case nrm2:
-    case asum:
-      return is_double(precision) ? store<double>(f, returns, call, a.cols, a.data, a.ld)
-                                  : store<float>(f, returns, call, a.cols, a.data, a.ld);
-    case iamax:
-    case iamin:
-      c.at<Index>(0, 0) = wide ? invoke<Index>(f, a.cols, a.data, a.ld) : invoke<int>(f, a.cols, a.data, a.ld);
-      return;
-    case dsdot: return;
-
-    case gemv: return invoke(f, op_a, a.rows, a.cols, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case gbmv:
-      return invoke(f, op_a, a.rows, a.cols, below, above, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case symv: return invoke(f, uplo, a.cols, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case sbmv: return invoke(f, uplo, a.cols, below, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case spmv: return invoke(f, uplo, a.cols, alpha, a.data, b.data, b.ld, beta, c.data, c.ld);
-    case trmv:
-    case trsv: return invoke(f, uplo, op_a, diag, a.cols, a.data, a.ld, c.data, c.ld);
-    case tbmv:
-    case tbsv: return invoke(f, uplo, op_a, diag, a.cols, below, a.data, a.ld, c.data, c.ld);
-    case tpmv:
-    case tpsv: return invoke(f, uplo, op_a, diag, a.cols, a.data, c.data, c.ld);
-    case ger:
-    case gerc: return invoke(f, c.rows, c.cols, alpha, a.data, a.ld, b.data, b.ld, c.data, c.ld);
-    case syr: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, c.data, c.ld);
-    case spr: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, c.data);
-    case syr2: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, b.data, b.ld, c.data, c.ld);
-    case spr2: return invoke(f, uplo, c.cols, alpha, a.data, a.ld, b.data, b.ld, c.data);
-
-    case gemm:
-      return invoke(f, op_a, op_b, c.rows, c.cols, call.depth(), alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case gemmtr:
-      return invoke(f, uplo, op_a, op_b, c.cols, call.depth(), alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case symm:
-    case hemm: return invoke(f, side, uplo, c.rows, c.cols, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case syrk:
-    case herk: return invoke(f, uplo, op_a, c.cols, call.depth(), alpha, a.data, a.ld, beta, c.data, c.ld);
-    case syr2k:
-    case her2k:
-      return invoke(f, uplo, op_a, c.cols, call.depth(), alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
-    case trmm:
-    case trsm: return invoke(f, side, uplo, op_a, diag, c.rows, c.cols, alpha, a.data, a.ld, c.data, c.ld);
-    case omatcopy: return invoke(f, Letter{'C'}, op_a, a.rows, a.cols, alpha, a.data, a.ld, c.data, c.ld);
-    default: return call_lapack(f, call);
+  const HostFunction host{f, call, wide, returns};
+  switch (call.routine) {
+#include "routines/host_calls.inc"
+    default: break;
   }
+}
+
+// Every argument is a word, and the caller clears them away. So one signature, the longest, serves all routines.
+void call_fortran(void* f, const SolverCall& call) {
+  std::array<std::uintptr_t, kMostArguments + kMostLetters> words{};
+  words.fill(1);  // the hidden lengths
+  std::size_t count = 0;
+  for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
+    const Argument& argument = call.arguments[position++];
+    const void* passed = parameter.is_value() ? &argument.value : static_cast<const void*>(argument.address);
+    if (parameter.is_in(call.precision)) words[count++] = reinterpret_cast<std::uintptr_t>(passed);
+  }
+  std::apply([f](auto... each) { reinterpret_cast<void (*)(decltype(each)...)>(f)(each...); }, words);
 }
 
 }  // namespace gpublas::host

@@ -1,15 +1,15 @@
-// A Call as the argument list of a Fortran BLAS or LAPACK routine.
+// A call as the argument list of a Fortran BLAS or LAPACK routine.
 #pragma once
 
 #include <type_traits>
 
-#include "core/call.h"
+#include "core/solver_call.h"
 
 namespace gpublas::host {
 
 // Such as "dgemm_".
 inline Symbol fortran_symbol(Routine routine, Precision precision, Naming naming = Naming::plain) {
-  return symbol_in(naming, routine_name(routine, precision).data(), "_");
+  return symbol_in(naming, routine_name(routine, precision), "_");
 }
 
 // Fortran compilers differ in how a function gives back a float or a complex number.
@@ -45,7 +45,8 @@ Result call_returning(void* function, [[maybe_unused]] Returns returns, Argument
 }
 
 // `f` is the address of that symbol in some library, whose integers may be `wide`. Increments must be positive, and
-// arrays of integers of the library's width.
+// arrays of integers and the info of the library's width.
 void call_fortran(void* f, const Call& call, bool wide = false, Returns returns = Returns::plainly);
+void call_fortran(void* f, const SolverCall& call);
 
 }  // namespace gpublas::host

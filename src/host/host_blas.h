@@ -37,13 +37,15 @@ class HostBlas {
 
   // Whether its function of the same name as our entry point may be given that one's arguments.
   [[nodiscard]] bool takes_as_called(const Call& call) const {
-    if (is_dropped(call)) return false;
+    if (is_dropped(call.routine, call.precision)) return false;
     if (!is_callers_own()) return takes_arguments_of(call);
     // Libraries get these wrong.
     return !has_increment(call, [&](Index ld) { return ld == 0 || (ld < 0 && call.routine == Routine::nrm2); });
   }
 
-  [[nodiscard]] bool is_dropped(const Call& call) const { return facts_of(call.routine, call.precision).is_dropped; }
+  [[nodiscard]] bool is_dropped(Routine routine, Precision precision) const {
+    return facts_of(routine, precision).is_dropped;
+  }
   // Whether it has no argument on which libraries differ.
   static bool is_ordinary(const Call& call) {
     return !has_increment(call, [](Index ld) { return ld <= 0; }) && call.op_a != Op::conjugate &&
@@ -109,9 +111,7 @@ class HostBlas {
       return false;
     if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;
     // OpenBLAS takes the letter R, for conjugation alone, where a routine has a transpose option.
-    const bool has_trans = level(call.routine) == 3 || call.routine == Routine::gemv || call.routine == Routine::gbmv ||
-                           (call.routine >= Routine::trmv && call.routine <= Routine::tpsv);
-    return has_trans && is_openblas();
+    return traits(call.routine).has_transpose && is_openblas();
   }
 
   const char* path_ = nullptr;

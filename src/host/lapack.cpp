@@ -6,6 +6,7 @@
 #include <climits>
 #include <memory>
 #include <new>
+#include <vector>
 
 #include "core/message.h"
 #include "core/settings.h"
@@ -59,12 +60,12 @@ std::optional<os::SharedLibrary> find_lapack(const char* symbol, Naming naming, 
   return found;
 }
 
-bool is_below_dispatcher(const Call& call) {
+bool is_below_dispatcher(const CallHead& call) {
   return call.host != nullptr && call.host->origin() == Origin::below_dispatcher;
 }
 
 // Under the naming's own names, else under the plain ones.
-Found search_lapack(const Call& call, Where where) {
+Found search_lapack(const CallHead& call, Where where) {
   if (os::Loading::was_cut_short()) return {};
   const Search search;
   const os::CallerShielded shielded;
@@ -81,15 +82,14 @@ Found search_lapack(const Call& call, Where where) {
 }
 
 // Threads race, as they do for the BLAS.
-Found function_for(const Call& call) {
+Found function_for(const CallHead& call) {
   if (const HostBlas* own = call.host; own != nullptr && own->is_callers_own()) {
     if (void* function = own->function(call.routine, call.precision)) return {function, own->is_wide(), own->path()};
   }
-  constexpr std::size_t kFirst = ordinal(Routine::getrs);
   using ByNaming = std::array<std::array<std::atomic<const Found*>, 2>, kNamings.size()>;
-  static constinit std::array<std::array<ByNaming, kPrecisions>, kRoutines - kFirst> all{};
-  std::atomic<const Found*>& known = all[ordinal(call.routine) - kFirst][ordinal(call.precision)][ordinal(call.naming)]
-                                        [is_below_dispatcher(call) ? 1 : 0];
+  static constinit std::array<std::array<ByNaming, kPrecisions>, kRoutines> all{};
+  std::atomic<const Found*>& known =
+      all[ordinal(call.routine)][ordinal(call.precision)][ordinal(call.naming)][is_below_dispatcher(call) ? 1 : 0];
   if (const Found* earlier = known) return *earlier;
   const Found found = search_lapack(call, Where::anywhere);
   const Found* fresh = found.function != nullptr ? new (std::nothrow) Found(found) : nullptr;
@@ -97,55 +97,75 @@ Found function_for(const Call& call) {
   return found;
 }
 
-void visit_lapack(void* function, const Call& call) {
+void visit_lapack(void* function, const SolverCall& call) {
   visit_regardless([&] { call_fortran(function, call); });
 }
 
-// A call with 64-bit integers on a host with 32. Null, or why it cannot be made.
-const char* run_narrowed(void* function, Call call) {
-  if (call.a.needs_64_bits() || call.c.needs_64_bits())
-    return "the host LAPACK has 32-bit integers, which cannot hold these sizes";
-  Workspace work = *call.work;
-  for (Matrix* array : {&work.numbers, &work.reals, &work.integers})
-    array->cols = std::min<Index>(array->cols, INT_MAX);
-  call.work = &work;
-
-  const Matrix wide = call.b;
-  const Index pivots = has_pivots(call.routine) ? wide.cols : 0;
-  const std::unique_ptr<int[]> narrow(new (std::nothrow) int[pivots]());
-  if (!narrow) return "there is no memory for 32-bit pivots";
-  if (pivots > 0) call.b.point_at(narrow.get());
-  for (Index i = 0; i < pivots; ++i) narrow[i] = static_cast<int>(wide.at<Index>(0, i));
+// A call with 64-bit integers on a host with 32. Null, or why it cannot be made. Throws std::bad_alloc.
+const char* run_narrowed(void* function, const SolverCall& wide) {
+  SolverCall call = wide;
+  call.naming = Naming::plain;
+  for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
+    Index& value = call.arguments[position++].value;
+    if (parameter.kind == Parameter::Kind::length) value = std::clamp<Index>(value, INT_MIN, INT_MAX);
+    if (value > INT_MAX) return "the host LAPACK has 32-bit integers, which cannot hold these sizes";
+  }
+  const SolverFacts facts = wide.facts();
+  std::vector<std::pair<Operand, std::vector<int>>> copies;
+  for (const Operand& operand : facts.operands) {
+    if (operand.element != Element::integer || facts.is_query) continue;
+    std::vector<int>& narrow = copies.emplace_back(operand, operand.matrix.rows).second;
+    for (Index i = 0; i < operand.matrix.rows; ++i) narrow[i] = static_cast<int>(operand.matrix.at<Index>(i, 0));
+    call.arguments[operand.position].address = narrow.data();
+  }
   visit_lapack(function, call);
-  for (Index i = 0; i < pivots && call.writes(Role::b); ++i) wide.at<Index>(0, i) = narrow[i];
-  if (work.integers.data != nullptr) std::fill_n(work.integers.data + sizeof(int), sizeof(int), std::byte{});
+  wide.set_info(call.info());
+  for (const auto& [operand, narrow] : copies) {
+    if (operand.is_written()) std::ranges::copy(narrow, &operand.matrix.at<Index>(0, 0));
+  }
+  // The first element of a workspace is its best length.
+  for (const Scratch& scratch : facts.scratch) {
+    auto* halves = static_cast<int*>(call.arguments[scratch.position].address);
+    if (scratch.element == Element::integer && call.info() >= 0 && halves != nullptr) halves[1] = 0;
+  }
+  return nullptr;
+}
+
+const char* run_on_found_host(const SolverCall& call) {
+  const auto [function, has_wide_integers, path] = function_for(call.head());
+  if (function == nullptr) return "no LAPACK was found. Install OpenBLAS or LAPACK, or name one in GPUBLAS_CPU_BLAS";
+  try {
+    if (has_wide_integers != is_wide(call.naming)) return run_narrowed(function, call);
+  } catch (const std::bad_alloc&) {
+    return "there is no memory for 32-bit integers";
+  }
+  visit_lapack(function, call);
   return nullptr;
 }
 
 }  // namespace
 
-bool has_lapack(const Call& call) { return function_for(call).function != nullptr; }
-
-bool named_library_has(const Call& call) {
+bool named_library_has(const CallHead& call) {
   return settings().cpu_blas.front() != '\0' && search_lapack(call, Where::named).function != nullptr;
 }
 
-void* lapack_function(const Call& call) {
+void* lapack_function(const CallHead& call) {
   const Found found = function_for(call);
   return found.is_wide == is_wide(call.naming) ? found.function : nullptr;
 }
 
-void run_lapack(const Call& call) {
-  const auto [function, has_wide_integers, path] = function_for(call);
-  if (function != nullptr && has_wide_integers == is_wide(call.naming)) return visit_lapack(function, call);
-  const char* trouble = function != nullptr
-                            ? run_narrowed(function, call)
-                            : "no LAPACK was found. Install OpenBLAS or LAPACK, or name one in GPUBLAS_CPU_BLAS";
-  if (trouble == nullptr) return;
-  *call.work->info = GPUBLAS_NO_LAPACK;
-  print_line("%s did nothing: %s", routine_name(call.routine, call.precision).data(), trouble);
+const char* lapack_path(const CallHead& call) { return function_for(call).path; }
+
+bool has_lapack(const SolverCall& call) {
+  return call.host_function != nullptr || function_for(call.head()).function != nullptr;
 }
 
-const char* lapack_path(const Call& call) { return function_for(call).path; }
+void run_lapack(const SolverCall& call) {
+  if (call.host_function != nullptr) return visit_lapack(call.host_function, call);
+  const char* trouble = run_on_found_host(call);
+  if (trouble == nullptr) return;
+  call.set_info(GPUBLAS_NO_LAPACK);
+  print_line("%s did nothing: %s", routine_name(call.routine, call.precision), trouble);
+}
 
 }  // namespace gpublas::host

@@ -2,21 +2,21 @@
 // that uses only the BLAS needs none.
 #pragma once
 
-#include "core/call.h"
+#include "core/solver_call.h"
 
 namespace gpublas::host {
 
-// The function that takes the call's very arguments, or null.
-void* lapack_function(const Call& call);
+// The function that takes such a call's very arguments, or null.
+void* lapack_function(const CallHead& call);
 
 // Whether GPUBLAS_CPU_BLAS has this routine.
-bool named_library_has(const Call& call);
+bool named_library_has(const CallHead& call);
+// Where this routine was found, or null.
+const char* lapack_path(const CallHead& call);
 
 // Whether there is a host for this routine.
-bool has_lapack(const Call& call);
+bool has_lapack(const SolverCall& call);
 // Without one, prints the remedy and sets the info to GPUBLAS_NO_LAPACK.
-void run_lapack(const Call& call);
-// Where this routine was found, or null.
-const char* lapack_path(const Call& call);
+void run_lapack(const SolverCall& call);
 
 }  // namespace gpublas::host

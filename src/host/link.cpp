@@ -9,7 +9,7 @@ namespace gpublas::host {
 namespace {
 
 // GPUBLAS_CPU_BLAS comes before the caller's own library, unless it is unsuitable or lacks a LAPACK routine.
-bool is_overridden(const Call& call) {
+bool is_overridden(const CallHead& call) {
   if (is_lapack(call.routine)) return named_library_has(call);
   if (settings().builtin_only) return true;
   const HostBlas* named = settings().cpu_blas.front() != '\0' ? found_host(call.naming) : &no_host();
@@ -30,7 +30,7 @@ Returns returns_of(const HostBlas& blas, const char* name) {
   return found;
 }
 
-const HostBlas& Link::choose_host(const Call& call) {
+const HostBlas& Link::choose_host(const CallHead& call) {
   // A caller that is linked to us was written for our results, unless its integers show otherwise.
   const bool expects_ours = is_relinked && !is_lapack(call.routine) && call.naming == naming_of(name);
   const HostBlas* chosen = nullptr;
@@ -42,7 +42,7 @@ const HostBlas& Link::choose_host(const Call& call) {
   void* function = original;
   if (!chosen->is_callers_own()) {
     const bool suits = chosen->is_wide() == is_wide(call.naming) && convention != Returns::unknown;
-    Call hosted = call;
+    CallHead hosted = call;
     hosted.host = chosen;
     function = is_lapack(call.routine) ? lapack_function(hosted)
                : suits                 ? chosen->function(plain_name(name).data())
@@ -51,7 +51,7 @@ const HostBlas& Link::choose_host(const Call& call) {
   // Threads that race here may differ, if one could not examine the caller's library.
   if (const HostBlas* earlier = nullptr; !host.compare_exchange_strong(earlier, chosen)) return *earlier;
   returns = convention;
-  host_function = chosen->is_dropped(call) ? nullptr : function;
+  host_function = chosen->is_dropped(call.routine, call.precision) ? nullptr : function;
   return *chosen;
 }
 

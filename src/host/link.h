@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -22,8 +23,14 @@ struct Link {
   std::atomic<void*> host_function{};
   std::atomic<Returns> returns{};
 
-  // The host for this call, whose naming is that of the body. Sets those three.
-  const HostBlas& host_for(const Call& call) {
+  // From the naming of a body, which is plain or wide.
+  [[nodiscard]] Naming naming_of_call(Naming of_body) const {
+    if (std::strncmp(name, "scipy_", std::strlen("scipy_")) != 0) return of_body;
+    return is_wide(of_body) ? Naming::pypi_wide : Naming::pypi;
+  }
+
+  // The host for this call. Sets those three.
+  const HostBlas& host_for(const CallHead& call) {
     const HostBlas* known = host.load(std::memory_order_acquire);
     return known != nullptr ? *known : choose_host(call);
   }
@@ -38,7 +45,7 @@ struct Link {
   }
 
  private:
-  const HostBlas& choose_host(const Call& call);
+  const HostBlas& choose_host(const CallHead& call);
 };
 
 // How the library's function of this exported name returns its value.

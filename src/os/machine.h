@@ -23,6 +23,9 @@ inline constexpr int kHugePage = 2 << 20;
 // What `ulimit -v` leaves; SIZE_MAX if there is no limit.
 std::size_t spare_address_space();
 
+// About what the machine, and the container, could give this process without swapping.
+std::size_t spare_memory();
+
 // Whole pages, huge ones if it is that large and the system has them. Null if there is no memory.
 void* allocate_pages(std::size_t bytes);
 void free_pages(void* memory);

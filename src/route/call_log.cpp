@@ -3,8 +3,10 @@
 #include <array>
 #include <atomic>
 #include <cinttypes>
+#include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 #include <tuple>
 
@@ -35,7 +37,9 @@ constexpr std::array<const char*, kReasons> kReasonTexts{
     "no GPU path for this call",
     "no usable GPU",
     "no usable cuSOLVER",
+    "the workspace is shorter than Netlib asks",
     "the factorisation failed, or a value is not finite or is extreme",
+    "the GPU's result failed a check",
     "the GPU is busy with other threads' calls",
     "the program's own kernels are running",
     "too little GPU memory",
@@ -49,6 +53,8 @@ struct Total {
   std::atomic<Index> bytes_up, bytes_down;
 };
 constinit std::array<Total, kRoutines * kPrecisions * kPlaces * kReasons> totals{};
+using Rejections = std::array<std::atomic<Index>, solvers::kCheckNames.size()>;
+constinit std::array<std::array<Rejections, kPrecisions>, kRoutines> rejections{};
 constinit std::atomic<bool> any_call{false};
 
 // What the summary says of the libraries, each line once.
@@ -74,7 +80,7 @@ void remark(const char* what, const Symbol& name, const char* path) {
   std::ignore = fresh.release();
 }
 
-void remark_on_host(const Call& call) {
+void remark_on_host(const CallHead& call) {
   const host::HostBlas& blas = host::host_of(call);
   const Naming names = blas.is_callers_own() ? blas.names() : call.naming;
   if (!is_lapack(call.routine)) return remark("host BLAS for names like", symbol_in(names, "dgemm_"), blas.path());
@@ -94,16 +100,26 @@ void print_routine(Routine routine, Precision precision) {
     for (std::size_t reason = 0; reason < kReasons; ++reason) {
       const Total& row = total(routine, precision, static_cast<Place>(place), static_cast<Reason>(reason));
       if (row.calls == 0) continue;
-      print_line("%-9s %-8s %10" PRId64 " %12.6f %10.1f %10.1f  %s", routine_name(routine, precision).data(),
+      print_line("%-9s %-8s %10" PRId64 " %12.6f %10.1f %10.1f  %s", routine_name(routine, precision),
                  kPlaceNames[place], row.calls.load(), row.seconds.load(), megabytes(row.bytes_up),
                  megabytes(row.bytes_down), kReasonTexts[reason]);
     }
   }
 }
 
+void print_rejections(Routine routine, Precision precision) {
+  for (std::size_t check = 0; const std::atomic<Index>& times : rejections[ordinal(routine)][ordinal(precision)]) {
+    if (times > 0)
+      print_line("%s: results from the GPU that failed the check of %s, and were replaced: %" PRId64,
+                 routine_name(routine, precision), solvers::kCheckNames[check], times.load());
+    ++check;
+  }
+}
+
 void print_summary() {
   print_line("%-9s %-8s %10s %12s %10s %10s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down", "why");
   for_each_routine(print_routine);
+  for_each_routine(print_rejections);
   for (const Remark* line = first_remark; line != nullptr; line = line->next)
     print_line("%s %s: %s", line->what, line->name.data(), line->path != nullptr ? line->path : "none");
   if (shared_gpu::started()) {
@@ -122,6 +138,9 @@ void forget_totals() {
     row.calls = row.bytes_up = row.bytes_down = 0;
     row.seconds = 0;
   }
+  for_each_routine([](Routine routine, Precision precision) {
+    for (std::atomic<Index>& times : rejections[ordinal(routine)][ordinal(precision)]) times = 0;
+  });
 }
 
 void summarise_at_exit() {
@@ -141,31 +160,80 @@ void summarise_at_exit() {
         "privately");
 }
 
-void print_call(const Call& call, const Served& served) {
-  const auto [count, place, reason, seconds, bytes_up, bytes_down] = served;
-  std::array<char, 80> shape{};
-  if (call.routine == Routine::gemm) {
-    std::snprintf(shape.data(), shape.size(), "%c%c m=%" PRId64 " n=%" PRId64 " k=%" PRId64, "NTCR"[ordinal(call.op_a)],
-                  "NTCR"[ordinal(call.op_b)], call.c.rows, call.c.cols, call.depth());
-  } else if (level(call.routine) == 1) {
-    std::snprintf(shape.data(), shape.size(), "n=%" PRId64, call.a.cols);
-  } else if (is_lapack(call.routine) && call.has_array(Role::c)) {
-    std::snprintf(shape.data(), shape.size(), "n=%" PRId64 " nrhs=%" PRId64, call.c.rows, call.c.cols);
-  } else if (level(call.routine) != 3) {
-    const Matrix& matrix = call.routine < Routine::ger || is_lapack(call.routine) ? call.a : call.c;
-    std::snprintf(shape.data(), shape.size(), "m=%" PRId64 " n=%" PRId64, matrix.rows, matrix.cols);
-  } else {
-    std::snprintf(shape.data(), shape.size(), "m=%" PRId64 " n=%" PRId64 " k=%" PRId64, call.c.rows, call.c.cols,
-                  call.depth());
+// A part of a line, which needs no allocation.
+class Text {
+ public:
+  [[GPUBLAS_PRINTF(2, 3)]] void add(const char* format, ...) {
+    const std::size_t length = std::strlen(letters_.data());
+    va_list arguments;
+    va_start(arguments, format);
+    std::vsnprintf(letters_.data() + length, letters_.size() - length, format, arguments);
+    va_end(arguments);
   }
-  std::array<char, 32> batch{};
-  if (count > 1) std::snprintf(batch.data(), batch.size(), " batch=%" PRId64, count);
-  const char* detail = reason == Reason::no_gpu      ? shared_gpu::why_unusable()
-                       : reason == Reason::no_solver ? gpu::open_solver()
-                                                     : nullptr;
-  print_line("%s %s%s: %s, %.3f ms (%s%s%s)", routine_name(call.routine, call.precision).data(), shape.data(),
-             batch.data(), kPlaceNames[ordinal(place)], seconds * 1e3, kReasonTexts[ordinal(reason)],
-             detail != nullptr ? ": " : "", detail != nullptr ? detail : "");
+  void add_size(std::string_view name, Index size) {
+    add(" %.*s=%" PRId64, static_cast<int>(name.size()), name.data(), size);
+  }
+  [[nodiscard]] const char* c_str() const { return letters_.data(); }
+
+ private:
+  std::array<char, 320> letters_{};
+};
+
+Text sizes_of(const Call& call) {
+  Text text;
+  if (call.routine == Routine::gemm) text.add(" %c%c", "NTCR"[ordinal(call.op_a)], "NTCR"[ordinal(call.op_b)]);
+  const bool is_output = level(call.routine) == 3 || call.traits_of(Role::c).is_matrix;
+  const Matrix& shown = is_output ? call.c : call.a;
+  if (level(call.routine) > 1) text.add_size("m", shown.rows);
+  text.add_size("n", shown.cols);
+  if (level(call.routine) == 3) text.add_size("k", call.depth());
+  return text;
+}
+
+Text sizes_of(const SolverCall& call) {
+  Text text;
+  for (int position = 0; const Parameter& parameter : call.parameters()) {
+    if (parameter.kind == Parameter::Kind::size) text.add_size(parameter.name, call.integer(position));
+    ++position;
+  }
+  return text;
+}
+
+void print_call(const CallHead& call, Text sizes, const Served& served) {
+  const Reason reason = served.result.reason;
+  const solvers::Report& checks = served.result.checks;
+  if (served.calls > 1) sizes.add_size("batch", served.calls);
+  Text why;
+  why.add("%s", kReasonTexts[ordinal(reason)]);
+  if (reason == Reason::no_gpu && shared_gpu::why_unusable() != nullptr) why.add(": %s", shared_gpu::why_unusable());
+  if (reason == Reason::no_solver) why.add(": %s", gpu::open_solver(call.routine, call.precision));
+  for (std::size_t check = 0; check < checks.rejections.size(); ++check) {
+    if (checks.rejections[check] > 0) why.add("; rejected for %s", solvers::kCheckNames[check]);
+  }
+  if (served.place == Place::gpu && checks.closest > 0)
+    why.add("; errors at %.1f%% of their limit", 100 * checks.closest);
+  print_line("%s%s: %s, %.3f ms (%s)", routine_name(call.routine, call.precision), sizes.c_str(),
+             kPlaceNames[ordinal(served.place)], served.seconds * 1e3, why.c_str());
+}
+
+void add_to_summary(const CallHead& call, const Served& served) {
+  summarise_at_exit();
+  if (served.place != Place::gpu || is_lapack(call.routine)) remark_on_host(call);
+  Total& row = total(call.routine, call.precision, served.place, served.result.reason);
+  row.calls += served.calls;
+  row.seconds += served.seconds;
+  row.bytes_up += served.result.bytes_up;
+  row.bytes_down += served.result.bytes_down;
+  for (std::size_t check = 0; const int times : served.result.checks.rejections) {
+    if (times > 0) rejections[ordinal(call.routine)][ordinal(call.precision)][check] += times;
+    ++check;
+  }
+}
+
+void log_any(const auto& call, const Served& served) {
+  any_call = true;
+  settings().log == LogLevel::calls ? print_call(call.head(), sizes_of(call), served)
+                                    : add_to_summary(call.head(), served);
 }
 
 }  // namespace
@@ -179,17 +247,7 @@ void log_passed_through(const char* name, const host::HostBlas& library) {
   remark(kWhat, symbol_in(Naming::plain, name), library.path());
 }
 
-void log_call(const Call& call, const Served& served) {
-  any_call = true;
-  if (settings().log == LogLevel::calls) return print_call(call, served);
-  summarise_at_exit();
-  if (served.place != Place::gpu || is_lapack(call.routine)) remark_on_host(call);
-  // syevd has one row, with vectors or without.
-  Total& row = total(std::min(call.routine, Routine::syevd), call.precision, served.place, served.reason);
-  row.calls += served.calls;
-  row.seconds += served.seconds;
-  row.bytes_up += served.bytes_up;
-  row.bytes_down += served.bytes_down;
-}
+void log_call(const Call& call, const Served& served) { log_any(call, served); }
+void log_call(const SolverCall& call, const Served& served) { log_any(call, served); }
 
 }  // namespace gpublas::route

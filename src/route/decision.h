@@ -4,15 +4,15 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/call.h"
+#include "core/solver_call.h"
 
 namespace gpublas::route {
 
 // Flops, and four times as many for the routines that wait for memory on one of the host's threads, or for a
 // factorisation's pivots.
-constexpr double weight(const Call& call) {
-  const bool serial = call.routine == Routine::trsv || (call.routine >= Routine::scal && call.routine <= Routine::rotm);
-  return call.flops() * (serial || is_lapack(call.routine) ? 4 : 1);
+constexpr double weight(const Call& call) { return call.flops() * (traits(call.routine).is_serial ? 4 : 1); }
+constexpr double solver_weight(double multiply_adds, Precision precision) {
+  return 4 * flops_of(multiply_adds, precision);
 }
 // Below this weight a call is not worth the 2 or 3 microseconds that it takes to examine its addresses and price it.
 inline constexpr double kSmallCall = 1 << 23;
@@ -34,7 +34,9 @@ enum class Reason : std::uint8_t {
   no_gpu_path,
   no_gpu,
   no_solver,
+  short_workspace,
   declined,
+  rejected,
   gpu_busy,
   program_on_gpu,
   no_gpu_memory,
@@ -43,6 +45,9 @@ enum class Reason : std::uint8_t {
 };
 inline constexpr std::size_t kReasons = ordinal(Reason::gpu_failed) + 1;
 
-constexpr bool chooses_gpu(Reason reason) { return reason <= Reason::gpu_operand; }
+constexpr bool chooses_gpu(Reason reason) {
+  using enum Reason;
+  return reason == gpu_faster || reason == gpu_trial || reason == mode_gpu || reason == gpu_operand;
+}
 
 }  // namespace gpublas::route

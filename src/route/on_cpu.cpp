@@ -10,7 +10,19 @@
 namespace gpublas::route {
 namespace {
 
-thread_local const Call* being_replayed = nullptr;
+thread_local const CallHead* being_replayed = nullptr;
+
+class Replaying {
+ public:
+  explicit Replaying(const CallHead& call) : call_(call), outer_(std::exchange(being_replayed, &call_)) {}
+  ~Replaying() { being_replayed = outer_; }
+  Replaying(const Replaying&) = delete;
+  Replaying& operator=(const Replaying&) = delete;
+
+ private:
+  CallHead call_;
+  const CallHead* outer_;
+};
 
 // NumPy transposes LAPACK's operands one row at a time, which on OpenBLAS's one thread takes ten times as long as the
 // GPU's work. A few rows would not repay waking our threads.
@@ -24,10 +36,7 @@ bool continues_transposition(const Call& call) {
 }
 
 void run_replay(const Call& call, Replay& replay) {
-  struct Restore {
-    ~Restore() { being_replayed = outer; }
-    const Call* outer;
-  } const restore{std::exchange(being_replayed, &call)};
+  const Replaying replaying(call.head());
   replay();
 }
 
@@ -50,27 +59,29 @@ void insist_on_replay(const Call& call, Replay& replay) {
   host::visit_regardless([&] { run_replay(call, replay); });
 }
 
-bool is_echo(const Call& call) {
+bool is_echo(const CallHead& call) {
   return being_replayed != nullptr && being_replayed->routine == call.routine &&
          being_replayed->precision == call.precision;
 }
 
-int thread_limit_of(const Call& call) {
-  const int limit = call.host != nullptr && settings().threads == 0 ? call.host->threads().limit() : 0;
+int thread_limit_of(const host::HostBlas* host) {
+  const int limit = host != nullptr && settings().threads == 0 ? host->threads().limit() : 0;
   // A host that was loaded by a thread bound to one core has taken that for the machine.
   return limit > 0 && limit < configured_threads() && limit < os::cpus_of_this_thread() ? limit : 0;
 }
 
+void run_on_cpu(const SolverCall& call) {
+  if (call.host_function == nullptr) return host::run_lapack(call);
+  const Replaying replaying(call.head());
+  host::run_lapack(call);
+}
+
 Place run_on_cpu(const Call& call, Replay* replay) {
-  const host::HostBlas& blas = host::host_of(call);
-  if (is_lapack(call.routine)) {
-    if (replay == nullptr) return host::run_lapack(call), Place::host;
-    return insist_on_replay(call, *replay), Place::host;
-  }
+  const host::HostBlas& blas = host::host_of(call.head());
   if (suits_host(call, blas) && (replay != nullptr || blas.serves(call)) &&
       !(is_scattered_copy(call) && continues_transposition(call)) && ran_on_host(call, blas, replay))
     return Place::host;
-  const cpu::ThreadLimit limit(thread_limit_of(call));
+  const cpu::ThreadLimit limit(thread_limit_of(call.host));
   cpu::run(call);
   return Place::builtin;
 }

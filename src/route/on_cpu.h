@@ -14,7 +14,8 @@ namespace gpublas::route {
 inline bool is_long_reduction(const Call& call) {
   constexpr Index kLongBytes = 1 << 20;
   if (!call.is_reduction() || call.a.bytes() < kLongBytes) return false;
-  if (is_double(call.precision)) return call.routine == Routine::nrm2 || call.routine >= Routine::iamax;
+  if (is_double(call.precision))
+    return call.routine == Routine::nrm2 || call.routine == Routine::iamax || call.routine == Routine::iamin;
   return call.routine != Routine::asum || call.a.bytes() >= 32 * kLongBytes;
 }
 
@@ -30,8 +31,7 @@ inline bool suits_host(const Call& call, const host::HostBlas& blas) {
 }
 
 inline Place cpu_place(const Call& call) {
-  if (is_lapack(call.routine)) return Place::host;
-  return suits_host(call, host::host_of(call)) && host::Visit::is_open() ? Place::host : Place::builtin;
+  return suits_host(call, host::host_of(call.head())) && host::Visit::is_open() ? Place::host : Place::builtin;
 }
 
 // From this weight OpenBLAS threads a product, and makes other such calls queue with their buffers in hand.
@@ -39,12 +39,13 @@ inline constexpr double kQueuesInHost = (1 << 19) + 1;
 
 // `replay`, if there is one, makes this very call to the caller's own library.
 Place run_on_cpu(const Call& call, Replay* replay = nullptr);
-// The same where nothing could stand in: for LAPACK, or for a batch of which `call` is one product.
+void run_on_cpu(const SolverCall& call);
+// A replay for which nothing could stand in: that of a batch of which `call` is one product.
 void insist_on_replay(const Call& call, Replay& replay);
 // Whether the library is only passing on a call that this thread is replaying, as some pass CBLAS calls to Fortran.
-bool is_echo(const Call& call);
+bool is_echo(const CallHead& call);
 
 // The limit that the program has put on the host's threads, which holds for ours too. 0 if there is none.
-int thread_limit_of(const Call& call);
+int thread_limit_of(const host::HostBlas* host);
 
 }  // namespace gpublas::route

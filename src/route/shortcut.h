@@ -15,12 +15,11 @@ inline constinit std::atomic<double> forwarded_below{0};
 // Sets those from the settings and the mode.
 void update_shortcuts();
 
-inline bool skips_routing(const Call& call) { return weight(call) < unrouted_below.load(std::memory_order_relaxed); }
+inline bool skips_routing(double call_weight) { return call_weight < unrouted_below.load(std::memory_order_relaxed); }
 
 // The function that the entry point may now call through forward_or(), or null if it must dispatch().
 inline void* forward(const Call& call, const host::Link& link) {
   void* host_function = link.host_function.load(std::memory_order_acquire);
-  if (is_lapack(call.routine)) return skips_routing(call) ? host_function : nullptr;
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || host_function == nullptr) return nullptr;
   const bool is_taken = host::HostBlas::is_ordinary(call) || link.host.load()->takes_as_called(call);
   return is_taken && !is_long_reduction(call) && !is_scattered_copy(call) ? host_function : nullptr;

@@ -13,8 +13,7 @@ namespace {
 // The rectangle of memory that holds an operand, from its lowest address.
 Matrix stored_part(const Call& call, Role role) {
   Matrix part = call[role];
-  const Storage kind =
-      role == (call.routine < Routine::ger ? Role::a : Role::c) ? storage(call.routine) : Storage::full;
+  const Storage kind = call.traits_of(role).storage;
   if (kind == Storage::packed) {
     const Index elements = part.cols * (part.cols + 1) / 2;
     return {part.data, elements, 1, elements, part.element_size};
@@ -28,7 +27,7 @@ Matrix stored_part(const Call& call, Role role) {
 
 class HostCopy {
  public:
-  HostCopy(const Call& call, Role role) : original_(stored_part(call, role)), copy_(original_), bytes_(copy_.bytes()) {
+  explicit HostCopy(const Matrix& stored) : original_(stored), copy_(original_), bytes_(copy_.bytes()) {
     copy_.data = bytes_.data();
     copy_.ld = copy_.rows;
     gpu::copy_now(original_, copy_, original_.data);
@@ -52,6 +51,11 @@ class HostCopy {
   std::vector<std::byte> bytes_;
 };
 
+void report_unreachable(const CallHead& call, const std::exception& error) {
+  print_line("%s: an operand in GPU memory could not be copied (%s); the output is undefined",
+             routine_name(call.routine, call.precision), error.what());
+}
+
 }  // namespace
 
 void through_host(const gpu::Task& task, gpu::Fallback compute) {
@@ -62,7 +66,7 @@ void through_host(const gpu::Task& task, gpu::Fallback compute) {
     gpu::PerRole<std::optional<HostCopy>> copies;
     for (const Role role : kRoles) {
       if (task.where[role].memory != gpu::Memory::device) continue;
-      const HostCopy& copy = copies[role].emplace(original, role);
+      const HostCopy& copy = copies[role].emplace(stored_part(original, role));
       for (const Role same : kRoles) {
         if (same == role || (!original.has_array(same) && original[same].data == original[role].data))
           call[same] = copy.in_place_of(original[same]);
@@ -71,11 +75,29 @@ void through_host(const gpu::Task& task, gpu::Fallback compute) {
     compute(call);
     for (const Role role : kRoles) {
       if (const std::optional<HostCopy>& copy = copies[role]; copy && call.writes(role))
-        copy->write_back(storage(call.routine) == Storage::full ? call.written_band(role) : Band());
+        copy->write_back(storage(call.routine) == Storage::full ? call.band(role) : Band());
     }
   } catch (const std::exception& error) {
-    print_line("%s: an operand in GPU memory could not be copied (%s); the output is undefined",
-               routine_name(original.routine, original.precision).data(), error.what());
+    report_unreachable(original.head(), error);
+  }
+}
+
+void through_host(const solvers::Task& task, void (*compute)(const SolverCall&)) {
+  if (!task.has(gpu::Memory::device)) return compute(task.call);
+  try {
+    SolverCall call = task.call;
+    std::vector<std::pair<Operand, HostCopy>> copies;
+    for (const Operand& operand : task.facts.operands) {
+      if (operand.matrix.bytes() == 0 || gpu::locate(operand.matrix.data).memory != gpu::Memory::device) continue;
+      const HostCopy& copy = copies.emplace_back(operand, HostCopy(operand.matrix)).second;
+      call.relocate(operand, copy.in_place_of(operand.matrix));
+    }
+    compute(call);
+    for (const auto& [operand, copy] : copies) {
+      if (operand.is_written()) copy.write_back(operand.written);
+    }
+  } catch (const std::exception& error) {
+    report_unreachable(task.call.head(), error);
   }
 }
 

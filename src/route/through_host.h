@@ -2,11 +2,13 @@
 #pragma once
 
 #include "gpu/task.h"
+#include "solvers/task.h"
 
 namespace gpublas::route {
 
 // Computes the task's first call on host copies of its operands in device memory, and copies back what the routine
 // writes. If that fails, it says so on stderr: there is nowhere else for the call to run.
 void through_host(const gpu::Task& task, gpu::Fallback compute);
+void through_host(const solvers::Task& task, void (*compute)(const SolverCall&));
 
 }  // namespace gpublas::route

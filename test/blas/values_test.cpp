@@ -7,6 +7,7 @@
 
 #include "blas/suite.h"
 #include "support/by_precision.h"
+#include "support/openblas.h"
 
 #include "support/cmocka.h"
 
@@ -224,6 +225,51 @@ void norms_neither_overflow_nor_underflow() {
   }
 }
 
+template <class T>
+void subnormal_numbers_count_in_norms() {
+  using R = Real<T>;
+  const auto nrm2 = OF_PRECISION(cblas_snrm2, cblas_dnrm2, cblas_scnrm2, cblas_dznrm2);
+  const R least_normal = std::numeric_limits<R>::min();
+  std::vector<T> x(16'384, T(least_normal / 128));
+  assert_true(std::abs(nrm2(16'384, x.data(), 1) / least_normal - 1) <= support::rounding_bound<T>(8));
+  x.back() = 2 * least_normal;
+  assert_true(std::abs(nrm2(16'384, x.data(), 1) / least_normal - std::sqrt(R(5))) < 1e-4);
+}
+
+// Equal terms round the same way again and again. One constant may be lucky, so the errors of several are added.
+template <class T>
+void long_products_are_about_as_accurate_as_openblas() {
+  if (!suite::on_gpu() || suite::many_tiles() < 1000) skip();
+  const T one = 1, zero = 0;
+  for (const auto& [n, k] : {std::pair(1, 183'164), {256, 30'000}, {2048, 4096}, {1500, 9000}}) {
+    for (const bool is_update : {false, true}) {
+      std::array<long double, 2> errors{};
+      for (const Real<T> value :
+           std::initializer_list<Real<T>>{0.1F, 0.7F, Real<T>(1) / 3, Real<T>(13) / 11, Real<T>(1) / 7}) {
+        const std::vector<T> a(std::size_t{1} * n * k, value);
+        std::vector<T> c(std::size_t{1} * n * n);
+        for (const bool is_ours : {true, false}) {
+          const auto gemm = is_ours
+                                ? FORTRAN(gemm)
+                                : OF_PRECISION(OPENBLAS(sgemm_), OPENBLAS(dgemm_), OPENBLAS(cgemm_), OPENBLAS(zgemm_));
+          const auto herk = is_ours
+                                ? OF_PRECISION(ssyrk_, dsyrk_, cherk_, zherk_)
+                                : OF_PRECISION(OPENBLAS(ssyrk_), OPENBLAS(dsyrk_), OPENBLAS(cherk_), OPENBLAS(zherk_));
+          const int rows = n, terms = k;
+          if (is_update)
+            herk("L", "N", &rows, &terms, support::real_part(one), a.data(), &rows, support::real_part(zero), c.data(),
+                 &rows);
+          if (!is_update)
+            gemm("N", "N", &rows, &rows, &terms, &one, a.data(), &rows, a.data(), &terms, &zero, c.data(), &rows);
+          errors[is_ours ? 0 : 1] += std::abs(std::real(c[n - 1]) / (1.0L * k * value * value) - 1);
+        }
+      }
+      if (errors[0] > 10 * errors[1])
+        fail_msg("n %d, k %d, update %d: %Lg against %Lg", n, k, is_update, errors[0], errors[1]);
+    }
+  }
+}
+
 // Summed one by one in single precision, these would be off by several percent.
 void long_sums_are_accurate_and_ignore_the_thread_count() {
   if (suite::on_gpu()) skip();
@@ -430,6 +476,8 @@ int main(int argc, char** argv) {
       TEST(a_hermitian_diagonal_becomes_real_unless_nothing_is_done),
       TEST_EACH_PRECISION(the_first_extreme_is_found),
       TEST_EACH_PRECISION(norms_neither_overflow_nor_underflow),
+      TEST_EACH_PRECISION(subnormal_numbers_count_in_norms),
+      TEST_EACH_PRECISION(long_products_are_about_as_accurate_as_openblas),
       TEST(long_sums_are_accurate_and_ignore_the_thread_count),
       TEST(sums_ignore_where_the_vectors_lie<float>),
       TEST(sums_ignore_where_the_vectors_lie<double>),

@@ -1,5 +1,5 @@
 test('Fortran prototypes', find_program('prototypes_test.sh'),
-  args: [fortran_module, files('../../include/gpublas/f77blas.h', '../../include/gpublas/f77lapack.h')], suite: 'fortran')
+  args: [fortran_module, meson.project_source_root() / 'include/gpublas', generated_headers['f77blas.h'], generated_headers['f77lapack.h']], suite: 'fortran')
 
 programs = {'module': [fortran_module, 'module_test.f90'], 'plain': 'plain_test.f'}
 foreach name, sources : programs

@@ -39,14 +39,15 @@ template <class T>
 void expect_right_in_place(Problem<T>& problem, Naming naming = Naming::plain) {
   expect_right(problem, problem.run(naming));
   if (problem.ran_on_gpu() != suite::on_gpu()) fail_msg("%s ran in the wrong place", problem.name());
+  if (problem.rejections() > 0) fail_msg("%s was rejected", problem.name());
 }
 
 template <class T>
-int info_of_openblas(const Problem<T>& problem, const Call& call) {
+int info_of_openblas(const Problem<T>& problem, const SolverCall& call) {
   const auto name = gpublas::host::fortran_symbol(call.routine, call.precision);
   gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), call);
   problem.restore();
-  return *call.work->info;
+  return call.info();
 }
 
 template <class T>
@@ -85,7 +86,7 @@ void the_diagonal_counts_as_real() {
     for (const char* options : {"", ":upper"}) {
       for (const int order : {1, 20, middling()}) {
         Problem<T> problem(at_order(routine, order, options));
-        problem.edit(Role::a, [](Index i, Index j, T x) { return i == j ? x + support::number<T>(0, 5) : x; });
+        problem.edit("a", [](Index i, Index j, T x) { return i == j ? x + support::number<T>(0, 5) : x; });
         expect_right_in_place(problem);
       }
     }
@@ -94,14 +95,21 @@ void the_diagonal_counts_as_real() {
 
 void pivots_are_those_of_openblas() {
   Problem<double> problem(at_order("getrf", middling()));
-  const Matrix& pivots = problem.call().b;
+  const Matrix pivots = problem.operand("ipiv").matrix;
   expect_right_in_place(problem);
-  const std::vector<int> ours(&pivots.at<int>(0, 0), &pivots.at<int>(0, 0) + pivots.cols);
+  const std::vector<int> ours(&pivots.at<int>(0, 0), &pivots.at<int>(pivots.rows, 0));
   problem.restore();
-  OPENBLAS(dgetrf_)
-  (std::array{middling()}.data(), std::array{middling()}.data(), &problem.call().a.at<double>(0, 0),
-   std::array{middling()}.data(), &pivots.at<int>(0, 0), problem.call().work->info);
-  assert_memory_equal(ours.data(), pivots.data, ours.size() * sizeof(int));
+  gpublas::host::call_fortran(reinterpret_cast<void*>(OPENBLAS(dgetrf_)), problem.call());
+  assert_memory_equal(ours.data(), pivots.data, pivots.bytes());
+}
+
+// Their sums are cut into runs.
+template <class T>
+void tall_qr_factorisations() {
+  for (const char* text : {"geqrf:333x11x1:pad=1", "orgqr:333x11x9", "orgqr:256x5x5"}) {
+    Problem<T> problem(text);
+    expect_right_in_place(problem);
+  }
 }
 
 void a_driver_sends_its_matrix_once() {
@@ -109,7 +117,7 @@ void a_driver_sends_its_matrix_once() {
   Problem<double> problem("gesv:60x60x1");
   const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
   expect_right_in_place(problem);
-  const Index matrix = problem.call().a.bytes();
+  const Index matrix = problem.operand("a").matrix.bytes();
   assert_in_range(gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before, matrix, matrix + matrix / 5);
 }
 
@@ -130,11 +138,11 @@ void a_singular_matrix_is_reported() {
   for (const char* routine : {"getrf", "gesv"}) {
     for (const int column : {0, middling() / 2, middling() - 1}) {
       Problem<T> problem(at_order(routine, middling(), ":pad=1"));
-      problem.edit(Role::a, [=](Index /*i*/, Index j, T x) { return j == column ? T(0) : x; });
+      problem.edit("a", [=](Index /*i*/, Index j, T x) { return j == column ? T(0) : x; });
       assert_int_equal(problem.run(column == 0 ? Naming::wide : Naming::plain), column + 1);
-      assert_true(!problem.ran_on_gpu() && problem.is_unchanged(Role::c) && problem.keeps_the_rest());
-      Call factors = problem.call();
-      factors.c = {};
+      assert_true(!problem.ran_on_gpu() && problem.is_unchanged("b") && problem.keeps_the_rest());
+      SolverCall factors = problem.call();
+      gpublas::bench::set_value(factors, "nrhs", 0);
       assert_true(gpublas::bench::residual(problem.original(), factors) < gpublas::bench::kMostResidual);
     }
   }
@@ -145,9 +153,33 @@ void an_indefinite_matrix_is_reported() {
   for (const char* routine : {"potrf", "posv"}) {
     for (const int column : {0, middling() / 2, middling() - 1}) {
       Problem<T> problem(at_order(routine, middling(), column % 2 == 0 ? ":upper" : ""));
-      problem.set(Role::a, column, column, column == 0 ? 0 : -1);
+      problem.set("a", column, column, column == 0 ? 0 : -1);
       assert_int_equal(problem.run(), column + 1);
-      assert_true(!problem.ran_on_gpu() && problem.is_unchanged(Role::c) && problem.keeps_the_rest());
+      assert_true(!problem.ran_on_gpu() && problem.is_unchanged("b") && problem.keeps_the_rest());
+    }
+  }
+}
+
+// Whether 15 times a rounded 1/3 is 5 depends on the order of the arithmetic, and so does the verdict.
+template <class T>
+void a_pivot_of_rounding_errors_is_the_hosts_to_judge() {
+  const Index order = middling(), at = order / 2;
+  for (const std::string routine : {"getrf", "gesv", "potrf", "posv"}) {
+    for (const Real<T> ulps : {Real<T>(0), Real<T>(2)}) {
+      Problem<T> problem(at_order(routine.c_str(), middling()));
+      const auto is_in_block = [=](Index i) { return i == at || i == at + 1; };
+      problem.edit("a", [&](Index i, Index j, T x) { return is_in_block(i) || is_in_block(j) ? T(0) : x; });
+      const bool is_lu = routine[0] == 'g';
+      problem.set("a", at, at, 5);
+      problem.set("a", at + 1, at, 15);
+      if (is_lu) problem.set("a", at, at + 1, 10);
+      problem.set("a", at + 1, at + 1, (is_lu ? 30 : 45) * (1 + ulps * std::numeric_limits<Real<T>>::epsilon()));
+      const int verdict = info_of_openblas(problem, problem.call());
+      const auto gpu_calls = gpublas_counter(GPUBLAS_GPU_CALLS);
+      assert_int_equal(problem.run(), verdict);
+      // Once it has a factor, the host's posv may send its own solves to the GPU.
+      if (routine != "posv") assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS), gpu_calls);
+      if (suite::on_gpu() && verdict == 0) assert_true(problem.rejections() > 0 || on_real_gpu());
     }
   }
 }
@@ -159,9 +191,9 @@ void what_is_not_finite_is_left_to_the_host() {
   for (const char* routine : kEachRoutine) {
     for (const double value : {HUGE_VAL, -HUGE_VAL, double{NAN}}) {
       Problem<T> problem(at_order(routine, order));
-      const Role role = problem.call().has_array(Role::c) && value < 0 ? Role::c : Role::a;
+      const char* array = problem.operand("b").is_read() && value < 0 ? "b" : "a";
       const int column = random.between(0, order - 2);
-      problem.set(role, random.between(column + 1, order - 1), column, support::number<T>(value, 0));
+      problem.set(array, random.between(column + 1, order - 1), column, support::number<T>(value, 0));
       const int expected = info_of_openblas(problem, problem.call());
       const auto host_calls = gpublas_counter(GPUBLAS_HOST_CALLS);
       assert_int_equal(problem.run() == 0, expected == 0);
@@ -182,9 +214,11 @@ void very_large_and_very_small_matrices() {
   for (const char* routine : {"getrf", "gesv", "potrf", "posv", "geqrf", "syevd"}) {
     for (const double share : {-1.0, -0.6, -0.3, 0.3, 0.6, 1.0}) {
       Problem<T> problem(at_order(routine, middling() / 2));
-      problem.edit(Role::a, [=](Index /*i*/, Index /*j*/, T x) { return times_power_of_two(x, share * most); });
+      problem.edit("a", [=](Index /*i*/, Index /*j*/, T x) { return times_power_of_two(x, share * most); });
       expect_right(problem, problem.run());
-      if (std::abs(share) < 0.4) assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
+      // Eigenproblems are scaled on the GPU.
+      if (std::abs(share) < 0.4 || problem.call().routine == Routine::syevd)
+        assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
     }
   }
 }
@@ -201,12 +235,11 @@ void graded_rows_and_columns() {
       const Problem<T> plain(at_order(routine, order));
       Problem<T> graded(at_order(routine, order));
       // With a heavy diagonal no rows are interchanged.
-      plain.edit(Role::a, [=](Index i, Index j, T x) { return i == j ? x + T(Real<T>(order)) : x; });
-      graded.edit(Role::a, [&](Index i, Index j, T) {
-        return times_power_of_two(plain.call().a.template at<T>(i, j), of_input(i, j));
-      });
+      plain.edit("a", [=](Index i, Index j, T x) { return i == j ? x + T(Real<T>(order)) : x; });
+      const Matrix ungraded = plain.operand("a").matrix;
+      graded.edit("a", [&](Index i, Index j, T) { return times_power_of_two(ungraded.at<T>(i, j), of_input(i, j)); });
       assert_int_equal(graded.run(), 0);
-      graded.edit(Role::a, [&](Index i, Index j, T x) { return times_power_of_two(x, -of_output(i, j)); });
+      graded.edit("a", [&](Index i, Index j, T x) { return times_power_of_two(x, -of_output(i, j)); });
       const double residual = gpublas::bench::residual(plain.original(), graded.call());
       if (!(residual < gpublas::bench::kMostResidual)) fail_msg("%s, graded by %g: %g", graded.name(), share, residual);
     };
@@ -229,7 +262,7 @@ void matrices_of_low_rank() {
     for (const int order : {5, 60, middling()}) {
       for (const int kind : {0, 1, 2, 3}) {
         Problem<T> problem(at_order(routine, order));
-        problem.edit(Role::a, [=](Index i, Index j, T) {
+        problem.edit("a", [=](Index i, Index j, T) {
           return T(static_cast<Real<T>>(kind < 2 ? kind : kind == 2 ? (i + j) % 3 : i == j ? i % 2 : 0));
         });
         expect_right(problem, problem.run());
@@ -243,25 +276,30 @@ void workspaces_are_the_hosts_to_size() {
   const Index n = 50;
   for (const char* text : {"geqrf:50", "orgqr:50", "syevd:50", "syevd:50:values"}) {
     Problem<T> problem(text);
-    Call call = problem.call();
-    gpublas::Workspace work = *call.work;
-    call.work = &work;
-    T& best = work.numbers.at<T>(0, 0);
-    work.numbers.cols = -1;
-    assert_int_equal(info_of_openblas(problem, call), 0);
-    const T expected = std::exchange(best, 0);
-    assert_int_equal(problem.run(call), 0);
-    assert_true(best == expected && problem.is_unchanged(Role::a) && !problem.ran_on_gpu());
+    SolverCall call = problem.call();
+    const gpublas::Scratch work = *call.facts().scratch.begin();
+    T* const numbers = static_cast<T*>(call.arguments[work.position].address);
+    assert_int_equal(info_of_openblas(problem, call.as_query()), 0);
+    const T expected = std::exchange(numbers[0], 0);
+    assert_int_equal(problem.run(call.as_query()), 0);
+    assert_true(numbers[0] == expected && problem.is_unchanged("a") && !problem.ran_on_gpu());
 
-    const bool vectors = call.routine == Routine::syevd;
-    work.numbers.cols = call.routine < Routine::syevd ? n
-                        : support::kComplex<T>        ? (vectors ? n * n + 2 * n : n + 1)
-                                                      : (vectors ? 2 * n * n + 6 * n + 1 : 2 * n + 1);
-    work.numbers.at<T>(0, work.numbers.cols) = best = 5;
+    const bool vectors = gpublas::bench::letter_named(call, "jobz") == 'V';
+    const Index least = call.routine != Routine::syevd ? n
+                        : support::kComplex<T>         ? (vectors ? n * n + 2 * n : n + 1)
+                                                       : (vectors ? 2 * n * n + 6 * n + 1 : 2 * n + 1);
+    gpublas::bench::set_value(call, "lwork", least);
+    numbers[least] = numbers[0] = 5;
     expect_right(problem, problem.run(call));
-    assert_true(std::real(best) >= n && work.numbers.at<T>(0, work.numbers.cols) == T(5));
-    if (suite::on_gpu()) assert_true(best == expected);
+    assert_true(std::real(numbers[0]) >= n && numbers[least] == T(5));
+    if (suite::on_gpu()) assert_true(numbers[0] == expected);
     assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
+
+    problem.restore();
+    gpublas::bench::set_value(call, "lwork", least - 1);
+    const int verdict = info_of_openblas(problem, call);
+    assert_int_equal(problem.run(call), verdict);
+    assert_false(problem.ran_on_gpu());
   }
 }
 
@@ -269,10 +307,10 @@ std::string reports;
 
 void a_bad_argument_changes_nothing() {
   Problem<double> problem("gesv:9");
-  Call call = problem.call();
-  call.c.ld = 8;
+  SolverCall call = problem.call();
+  gpublas::bench::set_value(call, "ldb", 8);
   assert_int_equal(problem.run(call), -7);
-  assert_true(problem.is_unchanged(Role::a) && problem.is_unchanged(Role::c));
+  assert_true(problem.is_unchanged("a") && problem.is_unchanged("b"));
   std::int64_t n = -1, info = 0;
   zpotrf_64_("upper", &n, nullptr, &n, &info);
   assert_int_equal(info, -2);
@@ -300,31 +338,31 @@ void operands_in_any_memory() {
   for (const char* routine : kEachRoutine) {
     for (const Memory memory : {Memory::pinned, Memory::promised, Memory::managed, Memory::device}) {
       Problem<double> problem(at_order(routine, 40, ":pad=2"));
-      Call call = problem.call();
-      std::array<std::optional<suite::Placed>, gpublas::kRoles.size()> copies;
-      for (const Role role : gpublas::kRoles) {
-        if (!call.has_array(role) || (memory == Memory::promised && call.writes(role))) continue;
-        Matrix& matrix = call[role];
+      SolverCall call = problem.call();
+      std::array<std::optional<suite::Placed>, gpublas::kMostArguments> copies;
+      for (const Operand& operand : operands_of(call)) {
+        if (memory == Memory::promised && operand.is_written()) continue;
+        const Matrix& matrix = operand.matrix;
         const std::span bytes(matrix.data, matrix.ld * matrix.cols * matrix.element_size);
-        matrix.point_at(copies[ordinal(role)].emplace(bytes, memory).data());
+        call.arguments[operand.position].address = copies[operand.position].emplace(bytes, memory).data();
       }
       const auto sent = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
       const int info = problem.run(call);
-      const auto spared =
-          call.c.bytes() + call.a.bytes() / 2 > static_cast<Index>(gpublas_counter(GPUBLAS_BYTES_UPLOADED) - sent);
+      const auto spared = problem.operand("b").matrix.bytes() + problem.operand("a").matrix.bytes() / 2 >
+                          static_cast<Index>(gpublas_counter(GPUBLAS_BYTES_UPLOADED) - sent);
       for (const std::optional<suite::Placed>& copy : copies) {
         if (copy) copy->fetch();
       }
       expect_right(problem, info);
       assert_int_equal(problem.ran_on_gpu(), memory <= Memory::promised);
-      if (memory == Memory::promised && !call.writes(Role::a)) assert_true(spared);
+      if (memory == Memory::promised && !problem.operand("a").is_written()) assert_true(spared);
     }
   }
 }
 
 void what_does_not_fit_runs_on_the_host() {
   if (!suite::on_gpu() || on_real_gpu()) skip();
-  for (const char* text : {"potrs:250x250x400", "getrf:300x2x1"}) {
+  for (const char* text : {"potrs:250x250x400", "syevd:360"}) {
     Problem<double> problem(text);
     expect_right(problem, problem.run());
     assert_false(problem.ran_on_gpu());
@@ -349,10 +387,12 @@ int main(int argc, char** argv) {
       TEST(the_diagonal_counts_as_real<std::complex<float>>),
       TEST(the_diagonal_counts_as_real<std::complex<double>>),
       TEST(pivots_are_those_of_openblas),
+      TEST_EACH_PRECISION(tall_qr_factorisations),
       TEST(a_driver_sends_its_matrix_once),
       TEST(small_failures_are_as_in_netlib),
       TEST_EACH_PRECISION(a_singular_matrix_is_reported),
       TEST_EACH_PRECISION(an_indefinite_matrix_is_reported),
+      TEST_EACH_PRECISION(a_pivot_of_rounding_errors_is_the_hosts_to_judge),
       TEST_EACH_PRECISION(what_is_not_finite_is_left_to_the_host),
       TEST_EACH_PRECISION(very_large_and_very_small_matrices),
       TEST_EACH_PRECISION(graded_rows_and_columns),

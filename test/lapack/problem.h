@@ -9,100 +9,119 @@
 #include <string>
 #include <vector>
 
-#include "cli/bench/problem.h"
+#include "cli/bench/case.h"
 #include "cli/bench/residual.h"
+#include "cli/bench/solver_problem.h"
 #include "host/fortran_call.h"
+#include "solvers/task.h"
 #include "support/numbers.h"
 
 namespace lapack {
 
 using gpublas::Band;
-using gpublas::Call;
 using gpublas::Index;
 using gpublas::Matrix;
 using gpublas::Naming;
-using gpublas::Role;
+using gpublas::Operand;
 using gpublas::Routine;
+using gpublas::SolverCall;
+using gpublas::bench::operand_named;
 
-inline void* exported(const Call& call, Naming naming = Naming::plain) {
-  return dlsym(RTLD_DEFAULT, gpublas::host::fortran_symbol(call.routine, call.precision, naming).data());
+inline void* exported(const SolverCall& call) {
+  return dlsym(RTLD_DEFAULT, gpublas::host::fortran_symbol(call.routine, call.precision, call.naming).data());
 }
 
+inline std::vector<Operand> operands_of(const SolverCall& call) {
+  const gpublas::SolverFacts facts = call.facts();
+  return {facts.operands.begin(), facts.operands.end()};
+}
+
+// Operands are named as in LAPACK.
 template <class T>
 class Problem {
  public:
-  // Such as "syevd:30:upper". What the routine must not touch holds NaN, as do the workspaces' first elements.
-  explicit Problem(const std::string& text) : problem_(gpublas::bench::parse_case(full_name(text))) {
-    for (const Role role : {Role::a, Role::c}) {
-      for_each_element(role, [&](Index i, Index j) {
-        if (is_outside(role, call().band(role), i, j)) set(role, i, j, support::not_a_number<T>());
+  // Such as "syevd:30:upper". What the routine must not touch holds NaN.
+  explicit Problem(const std::string& text)
+      : name_(full_name(text)), problem_(gpublas::bench::parse_case(name_).solver) {
+    for (const char* array : {"a", "b"}) {
+      const Operand own = operand(array);
+      const Matrix first = operand_named(original(), array).matrix;
+      for_each_element(own.matrix, [&](Index i, Index j) {
+        if (is_outside(own.matrix, own.read, i, j))
+          own.matrix.at<T>(i, j) = first.at<T>(i, j) = support::not_a_number<T>();
       });
     }
-    call().work->numbers.template at<T>(0, 0) = support::not_a_number<T>();
   }
 
-  [[nodiscard]] const Call& call() const { return problem_.call(); }
-  [[nodiscard]] const Call& original() const { return problem_.original(); }
-  [[nodiscard]] const char* name() const { return problem_.chosen().name.c_str(); }
+  [[nodiscard]] const SolverCall& call() const { return problem_.call(); }
+  [[nodiscard]] const SolverCall& original() const { return problem_.original(); }
+  [[nodiscard]] Operand operand(const char* array) const { return operand_named(call(), array); }
+  [[nodiscard]] const char* name() const { return name_.c_str(); }
   void restore() const { problem_.restore(); }
 
-  void set(Role role, Index i, Index j, T value) const {
-    call()[role].template at<T>(i, j) = original()[role].template at<T>(i, j) = value;
-  }
-
   // Sets each element of the input to change(row, column, its value).
-  void edit(Role role, auto change) const {
-    for_each_element(role, [&](Index i, Index j) {
-      if (!is_outside(role, call().band(role), i, j)) set(role, i, j, change(i, j, call()[role].template at<T>(i, j)));
+  void edit(const char* array, auto change) const {
+    const Operand own = operand(array);
+    const Matrix first = operand_named(original(), array).matrix;
+    for_each_element(own.matrix, [&](Index i, Index j) {
+      if (!is_outside(own.matrix, own.read, i, j))
+        own.matrix.at<T>(i, j) = first.at<T>(i, j) = change(i, j, own.matrix.at<T>(i, j));
     });
+  }
+  void set(const char* array, Index row, Index col, T value) const {
+    operand(array).matrix.template at<T>(row, col) = operand_named(original(), array).matrix.template at<T>(row, col) =
+        value;
   }
 
   // Returns the info.
   int run(Naming naming = Naming::plain) {
-    Call own = call();
-    std::vector<Index> pivots, integers(own.work->integers.cols);
-    gpublas::Workspace work = *own.work;
-    if (is_wide(naming)) {
-      work.integers.point_at(integers.data());
-      if (has_pivots(own.routine)) pivots.assign(&own.b.at<int>(0, 0), &own.b.at<int>(0, 0) + own.b.cols);
-      if (has_pivots(own.routine)) own.b.point_at(pivots.data());
-    }
-    own.work = &work;
-    const int info = run(own, naming);
+    SolverCall own = call();
+    own.naming = naming;
+    const Operand narrow = is_wide(naming) ? operand("ipiv") : Operand();
+    std::vector<Index> pivots(narrow.matrix.rows);
+    for (Index i = 0; i < std::ssize(pivots); ++i) pivots[i] = narrow.matrix.at<int>(i, 0);
+    if (!pivots.empty()) own.arguments[narrow.position].address = pivots.data();
+    const int info = run(own);
     for (Index i = 0; i < std::ssize(pivots); ++i)
-      call().b.template at<int>(0, i) = pivots[i] <= own.a.rows ? static_cast<int>(pivots[i]) : 0;
+      narrow.matrix.at<int>(i, 0) = pivots[i] <= INT32_MAX ? static_cast<int>(pivots[i]) : 0;
     return info;
   }
 
-  int run(const Call& own, Naming naming = Naming::plain) {
+  int run(const SolverCall& own) {
     const auto calls = gpublas_counter(GPUBLAS_GPU_CALLS), bytes = gpublas_counter(GPUBLAS_BYTES_DOWNLOADED);
-    *own.work->info = 77;
-    gpublas::host::call_fortran(exported(own, naming), own);
+    const auto rejected = gpublas_counter(GPUBLAS_REJECTED_RESULTS);
+    own.set_info(77);
+    gpublas::host::call_fortran(exported(own), own);
     // A host LAPACK may send its own products to the GPU, but never just one as large as the result.
-    const double least =
-        own.routine == Routine::syevd_values ? 1 : own.bytes_touched(own.c.cols > 0 ? Role::c : Role::a);
     ran_on_gpu_ = gpublas_counter(GPUBLAS_GPU_CALLS) == calls + 1 &&
-                  static_cast<double>(gpublas_counter(GPUBLAS_BYTES_DOWNLOADED) - bytes) >= least;
-    return *own.work->info;
+                  static_cast<double>(gpublas_counter(GPUBLAS_BYTES_DOWNLOADED) - bytes) >=
+                      gpublas::solvers::Task(own).traffic.down;
+    rejections_ = static_cast<int>(gpublas_counter(GPUBLAS_REJECTED_RESULTS) - rejected);
+    return own.info();
   }
 
+  // Of the last run.
   [[nodiscard]] bool ran_on_gpu() const { return ran_on_gpu_; }
+  [[nodiscard]] int rejections() const { return rejections_; }
   [[nodiscard]] double residual() const { return gpublas::bench::residual(original(), call()); }
 
-  [[nodiscard]] bool is_unchanged(Role role) const {
-    const Matrix& now = call()[role];
-    return now.cols == 0 || std::memcmp(now.data, original()[role].data, now.ld * now.cols * now.element_size) == 0;
-  }
+  [[nodiscard]] bool is_unchanged(const char* array) const { return is_unchanged(operand(array)); }
 
   // Inputs, the other triangle and the gaps between columns.
   [[nodiscard]] bool keeps_the_rest() const {
     bool kept = true;
-    for (const Role role : gpublas::kRoles) {
-      if (!call().writes(role)) kept = kept && is_unchanged(role);
-      if (role == Role::b) continue;
-      for_each_element(role, [&](Index i, Index j) {
-        kept = kept && (!is_outside(role, call().written_band(role), i, j) ||
-                        support::same_bits(call()[role].template at<T>(i, j), original()[role].template at<T>(i, j)));
+    for (const Operand& each : operands_of(call())) {
+      if (each.element != gpublas::Element::number) {
+        kept = kept && (each.is_written() || is_unchanged(each));
+        continue;
+      }
+      // Without vectors, syevd may destroy what it reads.
+      const Band changed = call().routine == Routine::syevd && !each.is_written() ? each.read : each.written;
+      Matrix first = each.matrix;
+      first.point_at(original().address(each.position));
+      for_each_element(each.matrix, [&](Index i, Index j) {
+        kept = kept &&
+               (!is_outside(first, changed, i, j) || support::same_bits(each.matrix.at<T>(i, j), first.at<T>(i, j)));
       });
     }
     return kept;
@@ -115,18 +134,26 @@ class Problem {
     return support::kLetter<T> + text;
   }
 
-  [[nodiscard]] bool is_outside(Role role, Band band, Index i, Index j) const {
-    return i >= call()[role].rows || i - j < band.lowest || i - j > band.highest;
+  [[nodiscard]] bool is_unchanged(const Operand& own) const {
+    const Matrix& now = own.matrix;
+    return now.cols == 0 ||
+           std::memcmp(now.data, original().address(own.position), now.ld * now.cols * now.element_size) == 0;
   }
 
-  void for_each_element(Role role, auto visit) const {
-    for (Index j = 0; j < call()[role].cols; ++j) {
-      for (Index i = 0; i < call()[role].ld; ++i) visit(i, j);
+  static bool is_outside(const Matrix& matrix, Band band, Index i, Index j) {
+    return i >= matrix.rows || i - j < band.lowest || i - j > band.highest;
+  }
+
+  static void for_each_element(const Matrix& matrix, auto visit) {
+    for (Index j = 0; j < matrix.cols; ++j) {
+      for (Index i = 0; i < matrix.ld; ++i) visit(i, j);
     }
   }
 
-  gpublas::bench::Problem problem_;
+  std::string name_;
+  gpublas::bench::SolverProblem problem_;
   bool ran_on_gpu_ = false;
+  int rejections_ = 0;
 };
 
 }  // namespace lapack

@@ -1,7 +1,9 @@
 #!/bin/sh
-# gpublas can replace Netlib's library and header, and OpenBLAS's header. usage: interface.sh LIBRARY HEADER_FOLDER
+# gpublas can replace Netlib's library and header, and OpenBLAS's header.
+# usage: interface.sh LIBRARY HEADER_FOLDER GENERATED_HEADER_FOLDER
 set -eu
 headers=$(realpath "$2")
+generated=$(realpath "$3")
 # shellcheck source=test/netlib/common.sh
 . "$(dirname "$0")/common.sh"
 skip_without blas/libblas.so libblas-dev
@@ -22,7 +24,7 @@ netlib_header=/usr/include/$(cc -print-multiarch)/cblas-netlib.h
   sed -n '/^.*cblas_dcabs1/,/cblas_xerbla/p' "$netlib_header"
 } >redeclared.c
 [ "$(grep -c cblas_ redeclared.c)" -gt 140 ]
-cc -std=c99 -Werror -fsyntax-only -I"$headers" redeclared.c
+cc -std=c99 -Werror -fsyntax-only -I"$generated" -I"$headers" redeclared.c
 
 # shellcheck disable=SC2046 # The flags are several words.
 {
@@ -33,6 +35,6 @@ cc -std=c99 -Werror -fsyntax-only -I"$headers" redeclared.c
   functions_in $(pkg-config --cflags openblas) -include cblas.h -xc /dev/null | sed 's/.*/(void)\&&;/'
   echo 'openblas_complex_double z = openblas_make_complex_double(1, 2); (void)openblas_complex_double_imag(z); }'
 } >used.c
-cc -std=c99 -Wall -Wpedantic -Werror -fsyntax-only -I"$headers" used.c
+cc -std=c99 -Wall -Wpedantic -Werror -fsyntax-only -I"$generated" -I"$headers" used.c
 sed -i 1d used.c
-c++ -Wall -Wpedantic -Werror -fsyntax-only -I"$headers" -xc++ used.c
+c++ -Wall -Wpedantic -Werror -fsyntax-only -I"$generated" -I"$headers" -xc++ used.c

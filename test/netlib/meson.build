@@ -24,4 +24,4 @@ foreach precision : ['s', 'd', 'c', 'z']
 endforeach
 
 test('interface', find_program('interface.sh'),
-  args: [libgpublas, meson.project_source_root() / 'include/gpublas'], suite: 'netlib')
+  args: [libgpublas, meson.project_source_root() / 'include/gpublas', meson.project_build_root() / 'include/gpublas'], suite: 'netlib')

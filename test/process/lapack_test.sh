@@ -1,7 +1,8 @@
 #!/bin/sh
-# Finding the host LAPACK and cuSOLVER. usage: lapack_test.sh LIBRARY PROGRAM.c BLAS_WITHOUT_LAPACK [STANDIN_FOLDER]
+# Finding the host LAPACK and cuSOLVER. usage: lapack_test.sh LIBRARY PROGRAM.c BLAS_WITHOUT_LAPACK
+#   SIMULATED_LIBRARY [STANDIN_FOLDER]
 set -eu
-library=$(realpath "$1") program=$(realpath "$2") blas=$(realpath "$3") standin=${4-}
+library=$(realpath "$1") program=$(realpath "$2") blas=$(realpath "$3") simulated=$(realpath "$4") standin=${5-}
 # shellcheck source=test/support/script.sh
 . "$(dirname "$0")/../support/script.sh"
 cd "$root"
@@ -27,9 +28,26 @@ LD_LIBRARY_PATH=$root:$root/none ./solve 2>&1 |
   expect '^info -1000: 23 26$' 'dgesv did nothing: no LAPACK was found. Install .* GPUBLAS_CPU_BLAS'
 LD_LIBRARY_PATH=$root:$root/none GPUBLAS_CPU_BLAS=$openblas/libopenblas.so.0 ./solve 2>&1 | expect "$solved"
 
+# A wrong result from the GPU is replaced, and the log says so.
+export GPUBLAS_MODE=gpu
+LD_PRELOAD=$simulated SIMULATED_WRONG=d ./solve 2>&1 |
+  expect "$solved" 'dgesv +host +1 .*failed a check' 'dgesv: results .* failed the check of residual, .*: 1$'
+LD_PRELOAD=$simulated SIMULATED_WRONG=d GPUBLAS_LOG=calls ./solve 2>&1 |
+  expect "$solved" 'dgesv n=2 nrhs=1: host, .*rejected for residual'
+
 [ -n "$standin" ] || exit 0
-export LD_LIBRARY_PATH="$root:$standin" GPUBLAS_MODE=gpu
+export LD_LIBRARY_PATH="$root:$standin"
 ./solve 2>&1 | expect "$solved" 'dgesv +gpu +1 '
+# A GPU for which the build has no machine code.
+mkdir old
+cp "$standin/libcublas.so.13" old/libcublas.so.12
+cp "$standin/libcusolver.so.12" old/libcusolver.so.11
+STANDIN_GENERATION=6 STANDIN_CUDA_12=1 LD_LIBRARY_PATH=$root/old:$LD_LIBRARY_PATH ./solve 2>&1 |
+  expect "$solved" 'dgesv +gpu +1 '
+
 cp "$standin/libcublas.so.13" .
-ln -s "$blas" libcusolver.so.12
-./solve 2>&1 | expect "$solved" 'LAPACK calls run on the CPU: .*cusolver' 'dgesv +host +1 .*no usable cuSOLVER'
+ln -s "$standin/libolder_cusolver.so" libcusolver.so.12
+./solve eigenvalue 2>&1 | expect "$solved" '^eigenvalue 7$' 'dgesv +gpu +1 ' 'dsyevd +host +1 .*no usable cuSOLVER' \
+  'dsyevd runs on the CPU: this version lacks'
+ln -sf "$blas" libcusolver.so.12
+./solve 2>&1 | expect "$solved" 'dgesv runs on the CPU: .*cusolver' 'dgesv +host +1 .*no usable cuSOLVER'

@@ -104,5 +104,6 @@ test('faults in whole programs', process_tests['faults'],
   env: fixture_env + on_standin, depends: [fixture_targets, standin], suite: 'standin', timeout: 300, priority: 1)
 
 test('finding LAPACK', find_program('lapack_test.sh'),
-  args: [libgpublas, files('fixtures/solve.c'), odd_blas['plain'], has_cuda ? on_standin['LD_LIBRARY_PATH'] : []],
+  args: [libgpublas, files('fixtures/solve.c'), odd_blas['plain'], libsimulated,
+    has_nvcc ? on_standin['LD_LIBRARY_PATH'] : []],
   env: default_settings, depends: standin, suite: 'process')

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "cpu/builtin.h"
 #include "simulator/program_memory.h"
-#include "support/solver.h"
+#include "simulator/solver_steps.h"
 
 namespace gpublas::simulator {
 namespace {
@@ -26,6 +27,25 @@ bool is_inside(const auto& blocks, const Matrix& matrix) {
   if (after == blocks.begin()) return false;
   const auto& [begin, block] = *--after;
   return matrix.address(matrix.rows, matrix.cols - 1) <= begin + block.size();
+}
+
+// As cuBLAS does.
+void lose_subnormals(const Call& norm) {
+  with_type(norm.precision, [&]<class T>(T) {
+    for (Index i = 0; i < norm.a.cols; ++i) {
+      if (!std::isless(magnitude(norm.a.at<T>(0, i)), std::numeric_limits<Real<T>>::min())) return;
+    }
+    norm.c.at<Real<T>>(0, 0) = 0;
+  });
+}
+
+// SIMULATED_WRONG names the precisions, such as "sc", in which the first element of each step's output comes out wrong.
+void spoil_as_asked(const SolverCall& step) {
+  const char* precisions = std::getenv("SIMULATED_WRONG");
+  if (precisions == nullptr || std::strchr(precisions, "sdcz"[ordinal(step.precision)]) == nullptr) return;
+  const SolverFacts facts = step.facts();
+  const Matrix& output = std::ranges::find_if(facts.operands, &Operand::is_written)->matrix;
+  with_type(step.precision, [&]<class T>(T) { output.at<Real<T>>(0, 0) /= 2; });
 }
 
 }  // namespace
@@ -92,9 +112,14 @@ void SimulatedDevice::await_program() {
   finish_programs_work();
 }
 
-std::optional<Index> SimulatedDevice::workspace(const Call& call) {
+bool SimulatedDevice::load_own_kernels() {
   count_operation();
-  return support::solver_workspace(call) * call.a.element_size;
+  return has_own_kernels_ = true;
+}
+
+std::optional<Index> SimulatedDevice::scratch_for(const SolverCall& step) {
+  count_operation();
+  return scratch_bytes_of(step);
 }
 
 void SimulatedDevice::prefetch(const Matrix& managed) {
@@ -139,7 +164,7 @@ void SimulatedDevice::copy(gpu::Queue queue, const Matrix& from, const Matrix& t
 void SimulatedDevice::launch(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) {
   require(call.routine != Routine::gemmtr && (repeat.count == 1 || call.routine == Routine::gemm), "cuBLAS lacks this");
   ++kernels_;
-  if (is_lapack(call.routine)) return launch_lapack(queue, call);
+  if (level(call.routine) == 3) longest_sum_ = std::max(longest_sum_, call.depth());
   enqueue(queue, [this, call, repeat] {
     for (Index i = 0; i < repeat.count; ++i) {
       Call each = call;
@@ -151,17 +176,34 @@ void SimulatedDevice::launch(gpu::Queue queue, const Call& call, const gpu::Repe
       if (!call.has_array(Role::a)) each.a = each.c;
       if (call.routine == Routine::syrk || call.routine == Routine::herk) each.b = each.a;
       cpu::run(each);
+      if (call.routine == Routine::nrm2) lose_subnormals(each);
+      if (options_.spoil_blas) options_.spoil_blas(each);
     }
     return true;
   });
 }
 
-void SimulatedDevice::launch_lapack(gpu::Queue queue, const Call& call) {
-  enqueue(queue, [this, call = call, work = *call.work]() mutable {
-    for (const Matrix& array : {call.a, call.b, call.c, work.numbers, Matrix::of(work.info, 1, 1, 1)})
-      require(array.cols == 0 || is_inside(device_, array), "a LAPACK operand leaves device memory");
-    call.work = &work;
-    support::run_as_cusolver(call);
+void SimulatedDevice::launch(gpu::Queue queue, const SolverCall& step, const Matrix& scratch) {
+  enqueue(queue, [this, step, scratch] {
+    const Matrix info = Matrix::of_bytes(step.address(step.position_of("info")), sizeof(int));
+    require(is_inside(device_, scratch) && is_inside(device_, info), "a solver's scratch leaves device memory");
+    for (const SolverFacts facts = step.facts(); const Operand& operand : facts.operands)
+      require(is_inside(device_, operand.matrix), "a solver's operand leaves device memory");
+    run_step(step, scratch);
+    if (options_.spoil_step) options_.spoil_step(step);
+    return true;
+  });
+}
+
+// Backwards, since a GPU promises no order among threads.
+void SimulatedDevice::launch(gpu::Queue queue, const gpu::OwnKernel& kernel) {
+  require(has_own_kernels_, "our kernels have not been loaded");
+  enqueue(queue, [kernel] {
+    const auto run = [&](const auto& body) {
+      for (gpu::kernels::Count thread = body.threads() - 1; thread >= 0; --thread)
+        run_thread(body, kernel.is_complex, thread);
+    };
+    std::visit(run, kernel.arguments);
     return true;
   });
 }
@@ -227,7 +269,7 @@ bool SimulatedDevice::run_a_little() {
 
 int gpublas::gpu::count_devices() { return 2; }
 
-const char* gpublas::gpu::open_solver() noexcept { return nullptr; }
+const char* gpublas::gpu::open_solver(Routine /*routine*/, Precision /*precision*/) noexcept { return nullptr; }
 
 std::vector<std::pair<std::string, std::string>> gpublas::gpu::describe_system() {
   return {{"GPU 0", "simulated"}, {"GPU 1", "simulated"}};
@@ -236,7 +278,8 @@ std::vector<std::pair<std::string, std::string>> gpublas::gpu::describe_system()
 // Whole programs ask for a fault through the environment.
 std::unique_ptr<gpublas::gpu::Device> gpublas::gpu::open_device(int number) {
   static unsigned opened = 0;
-  auto device = std::make_unique<simulator::SimulatedDevice>(simulator::Options{.seed = ++opened, .number = number});
+  auto device = std::make_unique<simulator::SimulatedDevice>(
+      simulator::Options{.seed = ++opened, .number = number, .spoil_step = simulator::spoil_as_asked});
   if (const char* operation = std::getenv("SIMULATED_FAULT"); operation != nullptr && number == 0) {
     device->fail_after(std::strtol(operation, nullptr, 10), std::getenv("SIMULATED_STICKY") != nullptr);
   }

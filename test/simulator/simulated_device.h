@@ -18,15 +18,20 @@ struct Options {
   Index memory = 1 << 20;
   // Allocations above this fail, though free_memory() promises more.
   Index largest_allocation = INT64_MAX;
-  gpu::Grain grain{.tile_edge = 4, .step_bytes = 64, .chunk_bytes = 1024, .staging_bytes = 4096};
+  gpu::Grain grain{.tile_edge = 4, .step_bytes = 64, .chunk_bytes = 1024, .staging_bytes = 4096, .run_terms = 64};
+  // Called after each step of a solver, and each BLAS call, to make its result wrong.
+  std::function<void(const SolverCall&)> spoil_step{};
+  std::function<void(const Call&)> spoil_blas{};
 };
 
 class SimulatedDevice : public gpu::Device {
  public:
-  explicit SimulatedDevice(const Options& options) : options_(options), random_(options.seed) {}
+  explicit SimulatedDevice(Options options) : options_(std::move(options)), random_(options_.seed) {}
 
   [[nodiscard]] Index peak_memory() const { return peak_memory_; }
   [[nodiscard]] Index kernels() const { return kernels_; }
+  // The most terms that one Level 3 kernel has summed.
+  [[nodiscard]] Index longest_sum() const { return longest_sum_; }
   [[nodiscard]] bool has_failed() const { return has_failed_; }
   // Makes one operation fail and, if the fault is sticky, all later ones.
   void fail_after(Index operations, bool sticky);
@@ -42,11 +47,17 @@ class SimulatedDevice : public gpu::Device {
   void pin(std::byte* memory, Index bytes) override;
   void unpin(std::byte* memory) override;
   void await_program() override;
-  std::optional<Index> workspace(const Call& call) override;
+  bool load_own_kernels() override;
+  std::optional<Index> scratch_for(const SolverCall& step) override;
   void prefetch(const Matrix& managed) override;
   void upload(const Matrix& pinned, const Matrix& device) override;
   void download(const Matrix& device, const Matrix& pinned) override;
   void launch(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) override;
+  void launch_exactly(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) override {
+    launch(queue, call, repeat);
+  }
+  void launch(gpu::Queue queue, const SolverCall& step, const Matrix& scratch) override;
+  void launch(gpu::Queue queue, const gpu::OwnKernel& kernel) override;
   void record(gpu::Event event) override;
   void wait(gpu::Queue queue, gpu::Event event) override;
   bool reached(gpu::Event event) override;
@@ -69,7 +80,6 @@ class SimulatedDevice : public gpu::Device {
   [[nodiscard]] Matrix on_host(const Matrix& matrix) const;
   [[nodiscard]] Matrix on_device(const Matrix& matrix) const;
   void copy(gpu::Queue queue, const Matrix& from, const Matrix& to);
-  void launch_lapack(gpu::Queue queue, const Call& call);
   bool step(Lane& lane);
   bool run_a_little();
   Lane& lane(gpu::Queue queue) { return lanes_[ordinal(queue)]; }
@@ -78,8 +88,8 @@ class SimulatedDevice : public gpu::Device {
   std::minstd_rand random_;
   gpu::PerQueue<Lane> lanes_;
   Blocks device_, pinned_;
-  Index used_memory_ = 0, peak_memory_ = 0, kernels_ = 0, operations_ = 0, failing_operation_ = -1;
-  bool entered_ = false, has_failed_ = false, sticky_ = false, was_reset_ = false;
+  Index used_memory_ = 0, peak_memory_ = 0, kernels_ = 0, longest_sum_ = 0, operations_ = 0, failing_operation_ = -1;
+  bool entered_ = false, has_failed_ = false, sticky_ = false, was_reset_ = false, has_own_kernels_ = false;
 };
 
 }  // namespace gpublas::simulator

@@ -1,177 +1,301 @@
-// cuBLAS's routines on the built-in kernels. Every argument is an integer or an address, so one variadic function can
-// take any routine's, as its description says.
+// cuBLAS's routines on the built-in kernels.
+#pragma GCC visibility push(default)
+#include <cublas_v2.h>
+#pragma GCC visibility pop
+
 #include <atomic>
-#include <cstdarg>
 #include <cstdlib>
-#include <string_view>
+#include <cstring>
 
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
-#include "standin/standin.h"
+#include "standin/typed.h"
+
+struct cublasContext {  // NOLINT(readability-identifier-naming)
+  CUstream stream;
+  cublasPointerMode_t pointer_mode;
+};
 
 namespace {
 
 using namespace gpublas;
+using standin::letter_of;
+using standin::require;
+using Handle = cublasHandle_t;
+using Fill = cublasFillMode_t;
+using Trans = cublasOperation_t;
+using Size = std::int64_t;
 
-constexpr int kExecutionFailed = 13;
 constinit std::atomic<bool> torn_down{false};
+constinit std::array<cublasContext, 64> handles{};
 
-// Its address is the handle.
-struct Handle {
-  CUstream stream;
-};
-constinit std::array<Handle, 64> handles{};
+template <class T>
+constexpr Precision kOf = std::is_same_v<T, float>       ? Precision::s
+                          : std::is_same_v<T, double>    ? Precision::d
+                          : std::is_same_v<T, cuComplex> ? Precision::c
+                                                         : Precision::z;
 
-struct Arguments {
-  Call call;
-  Index m = 0, n = 0, k = 0, count = 1;
-  std::array<Index, kRoles.size()> strides{};
-};
+Op op_of(Trans trans) { return make_op(letter_of(trans) != 'N', letter_of(trans) == 'C'); }
+Uplo uplo_of(Fill fill) { return letter_of(fill) == 'U' ? Uplo::upper : Uplo::lower; }
+Side side_of(cublasSideMode_t side) { return letter_of(side) == 'L' ? Side::left : Side::right; }
+Diag diag_of(cublasDiagType_t diag) { return diag == CUBLAS_DIAG_UNIT ? Diag::unit : Diag::stored; }
 
-Scalar scalar_at(const void* address, Precision precision, bool is_real) {
-  return with_type(precision, [&]<class T>(T) {
-    return Scalar(is_real ? T(*static_cast<const Real<T>*>(address)) : *static_cast<const T*>(address));
-  });
+// A real number is a complex one whose other bytes are zero.
+template <class T>
+Scalar scalar(Handle handle, const T* value) {
+  require(handle->pointer_mode == CUBLAS_POINTER_MODE_HOST,
+          "a scalar on the host was passed in the device's pointer mode");
+  return Scalar(*value);
 }
 
-// Letters: T and U the two transposes; u, s, d triangle, side, diagonal; m, n, k sizes; p, q alpha and beta, and P, Q
-// the same as reals; a, b, c an address and its leading dimension; B, C an address alone; + a stride; # a count.
-Arguments parse(Call call, std::string_view letters, va_list list) {
-  Arguments all{call};
-  std::size_t strides = 0;
-  for (const char letter : letters) {
-    void* address = va_arg(list, void*);
-    const auto number = reinterpret_cast<Index>(address);
-    const bool is_set = static_cast<int>(number) != 0;
-    switch (letter) {
-      case 'T': call.op_a = static_cast<Op>(number); break;
-      case 'U': call.op_b = static_cast<Op>(number); break;
-      case 'u': call.uplo = is_set ? Uplo::upper : Uplo::lower; break;
-      case 's': call.side = is_set ? Side::right : Side::left; break;
-      case 'd': call.diag = is_set ? Diag::unit : Diag::stored; break;
-      case 'm': all.m = number; break;
-      case 'n': all.n = number; break;
-      case 'k': all.k = number; break;
-      case 'p':
-      case 'P': call.alpha = scalar_at(address, call.precision, letter == 'P'); break;
-      case 'q':
-      case 'Q': call.beta = scalar_at(address, call.precision, letter == 'Q'); break;
-      case 'B': call.b.point_at(address); break;
-      case 'C': call.c.point_at(address); break;
-      case '+': all.strides[strides++] = number; break;
-      case '#': all.count = number; break;
-      default: call[kRoles[letter - 'a']].point_at(address); call[kRoles[letter - 'a']].ld = va_arg(list, Index);
-    }
-  }
-  all.call = call;
-  return all;
+// The matrix X for which op(X) has these rows and columns.
+template <class T>
+Matrix matrix(const T* first, Size rows, Size cols, Size ld, Trans trans = CUBLAS_OP_N) {
+  if (trans != CUBLAS_OP_N) std::swap(rows, cols);
+  standin::require_matrix(first, rows, cols, ld);
+  return Matrix::of(first, rows, cols, ld);
 }
 
-void give_shapes(Call& call, Index m, Index n, Index k) {
-  using enum Routine;
-  const auto shape = [](Index rows, Index cols, Op op = Op::none) { return stored(op, {0, rows}, {0, cols}); };
-  const Index order = call.side == Side::left ? m : n;
-  const auto shapes = [&]() -> std::array<Region, 3> {
-    if (call.is_reduction()) return {shape(1, n), shape(1, call.b.data != nullptr ? n : 0), shape(1, 1)};
-    if (level(call.routine) == 1) return {shape(1, n), shape(1, call.routine == rotm ? 5 : 0), shape(1, n)};
-    if (call.routine >= syrk && call.routine <= her2k)
-      return {shape(n, k, call.op_a), shape(n, k, call.op_a), shape(n, n)};
-    const bool turned = transposes(call.op_a);
-    switch (call.routine) {
-      case gemv: return {shape(m, n), shape(1, turned ? m : n), shape(1, turned ? n : m)};
-      case symv: return {shape(n, n), shape(1, n), shape(1, n)};
-      case trsv: return {shape(n, n), {}, shape(1, n)};
-      case ger:
-      case gerc: return {shape(1, m), shape(1, n), shape(m, n)};
-      case gemm: return {shape(m, k, call.op_a), shape(k, n, call.op_b), shape(m, n)};
-      default: return {shape(order, order), call.b.data != nullptr ? shape(m, n) : Region(), shape(m, n)};
-    }
-  }();
-  for (const Role role : kRoles) {
-    call[role].rows = shapes[ordinal(role)].rows.size();
-    call[role].cols = shapes[ordinal(role)].cols.size();
-    call[role].element_size = with_type(call.precision, [](auto zero) -> Index { return sizeof zero; });
-  }
-  if (call.a.data == nullptr) call.a = call.c;
-  if (call.routine == syrk || call.routine == herk) call.b = call.a;
-  if (call.routine == rotm) call.b.ld = 1;
-  if (call.routine == ger || call.routine == gerc) call.beta = Scalar::one(call.precision);
+template <class T>
+Matrix vector(const T* first, Size length, Size increment) {
+  return matrix(first, 1, length, increment);
 }
 
-int launch(const Handle& handle, Routine routine, Precision precision, std::string_view letters, va_list list) {
+template <class T>
+Matrix result(Handle handle, const T* place) {
+  require(handle->pointer_mode == CUBLAS_POINTER_MODE_DEVICE,
+          "a result on the device was asked for in the host's pointer mode");
+  return vector(place, 1, 1);
+}
+
+cublasStatus_t use(Handle handle) {
+  return standin::use(handle->stream) == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
+}
+
+void compute(const Call& call) {
   // As the real one does, it sets up an exit handler when it first takes a path.
   static constinit std::array<std::atomic_flag, kRoutines * kPrecisions> taken{};
-  if (!taken[ordinal(routine) * kPrecisions + ordinal(precision)].test_and_set()) std::atexit([] { torn_down = true; });
-  if (standin::use(handle.stream) != CUDA_SUCCESS) return kExecutionFailed;
-  auto [call, m, n, k, count, strides] = parse({.routine = routine, .precision = precision}, letters, list);
-  give_shapes(call, m, n, k);
+  if (!taken[ordinal(call.routine) * kPrecisions + ordinal(call.precision)].test_and_set())
+    std::atexit([] { torn_down = true; });
   cpu::limit_threads(1);
-  for (Index i = 0; i < count; ++i) {
-    for (const Role role : kRoles) {
-      const Index bytes = role == Role::c && call.is_reduction() ? 1 : call[role].extent().size();
-      standin::require(!call.has_array(role) || standin::is_on_device(call[role].data, bytes),
-                       "an operand leaves device memory");
-    }
-    cpu::run(call);
-    for (const Role role : kRoles) call[role].data += strides[ordinal(role)] * call[role].element_size;
-  }
-  standin::require(!torn_down, "cuBLAS was in use after its exit handlers had run");
-  return 0;
+  cpu::run(call);
+  require(!torn_down, "cuBLAS was in use after its exit handlers had run");
 }
 
-int use(const Handle* handle) { return standin::use(handle->stream) == CUDA_SUCCESS ? 0 : kExecutionFailed; }
+cublasStatus_t launch(Handle handle, const Call& call) {
+  const cublasStatus_t status = use(handle);
+  if (status == CUBLAS_STATUS_SUCCESS) compute(call);
+  return status;
+}
+
+template <class T>
+cublasStatus_t on_pair(Routine routine, Handle h, Size n, const T* x, Size incx, T* y, Size incy, Scalar alpha = {},
+                       Scalar beta = {}, const Matrix& parameters = {}) {
+  return launch(h, {.routine = routine,
+                    .precision = kOf<T>,
+                    .alpha = alpha,
+                    .beta = beta,
+                    .a = vector(x, n, incx),
+                    .b = parameters,
+                    .c = vector(y, n, incy)});
+}
+
+template <class T>
+cublasStatus_t reduce(Routine routine, Handle h, Size n, const T* x, Size incx, const auto* place,
+                      const Matrix& y = {}) {
+  return launch(h, {.routine = routine, .precision = kOf<T>, .a = vector(x, n, incx), .b = y, .c = result(h, place)});
+}
+
+template <class T>
+Call product(Handle h, Trans transa, Trans transb, Size m, Size n, Size k, const T* alpha, const T* a, Size lda,
+             const T* b, Size ldb, const T* beta, T* c, Size ldc) {
+  return {.routine = Routine::gemm,
+          .precision = kOf<T>,
+          .op_a = op_of(transa),
+          .op_b = op_of(transb),
+          .alpha = scalar(h, alpha),
+          .beta = scalar(h, beta),
+          .a = matrix(a, m, k, lda, transa),
+          .b = matrix(b, k, n, ldb, transb),
+          .c = matrix(c, m, n, ldc)};
+}
+
+template <class T>
+cublasStatus_t update(Routine routine, Handle h, Fill uplo, Trans trans, Size n, Size k, const auto* alpha, const T* a,
+                      Size lda, const T* b, Size ldb, const auto* beta, T* c, Size ldc) {
+  const Trans refused = has_real_diagonal(routine) ? CUBLAS_OP_T : CUBLAS_OP_C;
+  require(!is_complex(kOf<T>) || trans != refused, "a rank-k update has the wrong kind of transpose");
+  return launch(h, {.routine = routine,
+                    .precision = kOf<T>,
+                    .op_a = op_of(trans),
+                    .uplo = uplo_of(uplo),
+                    .alpha = scalar(h, alpha),
+                    .beta = scalar(h, beta),
+                    .a = matrix(a, n, k, lda, trans),
+                    .b = matrix(b, n, k, ldb, trans),
+                    .c = matrix(c, n, n, ldc)});
+}
+
+template <class T>
+cublasStatus_t triangular(Routine routine, Handle h, cublasSideMode_t side, Fill uplo, Trans trans,
+                          cublasDiagType_t diag, Size m, Size n, const T* alpha, const T* a, Size lda, T* b, Size ldb) {
+  const Size order = side == CUBLAS_SIDE_LEFT ? m : n;
+  return launch(h, {.routine = routine,
+                    .precision = kOf<T>,
+                    .op_a = op_of(trans),
+                    .uplo = uplo_of(uplo),
+                    .side = side_of(side),
+                    .diag = diag_of(diag),
+                    .alpha = scalar(h, alpha),
+                    .a = matrix(a, order, order, lda),
+                    .c = matrix(b, m, n, ldb)});
+}
 
 }  // namespace
 
-#define KERNEL(name, routine, precision, letters)                                              \
-  int cublas##name(const Handle* handle, ...) {                                                \
-    va_list list;                                                                              \
-    va_start(list, handle);                                                                    \
-    const int status = launch(*handle, Routine::routine, Precision::precision, letters, list); \
-    va_end(list);                                                                              \
-    return status;                                                                             \
-  }
-#define PAIR(first, second, routine, letters, one, other) \
-  KERNEL(first##_v2_64, routine, one, letters) KERNEL(second##_v2_64, routine, other, letters)
-#define REAL(name, routine, letters) PAIR(S##name, D##name, routine, letters, s, d)
-#define COMPLEX(name, routine, letters) PAIR(C##name, Z##name, routine, letters, c, z)
-#define FOUR(name, letters) REAL(name, name, letters) COMPLEX(name, name, letters)
+const char* cublasGetStatusString(cublasStatus_t /*status*/) { return "stand-in error"; }
 
-// NOLINTBEGIN(readability-identifier-naming)
-#pragma GCC visibility push(default)
-extern "C" {
-
-const char* cublasGetStatusString(int /*status*/) { return "stand-in error"; }
-int cublasGetProperty(int which, int* value) {
-  return *value = which != 0 ? 0 : std::getenv("STANDIN_CUDA_12") != nullptr ? 12 : 13, 0;
+cublasStatus_t cublasGetProperty(libraryPropertyType which, int* value) {
+  const int major = std::getenv("STANDIN_CUDA_12") != nullptr ? 12 : 13;
+  *value = which == MAJOR_VERSION ? major : 0;
+  return CUBLAS_STATUS_SUCCESS;
 }
-int cublasCreate_v2(Handle** handle) {
+
+cublasStatus_t cublasCreate(Handle* handle) {
   static std::atomic<std::size_t> made{0};
   standin::await_kernel();
-  return use(*handle = &handles.at(made++));
+  *handle = &handles.at(made++);
+  return use(*handle);
 }
-int cublasSetStream_v2(Handle* handle, CUstream stream) { return handle->stream = stream, use(handle); }
-int cublasSetMathMode(Handle* handle) { return use(handle); }
-int cublasSetPointerMode_v2(Handle* handle) { return use(handle); }
+
+cublasStatus_t cublasSetStream(Handle handle, cudaStream_t stream) {
+  handle->stream = stream;
+  return use(handle);
+}
+
+cublasStatus_t cublasSetMathMode(Handle handle, cublasMath_t /*mode*/) { return use(handle); }
+
+cublasStatus_t cublasSetPointerMode(Handle handle, cublasPointerMode_t mode) {
+  handle->pointer_mode = mode;
+  return use(handle);
+}
+
+// A definition that differs from the header's prototype does not compile.
+#define DEFINE(name) extern "C" cublasStatus_t cublas##name##_64
 
 // clang-format off
-FOUR(axpy, "npac") FOUR(scal, "npc") PAIR(Csscal, Zdscal, rscal, "nPc", c, z) FOUR(copy, "nac") FOUR(swap, "nac")
-REAL(rot, rot, "nacPQ") PAIR(Csrot, Zdrot, rot, "nacPQ", c, z) REAL(rotm, rotm, "nacB")
-REAL(dot, dot, "nabC") COMPLEX(dotu, dot, "nabC") COMPLEX(dotc, dotc, "nabC")
-REAL(nrm2, nrm2, "naC") PAIR(Scnrm2, Dznrm2, nrm2, "naC", c, z)
-REAL(asum, asum, "naC") PAIR(Scasum, Dzasum, asum, "naC", c, z)
-PAIR(Isamax, Idamax, iamax, "naC", s, d) PAIR(Icamax, Izamax, iamax, "naC", c, z)
-PAIR(Isamin, Idamin, iamin, "naC", s, d) PAIR(Icamin, Izamin, iamin, "naC", c, z)
+#define SCAL(name, routine, T, Factor)                                                                                 \
+  DEFINE(name)(Handle h, Size n, const Factor* alpha, T* x, Size incx) {                                               \
+    return on_pair(Routine::routine, h, n, x, incx, x, incx, scalar(h, alpha));                                        \
+  }
+#define DOT(name, routine, T)                                                                                          \
+  DEFINE(name)(Handle h, Size n, const T* x, Size incx, const T* y, Size incy, T* sum) {                               \
+    return reduce(Routine::routine, h, n, x, incx, sum, vector(y, n, incy));                                           \
+  }
+#define REDUCTION(name, routine, T, Result)                                                                            \
+  DEFINE(name)(Handle h, Size n, const T* x, Size incx, Result* value) {                                               \
+    return reduce(Routine::routine, h, n, x, incx, value);                                                             \
+  }
+#define LEVEL1(P, p, norm, rotation, T, R)                                                                             \
+  DEFINE(P##axpy)(Handle h, Size n, const T* alpha, const T* x, Size incx, T* y, Size incy) {                          \
+    return on_pair(Routine::axpy, h, n, x, incx, y, incy, scalar(h, alpha));                                           \
+  }                                                                                                                    \
+  DEFINE(P##copy)(Handle h, Size n, const T* x, Size incx, T* y, Size incy) {                                          \
+    return on_pair(Routine::copy, h, n, x, incx, y, incy);                                                             \
+  }                                                                                                                    \
+  DEFINE(P##swap)(Handle h, Size n, T* x, Size incx, T* y, Size incy) {                                                \
+    return on_pair(Routine::swap, h, n, x, incx, y, incy);                                                             \
+  }                                                                                                                    \
+  DEFINE(rotation)(Handle h, Size n, T* x, Size incx, T* y, Size incy, const R* c, const R* s) {                       \
+    return on_pair(Routine::rot, h, n, x, incx, y, incy, scalar(h, c), scalar(h, s));                                  \
+  }                                                                                                                    \
+  SCAL(P##scal, scal, T, T)                                                                                            \
+  REDUCTION(norm##nrm2, nrm2, T, R)                                                                                    \
+  REDUCTION(norm##asum, asum, T, R)                                                                                    \
+  REDUCTION(I##p##amax, iamax, T, Size)                                                                                \
+  REDUCTION(I##p##amin, iamin, T, Size)
 
-FOUR(gemv, "Tmnpabqc") REAL(symv, symv, "unpabqc") COMPLEX(hemv, symv, "unpabqc") FOUR(trsv, "uTdnac")
-REAL(ger, ger, "mnpabc") COMPLEX(geru, ger, "mnpabc") COMPLEX(gerc, gerc, "mnpabc")
+#define GER(name, which, T)                                                                                            \
+  DEFINE(name)(Handle h, Size m, Size n, const T* alpha, const T* x, Size incx, const T* y, Size incy, T* a,           \
+               Size lda) {                                                                                             \
+    return launch(h, {.routine = Routine::which, .precision = kOf<T>, .alpha = scalar(h, alpha),                       \
+                      .beta = Scalar::one(kOf<T>), .a = vector(x, m, incx), .b = vector(y, n, incy),                   \
+                      .c = matrix(a, m, n, lda)});                                                                     \
+  }
+#define LEVEL2(P, hermitian, T)                                                                                        \
+  DEFINE(P##gemv)(Handle h, Trans trans, Size m, Size n, const T* alpha, const T* a, Size lda, const T* x, Size incx,  \
+                  const T* beta, T* y, Size incy) {                                                                    \
+    const bool turned = trans != CUBLAS_OP_N;                                                                          \
+    return launch(h, {.routine = Routine::gemv, .precision = kOf<T>, .op_a = op_of(trans), .alpha = scalar(h, alpha),  \
+                      .beta = scalar(h, beta), .a = matrix(a, m, n, lda), .b = vector(x, turned ? m : n, incx),        \
+                      .c = vector(y, turned ? n : m, incy)});                                                          \
+  }                                                                                                                    \
+  DEFINE(hermitian)(Handle h, Fill uplo, Size n, const T* alpha, const T* a, Size lda, const T* x, Size incx,          \
+                    const T* beta, T* y, Size incy) {                                                                  \
+    return launch(h, {.routine = Routine::symv, .precision = kOf<T>, .uplo = uplo_of(uplo), .alpha = scalar(h, alpha), \
+                      .beta = scalar(h, beta), .a = matrix(a, n, n, lda), .b = vector(x, n, incx),                     \
+                      .c = vector(y, n, incy)});                                                                       \
+  }                                                                                                                    \
+  DEFINE(P##trsv)(Handle h, Fill uplo, Trans trans, cublasDiagType_t diag, Size n, const T* a, Size lda, T* x,         \
+                  Size incx) {                                                                                         \
+    return launch(h, {.routine = Routine::trsv, .precision = kOf<T>, .op_a = op_of(trans), .uplo = uplo_of(uplo),      \
+                      .diag = diag_of(diag), .a = matrix(a, n, n, lda), .c = vector(x, n, incx)});                     \
+  }
 
-FOUR(gemm, "TUmnkpabqc") FOUR(symm, "sumnpabqc") COMPLEX(hemm, hemm, "sumnpabqc")
-FOUR(syrk, "uTnkpaqc") COMPLEX(herk, herk, "uTnkPaQc") FOUR(syr2k, "uTnkpabqc") COMPLEX(her2k, her2k, "uTnkpabQc")
-FOUR(trmm, "suTdmnpacc") FOUR(trsm, "suTdmnpac")
-KERNEL(SgemmStridedBatched_64, gemm, s, "TUmnkpa+b+qc+#") KERNEL(DgemmStridedBatched_64, gemm, d, "TUmnkpa+b+qc+#")
-KERNEL(CgemmStridedBatched_64, gemm, c, "TUmnkpa+b+qc+#") KERNEL(ZgemmStridedBatched_64, gemm, z, "TUmnkpa+b+qc+#")
+#define SYMMETRIC(P, one_sided, rank_k, rank_2k, T, Real)                                                              \
+  DEFINE(P##one_sided)(Handle h, cublasSideMode_t side, Fill uplo, Size m, Size n, const T* alpha, const T* a,         \
+                       Size lda, const T* b, Size ldb, const T* beta, T* c, Size ldc) {                                \
+    const Size order = side == CUBLAS_SIDE_LEFT ? m : n;                                                               \
+    return launch(h, {.routine = Routine::one_sided, .precision = kOf<T>, .uplo = uplo_of(uplo),                       \
+                      .side = side_of(side), .alpha = scalar(h, alpha), .beta = scalar(h, beta),                       \
+                      .a = matrix(a, order, order, lda), .b = matrix(b, m, n, ldb), .c = matrix(c, m, n, ldc)});       \
+  }                                                                                                                    \
+  DEFINE(P##rank_k)(Handle h, Fill uplo, Trans trans, Size n, Size k, const Real* alpha, const T* a, Size lda,         \
+                    const Real* beta, T* c, Size ldc) {                                                                \
+    return update(Routine::rank_k, h, uplo, trans, n, k, alpha, a, lda, a, lda, beta, c, ldc);                         \
+  }                                                                                                                    \
+  DEFINE(P##rank_2k)(Handle h, Fill uplo, Trans trans, Size n, Size k, const T* alpha, const T* a, Size lda,           \
+                     const T* b, Size ldb, const Real* beta, T* c, Size ldc) {                                         \
+    return update(Routine::rank_2k, h, uplo, trans, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                        \
+  }
+#define LEVEL3(P, T)                                                                                                   \
+  DEFINE(P##gemm)(Handle h, Trans transa, Trans transb, Size m, Size n, Size k, const T* alpha, const T* a, Size lda,  \
+                  const T* b, Size ldb, const T* beta, T* c, Size ldc) {                                               \
+    return launch(h, product(h, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc));                        \
+  }                                                                                                                    \
+  DEFINE(P##gemmStridedBatched)(Handle h, Trans transa, Trans transb, Size m, Size n, Size k, const T* alpha,          \
+                                const T* a, Size lda, long long stridea, const T* b, Size ldb, long long strideb,      \
+                                const T* beta, T* c, Size ldc, long long stridec, Size count) {                        \
+    const cublasStatus_t status = use(h);                                                                              \
+    for (Size i = 0; i < count && status == CUBLAS_STATUS_SUCCESS; ++i) {                                              \
+      compute(product(h, transa, transb, m, n, k, alpha, a + i * stridea, lda, b + i * strideb, ldb, beta,             \
+                      c + i * stridec, ldc));                                                                          \
+    }                                                                                                                  \
+    return status;                                                                                                     \
+  }                                                                                                                    \
+  DEFINE(P##trmm)(Handle h, cublasSideMode_t side, Fill uplo, Trans trans, cublasDiagType_t diag, Size m, Size n,      \
+                  const T* alpha, const T* a, Size lda, const T* b, Size ldb, T* c, Size ldc) {                        \
+    require(b == c && ldb == ldc, "the stand-in has trmm only in place");                                              \
+    return triangular(Routine::trmm, h, side, uplo, trans, diag, m, n, alpha, a, lda, c, ldc);                         \
+  }                                                                                                                    \
+  DEFINE(P##trsm)(Handle h, cublasSideMode_t side, Fill uplo, Trans trans, cublasDiagType_t diag, Size m, Size n,      \
+                  const T* alpha, const T* a, Size lda, T* b, Size ldb) {                                              \
+    return triangular(Routine::trsm, h, side, uplo, trans, diag, m, n, alpha, a, lda, b, ldb);                         \
+  }                                                                                                                    \
+  SYMMETRIC(P, symm, syrk, syr2k, T, T)
+
+#define REAL(P, p, T)                                                                                                  \
+  LEVEL1(P, p, P, P##rot, T, T) LEVEL2(P, P##symv, T) LEVEL3(P, T) DOT(P##dot, dot, T) GER(P##ger, ger, T)             \
+  DEFINE(P##rotm)(Handle h, Size n, T* x, Size incx, T* y, Size incy, const T* parameters) {                           \
+    return on_pair(Routine::rotm, h, n, x, incx, y, incy, {}, {}, Matrix::of(parameters, 1, 5, 1));                    \
+  }
+#define COMPLEX(P, p, norm, mixed, T, R)                                                                               \
+  LEVEL1(P, p, norm, mixed##rot, T, R) LEVEL2(P, P##hemv, T) LEVEL3(P, T) SCAL(mixed##scal, rscal, T, R)               \
+  DOT(P##dotu, dot, T) DOT(P##dotc, dotc, T) GER(P##geru, ger, T) GER(P##gerc, gerc, T)                                \
+  SYMMETRIC(P, hemm, herk, her2k, T, R)
+
+REAL(S, s, float)
+REAL(D, d, double)
+COMPLEX(C, c, Sc, Cs, cuComplex, float)
+COMPLEX(Z, z, Dz, Zd, cuDoubleComplex, double)
 // clang-format on
-}
-#pragma GCC visibility pop
-// NOLINTEND(readability-identifier-naming)

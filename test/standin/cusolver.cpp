@@ -1,94 +1,200 @@
-// As in cublas.cpp, one variadic function takes any routine's arguments, as its description says.
-#include <cstdarg>
-#include <string_view>
+// cuSOLVER's routines on OpenBLAS's LAPACK.
+#pragma GCC visibility push(default)
+#include <cusolverDn.h>
+#pragma GCC visibility pop
+#include <dlfcn.h>
 
-#include "standin/standin.h"
-#include "support/solver.h"
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <type_traits>
 
-namespace {
+#include "standin/typed.h"
 
-using namespace gpublas;
-
-constexpr int kExecutionFailed = 6;
-
-struct Handle {
+struct cusolverDnContext {  // NOLINT(readability-identifier-naming)
   CUstream stream;
 };
 
-// Letters: T transpose; u triangle; j whether with vectors; m, n sizes; k reflectors; r right-hand sides; a, c an
-// address and its leading dimension; B an address alone; W the workspace; l its length. The info, or the length, comes
-// last.
-int serve(const Handle& handle, Call call, std::string_view letters, bool only_asks, va_list list) {
-  Workspace work;
-  Index m = 0, n = 0, k = 0, length = -1;
-  for (const char letter : letters) {
-    void* address = va_arg(list, void*);
-    const auto number = static_cast<int>(reinterpret_cast<Index>(address));
-    switch (letter) {
-      case 'T': call.op_a = static_cast<Op>(number); break;
-      case 'u': call.uplo = number != 0 ? Uplo::upper : Uplo::lower; break;
-      case 'j': call.routine = number != 0 ? Routine::syevd : Routine::syevd_values; break;
-      case 'm': m = number; break;
-      case 'n': n = number; break;
-      case 'k': k = number; break;
-      case 'r': call.c.cols = number; break;
-      case 'l': length = number; break;
-      case 'B': call.b.point_at(address); break;
-      case 'W': work.numbers.point_at(address); break;
-      default: call[kRoles[letter - 'a']].point_at(address); call[kRoles[letter - 'a']].ld = va_arg(list, int);
-    }
-  }
-  work.info = va_arg(list, int*);
-  const Index size = with_type(call.precision, [](auto zero) -> Index { return sizeof zero; });
-  call.a = {call.a.data, m > 0 ? m : n, n, call.a.ld, size};
-  call.b.cols = k;
-  call.c.rows = n;
-  if (only_asks) return *work.info = static_cast<int>(support::solver_workspace(call)), 0;
+namespace {
 
-  if (standin::use(handle.stream) != CUDA_SUCCESS) return kExecutionFailed;
-  work.numbers = {work.numbers.data, 1, length >= 0 ? length : support::solver_workspace(call), 1, size};
-  for (const Matrix& array : {call.a, work.numbers, Matrix::of(work.info, 1, 1, 1)})
-    standin::require(array.cols == 0 || standin::is_on_device(array.data, array.extent().size()),
-                     "an operand leaves device memory");
-  call.work = &work;
-  support::run_as_cusolver(call);
-  return 0;
+using standin::letter_of;
+using standin::require;
+using standin::require_matrix;
+using standin::require_vector;
+
+// Longer than any workspace that LAPACK needs for order n. Not from operator new, which tests make fail.
+struct HostWork {
+  explicit HostWork(int n)
+      : length(2 * n * n + 64 * n + 64), memory(std::calloc(length, 2 * sizeof(double)), std::free) {}
+  int length;
+  std::unique_ptr<void, void (*)(void*)> memory;
+};
+
+// Values go by address, as Fortran takes them. No routine here has more than two letters.
+cusolverStatus_t lapack(cusolverDnHandle_t handle, const char* name, int* info, const auto&... arguments) {
+  static void* const kLibrary = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
+  if (standin::use(handle->stream) != CUDA_SUCCESS) return CUSOLVER_STATUS_EXECUTION_FAILED;
+  require_vector(info, 1);
+  const auto address = []<class T>(const T& argument) -> const void* {
+    if constexpr (std::is_pointer_v<T>) return argument;
+    return &argument;
+  };
+  using Function = void(decltype(address(arguments))..., int*, std::size_t, std::size_t);
+  reinterpret_cast<Function*>(dlsym(kLibrary, name))(address(arguments)..., info, 1, 1);
+  require(*info >= 0, "LAPACK refuses these arguments");
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+// Each routine asks for another length, so that an answer to the wrong query shows.
+int length_for(int routine, int n) { return (routine + 1) * n + 1; }
+enum Sized : std::uint8_t { kPotrf, kGeqrf, kGetrf, kSyevd };
+
+cusolverStatus_t answer(Sized routine, int n, int* length) {
+  *length = length_for(routine, n);
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+template <class T>
+void use_workspace(Sized routine, int n, T* work, int length) {
+  require(length >= length_for(routine, n), "a workspace is shorter than its query asked for");
+  require_vector(work, length);
+  std::memset(static_cast<void*>(work), 0xFF, length * sizeof(T));
+}
+
+template <class T>
+cusolverStatus_t getrf(const char* name, cusolverDnHandle_t handle, int m, int n, T* a, int lda, T* work, int* pivots,
+                       int* info) {
+  require_matrix(a, m, n, lda);
+  require_vector(pivots, std::min(m, n));
+  use_workspace(kGetrf, n, work, length_for(kGetrf, n));
+  return lapack(handle, name, info, m, n, a, lda, pivots);
+}
+
+template <class T>
+cusolverStatus_t getrs(const char* name, cusolverDnHandle_t handle, cublasOperation_t trans, int n, int nrhs,
+                       const T* a, int lda, const int* pivots, T* b, int ldb, int* info) {
+  require_matrix(a, n, n, lda);
+  require_vector(pivots, n);
+  require_matrix(b, n, nrhs, ldb);
+  return lapack(handle, name, info, letter_of(trans), n, nrhs, a, lda, pivots, b, ldb);
+}
+
+template <class T>
+cusolverStatus_t potrf(const char* name, cusolverDnHandle_t handle, cublasFillMode_t uplo, int n, T* a, int lda,
+                       T* work, int length, int* info) {
+  require_matrix(a, n, n, lda);
+  use_workspace(kPotrf, n, work, length);
+  return lapack(handle, name, info, letter_of(uplo), n, a, lda);
+}
+
+template <class T>
+cusolverStatus_t potrs(const char* name, cusolverDnHandle_t handle, cublasFillMode_t uplo, int n, int nrhs, const T* a,
+                       int lda, T* b, int ldb, int* info) {
+  require_matrix(a, n, n, lda);
+  require_matrix(b, n, nrhs, ldb);
+  return lapack(handle, name, info, letter_of(uplo), n, nrhs, a, lda, b, ldb);
+}
+
+template <class T>
+cusolverStatus_t geqrf(const char* name, cusolverDnHandle_t handle, int m, int n, T* a, int lda, T* tau, T* work,
+                       int length, int* info) {
+  require_matrix(a, m, n, lda);
+  require_vector(tau, std::min(m, n));
+  use_workspace(kGeqrf, n, work, length);
+  const HostWork own(n);
+  return lapack(handle, name, info, m, n, a, lda, tau, own.memory.get(), own.length);
+}
+
+template <class T, class Real>
+cusolverStatus_t syevd(const char* name, cusolverDnHandle_t handle, cusolverEigMode_t job, cublasFillMode_t uplo, int n,
+                       T* a, int lda, Real* w, T* work, int length, int* info) {
+  require_matrix(a, n, n, lda);
+  require_vector(w, n);
+  use_workspace(kSyevd, n, work, length);
+  const HostWork numbers(n), reals(n), integers(n);
+  const auto run = [&](auto... for_complex) {
+    return lapack(handle, name, info, job == CUSOLVER_EIG_MODE_VECTOR ? 'V' : 'N', letter_of(uplo), n, a, lda, w,
+                  numbers.memory.get(), numbers.length, for_complex..., integers.memory.get(), integers.length);
+  };
+  if constexpr (std::is_same_v<T, Real>) {
+    return run();
+  } else {
+    return run(reals.memory.get(), reals.length);
+  }
 }
 
 }  // namespace
 
-#define FUNCTION(name, which, letter, letters, only_asks)                                                      \
-  int cusolverDn##name(const Handle* handle, ...) {                                                            \
-    va_list list;                                                                                              \
-    va_start(list, handle);                                                                                    \
-    const int status =                                                                                         \
-        serve(*handle, {.routine = Routine::which, .precision = Precision::letter}, letters, only_asks, list); \
-    va_end(list);                                                                                              \
-    return status;                                                                                             \
-  }
-#define FOUR(routine, real, complex, letters, only_asks) \
-  FUNCTION(S##real, routine, s, letters, only_asks)      \
-  FUNCTION(D##real, routine, d, letters, only_asks)      \
-  FUNCTION(C##complex, routine, c, letters, only_asks) FUNCTION(Z##complex, routine, z, letters, only_asks)
-#define SIZED(real, complex, asked, letters) \
-  FOUR(real, real##_bufferSize, complex##_bufferSize, asked, true) FOUR(real, real, complex, letters, false)
-
-// NOLINTBEGIN(readability-identifier-naming)
-#pragma GCC visibility push(default)
-extern "C" {
-
-int cusolverGetProperty(int /*which*/, int* value) { return *value = 0; }
-int cusolverDnCreate(Handle** handle) {
-  static constinit Handle only{};
-  return *handle = &only, 0;
+cusolverStatus_t cusolverGetProperty(libraryPropertyType /*which*/, int* value) {
+  *value = 0;
+  return CUSOLVER_STATUS_SUCCESS;
 }
-int cusolverDnSetStream(Handle* handle, CUstream stream) { return handle->stream = stream, 0; }
+
+cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
+  static constinit cusolverDnContext only{};
+  *handle = &only;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t stream) {
+  handle->stream = stream;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+// A definition that differs from the header's prototype does not compile.
+#define DEFINE(name) extern "C" cusolverStatus_t cusolverDn##name
+using Handle = cusolverDnHandle_t;
+using Fill = cublasFillMode_t;
+using Trans = cublasOperation_t;
 
 // clang-format off
-FOUR(getrs, getrs, getrs, "TnraBc", false) FOUR(potrs, potrs, potrs, "unrac", false)
-SIZED(getrf, getrf, "mna", "mnaWB") SIZED(potrf, potrf, "una", "unaWl") SIZED(geqrf, geqrf, "mna", "mnaBWl")
-SIZED(orgqr, ungqr, "mnkaB", "mnkaBWl") SIZED(syevd, heevd, "junaB", "junaBWl")
+#define LINEAR_EQUATIONS(P, p, T)                                                                                      \
+  DEFINE(P##getrf_bufferSize)(Handle, int, int n, T*, int, int* length) { return answer(kGetrf, n, length); }          \
+  DEFINE(P##getrf)(Handle h, int m, int n, T* a, int lda, T* work, int* pivots, int* info) {                           \
+    return getrf(#p "getrf_", h, m, n, a, lda, work, pivots, info);                                                    \
+  }                                                                                                                    \
+  DEFINE(P##getrs)(Handle h, Trans trans, int n, int nrhs, const T* a, int lda, const int* pivots, T* b, int ldb,      \
+                   int* info) {                                                                                        \
+    return getrs(#p "getrs_", h, trans, n, nrhs, a, lda, pivots, b, ldb, info);                                        \
+  }                                                                                                                    \
+  DEFINE(P##potrf_bufferSize)(Handle, Fill, int n, T*, int, int* length) { return answer(kPotrf, n, length); }         \
+  DEFINE(P##potrf)(Handle h, Fill uplo, int n, T* a, int lda, T* work, int length, int* info) {                        \
+    return potrf(#p "potrf_", h, uplo, n, a, lda, work, length, info);                                                 \
+  }                                                                                                                    \
+  DEFINE(P##potrs)(Handle h, Fill uplo, int n, int nrhs, const T* a, int lda, T* b, int ldb, int* info) {              \
+    return potrs(#p "potrs_", h, uplo, n, nrhs, a, lda, b, ldb, info);                                                 \
+  }
+
+#define QR(P, p, T)                                                                                                    \
+  DEFINE(P##geqrf_bufferSize)(Handle, int, int n, T*, int, int* length) { return answer(kGeqrf, n, length); }          \
+  DEFINE(P##geqrf)(Handle h, int m, int n, T* a, int lda, T* tau, T* work, int length, int* info) {                    \
+    return geqrf(#p "geqrf_", h, m, n, a, lda, tau, work, length, info);                                               \
+  }
+
+#define EIGEN(P, p, T, Real, name)                                                                                     \
+  DEFINE(P##name##_bufferSize)(Handle, cusolverEigMode_t, Fill, int n, const T*, int, const Real*, int* length) {      \
+    return answer(kSyevd, n, length);                                                                                  \
+  }                                                                                                                    \
+  DEFINE(P##name)(Handle h, cusolverEigMode_t job, Fill uplo, int n, T* a, int lda, Real* w, T* work, int length,      \
+                  int* info) {                                                                                         \
+    return syevd(#p #name "_", h, job, uplo, n, a, lda, w, work, length, info);                                        \
+  }
+
+LINEAR_EQUATIONS(S, s, float)
+LINEAR_EQUATIONS(D, d, double)
+LINEAR_EQUATIONS(C, c, cuComplex)
+LINEAR_EQUATIONS(Z, z, cuDoubleComplex)
+QR(S, s, float)
+QR(D, d, double)
+QR(C, c, cuComplex)
+QR(Z, z, cuDoubleComplex)
+// Built without these, it stands for a version that lacks a routine.
+#ifndef WITHOUT_EIGEN
+EIGEN(S, s, float, float, syevd)
+EIGEN(D, d, double, double, syevd)
+EIGEN(C, c, cuComplex, float, heevd)
+EIGEN(Z, z, cuDoubleComplex, double, heevd)
+#endif
 // clang-format on
-}
-#pragma GCC visibility pop
-// NOLINTEND(readability-identifier-naming)

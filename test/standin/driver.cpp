@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include "gpu/kernels/bodies.h"
 #include "standin/shared_memory.h"
 #include "standin/standin.h"
 #include "standin/system.h"
@@ -121,6 +122,14 @@ CUresult remove_block(Gpu& state, CUdeviceptr address) {
   if (found->owned) unmap_memory(found->data, found->bytes);
   state.blocks.erase(address + found->bytes);
   return CUDA_SUCCESS;
+}
+
+// What gpu/kernels/entries.cu does.
+template <class Kernel>
+void run_grid(void** arguments, long long launched) {
+  const long long threads = std::min(launched, *static_cast<const long long*>(arguments[2]));
+  for (long long thread = 0; thread < threads; ++thread)
+    run_thread(*static_cast<const Kernel*>(arguments[0]), *static_cast<const bool*>(arguments[1]), thread);
 }
 
 }  // namespace
@@ -348,15 +357,33 @@ CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
 
 CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) { return function(data), use_handle(stream); }
 
-// The only kernel is one that takes as many nanoseconds as its argument says.
-CUresult cuModuleLoadData(CUmodule* /*module*/, const void* /*image*/) { return CUDA_SUCCESS; }
-CUresult cuModuleGetFunction(CUfunction* /*function*/, CUmodule /*module*/, const char* /*name*/) {
-  return CUDA_SUCCESS;
+// Only PTX is text, and a GPU before Turing has nothing else in a build with CUDA 13.
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  await_kernel();
+  const bool is_ptx = std::strstr(static_cast<const char*>(image), ".target") != nullptr;
+  if (!is_ptx && number_in("STANDIN_GENERATION", 9) < 7) return CUDA_ERROR_NO_BINARY_FOR_GPU;
+  return in_context([=](Gpu& state) { *module = reinterpret_cast<CUmodule>(state.id); });
 }
-CUresult cuLaunchKernel(CUfunction /*function*/, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        CUstream stream, void** arguments, void** /*extra*/) {
-  busy_until = std::chrono::steady_clock::now() + std::chrono::nanoseconds(*static_cast<std::int64_t*>(arguments[0]));
-  return use_handle(stream);
+
+// Any other kernel than the library's takes as many nanoseconds as its argument says.
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  *function = nullptr;
+#define FIND(Kernel)                              \
+  if (std::strcmp(name, "gpublas_" #Kernel) == 0) \
+    *function = reinterpret_cast<CUfunction>(&run_grid<gpublas::gpu::kernels::Kernel>);
+  GPUBLAS_EACH_KERNEL(FIND)
+  return use_handle(module);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads_each, unsigned,
+                        unsigned, unsigned, CUstream stream, void** arguments, void** /*extra*/) {
+  const CUresult status = use_handle(stream);
+  if (function == nullptr) {
+    busy_until = std::chrono::steady_clock::now() + std::chrono::nanoseconds(*static_cast<std::int64_t*>(arguments[0]));
+  } else if (status == CUDA_SUCCESS) {
+    reinterpret_cast<void (*)(void**, long long)>(function)(arguments, 1LL * blocks * threads_each);
+  }
+  return status;
 }
 
 CUresult cuStreamQuery(CUstream /*stream*/) {

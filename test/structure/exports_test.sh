@@ -1,11 +1,17 @@
 #!/bin/sh
-# The library exports the listed symbols and no others. usage: exports_test.sh LIBRARY LIST
+# The library exports the given symbols and no others, and they include all that were released.
+# usage: exports_test.sh LIBRARY RELEASED_LIST SYMBOL...
 set -eu
 export LC_ALL=C
-listed=$(mktemp)
-trap 'rm -f "$listed"' EXIT
+exported=$(mktemp)
+trap 'rm -f "$exported"' EXIT
 # The loader's hook is no part of the interface.
-grep -v '^#' "$2" | tr ' ' '\n' | grep . | sort >"$listed"
-nm --dynamic --defined-only --format=just-symbols "$1" | grep -vx __gmon_start__ | sort | diff "$listed" - && exit
-echo "'<' is listed but gone, which breaks programs; '>' is exported but not in $2."
+nm --dynamic --defined-only --format=just-symbols "$1" | grep -vx __gmon_start__ | sort >"$exported"
+if grep -v '^#' "$2" | tr ' ' '\n' | grep . | sort | comm -23 - "$exported" | grep .; then
+  echo 'These were released and are gone, which breaks programs.'
+  exit 1
+fi
+shift 2
+printf '%s\n' "$@" | sort | diff - "$exported" && exit
+echo "'<' is described or listed but not defined; '>' is in neither src/routines nor src/abi/exports.txt."
 exit 1

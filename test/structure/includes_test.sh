@@ -1,5 +1,6 @@
 #!/bin/sh
-# Includes point one way: os <- core <- cpu, host, gpu <- route <- abi <- cli. usage: includes_test.sh SOURCE_FOLDER
+# Includes point one way: os <- core <- cpu, host, gpu <- solvers <- route <- abi <- cli.
+# usage: includes_test.sh SOURCE_FOLDER
 set -eu
 cd "$1"
 status=0
@@ -10,12 +11,14 @@ for folder in *; do
     os) allowed=os ;;
     core) allowed='os|core' ;;
     cpu | host | gpu) allowed="os|core|$folder" ;;
-    route) allowed='os|core|cpu|host|gpu|route' ;;
-    abi) allowed='os|core|cpu|host|gpu|route|abi' ;;
-    cli) allowed='os|core|cpu|host|gpu|route|abi|cli' ;;
+    solvers) allowed='os|core|gpu|solvers' ;;
+    route) allowed='os|core|cpu|host|gpu|solvers|route' ;;
+    abi) allowed='os|core|cpu|host|gpu|solvers|route|abi' ;;
+    cli) allowed='os|core|cpu|host|gpu|solvers|route|abi|cli' ;;
     *) allowed='no folder, until this one has a place in the order' ;;
   esac
-  grep -rnE '^ *# *include *("|<(os|core|cpu|host|gpu|route|abi|cli)/)' "$folder" | grep -vE "include \"($allowed)/[a-z0-9_/]+\.h\"" && status=1
+  grep -rnE '^ *# *include *("|<(os|core|cpu|host|gpu|solvers|route|abi|cli)/)' "$folder" --include='*.h' --include='*.cpp' |
+    grep -vE "include \"(($allowed)/[a-z0-9_/]+\.h|routines/[a-z0-9_]+\.inc)\"" && status=1
 done
 
 # The benchmark's peers call cuBLAS as a program would.

@@ -1,3 +1,4 @@
-test('exported symbols', find_program('exports_test.sh'), args: [libgpublas, files('../../src/abi/exports.txt')], suite: 'structure')
+test('exported symbols', find_program('exports_test.sh'),
+  args: [libgpublas, files('released_symbols.txt'), exported], suite: 'structure')
 test('direction of includes', find_program('includes_test.sh'), args: meson.project_source_root() / 'src', suite: 'structure')
 test('kernel sets', find_program('kernel_sets_test.sh'), args: kernel_sets, suite: 'structure')

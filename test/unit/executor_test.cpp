@@ -83,14 +83,30 @@ void memory_that_calls_do_not_need_is_released() {
   assert_int_equal(machine.devices.size(), 1);
 }
 
+void long_sums_are_cut_into_runs() {
+  for (const char* name : {"sgemm:3x5x700:beta=2", "cherk:1x4x500:beta=2", "ssyr2k:1x30x300:t", "chemm:200x3x1:beta=2",
+                           "sgemmtr:1x9x300", "sgemm:2x3x200:batch=5", "strmm:300x2x1", "ctrsm:3x150x1:right:upper"}) {
+    for (const gpu::Memory memory : {gpu::Memory::pageable, gpu::Memory::device}) {
+      Machine machine({});
+      assert_int_equal(Problem(name, {{memory, memory, memory}}).run(machine.executor), Kind::done);
+      assert_in_range(machine.devices[0]->longest_sum(), 1, Options().grain.run_terms);
+    }
+  }
+}
+
 }  // namespace
 
 int main() {
   const CMUnitTest tests[] = {
-      TEST(any_order_of_events_gives_the_same_result), TEST(devices_share_the_jobs),
-      TEST(a_device_listed_twice_keeps_to_one_cap),    TEST(an_operand_on_another_gpu_leaves_the_call_untouched),
-      TEST(refused_allocations_lead_to_smaller_tiles), TEST(a_full_device_leaves_the_call_untouched),
-      TEST(a_reset_ends_promises_and_nothing_else),    TEST(memory_that_calls_do_not_need_is_released),
+      TEST(any_order_of_events_gives_the_same_result),
+      TEST(devices_share_the_jobs),
+      TEST(a_device_listed_twice_keeps_to_one_cap),
+      TEST(an_operand_on_another_gpu_leaves_the_call_untouched),
+      TEST(refused_allocations_lead_to_smaller_tiles),
+      TEST(a_full_device_leaves_the_call_untouched),
+      TEST(long_sums_are_cut_into_runs),
+      TEST(a_reset_ends_promises_and_nothing_else),
+      TEST(memory_that_calls_do_not_need_is_released),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/bench/check.h"
 #include "route/on_cpu.h"
+#include "solvers/solve.h"
 #include "support/sanitizers.h"
 #include "unit/rig.h"
 
@@ -36,7 +37,8 @@ void* allocate(std::size_t bytes, std::size_t alignment) {
 }
 
 // Those of the simulated device count too, and stand for the driver's.
-void fail_each_allocation(auto& problem, Index memory, const std::vector<int>& numbers) {
+void fail_each_allocation(auto& problem, Index memory, const std::vector<int>& numbers,
+                          Kind during_work = Kind::failed) {
   for (const bool sticky : {false, true}) {
     starves_for_good = sticky;
     bool met_a_job = false;
@@ -47,7 +49,7 @@ void fail_each_allocation(auto& problem, Index memory, const std::vector<int>& n
       const Kind kind = problem.template run<Starving>(machine.executor);
       if (allocations_left >= 0) break;
       assert_true(kind == Kind::failed || kind == Kind::no_memory);
-      met_a_job = met_a_job || kind == Kind::failed;
+      met_a_job = met_a_job || kind == during_work;
       if (allocation % (4 * kStep) < kStep) assert_int_equal(problem.run(machine.executor), Kind::done);
     }
     assert_true(met_a_job);
@@ -114,11 +116,14 @@ class LapackProblem {
   template <class Shortage = std::monostate>
   Kind run(gpu::Executor& executor) {
     problem_.restore();
+    const solvers::Task task(problem_.solver()->call());
+    task.call.set_info(0);
     const Kind kind = [&] {
       [[maybe_unused]] const Shortage shortage;
-      return executor.run({problem_.call()}, [](const Call& part) { route::run_on_cpu(part); }).kind;
+      solvers::Report report;
+      return solve(executor, task, report).kind;
     }();
-    if (kind == Kind::no_memory) route::run_on_cpu(problem_.call());
+    if (kind != Kind::done) route::run_on_cpu(task.call);
     if (!bench::check_output(problem_).right) fail_msg("%s is wrong", problem_.chosen().name.c_str());
     return kind;
   }
@@ -127,14 +132,14 @@ class LapackProblem {
   bench::Problem problem_;
 };
 
-// These work in place, so the host has to take over a factorisation of which any number of columns have come down.
+// These work in place, so the host must find the input whole however much of the result has come down.
 void faults_in_lapack() {
   for (const char* name : {"dgetrf:13x9x1", "cgetrf:7x14x1:pad=1", "zgesv:7x7x4", "sgetrs:9x9x9:t", "dposv:9x9x5",
                            "cposv:9x9x3:upper", "spotrf:14:upper", "zpotrf:8", "cgeqrf:11x7x1", "dgeqrf:6x12x1",
                            "dorgqr:12x9x6", "cheevd:7:upper:pad=2", "ssyevd:9:values"}) {
     LapackProblem problem(name);
     fail_each_device_operation(problem, kPlenty, {0}, Kind::failed);
-    fail_each_allocation(problem, kPlenty, {0});
+    fail_each_allocation(problem, kPlenty, {0}, Kind::no_memory);
   }
 }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <map>
 #include <memory>
+#include <variant>
 
 #include "route/choice/router.h"
 #include "unit/shapes.h"
@@ -39,9 +40,14 @@ constexpr std::array kCalls{"sgemm:256",   "sgemm:512",   "sgemm:1024",  "sgemm:
                             "sgetrf:4096", "dpotrf:4096", "dgeqrf:1024", "dsyevd:2048",         "dgetrs:4096x4096x1"};
 
 // Parsing a name takes longer than routing the call.
-const gpu::Task& task_named(const std::string& name) {
-  static std::map<std::string, gpu::Task> tasks;
-  if (!tasks.contains(name)) tasks.emplace(name, gpu::Task{unit::shape(name)});
+using AnyTask = std::variant<gpu::Task, solvers::Task>;
+const AnyTask& task_named(const std::string& name) {
+  static std::map<std::string, AnyTask> tasks;
+  if (!tasks.contains(name)) {
+    const bench::Case named = bench::parse_case(name);
+    tasks.emplace(name,
+                  is_lapack(named.call.routine) ? AnyTask(solvers::Task(named.solver)) : gpu::Task{unit::shape(name)});
+  }
   return tasks.at(name);
 }
 
@@ -49,16 +55,19 @@ class Program {
  public:
   explicit Program(const Hardware& machine) : hardware(machine) {}
 
-  [[nodiscard]] PerSide<double> true_seconds(const gpu::Task& task) const {
-    // No host shares a triangular solve of one vector among threads.
-    const double serial = task.call.routine == Routine::trsv ? std::sqrt(hardware.cores) * 2 : 1;
-    return {serial * route::cpu_seconds(task, hardware.cpu),
-            hardware.gpu_slowness * route::gpu_seconds(task, resources(hardware.gpu)).value_or(HUGE_VAL)};
+  [[nodiscard]] PerSide<double> true_seconds(const AnyTask& any) const {
+    const auto seconds = [this](const auto& task) -> PerSide<double> {
+      // No host shares a triangular solve of one vector among threads.
+      const double serial = task.call.routine == Routine::trsv ? std::sqrt(hardware.cores) * 2 : 1;
+      return {serial * route::cpu_seconds(task, hardware.cpu),
+              hardware.gpu_slowness * route::gpu_seconds(task, resources(hardware.gpu)).value_or(HUGE_VAL)};
+    };
+    return std::visit(seconds, any);
   }
 
   // Returns the seconds that the calls took, without their disturbances.
   double call(const std::string& name, int times = 1) {
-    const gpu::Task& task = task_named(name);
+    const AnyTask& task = task_named(name);
     double total = 0;
     for (int i = 0; i < times; ++i) {
       route::Choice choice = decide(task);
@@ -84,9 +93,10 @@ class Program {
   [[nodiscard]] gpu::Resources resources(const gpu::Rates& rates) const {
     return {.rates = rates, .grain = {}, .threads = std::min(hardware.cores, 32), .memory = Index{4} << 30};
   }
-  route::Choice decide(const gpu::Task& task) {
-    return router_->decide(
-        task, {route::rates_of_cores(hardware.cores), resources(started ? hardware.gpu : gpu::Rates()), started});
+  route::Choice decide(const AnyTask& any) {
+    const route::Machine machine{route::rates_of_cores(hardware.cores),
+                                 resources(started ? hardware.gpu : gpu::Rates()), started};
+    return std::visit([&](const auto& task) { return router_->decide(task, machine); }, any);
   }
 
   std::unique_ptr<route::Router> router_ = std::make_unique<route::Router>();

@@ -1,6 +1,6 @@
 # Sanitizers make frames larger.
 watched_by = {'executor': with_threads, 'caller_queue': with_threads, 'worker_pool': with_threads, 'stack': []}
-foreach name : ['copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'stack', 'caller_queue', 'worker_pool']
+foreach name : ['checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'stack', 'caller_queue', 'worker_pool']
   test(name,
     executable(name + '_test', name + '_test.cpp',
       include_directories: private_headers,

@@ -61,10 +61,10 @@ void slow_double_precision_stays() {
 }
 
 void by_arguments_alone_only_clear_gains_count() {
-  assert_int_equal(route::decide_by_arguments({shape("dgemm:2048")}, kDataCentreGpu), Reason::gpu_faster);
-  assert_int_equal(route::decide_by_arguments({shape("dgemm:2048")}, kLaptopGpu), Reason::cpu_faster);
+  assert_int_equal(route::decide_by_arguments(gpu::Task{shape("dgemm:2048")}, kDataCentreGpu), Reason::gpu_faster);
+  assert_int_equal(route::decide_by_arguments(gpu::Task{shape("dgemm:2048")}, kLaptopGpu), Reason::cpu_faster);
   assert_int_equal(once_started(shape("dgemm:512"), kDataCentreGpu), Reason::gpu_faster);
-  assert_int_equal(route::decide_by_arguments({shape("dgemm:512")}, kDataCentreGpu), Reason::cpu_faster);
+  assert_int_equal(route::decide_by_arguments(gpu::Task{shape("dgemm:512")}, kDataCentreGpu), Reason::cpu_faster);
 }
 
 void sizes_do_not_overflow() {

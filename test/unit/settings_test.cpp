@@ -214,6 +214,14 @@ void cgroup_quotas() {
   assert_int_equal(limit("0::/free\n"), os::kNoCpuLimit);
   assert_int_equal(limit("0::/pod/job\n"), 3);
   assert_int_equal(limit("5:cpuset:/pod\n4:cpu,cpuacct:/old\n"), 4);
+  const auto memory = [&](const char* membership) {
+    write("/self", membership);
+    return os::cgroup_memory_limit((root + "/self").c_str(), root.c_str());
+  };
+  write("/pod/memory.max", "4096\n");
+  write("/pod/job/memory.max", "max\n");
+  write("/memory/old/memory.limit_in_bytes", "8192\n");
+  assert_true(memory("0::/free\n") == SIZE_MAX && memory("0::/pod/job\n") == 4096 && memory("3:memory:/old\n") == 8192);
   std::filesystem::remove_all(root);
 }
 

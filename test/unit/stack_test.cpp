@@ -33,10 +33,10 @@ void check(Routine routine, Index n, Index step, Op op, Side side) {
     const auto line = [&](const std::vector<T>& x) {
       return Matrix::of(x.data(), 1, level(routine) == 1 ? n * n : n, step);
     };
-    const bool updates = routine >= Routine::ger;
+    const bool updates = traits(routine).operands.back().is_matrix;
     return Call{.routine = routine,
                 .precision = kPrecisionOf<T>,
-                .op_a = level(routine) == 3 || routine <= Routine::gbmv ? op : Op::none,
+                .op_a = level(routine) != 2 || is_among(routine, {Routine::gemv, Routine::gbmv}) ? op : Op::none,
                 .side = side,
                 .diag = Diag::unit,
                 .below = 2,

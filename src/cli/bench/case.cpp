@@ -8,6 +8,7 @@
 #include <tuple>
 #include <vector>
 
+#include "cli/bench/solver_problem.h"
 #include "cli/bench/text.h"
 #include "gpu/plan/layout.h"
 
@@ -19,13 +20,13 @@ bool is_covered(Routine routine, Precision precision) {
   using enum Routine;
   const bool vectors = is_among(routine, {axpy, swap, dot, nrm2, asum, iamax});
   return (vectors && !is_complex(precision)) || is_among(routine, {gemv, symv, trsv, ger}) ||
-         (routine >= gemm && routine <= trsm) || (is_lapack(routine) && routine != ormqr && routine != syevd_values);
+         (level(routine) == 3 && routine != omatcopy) || is_lapack(routine);
 }
 
 Call named_routine(const std::string& name) {
   std::optional<Call> found;
   for_each_routine([&](Routine routine, Precision precision) {
-    if (is_covered(routine, precision) && name == routine_name(routine, precision).data()) {
+    if (is_covered(routine, precision) && name == routine_name(routine, precision)) {
       found = {.routine = routine, .precision = precision, .uplo = Uplo::lower, .alpha = Scalar::one(precision)};
     }
   });
@@ -43,7 +44,7 @@ Op parse_op(char letter) { return static_cast<Op>(std::string_view("ntc").find(l
 
 void give_shapes(Call& call, Index m, Index n, Index k, Index padding) {
   using enum Routine;
-  const Index size = with_type(call.precision, [](auto zero) -> Index { return sizeof zero; });
+  const Index size = size_of(call.precision);
   const auto matrix = [&](Index rows, Index cols, Op op = Op::none) {
     const Region shape = stored(op, {0, rows}, {0, cols});
     return Matrix{nullptr, shape.rows.size(), shape.cols.size(), shape.rows.size() + padding, size};
@@ -54,18 +55,7 @@ void give_shapes(Call& call, Index m, Index n, Index k, Index padding) {
   const Index order = call.side == Side::left ? m : n;
   const Matrix vector{nullptr, 1, n, 1 + padding, size};
   const Matrix number{nullptr, 1, 1, 1, call.routine == iamax ? 8 : size};
-  const auto array = [](Index length, Index element_size) { return Matrix{nullptr, 1, length, 1, element_size}; };
   switch (call.routine) {
-    case getrf: return give(matrix(m, n), array(std::min(m, n), sizeof(int)), {});
-    case getrs:
-    case gesv: return give(matrix(n, n), array(n, sizeof(int)), matrix(n, k));
-    case potrf: return give(matrix(n, n), {}, {});
-    case potrs:
-    case posv: return give(matrix(n, n), {}, matrix(n, k));
-    case geqrf: return give(matrix(m, n), array(std::min(m, n), size), {});
-    case orgqr: return give(matrix(std::max(m, n), n), array(std::min(n, k), size), {});
-    case syevd:
-    case syevd_values: return give(matrix(n, n), array(n, is_complex(call.precision) ? size / 2 : size), {});
     case gemm: return give(matrix(m, k, call.op_a), matrix(k, n, call.op_b), matrix(m, n));
     case gemmtr: return give(matrix(n, k, call.op_a), matrix(k, n, call.op_b), matrix(n, n));
     case symm:
@@ -91,28 +81,52 @@ bool apply_option(Call& call, const std::string& option) {
   using enum Routine;
   const bool symmetric = call.routine == symm || call.routine == hemm;
   const bool triangular = call.routine == trmm || call.routine == trsm;
-  const bool has_no_transpose =
-      symmetric || level(call.routine) == 1 || is_among(call.routine, {symv, ger}) || call.routine > getrs;
+  const bool has_no_transpose = symmetric || level(call.routine) == 1 || is_among(call.routine, {symv, ger});
   const std::size_t letters = call.routine == gemm || call.routine == gemmtr ? 2 : has_no_transpose ? 0 : 1;
   if (option.starts_with("beta=") && level(call.routine) > 1 && !gpu::loads_output(call)) {
     call.beta = Scalar::of(call.precision, parse_number(option.substr(5)));
   } else if (option == "right" && (symmetric || triangular)) {
     call.side = Side::right;
-  } else if (option == "values" && call.routine == syevd) {
-    call.routine = syevd_values;
-  } else if (option == "upper" && call.routine != orgqr && (call.is_triangle(Role::a) || call.is_triangle(Role::c))) {
+  } else if (option == "upper" && (call.is_triangle(Role::a) || call.is_triangle(Role::c))) {
     call.uplo = Uplo::upper;
   } else if (letters > 0 && option.size() == letters && option.find_first_not_of("ntc") == std::string::npos) {
     call.op_a = parse_op(option.front());
     if (letters == 2) call.op_b = parse_op(option.back());
     // A rank-k update has one kind of transpose.
-    if (call.routine >= syrk && call.routine <= her2k && transposes(call.op_a)) {
+    if (traits(call.routine).is_rank_k_update && transposes(call.op_a)) {
       call.op_a = call.routine == herk || call.routine == her2k ? Op::adjoint : Op::transpose;
     }
   } else {
     return false;
   }
   return true;
+}
+
+SolverCall solver_with_usual_options(const Call& named) {
+  SolverCall call{named.routine, named.precision};
+  for (const auto& [name, letter] : {std::pair("uplo", 'L'), {"trans", 'N'}, {"jobz", 'V'}})
+    set_value(call, name, letter);
+  return call;
+}
+
+bool apply_option(SolverCall& call, const std::string& option) {
+  if (option == "upper") return set_value(call, "uplo", 'U');
+  if (option == "values") return set_value(call, "jobz", 'N');
+  return (option == "n" || option == "t" || option == "c") &&
+         set_value(call, "trans", "NTC"[ordinal(parse_op(option[0]))]);
+}
+
+void give_shapes(SolverCall& call, Index m, Index n, Index k, Index padding) {
+  const Index rows = call.routine == Routine::orgqr ? std::max(m, n) : m;
+  for (const auto& [name, size] : {std::pair("m", rows), {"n", n}, {"nrhs", k}, {"k", std::min(n, k)}})
+    set_value(call, name, size);
+  for (const SolverFacts facts = call.facts(); const Operand& operand : facts.operands)
+    call.relocate(operand, {.ld = operand.matrix.rows + padding});
+}
+
+bool writes_first_operand(const Case& chosen) {
+  if (!is_lapack(chosen.call.routine)) return chosen.call.writes(Role::a);
+  return !chosen.solver.facts().operands.begin()->written.is_empty();
 }
 
 }  // namespace
@@ -122,6 +136,8 @@ Case parse_case(const std::string& name) {
   if (fields.size() < 2) throw std::invalid_argument("'" + name + "' is not ROUTINE:SIZE");
   Case result{lower_case(name), named_routine(fields[0])};
   Call& call = result.call;
+  const bool is_solver = is_lapack(call.routine);
+  if (is_solver) result.solver = solver_with_usual_options(call);
   if (call.routine == Routine::ger) call.beta = call.alpha;
   Index padding = 0;
   for (const std::string& option : std::vector(fields.begin() + 2, fields.end())) {
@@ -133,20 +149,21 @@ Case parse_case(const std::string& name) {
       result.row_major = true;
     } else if (option == "pinned") {
       result.pinned = true;
-    } else if (option == "promised" && !call.writes(Role::a)) {
+    } else if (option == "promised" && !writes_first_operand(result)) {
       result.promised = true;
     } else if (option == "mixed") {
       result.mixed = true;
-    } else if (option == "fresh") {
+    } else if (option == "fresh" && !is_solver) {
       result.fresh_output = true;
-    } else if (!apply_option(call, option)) {
+    } else if (!(is_solver ? apply_option(result.solver, option) : apply_option(call, option))) {
       throw std::invalid_argument(fields[0] + " has no option '" + option + "'");
     }
   }
   std::vector<std::string> sizes = split(fields[1], 'x');
   if (sizes.size() == 1) sizes.assign(3, std::string(sizes[0]));
   if (sizes.size() != 3) throw std::invalid_argument("'" + fields[1] + "' is neither N nor MxNxK");
-  give_shapes(call, parse_size(sizes[0], 1), parse_size(sizes[1], 1), parse_size(sizes[2], 1), padding);
+  const Index m = parse_size(sizes[0], 1), n = parse_size(sizes[1], 1), k = parse_size(sizes[2], 1);
+  is_solver ? give_shapes(result.solver, m, n, k, padding) : give_shapes(call, m, n, k, padding);
   if (gpu::reads_output(call) && (result.fresh_output || result.count > 1))
     throw std::invalid_argument("'" + name + "' reads its output, so it can be neither fresh nor a batch");
   if (result.row_major && result.count > 1) throw std::invalid_argument("a batch cannot be row-major");

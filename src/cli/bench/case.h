@@ -3,13 +3,14 @@
 
 #include <string>
 
-#include "core/call.h"
+#include "core/solver_call.h"
 
 namespace gpublas::bench {
 
 struct Case {
   std::string name;
-  Call call;                  // its matrices have shapes but no data
+  Call call;                  // its matrices have shapes but no data; for LAPACK it has none
+  SolverCall solver{};        // for LAPACK, likewise
   Index count = 1;            // of a strided batch
   bool fresh_output = false;  // newly allocated for each run
   bool mixed = false;         // a threaded call on the host comes before each run, and is timed with it
@@ -18,7 +19,10 @@ struct Case {
   bool pinned = false;
   bool promised = false;  // the first operand
 
-  [[nodiscard]] double flops() const { return call.flops() * static_cast<double>(count); }
+  [[nodiscard]] double flops() const {
+    if (is_lapack(call.routine)) return flops_of(solver.facts().multiply_adds, call.precision);
+    return call.flops() * static_cast<double>(count);
+  }
 };
 
 inline bool is_triangular(const Call& call) {

@@ -145,8 +145,9 @@ bool samples_are_right(const Call& call) {
 }  // namespace
 
 Accuracy check_output(const Problem& problem, Index product, double input_rounding) {
+  if (const SolverProblem* solver = problem.solver())
+    return {solver->call().info() == 0 && residual(solver->original(), solver->call()) < kMostResidual};
   const Call call = problem.product(product);
-  if (is_lapack(call.routine)) return {*call.work->info == 0 && residual(problem.original(), call) < kMostResidual};
   return with_type(call.precision, [&]<class T>(T) -> Accuracy {
     if (level(call.routine) == 1) return {level1_is_right<Real<T>>(call)};
     return call.routine == Routine::gemm ? check_product<T>(call, input_rounding)

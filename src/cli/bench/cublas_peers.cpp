@@ -5,7 +5,7 @@
 #include "cli/bench/median.h"
 #include "cli/bench/peer.h"
 #include "gpu/cuda/api.h"
-#include "gpu/cuda/kernels.h"
+#include "gpu/cuda/blas.h"
 #include "gpu/plan/layout.h"
 
 namespace gpublas::bench {

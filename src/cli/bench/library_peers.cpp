@@ -44,6 +44,7 @@ class Library : public Runner {
     return function_ != nullptr;
   }
   void run(const Problem& problem) override {
+    if (problem.solver() != nullptr) return host::call_fortran(function_, problem.solver()->call());
     host::call_fortran(function_, problem.call());
     for (Index i = 1; i < problem.chosen().count; ++i) host::call_fortran(function_, problem.product(i));
   }
@@ -80,7 +81,7 @@ class Gpublas : public Library {
 
   bool prepare(const Problem& problem) override {
     for (std::size_t id = 0; id < before_.size(); ++id) before_[id] = counter(id);
-    const Matrix& a = problem.call().a;
+    const Matrix a = problem.first_operand();
     if (problem.chosen().promised)
       OURS(gpublas_promise_unchanged)(a.data, a.ld * a.cols * a.element_size * problem.chosen().count);
     return Library::prepare(problem);
@@ -93,7 +94,7 @@ class Gpublas : public Library {
     is_double(call.precision) ? run_row_major<double>(OURS(cblas_dgemm), call)
                               : run_row_major<float>(OURS(cblas_sgemm), call);
   }
-  void finish(const Problem& problem) override { OURS(gpublas_release_promise)(problem.call().a.data); }
+  void finish(const Problem& problem) override { OURS(gpublas_release_promise)(problem.first_operand().data); }
 
   std::string note() override {
     std::string places;
@@ -127,7 +128,7 @@ class Gpublas : public Library {
   // Every precision's Fortran routine takes the same pointers.
   void run_batch(const Problem& problem) const {
     const Call& call = problem.call();
-    const auto name = routine_name(call.routine, call.precision).data() + std::string("_batch_strided_");
+    const auto name = routine_name(call.routine, call.precision) + std::string("_batch_strided_");
     const auto invoke = [&](auto... arguments) { function<void(decltype(arguments)...)>(name.c_str())(arguments...); };
     const auto number = [](Index value) { return std::array{static_cast<int>(value)}; };
     invoke(&"NTC"[ordinal(call.op_a)], &"NTC"[ordinal(call.op_b)], number(call.c.rows).data(),

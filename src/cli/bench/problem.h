@@ -1,19 +1,13 @@
 // A case's operands.
 #pragma once
 
-#include <cstdlib>
 #include <memory>
-#include <vector>
 
 #include "cli/bench/case.h"
+#include "cli/bench/solver_problem.h"
 #include "gpu/task.h"
 
 namespace gpublas::bench {
-
-struct Allocator {
-  void* (*allocate)(std::size_t) = std::malloc;
-  void (*release)(void*) = std::free;
-};
 
 class Problem {
  public:
@@ -28,22 +22,22 @@ class Problem {
   // Whether running the call again gives the same output.
   [[nodiscard]] bool is_repeatable() const;
 
-  // For LAPACK, whose calls destroy their input: the call on a copy of that, and putting it back.
-  [[nodiscard]] const Call& original() const { return original_; }
+  // For LAPACK, whose arrays are all here; else null.
+  [[nodiscard]] const SolverProblem* solver() const { return solver_.get(); }
+  // Puts back the input that a LAPACK call has destroyed.
   void restore() const;
+  [[nodiscard]] Matrix first_operand() const;
 
   // Frees the output and allocates another, whose pages have never been touched.
   void renew_output() { allocate(Role::c); }
 
  private:
   void allocate(Role role);
-  void prepare_for_lapack();
 
   Case case_;
   Allocator allocator_;
   gpu::PerRole<std::shared_ptr<void>> memory_;
-  Call original_;
-  std::vector<std::shared_ptr<void>> lapack_memory_;
+  std::shared_ptr<SolverProblem> solver_;
 };
 
 }  // namespace gpublas::bench

@@ -4,29 +4,53 @@
 #include <limits>
 
 #include "cli/bench/probing.h"
+#include "cli/bench/solver_problem.h"
 
 namespace gpublas::bench {
 namespace {
 
+// A call's arrays, by what they are for.
+struct Arrays {
+  explicit Arrays(const SolverCall& call)
+      : routine(call.routine),
+        a(operand_named(call, "a").matrix),
+        sides(operand_named(call, "b").matrix),
+        uplo(letter_named(call, "uplo") == 'U' ? Uplo::upper : Uplo::lower),
+        op(make_op(letter_named(call, "trans") == 'T' || letter_named(call, "trans") == 'C',
+                   letter_named(call, "trans") == 'C')),
+        is_triangle(letter_named(call, "uplo") != 0),
+        is_factorised(operand_named(call, "a").is_written()) {
+    for (const char* name : {"ipiv", "tau", "w"}) {
+      if (call.position_of(name) >= 0) vector = operand_named(call, name).matrix;
+    }
+  }
+
+  Routine routine;
+  Matrix a, sides, vector;
+  Uplo uplo;
+  Op op;
+  bool is_triangle, is_factorised;
+};
+
 template <class T>
 class Residual {
  public:
-  Residual(const Call& before, const Call& after) : before_(before), after_(after) {}
+  Residual(const SolverCall& before, const SolverCall& after) : before_(before), after_(after) {}
 
   [[nodiscard]] double worst() const {
     using enum Routine;
     const Routine routine = after_.routine;
     const Vector x = random_probe<E>(after_.a.cols);
     if (routine == orgqr) return distance(times_whole(after_.a, x), reflect(before_, x));
-    if (routine >= syevd) return eigenproblem(x);
-    const double of_factors = routine < getrf ? 0 : distance(times_factors(x, Op::none), times_input(x));
+    if (routine == syevd) return eigenproblem(x);
+    const double of_factors = !after_.is_factorised ? 0 : distance(times_factors(x, Op::none), times_input(x));
     if (routine == geqrf) return of_factors + stretch();
-    if (!after_.has_array(Role::c)) return of_factors;
+    if (after_.sides.cols == 0) return of_factors;
     // A solution is as good as its size allows.
-    const Vector weights = random_probe<E>(after_.c.cols);
-    const Vector solution = times_whole(after_.c, weights);
-    const double scale = norm(times_factors(x, after_.op_a)) * (norm(solution) / norm(x));
-    return of_factors + distance(times_factors(solution, after_.op_a), times_whole(before_.c, weights), scale);
+    const Vector weights = random_probe<E>(after_.sides.cols);
+    const Vector solution = times_whole(after_.sides, weights);
+    const double scale = norm(times_factors(x, after_.op)) * (norm(solution) / norm(x));
+    return of_factors + distance(times_factors(solution, after_.op), times_whole(before_.sides, weights), scale);
   }
 
  private:
@@ -56,7 +80,7 @@ class Residual {
   }
 
   [[nodiscard]] Vector times_input(const Vector& x) const {
-    if (!before_.is_triangle(Role::a)) return times_whole(before_.a, x);
+    if (!before_.is_triangle) return times_whole(before_.a, x);
     const auto half = [](T diagonal) { return std::real(diagonal) / 2; };
     Vector y = times_triangle(before_.a, before_.uplo, x, Op::none, half);
     std::ranges::transform(y, times_triangle(before_.a, before_.uplo, x, Op::adjoint, half), y.begin(), std::plus());
@@ -64,12 +88,12 @@ class Residual {
   }
 
   // The product of the reflectors, times x followed by zeros.
-  static Vector reflect(const Call& call, Vector x) {
+  static Vector reflect(const Arrays& call, Vector x) {
     x.resize(call.a.rows);
-    for (Index j = call.b.cols - 1; j >= 0; --j) {
+    for (Index j = call.vector.rows - 1; j >= 0; --j) {
       E sum = x[j];
       for (Index i = j + 1; i < call.a.rows; ++i) sum += multiply(conjugate(E(call.a.at<T>(i, j))), x[i]);
-      sum *= E(call.b.at<T>(0, j));
+      sum *= E(call.vector.at<T>(j, 0));
       x[j] -= sum;
       for (Index i = j + 1; i < call.a.rows; ++i) x[i] -= multiply(E(call.a.at<T>(i, j)), sum);
     }
@@ -85,18 +109,18 @@ class Residual {
   [[nodiscard]] Vector times_factors(Vector x, Op op) const {
     const Matrix& a = after_.a;
     const std::identity stored;
-    if (after_.is_triangle(Role::a)) {
+    if (after_.is_triangle) {
       const bool upper = after_.uplo == Uplo::upper;
       x = times_triangle(a, after_.uplo, x, upper ? Op::none : Op::adjoint, stored);
       return times_triangle(a, after_.uplo, x, upper ? Op::adjoint : Op::none, stored);
     }
-    const Index k = after_.b.cols;
+    const Index k = after_.vector.rows;
     const auto times_upper = [&] { x = times_triangle(a.block({{0, k}, {0, a.cols}}), Uplo::upper, x, op, stored); };
     const auto times_lower = [&] {
       x = times_triangle(a.block({{0, a.rows}, {0, k}}), Uplo::lower, x, op, [](T) { return T(1); });
     };
     if (after_.routine == Routine::geqrf) return times_upper(), reflect(after_, x);
-    const auto interchange = [&](Index row) { std::swap(x[row], x.at(after_.b.at<int>(0, row) - 1)); };
+    const auto interchange = [&](Index row) { std::swap(x[row], x.at(after_.vector.at<int>(row, 0) - 1)); };
     for (Index row = 0; transposes(op) && row < k; ++row) interchange(row);
     transposes(op) ? (times_lower(), times_upper()) : (times_upper(), times_lower());
     for (Index row = k - 1; !transposes(op) && row >= 0; --row) interchange(row);
@@ -104,10 +128,10 @@ class Residual {
   }
 
   [[nodiscard]] double eigenproblem(const Vector& x) const {
-    const Real<T>* first = &after_.b.at<Real<T>>(0, 0);
-    const Vector values(first, first + after_.b.cols);
-    if (!std::is_sorted(first, first + after_.b.cols)) return HUGE_VAL;
-    if (after_.routine == Routine::syevd_values) return invariants(values);
+    const Real<T>* first = &after_.vector.at<Real<T>>(0, 0);
+    const Vector values(first, first + after_.vector.rows);
+    if (!std::is_sorted(first, first + after_.vector.rows)) return HUGE_VAL;
+    if (!after_.is_factorised) return invariants(values);
     const Vector y = times_whole(after_.a, x);
     Vector scaled = x;
     std::ranges::transform(x, values, scaled.begin(), std::multiplies());
@@ -132,12 +156,12 @@ class Residual {
     return distance({sum / std::sqrt(n), norm(values)}, {trace / std::sqrt(n), norm(column_norms)});
   }
 
-  const Call &before_, &after_;
+  Arrays before_, after_;
 };
 
 }  // namespace
 
-double residual(const Call& before, const Call& after) {
+double residual(const SolverCall& before, const SolverCall& after) {
   return with_type(after.precision, [&]<class T>(T) { return Residual<T>(before, after).worst(); });
 }
 

@@ -13,24 +13,30 @@
 // in the member, in its uses and, through the second expansion, in the symbol.
 #define GPUBLAS_QUOTE(name) #name
 #define GPUBLAS_IMPORT(name) Import<decltype(&::name)> name = {library, GPUBLAS_QUOTE(name)}
-#define GPUBLAS_IMPORT_FOUR(name, s, d, c, z)                                                                       \
-  PerPrecision<decltype(&::s), decltype(&::d), decltype(&::c), decltype(&::z)> name = {{library, GPUBLAS_QUOTE(s)}, \
-                                                                                       {library, GPUBLAS_QUOTE(d)}, \
-                                                                                       {library, GPUBLAS_QUOTE(c)}, \
-                                                                                       {library, GPUBLAS_QUOTE(z)}}
-#define GPUBLAS_PER_PRECISION(name, s, d, c, z) \
-  GPUBLAS_IMPORT_FOUR(name, cublas##s##_64, cublas##d##_64, cublas##c##_64, cublas##z##_64)
-#define GPUBLAS_REGULAR(name) GPUBLAS_PER_PRECISION(name, S##name, D##name, C##name, Z##name)
+#define GPUBLAS_IMPORT_FOUR(name, need, s, d, c, z)                                     \
+  PerPrecision<decltype(&::s), decltype(&::d), decltype(&::c), decltype(&::z)> name = { \
+      {library, GPUBLAS_QUOTE(s), need},                                                \
+      {library, GPUBLAS_QUOTE(d), need},                                                \
+      {library, GPUBLAS_QUOTE(c), need},                                                \
+      {library, GPUBLAS_QUOTE(z), need}}
+#define GPUBLAS_CUBLAS(name, s, d, c, z) \
+  GPUBLAS_IMPORT_FOUR(name, Need::required, cublas##s##_64, cublas##d##_64, cublas##c##_64, cublas##z##_64)
 
 namespace gpublas::gpu::cuda {
+
+enum class Need : std::uint8_t { required, optional };
 
 template <class Function>
 class Import {
  public:
-  Import(const os::SharedLibrary& library, const char* name)
+  Import(const os::SharedLibrary& library, const char* name, Need need = Need::required)
       : function_(reinterpret_cast<Function>(library.symbol(name))), name_(name) {
-    if (function_ == nullptr) throw DeviceError("CUDA 12 or later is needed; this function is missing", name);
+    if (!exists() && need == Need::required)
+      throw DeviceError("CUDA 12 or later is needed; this function is missing", name);
   }
+
+  // An optional one may be called only if it does.
+  [[nodiscard]] bool exists() const { return function_ != nullptr; }
 
   template <class... Arguments>
   auto unchecked(Arguments... arguments) const {
@@ -58,6 +64,10 @@ struct PerPrecision {
   Import<D> d;
   Import<C> c;
   Import<Z> z;
+
+  [[nodiscard]] bool exists(Precision precision) const {
+    return std::array{s.exists(), d.exists(), c.exists(), z.exists()}[ordinal(precision)];
+  }
 
   template <class... Arguments>
   void operator()(Precision precision, Arguments... arguments) const {
@@ -109,6 +119,9 @@ struct Driver {
   GPUBLAS_IMPORT(cuMemHostUnregister);
   GPUBLAS_IMPORT(cuMemcpyAsync);
   GPUBLAS_IMPORT(cuMemcpy2DAsync);
+  GPUBLAS_IMPORT(cuModuleLoadData);
+  GPUBLAS_IMPORT(cuModuleGetFunction);
+  GPUBLAS_IMPORT(cuLaunchKernel);
   GPUBLAS_IMPORT(cuStreamCreate);
   GPUBLAS_IMPORT(cuStreamDestroy);
   GPUBLAS_IMPORT(cuLaunchHostFunc);
@@ -129,38 +142,8 @@ struct Cublas {
   GPUBLAS_IMPORT(cublasSetStream);
   GPUBLAS_IMPORT(cublasSetMathMode);
   GPUBLAS_IMPORT(cublasSetPointerMode);
-
-  GPUBLAS_REGULAR(axpy);
-  GPUBLAS_REGULAR(scal);
-  GPUBLAS_PER_PRECISION(rscal, Sscal, Dscal, Csscal, Zdscal);
-  GPUBLAS_REGULAR(copy);
-  GPUBLAS_REGULAR(swap);
-  GPUBLAS_PER_PRECISION(rot, Srot, Drot, Csrot, Zdrot);
-  GPUBLAS_IMPORT(cublasSrotm_64);
-  GPUBLAS_IMPORT(cublasDrotm_64);
-  GPUBLAS_PER_PRECISION(dot, Sdot, Ddot, Cdotu, Zdotu);
-  GPUBLAS_PER_PRECISION(dotc, Sdot, Ddot, Cdotc, Zdotc);
-  GPUBLAS_PER_PRECISION(nrm2, Snrm2, Dnrm2, Scnrm2, Dznrm2);
-  GPUBLAS_PER_PRECISION(asum, Sasum, Dasum, Scasum, Dzasum);
-  GPUBLAS_PER_PRECISION(iamax, Isamax, Idamax, Icamax, Izamax);
-  GPUBLAS_PER_PRECISION(iamin, Isamin, Idamin, Icamin, Izamin);
-
-  GPUBLAS_REGULAR(gemv);
-  GPUBLAS_PER_PRECISION(hemv, Ssymv, Dsymv, Chemv, Zhemv);
-  GPUBLAS_REGULAR(trsv);
-  GPUBLAS_PER_PRECISION(ger, Sger, Dger, Cgeru, Zgeru);
-  GPUBLAS_PER_PRECISION(gerc, Sger, Dger, Cgerc, Zgerc);
-
-  GPUBLAS_REGULAR(gemm);
-  GPUBLAS_REGULAR(gemmStridedBatched);
-  GPUBLAS_REGULAR(symm);
-  GPUBLAS_PER_PRECISION(hemm, Ssymm, Dsymm, Chemm, Zhemm);
-  GPUBLAS_REGULAR(syrk);
-  GPUBLAS_PER_PRECISION(herk, Ssyrk, Dsyrk, Cherk, Zherk);
-  GPUBLAS_REGULAR(syr2k);
-  GPUBLAS_PER_PRECISION(her2k, Ssyr2k, Dsyr2k, Cher2k, Zher2k);
-  GPUBLAS_REGULAR(trmm);
-  GPUBLAS_REGULAR(trsm);
+  GPUBLAS_CUBLAS(gemm_batch, SgemmStridedBatched, DgemmStridedBatched, CgemmStridedBatched, ZgemmStridedBatched);
+#include "routines/cublas_imports.inc"
 };
 
 // Each opens its library at the first use, or throws DeviceError. cuBLAS is opened only once the driver works.

@@ -4,7 +4,8 @@
 
 #include "core/settings.h"
 #include "gpu/cuda/api.h"
-#include "gpu/cuda/kernels.h"
+#include "gpu/cuda/blas.h"
+#include "gpu/cuda/own_kernels.h"
 #include "gpu/cuda/program_work.h"
 #include "gpu/cuda/solver.h"
 #include "gpu/cuda/transfer.h"
@@ -16,10 +17,10 @@ namespace {
 
 // Only pedantic mode keeps NVIDIA's variables from replacing IEEE arithmetic with TF32 or an emulation. It costs floats
 // nothing, but it takes the tensor cores from doubles, which get it only if there is something to prevent.
-cublasMath_t math_mode(const Call& call) {
+cublasMath_t math_mode(const Call& call, Arithmetic arithmetic) {
   static const bool kEmulatesDoubles = is_switched_on("CUBLAS_EMULATE_DOUBLE_PRECISION");
   if (is_double(call.precision)) return kEmulatesDoubles ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
-  const bool tf32 = settings().arithmetic == Arithmetic::tf32 && level(call.routine) == 3;
+  const bool tf32 = arithmetic == Arithmetic::tf32 && level(call.routine) == 3;
   return tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_PEDANTIC_MATH;
 }
 
@@ -101,7 +102,8 @@ class CudaDevice final : public Device {
 
   void await_program() override { await_context(); }
 
-  std::optional<Index> workspace(const Call& call) override { return solver_.workspace(call); }
+  bool load_own_kernels() override { return own_kernels_.load(); }
+  std::optional<Index> scratch_for(const SolverCall& step) override { return solver_.scratch_for(step); }
 
   // Only a hint, which some systems refuse.
   void prefetch(const Matrix& managed) override {
@@ -118,10 +120,15 @@ class CudaDevice final : public Device {
   }
 
   void launch(Queue queue, const Call& call, const Repeat& repeat) override {
-    if (is_lapack(call.routine)) return solver_.launch(lane(queue).stream, call);
-    cublas().cublasSetMathMode(lane(queue).blas, math_mode(call));
-    launch_kernel(lane(queue).blas, call, repeat);
+    launch_in(settings().arithmetic, queue, call, repeat);
   }
+  void launch_exactly(Queue queue, const Call& call, const Repeat& repeat) override {
+    launch_in(Arithmetic::exact, queue, call, repeat);
+  }
+  void launch(Queue queue, const SolverCall& step, const Matrix& scratch) override {
+    solver_.launch(lane(queue).stream, step, scratch);
+  }
+  void launch(Queue queue, const OwnKernel& kernel) override { own_kernels_.launch(lane(queue).stream, kernel); }
 
   void record(Event event) override { api_.cuEventRecord(handle(event), lane(event.queue).stream); }
   void wait(Queue queue, Event event) override { api_.cuStreamWaitEvent(lane(queue).stream, handle(event), 0U); }
@@ -144,6 +151,11 @@ class CudaDevice final : public Device {
     cublasHandle_t blas = nullptr;
   };
 
+  void launch_in(Arithmetic arithmetic, Queue queue, const Call& call, const Repeat& repeat) {
+    cublas().cublasSetMathMode(lane(queue).blas, math_mode(call, arithmetic));
+    launch_kernel(lane(queue).blas, call, repeat);
+  }
+
   Lane& lane(Queue queue) { return lanes_[ordinal(queue)]; }
   CUevent handle(Event event) { return lane(event.queue).events[to_size(event.number)]; }
 
@@ -165,6 +177,7 @@ class CudaDevice final : public Device {
   Index most_pitch_ = 0;
   PerQueue<Lane> lanes_;
   Solver solver_;
+  OwnKernels own_kernels_;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A LAPACK Call on device memory, as a cuSOLVER call.
+// A LAPACK call on device memory, as a cuSOLVER call.
 #pragma once
 
 #include <cusolverDn.h>
@@ -6,17 +6,15 @@
 #include <optional>
 #include <string>
 
-#include "core/call.h"
+#include "core/solver_call.h"
 
 namespace gpublas::gpu::cuda {
 
-// One for each device, whose context must be current. It runs one call at a time.
+// One for each device, whose context must be current. It runs one call at a time. The methods are Device's.
 class Solver {
  public:
-  // As Device::workspace().
-  std::optional<Index> workspace(const Call& call);
-  // After workspace().
-  void launch(cudaStream_t stream, const Call& call) const;
+  std::optional<Index> scratch_for(const SolverCall& step);
+  void launch(cudaStream_t stream, const SolverCall& step, const Matrix& scratch) const;
 
  private:
   cusolverDnHandle_t handle_ = nullptr;

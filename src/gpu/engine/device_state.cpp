@@ -1,6 +1,7 @@
 #include "gpu/engine/device_state.h"
 
 #include <algorithm>
+#include <new>
 #include <utility>
 
 #include "core/counters.h"
@@ -40,8 +41,16 @@ DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers
 }
 
 DeviceState::~DeviceState() {
-  Counters::add(GPUBLAS_PINNED_BYTES, -2 * grain().staging_bytes);
+  Counters::add(GPUBLAS_PINNED_BYTES, -2 * grain().staging_bytes - std::ssize(for_reading_));
   Counters::add(GPUBLAS_DEVICE_BYTES, -memory_bytes_ - copied_bytes_);
+}
+
+std::span<std::byte> DeviceState::pinned_for_reading() {
+  if (for_reading_.empty()) {
+    for_reading_ = {device_->allocate_pinned(grain().chunk_bytes), static_cast<std::size_t>(grain().chunk_bytes)};
+    Counters::add(GPUBLAS_PINNED_BYTES, grain().chunk_bytes);
+  }
+  return for_reading_;
 }
 
 // The last tenth is left for cuBLAS's own needs and for the GPU's other users. So are the crumbs that a full GPU still
@@ -54,21 +63,88 @@ Index DeviceState::available() const {
 
 bool DeviceState::reserve(Index bytes) {
   used_ = used_ || 2 * bytes >= memory_bytes_;
-  if (bytes <= memory_bytes_) return true;
-  if (bytes > available()) return false;
-  release_memory();
-  memory_ = allocate(bytes);
-  if (memory_ != nullptr) memory_bytes_ = bytes;
-  return memory_ != nullptr;
+  if (bytes == 0) return true;
+  const auto found = std::ranges::find_if(blocks_, [=](const Block& block) { return block.bytes >= bytes; });
+  const Block* block = found != blocks_.end() ? &*found : nullptr;
+  if (block == nullptr && bytes <= available()) {
+    release_memory();
+    block = add_block(bytes);
+  }
+  memory_ = block != nullptr ? block->data : nullptr;
+  return block != nullptr;
+}
+
+void DeviceState::rewind() {
+  for (Block& block : blocks_) block.taken = 0;
+  taken_bytes_ = 0;
+}
+
+// The same requests in the same order find the same places, so a repeated call allocates nothing.
+std::byte* DeviceState::take(Index bytes) {
+  constexpr Index kAlignment = 256;
+  bytes = round_up(std::max<Index>(bytes, 1), kAlignment);
+  taken_bytes_ += bytes;
+  used_ = used_ || 2 * taken_bytes_ >= memory_bytes_;
+  const auto found =
+      std::ranges::find_if(blocks_, [=](const Block& block) { return block.bytes - block.taken >= bytes; });
+  Block* block = found != blocks_.end() ? &*found : nullptr;
+  if (block == nullptr) {
+    release_untaken_blocks();
+    const Index spare = available() - memory_bytes_;
+    if (bytes > spare) return nullptr;
+    // Small requests share a block.
+    block = add_block(std::max(bytes, std::min(grain().step_bytes, spare / 4)));
+    if (block == nullptr) return nullptr;
+    used_ = true;
+  }
+  return block->data + std::exchange(block->taken, block->taken + bytes);
+}
+
+std::byte* DeviceState::host_memory(Index bytes) {
+  if (bytes > host_bytes_) {
+    host_memory_.reset();
+    host_bytes_ = 0;
+    // The system would grant more than it has, and then kill the program. Asking takes a while.
+    constexpr Index kWorthAsking = 64 << 20;
+    if (bytes >= kWorthAsking && std::cmp_greater(bytes + bytes / 4, os::spare_memory())) throw std::bad_alloc();
+    host_memory_.reset(os::allocate_pages(bytes));
+    if (host_memory_ == nullptr) throw std::bad_alloc();
+    host_bytes_ = bytes;
+  }
+  return static_cast<std::byte*>(host_memory_.get());
+}
+
+DeviceState::Block* DeviceState::add_block(Index bytes) {
+  blocks_.reserve(blocks_.size() + 1);
+  std::byte* data = allocate(bytes);
+  if (data == nullptr) return nullptr;
+  memory_bytes_ += bytes;
+  blocks_.push_back({data, bytes});
+  return &blocks_.back();
+}
+
+void DeviceState::release_untaken_blocks() {
+  for (Index i = std::ssize(blocks_) - 1; i >= 0; --i) {
+    const Block block = blocks_[i];
+    if (block.taken > 0) continue;
+    blocks_.erase(blocks_.begin() + i);
+    memory_bytes_ -= block.bytes;
+    release(block.data, block.bytes);
+  }
 }
 
 void DeviceState::release_memory() {
-  if (memory_ != nullptr) release(std::exchange(memory_, nullptr), std::exchange(memory_bytes_, 0));
+  rewind();
+  release_untaken_blocks();
+  forget_memory();
 }
 
 void DeviceState::forget_memory() {
+  blocks_.clear();
   memory_ = nullptr;
   Counters::add(GPUBLAS_DEVICE_BYTES, -std::exchange(memory_bytes_, 0));
+  host_memory_.reset();
+  host_bytes_ = 0;
 }
 
 bool DeviceState::take_use() { return std::exchange(used_, false); }
@@ -95,14 +171,17 @@ void DeviceState::remove_copy(Range addresses) {
   release(data, addresses.size());
 }
 
+std::byte* DeviceState::copy_of(Range promised, const std::byte* address) const {
+  std::byte* copy = std::ranges::find(copies_, promised, &Copy::addresses)->data;
+  return copy + (reinterpret_cast<std::intptr_t>(address) - promised.begin);
+}
+
 PerRole<std::byte*> DeviceState::resident(const Task& task) const {
   PerRole<std::byte*> addresses;
   for (const Role role : kRoles) {
-    addresses[role] = task.call[role].data;
-    if (task.where[role].memory != Memory::promised) continue;
-    const Range promised = task.where[role].addresses;
-    std::byte* copy = std::ranges::find(copies_, promised, &Copy::addresses)->data;
-    addresses[role] = copy + (reinterpret_cast<std::intptr_t>(addresses[role]) - promised.begin);
+    const Location& where = task.where[role];
+    std::byte* own = task.call[role].data;
+    addresses[role] = where.memory == Memory::promised ? copy_of(where.addresses, own) : own;
   }
   return addresses;
 }

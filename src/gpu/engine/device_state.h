@@ -7,6 +7,7 @@
 #include "core/settings.h"
 #include "gpu/device.h"
 #include "gpu/engine/staging_ring.h"
+#include "os/machine.h"
 
 namespace gpublas::gpu {
 
@@ -23,12 +24,20 @@ class DeviceState {
   [[nodiscard]] const Rates& rates() const { return profile_.rates; }
   [[nodiscard]] const Grain& grain() const { return profile_.grain; }
   StagingRing& ring(Queue transfers) { return transfers == Queue::upload ? upload_ring_ : download_ring_; }
+  // A little pinned memory beside the rings, made at the first need.
+  std::span<std::byte> pinned_for_reading();
 
   // What the cap leaves for a call, and how much of that the device has free.
   [[nodiscard]] Index allowance() const { return cap_ - copied_bytes_; }
   [[nodiscard]] Index available() const;
-  // False if there is not that much.
+  // Makes memory() at least this large. False if there is not that much.
   bool reserve(Index bytes);
+  // For a call that learns its needs as it goes: each take() since rewind() gives other memory, or null.
+  void rewind();
+  std::byte* take(Index bytes);
+  // Ordinary memory that is kept, and given back, with the device's. Throws std::bad_alloc if the host cannot spare it.
+  std::byte* host_memory(Index bytes);
+  [[nodiscard]] bool holds_memory() const { return !blocks_.empty() || host_memory_ != nullptr; }
   void release_memory();
   // For memory that has gone with the device.
   void forget_memory();
@@ -37,9 +46,11 @@ class DeviceState {
   [[nodiscard]] bool is_used() const { return used_; }
   [[nodiscard]] std::byte* memory() const { return memory_; }
 
-  // Room for the copy of a promised array, or null.
+  // Space for the copy of a promised array, or null.
   std::byte* add_copy(Range addresses);
   void remove_copy(Range addresses);
+  // Where an address within a promised array lies on this device.
+  [[nodiscard]] std::byte* copy_of(Range promised, const std::byte* address) const;
   // Where the task's resident operands lie on this device.
   [[nodiscard]] PerRole<std::byte*> resident(const Task& task) const;
 
@@ -49,6 +60,14 @@ class DeviceState {
     std::byte* data;
   };
 
+  struct Block {
+    std::byte* data;
+    Index bytes;
+    Index taken = 0;
+  };
+
+  Block* add_block(Index bytes);
+  void release_untaken_blocks();
   std::byte* allocate(Index bytes);
   void release(std::byte* memory, Index bytes);
 
@@ -57,8 +76,13 @@ class DeviceState {
   Profile profile_;
   Index cap_ = 0;
   StagingRing upload_ring_, download_ring_;
+  std::span<std::byte> for_reading_;
+  std::vector<Block> blocks_;
+  Index memory_bytes_ = 0;  // of all the blocks
+  Index taken_bytes_ = 0;
   std::byte* memory_ = nullptr;
-  Index memory_bytes_ = 0;
+  std::unique_ptr<void, void (*)(void*)> host_memory_{nullptr, os::free_pages};
+  Index host_bytes_ = 0;
   bool used_ = false;
   std::vector<Copy> copies_;
   Index copied_bytes_ = 0;

@@ -50,7 +50,6 @@ void JobRunner::drive() {
 
 // Among several, a device holds two jobs at most: one to compute while the other arrives.
 bool JobRunner::is_ready(Participant& participant) const {
-  if (schedule_.is_sequential()) return participant.pipeline.finished();
   return participant.pipeline.has_begun_all_uploads() &&
          (participants_.size() == 1 || participant.pipeline.is_idle(participant.builder.queue()));
 }

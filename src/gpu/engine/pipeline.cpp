@@ -25,6 +25,7 @@ Pipeline::Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const
       plan_(plan),
       merge_(merge),
       fresh_(fresh),
+      run_terms_(state.grain().run_terms),
       timeline_(device_),
       uploads_(plan.uploads(), state.ring(Queue::upload), chunk_bytes(traffic.up, state.grain())),
       downloads_(plan.downloads(), state.ring(Queue::download), chunk_bytes(traffic.down, state.grain())) {}
@@ -83,7 +84,7 @@ bool Pipeline::advance_kernels(Queue queue) {
   if (launched == plan_.kernels(queue).size()) return false;
   const KernelStep& step = plan_.kernels(queue)[launched];
   if (!timeline_.admit(queue, step.after)) return false;
-  device_.launch(queue, step.call, step.repeat);
+  for_each_run(step.call, run_terms_, [&](const Call& run) { device_.launch(queue, run, step.repeat); });
   timeline_.mark(queue, true);
   ++launched;
   return true;
@@ -118,6 +119,18 @@ void Pipeline::unpack_oldest() {
   if (!chunk.step->direct) chunk.copy.start(pool_, chunk.pinned, chunk.host(), chunk.band(), merge_);
   Counters::add(GPUBLAS_BYTES_DOWNLOADED, chunk.pinned.bytes());
   downloads_.promote();
+}
+
+void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic) {
+  Pipeline pipeline(state, pool, plan, {}, traffic);
+  try {
+    while (!pipeline.finished()) {
+      if (!pipeline.advance()) pass_time(pool);
+    }
+  } catch (...) {
+    pipeline.finish_copies();
+    throw;
+  }
 }
 
 void pass_time(WorkerPool& pool) {

@@ -48,11 +48,15 @@ class Pipeline {
   const Plan& plan_;
   Merge merge_;
   const FreshOutput* fresh_;
+  Index run_terms_;
   Timeline timeline_;
   ChunkStream uploads_;
   ChunkStream downloads_;
   PerQueue<std::size_t> launched_{};
 };
+
+// For a plan that is complete, and has no output to merge.
+void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic);
 
 // For when no pipeline can advance.
 void pass_time(WorkerPool& pool);

@@ -23,6 +23,10 @@ Matrix padded(std::byte* data, Index rows, Index cols, Index element_size) {
   return {data, rows, cols, ld, element_size};
 }
 
+bool has_long_runs(const Matrix& host, const Grain& grain) {
+  return host.contiguous() || (host.ld >= host.rows && host.rows * host.element_size >= 4 * grain.tile_edge);
+}
+
 OperandSpace OperandSpace::whole(const Task& task, Role role) {
   const Matrix& matrix = task.call[role];
   return task.travels(role) ? OperandSpace{Kind::whole, 1, footprint(matrix.rows, matrix.cols, matrix.element_size)}
@@ -35,11 +39,7 @@ OperandSpace OperandSpace::in_slots(const Task& task, Role role, Index slots, In
   return {Kind::slots, slots, std::max(footprint(rows, cols, size), footprint(cols, rows, size))};
 }
 
-bool loads_output(const Call& call) {
-  using enum Routine;
-  return is_lapack(call.routine) ||
-         is_among(call.routine, {axpy, scal, rscal, swap, rot, rotm, trsv, ger, gerc, trmm, trsm});
-}
+bool loads_output(const Call& call) { return traits(call.routine).works_in_place; }
 
 bool reads_output(const Call& call) { return loads_output(call) || !call.beta.is_zero(call.precision); }
 

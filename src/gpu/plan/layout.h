@@ -42,18 +42,20 @@ struct Layout {
   PerRole<OperandSpace> spaces{};
   Index block_rows = 0;  // of a job's output, at most
   Index block_cols = 0;
-  Index slice = 0;    // terms that one kernel sums, at most
-  int devices = 1;    // that may share the jobs
-  double steps = 1;   // kernels and transfers whose latency adds up
-  Index scratch = 0;  // bytes for the planner's own use
+  Index slice = 0;   // terms that one kernel sums, at most
+  int devices = 1;   // that may share the jobs
+  double steps = 1;  // kernels and transfers whose latency adds up
 
   [[nodiscard]] Index bytes() const {
-    return spaces[Role::a].bytes() + spaces[Role::b].bytes() + spaces[Role::c].bytes() + scratch;
+    return spaces[Role::a].bytes() + spaces[Role::b].bytes() + spaces[Role::c].bytes();
   }
 };
 
 // A matrix of this shape as it lies on the device.
 Matrix padded(std::byte* data, Index rows, Index cols, Index element_size);
+
+// Whether DMA from or to this pinned matrix is faster than packing it.
+bool has_long_runs(const Matrix& host, const Grain& grain);
 
 // Whether the old output goes up. Where it is only scaled and added, the host does that while copying out.
 bool loads_output(const Call& call);

@@ -176,6 +176,35 @@ void for_each_triangular_piece(const Call& call, const Region& block, Index most
   if (solve) visit(sided.square(lines, scale, {}));
 }
 
+Index run_length(Index terms, Index run_terms) {
+  // Adding up more runs than this would lose as much as it gains.
+  constexpr Index kMostRuns = 256;
+  constexpr Index kAlignment = 32;
+  return round_up(even_part(terms, std::max(run_terms, terms / kMostRuns)), std::min(kAlignment, run_terms));
+}
+
+void for_each_run(const Call& call, Index run_terms, const std::function<void(const Call&)>& visit) {
+  const Index terms = call.depth();
+  if (level(call.routine) != 3 || terms <= run_terms) return visit(call);
+  const Index run = run_length(terms, run_terms);
+  const VisitPiece visit_piece = [&](const Piece& piece) { visit(in_place(call, piece)); };
+  if (traits(call.routine).planner == PlannerKind::triangular) {
+    const Index runs = ceil_div(terms, run);
+    for (Index step = 0; step < runs; ++step) {
+      const Index first = (runs_forwards(call) ? step : runs - 1 - step) * run;
+      const Range lines{first, std::min(first + run, terms)};
+      const Region block = lines_are_rows(call) ? Region{lines, {0, call.c.cols}} : Region{{0, call.c.rows}, lines};
+      for_each_triangular_piece(call, block, run, visit_piece);
+    }
+    return;
+  }
+  Call part = call;
+  for_each_step({0, terms}, run, [&](Range own) {
+    for_each_product_piece(part, call.c.whole(), own, 0, visit_piece);
+    part.beta = Scalar::one(call.precision);
+  });
+}
+
 Call in_place(const Call& whole, const Piece& piece) {
   Call call = piece.call;
   call.naming = whole.naming;

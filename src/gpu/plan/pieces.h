@@ -32,6 +32,11 @@ bool runs_forwards(const Call& call);
 // The lines before the block must be finished, and those after it untouched. No piece sums more than `most_terms`.
 void for_each_triangular_piece(const Call& call, const Region& block, Index most_terms, const VisitPiece& visit);
 
+// cuBLAS adds a product's terms one after another, so its error grows with their number where a host's, which adds them
+// in blocks, hardly does. This visits a call with a long sum as calls that each add one run of the terms.
+void for_each_run(const Call& call, Index run_terms, const std::function<void(const Call&)>& visit);
+Index run_length(Index terms, Index run_terms);
+
 // The piece on the operands of `whole`, where they lie.
 Call in_place(const Call& whole, const Piece& piece);
 

@@ -7,7 +7,7 @@ namespace gpublas::gpu {
 
 PlanBuilder::PlanBuilder(const Task& task, const Layout& layout, const Grain& grain, std::byte* memory,
                          const PerRole<std::byte*>& resident)
-    : task_(task), edge_(grain.tile_edge), scratch_(memory + layout.bytes() - layout.scratch) {
+    : task_(task), grain_(grain) {
   for (const Role role : kRoles) {
     const OperandSpace& space = layout.spaces[role];
     const Matrix& host = task.call[role];
@@ -82,9 +82,8 @@ Tile PlanBuilder::fetch_into_slot(Role role, const Matrix& host, const Region& r
 }
 
 TransferStep PlanBuilder::transfer(Role role, const Matrix& host, const Tile& tile) const {
-  // DMA of short runs is slower than packing them.
-  const bool long_runs = host.contiguous() || (host.ld >= host.rows && host.rows * host.element_size >= 4 * edge_);
-  return {.host = host, .tile = tile, .direct = task_.where[role].memory == Memory::pinned && long_runs};
+  return {
+      .host = host, .tile = tile, .direct = task_.where[role].memory == Memory::pinned && has_long_runs(host, grain_)};
 }
 
 Tile PlanBuilder::fetch(const Block& block) {
@@ -112,25 +111,17 @@ void PlanBuilder::upload(Role role, const Matrix& host, const Region& region, co
   for_each_transfer(role, host, region, tile, [&](const TransferStep& step) { plan_.upload(step); });
 }
 
-// A triangle travels as a staircase of rectangles.
 template <class Visit>
 void PlanBuilder::for_each_transfer(Role role, const Matrix& host, const Region& region, const Tile& tile,
                                     Visit visit) const {
   const Band band = task_.call.band(role);
-  const auto add = [&](Range cols) {
-    const Region part = trim({region.rows, cols}, band);
-    if (cols.size() == 0 || part.area() == 0) return;
+  for_each_stair(region, band, grain_.tile_edge, [&](const Region& part) {
     TransferStep step = transfer(role, host.block(part), tile.block(part.from(region)));
     step.band = band.from(part);
     step.direct = step.direct && band.surrounds(part);
     step.of_output = part;
     visit(step);
-  };
-  if (band.surrounds(region)) return add(region.cols);
-  const Range diagonal = region.rows.within(region.cols);
-  add({region.cols.begin, diagonal.begin});
-  for_each_step(diagonal, edge_, add);
-  add({diagonal.end, region.cols.end});
+  });
 }
 
 }  // namespace gpublas::gpu

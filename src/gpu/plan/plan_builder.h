@@ -34,7 +34,6 @@ class PlanBuilder {
   Tile fetch_into_slot(Role role, const Matrix& host, const Region& region);
   [[nodiscard]] TransferStep transfer(Role role, const Matrix& host, const Tile& tile) const;
 
-  [[nodiscard]] std::byte* scratch() const { return scratch_; }
   [[nodiscard]] Plan& plan() { return plan_; }
 
  private:
@@ -55,8 +54,7 @@ class PlanBuilder {
   void for_each_transfer(Role role, const Matrix& host, const Region& region, const Tile& tile, Visit visit) const;
 
   const Task& task_;
-  Index edge_;
-  std::byte* scratch_;
+  Grain grain_;
   Plan plan_;
   Queue queue_ = Queue::compute;
   PerRole<Operand> operands_;

@@ -1,4 +1,4 @@
-// A task as jobs. As a rule they are independent, and any device can take any.
+// A task as jobs. They are independent, and any device can take any.
 #pragma once
 
 #include "gpu/plan/layout.h"
@@ -18,11 +18,6 @@ class Schedule {
   [[nodiscard]] virtual Index jobs() const = 0;
   [[nodiscard]] virtual Region output_of(Index job) const = 0;
   virtual void write(Index job, PlanBuilder& builder) const = 0;
-
-  // Whether each job is written only once the last is complete, and so may depend on what that has downloaded.
-  [[nodiscard]] virtual bool is_sequential() const { return false; }
-  // Whether the jobs have found the task to be one for the CPU, and have written nothing.
-  [[nodiscard]] virtual bool has_declined() const { return false; }
 
   // Computes any region of the output on the CPU. Within a job, regions come in the order of its downloads.
   virtual void compute(const Region& region, Fallback fallback) const = 0;

@@ -8,13 +8,11 @@
 
 namespace gpublas::gpu {
 
-// One for each family of routines. The first two functions are pure.
+// Both functions are pure.
 struct Planner {
   // Nothing if even the smallest tiles do not fit in the memory.
   std::optional<Layout> (*layout)(const Task&, const Resources&);
   std::unique_ptr<Schedule> (*schedule)(const Task&, const Layout&, const Resources&);
-  // For kernels that need a workspace: its bytes, or nothing if the device cannot run them.
-  std::optional<Index> (*workspace)(const Task&, Device&) = nullptr;
 };
 
 template <class Kind>
@@ -22,7 +20,7 @@ std::unique_ptr<Schedule> make_schedule(const Task& task, const Layout& layout, 
   return std::make_unique<Kind>(task, layout, resources);
 }
 
-extern const Planner kProductPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner, kLapackPlanner;
+extern const Planner kProductPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner;
 
 // Null if the task has no GPU path.
 const Planner* planner_for(const Task& task);

@@ -105,7 +105,7 @@ class Fitting {
 
 Feeds feeds(const Call& call, Role input) {
   using enum Routine;
-  if (call.routine >= syrk && call.routine <= her2k) return {true, true};
+  if (traits(call.routine).is_rank_k_update) return {true, true};
   const bool a_on_right =
       is_among(call.routine, {gemv, symv}) || (call.is_triangle(Role::a) && call.side == Side::right);
   const bool on_right = (input == Role::a) == a_on_right;

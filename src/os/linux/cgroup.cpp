@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -36,27 +37,51 @@ int group_limit(const char* mount, std::string_view group, bool version2) {
   return static_cast<int>(std::min<long long>((quota - 1) / period + 1, kNoCpuLimit));
 }
 
-}  // namespace
+bool lists(std::string_view controllers, std::string_view wanted) {
+  for (std::size_t begin = 0; begin < controllers.size();) {
+    const std::size_t end = std::min(controllers.find_first_of(":,", begin), controllers.size());
+    if (controllers.substr(begin, end - begin) == wanted) return true;
+    begin = end + 1;
+  }
+  return false;
+}
 
-int cgroup_cpu_limit(const char* membership, const char* mount) {
+// Calls visit(group, whether it is of version 2) for the groups that have this controller, and for their ancestors.
+void for_each_group(const char* membership, std::string_view controller, auto visit) {
   std::FILE* file = std::fopen(membership, "re");
-  if (file == nullptr) return kNoCpuLimit;
-  int limit = kNoCpuLimit;
+  if (file == nullptr) return;
   Line line{};
   while (std::fgets(line.data(), line.size(), file) != nullptr) {
     // "0::/group" in version 2, "4:cpu,cpuacct:/group" in version 1.
     const std::string_view entry(line.data(), std::strcspn(line.data(), "\n"));
     const std::size_t path = entry.find(":/");
     const bool version2 = entry.starts_with("0::");
-    const bool has_cpu = std::ranges::any_of(std::array{":cpu:", ":cpu,", ",cpu:"},
-                                             [&](const char* controller) { return entry.find(controller) < path; });
-    if (path == std::string_view::npos || !(version2 || has_cpu)) continue;
+    if (path == std::string_view::npos || !(version2 || lists(entry.substr(0, path), controller))) continue;
     for (std::string_view group = entry.substr(path + 1);; group = group.substr(0, group.rfind('/'))) {
-      limit = std::min(limit, group_limit(mount, group, version2));
+      visit(group, version2);
       if (group.empty()) break;
     }
   }
   std::fclose(file);
+}
+
+}  // namespace
+
+int cgroup_cpu_limit(const char* membership, const char* mount) {
+  int limit = kNoCpuLimit;
+  for_each_group(membership, "cpu", [&](std::string_view group, bool version2) {
+    limit = std::min(limit, group_limit(mount, group, version2));
+  });
+  return limit;
+}
+
+std::size_t cgroup_memory_limit(const char* membership, const char* mount) {
+  std::size_t limit = SIZE_MAX;
+  for_each_group(membership, "memory", [&](std::string_view group, bool version2) {
+    const long long own = version2 ? read_numbers(mount, "", group, "memory.max")[0]
+                                   : read_numbers(mount, "/memory", group, "memory.limit_in_bytes")[0];
+    if (own > 0) limit = std::min<std::size_t>(limit, own);
+  });
   return limit;
 }
 

@@ -8,6 +8,8 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
+#include <string_view>
 
 #include "os/linux/cgroup.h"
 
@@ -19,6 +21,19 @@ std::size_t page_for(std::size_t bytes) {
   return bytes % kHugePage == 0 || bytes >= std::size_t{4} * kHugePage ? kHugePage : getpagesize();
 }
 
+// From a line such as "VmSize:  1024 kB".
+std::optional<std::size_t> bytes_listed(const char* path, std::string_view label) {
+  std::FILE* file = std::fopen(path, "re");
+  if (file == nullptr) return std::nullopt;
+  std::optional<std::size_t> bytes;
+  for (std::array<char, 128> line{}; !bytes && std::fgets(line.data(), line.size(), file) != nullptr;) {
+    if (std::string_view(line.data()).starts_with(label))
+      bytes = std::strtoul(line.data() + label.size(), nullptr, 10) << 10;
+  }
+  std::fclose(file);
+  return bytes;
+}
+
 }  // namespace
 
 int online_cpus() { return std::min(static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)), cgroup_cpu_limit()); }
@@ -28,12 +43,14 @@ std::size_t cache_bytes() { return std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L);
 std::size_t spare_address_space() {
   rlimit limit{};
   if (getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return SIZE_MAX;
-  std::array<char, 32> pages{};
-  if (std::FILE* sizes = std::fopen("/proc/self/statm", "re")) {
-    if (std::fgets(pages.data(), pages.size(), sizes) == nullptr) pages = {};
-    std::fclose(sizes);
-  }
-  return limit.rlim_cur - std::min<rlim_t>(std::strtoul(pages.data(), nullptr, 10) * getpagesize(), limit.rlim_cur);
+  return limit.rlim_cur - std::min<rlim_t>(bytes_listed("/proc/self/status", "VmSize:").value_or(0), limit.rlim_cur);
+}
+
+// A container's own count includes cached files, which it would drop.
+std::size_t spare_memory() {
+  const std::size_t limit = cgroup_memory_limit();
+  const std::size_t in_container = limit - std::min(bytes_listed("/proc/self/status", "RssAnon:").value_or(0), limit);
+  return std::min(bytes_listed("/proc/meminfo", "MemAvailable:").value_or(SIZE_MAX), in_container);
 }
 
 std::size_t in_whole_pages(std::size_t bytes) {

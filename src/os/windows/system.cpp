@@ -73,6 +73,12 @@ int cpus_of_this_thread() { return allowed_cpus(); }
 void remember_cpus() {}
 std::size_t spare_address_space() { return SIZE_MAX; }
 
+std::size_t spare_memory() {
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
+  return GlobalMemoryStatusEx(&status) != 0 ? status.ullAvailPhys : SIZE_MAX;
+}
+
 std::size_t cache_bytes() {
   DWORD bytes = 0;
   GetLogicalProcessorInformation(nullptr, &bytes);

@@ -5,6 +5,7 @@
 
 #include "core/call.h"
 #include "gpu/plan/layout.h"
+#include "solvers/task.h"
 
 namespace gpublas::route {
 
@@ -19,11 +20,15 @@ struct CpuRates {
 CpuRates rates_of_cores(int cores);
 // Of the host or the built-in kernels, whichever would run this call, on the threads that it has now.
 CpuRates estimate_cpu_rates(const Call& call);
+CpuRates estimate_cpu_rates(const SolverCall& call);
 
 double cpu_seconds(const gpu::Task& task, const CpuRates& rates);
-// On one device. Nothing if the task, which must have a planner, cannot be planned in the memory.
+double cpu_seconds(const solvers::Task& task, const CpuRates& rates);
+// On one device. Nothing if the task, which must have a GPU path, does not fit in the memory.
 std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources);
+std::optional<double> gpu_seconds(const solvers::Task& task, const gpu::Resources& resources);
 // A rough figure for a typical GPU, which takes no planning.
 double least_gpu_seconds(const gpu::Task& task);
+double least_gpu_seconds(const solvers::Task& task);
 
 }  // namespace gpublas::route

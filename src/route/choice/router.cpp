@@ -1,6 +1,5 @@
 #include "route/choice/router.h"
 
-#include <bit>
 #include <utility>
 
 namespace gpublas::route {
@@ -20,40 +19,6 @@ int cpu_trial_calls(double seconds_each) {
   constexpr double kSettlingSeconds = 8e-3;
   constexpr int kMostCalls = 64;
   return static_cast<int>(std::clamp<double>(kSettlingSeconds / seconds_each, kTrialCalls, kMostCalls));
-}
-
-class Key {
- public:
-  Key& add(std::uint64_t field) {
-    value_ = (value_ ^ field) * 0x100000001B3ULL + (value_ >> 29);
-    return *this;
-  }
-  // In steps of a factor of two.
-  Key& add_size(Index size) { return add(std::bit_width(static_cast<std::uint64_t>(size + size / 2))); }
-  [[nodiscard]] std::uint64_t value() const { return value_ | 1; }
-
- private:
-  std::uint64_t value_ = 0xCBF29CE484222325ULL;
-};
-
-// All of Level 3 runs at about gemm's pace. Below it, a host threads some routines and not others.
-Key class_of(const gpu::Task& task) {
-  const Call& call = task.call;
-  Key key;
-  key.add(ordinal(level(call.routine) == 3 ? Routine::gemm : call.routine)).add(ordinal(call.precision));
-  for (const Role role : kRoles) key.add(ordinal(task.where[role].memory));
-  // Hosts differ in speed, and so does one under a limit on its threads.
-  key.add(std::bit_cast<std::uintptr_t>(call.host)).add(task.threads);
-  return key.add(ordinal(call.naming)).add(task.count > 1 ? 1 : 0).add(0);
-}
-
-Key kind_of(const gpu::Task& task) {
-  const Call& call = task.call;
-  Key key = class_of(task);
-  key.add(ordinal(call.routine)).add(ordinal(call.op_a)).add(ordinal(call.op_b)).add(ordinal(call.side));
-  key.add(level(call.routine) == 1 && (call.a.ld != 1 || call.c.ld != 1) ? 1 : 0);
-  key.add_size(is_lapack(call.routine) ? call.a.rows : 0);
-  return key.add_size(call.c.rows).add_size(call.c.cols).add_size(call.depth()).add_size(task.count).add(0);
 }
 
 }  // namespace
@@ -94,18 +59,15 @@ Reason Router::Kind::choose(PerSide<double> expected, PerSide<double> modelled) 
   return gpu_ahead ? Reason::gpu_faster : Reason::cpu_faster;
 }
 
-Choice Router::decide(const gpu::Task& task, const Machine& machine) {
-  const std::optional<double> on_gpu = gpu_seconds(task, machine.gpu);
-  if (!on_gpu) return {Reason::no_gpu_memory};
-  const PerSide<double> modelled{cpu_seconds(task, machine.cpu), *on_gpu};
-  Choice choice{Reason::cpu_faster, kind_of(task).value(), class_of(task).value(), modelled};
+Choice Router::complete(Choice choice, bool gpu_started) {
+  const PerSide<double> modelled = choice.modelled;
   const PerSide<double> trend = classes_.with(choice.broad_class, [&](const PerSide<Trend>& trends) {
     return PerSide<double>{trends.cpu.ratio(modelled.cpu), trends.gpu.ratio(modelled.gpu)};
   });
   kinds_.with(choice.kind, [&](Kind& kind) {
     const PerSide<double> expected = kind.expect(modelled, trend);
     choice.expected = expected;
-    if (machine.gpu_started) {
+    if (gpu_started) {
       choice.reason = kind.choose(expected, modelled);
       return;
     }
@@ -129,15 +91,6 @@ void Router::learn(const Choice& choice, double seconds) {
   if (on_gpu && timings.count() == 1) return;
   classes_.with(choice.broad_class,
                 [&](PerSide<Trend>& trends) { (on_gpu ? trends.gpu : trends.cpu).add(modelled, timings.ratio()); });
-}
-
-Reason decide_by_arguments(const gpu::Task& task, const gpu::Resources& gpu) {
-  // No timing will put a close call right, and the first call on the GPU pays for its start.
-  constexpr double kLeastGain = 2;
-  const std::optional<double> on_gpu = gpu_seconds(task, gpu);
-  if (!on_gpu) return Reason::no_gpu_memory;
-  return kLeastGain * *on_gpu < cpu_seconds(task, rates_of_cores(gpu::kTypicalThreads)) ? Reason::gpu_faster
-                                                                                        : Reason::cpu_faster;
 }
 
 }  // namespace gpublas::route

@@ -6,6 +6,7 @@
 
 #include "route/choice/cost_model.h"
 #include "route/choice/experience.h"
+#include "route/choice/kinds.h"
 #include "route/decision.h"
 
 namespace gpublas::route {
@@ -37,7 +38,12 @@ class Router {
  public:
   // The GPU is chosen before it has started only once the time that it would have saved so far, this call included,
   // pays for the start. So a short program never loads CUDA, and no program loses more than about one start.
-  Choice decide(const gpu::Task& task, const Machine& machine);
+  Choice decide(const auto& task, const Machine& machine) {
+    const std::optional<double> on_gpu = gpu_seconds(task, machine.gpu);
+    if (!on_gpu) return {Reason::no_gpu_memory};
+    const PerSide<double> modelled{cpu_seconds(task, machine.cpu), *on_gpu};
+    return complete({Reason::cpu_faster, kind_of(task), class_of(task), modelled}, machine.gpu_started);
+  }
   // The task ran as chosen.
   void learn(const Choice& choice, double seconds);
 
@@ -54,12 +60,22 @@ class Router {
     Reason choose(PerSide<double> expected, PerSide<double> modelled);
   };
 
+  Choice complete(Choice choice, bool gpu_started);
+
   Memo<Kind, 11> kinds_;
   Memo<PerSide<Trend>, 8> classes_;
   std::atomic<double> forgone_seconds_{0};
 };
 
 // For GPUBLAS_REPRODUCIBLE: nothing that is measured, and nothing that came before, has a say.
-Reason decide_by_arguments(const gpu::Task& task, const gpu::Resources& gpu);
+template <class Task>
+Reason decide_by_arguments(const Task& task, const gpu::Resources& gpu) {
+  // No timing will put a close call right, and the first call on the GPU pays for its start.
+  constexpr double kLeastGain = 2;
+  const std::optional<double> on_gpu = gpu_seconds(task, gpu);
+  if (!on_gpu) return Reason::no_gpu_memory;
+  const double on_cpu = cpu_seconds(task, rates_of_cores(gpu::kTypicalThreads));
+  return kLeastGain * *on_gpu < on_cpu ? Reason::gpu_faster : Reason::cpu_faster;
+}
 
 }  // namespace gpublas::route

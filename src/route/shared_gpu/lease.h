@@ -35,6 +35,7 @@ class Lease {
   Lease& operator=(const Lease&) = delete;
 
   explicit operator bool() const { return gpus_ != nullptr; }
+  gpu::Executor& operator*() const { return *gpus_; }
   gpu::Executor* operator->() const { return gpus_; }
 
   // Puts the GPUs out of use for good.

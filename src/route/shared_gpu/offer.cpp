@@ -7,10 +7,12 @@
 #include "core/message.h"
 #include "core/stopwatch.h"
 #include "gpu/trace_range.h"
+#include "route/choice/kinds.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/memory.h"
 #include "route/shared_gpu/right_of_way.h"
 #include "route/through_host.h"
+#include "solvers/solve.h"
 
 namespace gpublas::route::shared_gpu {
 namespace {
@@ -18,18 +20,17 @@ namespace {
 constexpr int kMostFailures = 3;
 constinit int failures = 0;  // guarded by the lease
 
-std::size_t kind_of_use(const Call& call) {
-  const std::size_t routine = (ordinal(call.routine) * kPrecisions + ordinal(call.precision)) * 16 +
-                              ordinal(call.op_a) * 4 + ordinal(call.op_b);
-  return routine * 64 + static_cast<std::size_t>(std::ilogb(call.flops() + 1));
+std::size_t kind_of_use(const CallHead& call, std::size_t options, double flops) {
+  const std::size_t routine = (ordinal(call.routine) * kPrecisions + ordinal(call.precision)) * 16 + options;
+  return routine * 64 + static_cast<std::size_t>(std::ilogb(flops + 1));
 }
 
-void note_failure(const Lease& gpus, const Call& call, const gpu::DeviceError& cause, bool output_lost) {
+void note_failure(const Lease& gpus, const CallHead& call, const gpu::DeviceError& cause, bool output_lost) {
   Counters::add(GPUBLAS_GPU_FAILURES);
   ++failures;
   if (output_lost) {
     print_line("%s: the GPU failed (%s) while updating an array in its own memory; the output is undefined",
-               routine_name(call.routine, call.precision).data(), cause.what());
+               routine_name(call.routine, call.precision), cause.what());
   } else {
     warn_about_gpu("the GPU failed (%s); the call was finished on the CPU", cause.what());
   }
@@ -42,6 +43,38 @@ void on_cpu_from_anywhere(const Call& part) {
   gpu::Task task{part};
   gpu::examine(task);
   through_host(task, on_cpu);
+}
+
+Reason reason_for(gpu::Outcome::Kind kind, Reason why) {
+  using enum gpu::Outcome::Kind;
+  switch (kind) {
+    case done: return why;
+    case no_memory: return Reason::no_gpu_memory;
+    case elsewhere: return Reason::out_of_reach;
+    case declined: return Reason::declined;
+    case rejected: return Reason::rejected;
+    case failed:
+    case lost: break;
+  }
+  return Reason::gpu_failed;
+}
+
+// `run` takes the executor, and returns a gpu::Outcome.
+Result run_under_lease(const auto& task, std::size_t options, Reason why, const Claim& claim, auto run) {
+  const CallHead call = task.call.head();
+  const Stopwatch watch;
+  const Lease gpus(claim, kind_of_use(call, options, task.flops()));
+  if (!gpus) return {why_unusable() != nullptr ? Reason::no_gpu : Reason::gpu_busy};
+  if (call_would_wait(gpus, task.shares_gpu_memory(), shape_of(task))) return {Reason::program_on_gpu};
+  const double waited = watch.seconds();
+  const gpu::TraceRange range(routine_name(call.routine, call.precision));
+  const auto moved = [](gpublas_counter_id id) { return settings().log != LogLevel::off ? Counters::total(id) : 0; };
+  const Index up = moved(GPUBLAS_BYTES_UPLOADED);
+  const Index down = moved(GPUBLAS_BYTES_DOWNLOADED);
+  const auto [kind, cause] = run(*gpus);
+  if (cause) note_failure(gpus, call, *cause, kind == gpu::Outcome::Kind::lost);
+  watch_working_memory(gpus);
+  return {reason_for(kind, why), waited, moved(GPUBLAS_BYTES_UPLOADED) - up, moved(GPUBLAS_BYTES_DOWNLOADED) - down};
 }
 
 }  // namespace
@@ -65,26 +98,24 @@ void examine(gpu::Task& task) {
   if (const gpu::Executor* known = started_executor()) known->promises().mark(task);
 }
 
+void examine(solvers::Task& task) {
+  const gpu::Executor* known = started_executor();
+  if (may_ask_driver()) task.examine(known != nullptr ? &known->promises() : nullptr);
+}
+
 Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
-  const Stopwatch watch;
-  const Lease gpus(claim, kind_of_use(task.call));
-  if (!gpus) return {why_unusable() != nullptr ? Reason::no_gpu : Reason::gpu_busy};
-  if (call_would_wait(gpus, task)) return {Reason::program_on_gpu};
-  const double waited = watch.seconds();
-  using enum gpu::Outcome::Kind;
-  const gpu::TraceRange range(routine_name(task.call.routine, task.call.precision).data());
-  const auto moved = [](gpublas_counter_id id) { return settings().log != LogLevel::off ? Counters::total(id) : 0; };
-  const Index up = moved(GPUBLAS_BYTES_UPLOADED);
-  const Index down = moved(GPUBLAS_BYTES_DOWNLOADED);
-  const auto [kind, cause] = gpus->run(task, task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu);
-  if (cause) note_failure(gpus, task.call, *cause, kind == lost);
-  watch_working_memory(gpus);
-  const Reason refusal = kind == no_memory   ? Reason::no_gpu_memory
-                         : kind == elsewhere ? Reason::out_of_reach
-                         : kind == declined  ? Reason::declined
-                                             : Reason::gpu_failed;
-  return {kind == done ? why : refusal, waited, moved(GPUBLAS_BYTES_UPLOADED) - up,
-          moved(GPUBLAS_BYTES_DOWNLOADED) - down};
+  const gpu::Fallback fallback = task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu;
+  return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, claim,
+                         [&](gpu::Executor& executor) { return executor.run(task, fallback); });
+}
+
+Result offer(const solvers::Task& task, Reason why, const Claim& claim) {
+  solvers::Report checks;
+  Result result =
+      run_under_lease(task, 0, why, claim, [&](gpu::Executor& executor) { return solve(executor, task, checks); });
+  if (result.reason == Reason::declined && checks.has_rejections()) result.reason = Reason::rejected;
+  result.checks = checks;
+  return result;
 }
 
 // cuBLAS loads its kernels at their first use, and the pinned memory and the threads are cold too.
@@ -101,7 +132,7 @@ bool warm_up() {
                     .a = a,
                     .b = a,
                     .c = Matrix::of(output.data(), order, order, order)};
-    offer({call}, Reason::mode_gpu);
+    offer(gpu::Task{call}, Reason::mode_gpu);
   };
   try {
     for (const Precision precision : {Precision::s, Precision::d}) with_type(precision, multiply);

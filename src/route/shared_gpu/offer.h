@@ -4,6 +4,8 @@
 #include "gpu/plan/layout.h"
 #include "route/decision.h"
 #include "route/shared_gpu/lease.h"
+#include "solvers/report.h"
+#include "solvers/task.h"
 
 namespace gpublas::route::shared_gpu {
 
@@ -15,15 +17,19 @@ gpu::Resources typical_resources();
 
 // Finds where the operands lie. It waits for no other call.
 void examine(gpu::Task& task);
+void examine(solvers::Task& task);
 
 struct Result {
-  // `why` if the GPUs completed the task. With Reason::gpu_failed the CPU did; with the others it is untouched.
+  // `why` if the GPUs completed the task. With Reason::gpu_failed the CPU has completed a BLAS task.
+  // Otherwise its inputs are as they were.
   Reason reason;
   double seconds_waited = 0;
   // Counted only for the log.
   Index bytes_up = 0;
   Index bytes_down = 0;
+  solvers::Report checks{};
 };
 Result offer(const gpu::Task& task, Reason why, const Claim& claim = {});
+Result offer(const solvers::Task& task, Reason why, const Claim& claim = {});
 
 }  // namespace gpublas::route::shared_gpu

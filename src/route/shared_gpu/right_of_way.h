@@ -7,8 +7,9 @@
 namespace gpublas::route::shared_gpu {
 
 // For a call that would start the GPUs.
-bool start_would_wait(const gpu::Task& task);
-bool call_would_wait(const Lease& gpus, const gpu::Task& task);
+bool start_would_wait(bool shares_gpu_memory);
+// `shape` is from shape_of().
+bool call_would_wait(const Lease& gpus, bool shares_gpu_memory, std::uint64_t shape);
 bool freeing_would_wait(const Lease& gpus);
 
 }  // namespace gpublas::route::shared_gpu

@@ -15,15 +15,6 @@ struct Pointer {
   }
 };
 
-inline cublasOperation_t operation(Op op) {
-  if (op == Op::none) return CUBLAS_OP_N;
-  return op == Op::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
-}
-
-inline cublasFillMode_t fill_mode(Uplo uplo) {
-  return uplo == Uplo::upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
-}
-
 // Only gemm can be repeated. Throws DeviceError for a routine that cuBLAS lacks.
 void launch_kernel(cublasHandle_t handle, const Call& call, const Repeat& repeat = {});
 

@@ -1,0 +1,41 @@
+// The arrays of a LAPACK call, of any routine.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "core/solver_call.h"
+
+namespace gpublas::bench {
+
+struct Allocator {
+  void* (*allocate)(std::size_t) = std::malloc;
+  void (*release)(void*) = std::free;
+};
+
+// Empty if the routine has none of this name.
+Operand operand_named(const SolverCall& call, std::string_view name);
+// 0 if it has none.
+char letter_named(const SolverCall& call, std::string_view name);
+// False if it has none.
+bool set_value(SolverCall& call, std::string_view name, Index value);
+
+class SolverProblem {
+ public:
+  // `shape` has letters, sizes and leading dimensions. The values are random, and the same in every process.
+  explicit SolverProblem(const SolverCall& shape, Allocator allocator = {});
+
+  [[nodiscard]] const SolverCall& call() const { return call_; }
+  // A call destroys its input. These are the call on a copy of that, and putting it back.
+  [[nodiscard]] const SolverCall& original() const { return original_; }
+  void restore() const;
+
+ private:
+  void* allocate(Index bytes, Allocator allocator = {});
+
+  SolverCall call_, original_;
+  std::vector<std::shared_ptr<void>> memory_;
+};
+
+}  // namespace gpublas::bench

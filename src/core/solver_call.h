@@ -1,0 +1,127 @@
+// One LAPACK call, with any number of arguments, and what its routine's description makes of them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <initializer_list>
+#include <span>
+#include <string_view>
+
+#include "core/call.h"
+
+namespace gpublas {
+
+#include "routines/solver_limits.inc"
+
+// What an array holds: numbers of the call's precision, their real parts, or integers of the call's width.
+enum class Element : std::uint8_t { number, real, integer };
+
+constexpr Index size_of(Element element, Precision precision, Naming naming) {
+  if (element == Element::integer) return is_wide(naming) ? sizeof(Index) : sizeof(int);
+  return size_of(element == Element::real ? real_of(precision) : precision);
+}
+
+// An input or an output. A vector is one column.
+struct Operand {
+  Matrix matrix;
+  Band read, written;
+  Element element{};
+  int position = 0;  // among the call's arguments
+
+  [[nodiscard]] bool is_read() const { return !read.is_empty() && matrix.bytes() > 0; }
+  [[nodiscard]] bool is_written() const { return !written.is_empty() && matrix.bytes() > 0; }
+};
+
+// One of LAPACK's workspaces. Its length, if it has one, is the next argument.
+struct Scratch {
+  int position = 0;
+  Element element{};
+  double least = 0;  // elements
+};
+
+// A routine's speeds as shares of gemm's, and the latency that each column adds on the GPU.
+struct Pace {
+  double on_cpu = 1;
+  double on_gpu = 1;
+  double column_seconds = 0;
+};
+
+// A list that needs no allocation.
+template <class T, std::size_t Capacity>
+class ShortList {
+ public:
+  ShortList(std::initializer_list<T> items) : size_(items.size()) { std::ranges::copy(items, items_.begin()); }
+  [[nodiscard]] const T* begin() const { return items_.data(); }
+  [[nodiscard]] const T* end() const { return items_.data() + size_; }
+
+ private:
+  std::array<T, Capacity> items_{};
+  std::size_t size_;
+};
+
+struct SolverFacts {
+  int first_bad = 0;  // from 1, as xerbla counts; 0 if there is none. Workspaces are the host's to judge
+  bool is_query = false;
+  bool has_scratch = false;  // as much as Netlib asks for
+  double multiply_adds = 0;
+  Pace pace;
+  ShortList<Operand, kMostOperands> operands;
+  ShortList<Scratch, kMostScratch> scratch;
+};
+
+struct Parameter {
+  enum class Kind : std::uint8_t { letter, size, leading, length, operand, scratch, info };
+  std::string_view name;
+  Kind kind;
+  bool is_complex_only;
+
+  // The others are held by address.
+  [[nodiscard]] bool is_value() const { return kind == Kind::letter || is_integer(); }
+  [[nodiscard]] bool is_integer() const { return kind == Kind::size || kind == Kind::leading || kind == Kind::length; }
+  [[nodiscard]] bool is_in(Precision precision) const { return !is_complex_only || is_complex(precision); }
+};
+
+struct SolverDescription {
+  std::span<const Parameter> parameters;
+  std::span<const Routine> steps;  // what the device must have
+  SolverFacts (*facts)(const struct SolverCall&);
+};
+
+SolverDescription describe(Routine routine);
+
+struct Argument {
+  void* address = nullptr;
+  Index value = 0;
+};
+
+struct SolverCall {
+  Routine routine{};
+  Precision precision{};
+  Naming naming{};
+  const host::HostBlas* host = nullptr;
+  void* host_function = nullptr;  // the caller's own, if it has one, which then takes the call as it is
+  std::array<Argument, kMostArguments> arguments{};  // in the order of the description
+
+  [[nodiscard]] CallHead head() const { return {routine, precision, naming, host}; }
+  [[nodiscard]] std::span<const Parameter> parameters() const { return describe(routine).parameters; }
+  [[nodiscard]] SolverFacts facts() const { return describe(routine).facts(*this); }
+
+  [[nodiscard]] char letter(int position) const { return static_cast<char>(arguments[position].value); }
+  [[nodiscard]] Index integer(int position) const { return arguments[position].value; }
+  [[nodiscard]] const void* address(int position) const { return arguments[position].address; }
+
+  // -1 if the routine has no such argument.
+  [[nodiscard]] int position_of(std::string_view name) const;
+  // Moves an operand to a matrix of the same shape.
+  void relocate(const Operand& operand, const Matrix& place);
+  // The same call, asking for the best lengths of its workspaces.
+  [[nodiscard]] SolverCall as_query() const;
+  [[nodiscard]] int info() const;
+  void set_info(int info) const;
+};
+
+constexpr double flops_of(double multiply_adds, Precision precision) {
+  return (is_complex(precision) ? 8 : 2) * multiply_adds;
+}
+
+}  // namespace gpublas

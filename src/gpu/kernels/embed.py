@@ -1,0 +1,41 @@
+"""Compiles the kernels, and writes them as C++ arrays. usage: embed.py NVCC SOURCE OUTPUT
+
+A toolkit makes machine code only for the GPUs and drivers of its own generation. So the kernels are also embedded as
+PTX that is marked for the oldest GPU of CUDA 12. The machine code is made from that PTX, which proves that it has no
+newer instruction.
+"""
+
+from __future__ import annotations
+
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+
+def as_array(name: str, data: bytes) -> str:
+    return f"alignas(16) extern const unsigned char {name}[] = {{{','.join(map(str, data))}}};\n"
+
+
+def embed(nvcc: str, source: str, folder: Path) -> str:
+    ptx, fatbin = folder / "kernels.ptx", folder / "kernels.fatbin"
+    # The host's compiler only preprocesses, so its version does not matter.
+    compile_ = [nvcc, "-std=c++17", "--allow-unsupported-compiler", "-Wno-deprecated-gpu-targets"]
+    subprocess.run([*compile_, "--ptx", source, "-o", ptx], check=True)
+    text = re.sub(r"(?m)^\.version .*", ".version 7.0", ptx.read_text())
+    text = re.sub(r"(?m)^\.target .*", ".target sm_50", text)
+    text = re.sub(r'\.pragma "used_bytes_mask.*', "", text)  # only a hint
+    ptx.write_text(text)
+    # Code for x.0 runs on every x.y.
+    known = subprocess.run([nvcc, "--list-gpu-code"], check=True, capture_output=True, text=True).stdout.split()
+    oldest = min(known, key=lambda code: int(code[3:]))
+    codes = [f"-gencode=arch=compute_{code[3:]},code={code}" for code in known if code[-1] == "0" or code == oldest]
+    subprocess.run([*compile_, "--fatbin", "-Xfatbin=-compress-all", *codes, ptx, "-o", fatbin], check=True)
+    arrays = as_array("kMachineCode", fatbin.read_bytes()) + as_array("kPortableCode", text.encode() + b"\0")
+    return f"namespace gpublas::gpu::cuda {{\n{arrays}}}\n"
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(sys.argv[3]).write_text(embed(sys.argv[1], sys.argv[2], Path(scratch)))

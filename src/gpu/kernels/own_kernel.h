@@ -1,0 +1,24 @@
+// Any one of our kernels, with its arguments.
+#pragma once
+
+#include <variant>
+
+#include "gpu/kernels/bodies.h"
+
+namespace gpublas::gpu {
+
+template <class Nothing, class... Kernels>
+using OneOfKernels = std::variant<Kernels...>;
+
+#define GPUBLAS_LISTED(Kernel) , kernels::Kernel
+struct OwnKernel {
+  OneOfKernels<void GPUBLAS_EACH_KERNEL(GPUBLAS_LISTED)> arguments;
+  bool is_complex = false;
+
+  [[nodiscard]] kernels::Count threads() const {
+    return std::visit([](const auto& kernel) { return kernel.threads(); }, arguments);
+  }
+};
+#undef GPUBLAS_LISTED
+
+}  // namespace gpublas::gpu

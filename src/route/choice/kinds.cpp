@@ -1,0 +1,81 @@
+#include "route/choice/kinds.h"
+
+#include <bit>
+
+namespace gpublas::route {
+namespace {
+
+class Key {
+ public:
+  explicit Key(std::uint64_t start = 0xCBF29CE484222325ULL) : value_(start) {}
+
+  Key& add(std::uint64_t field) {
+    value_ = (value_ ^ field) * 0x100000001B3ULL + (value_ >> 29);
+    return *this;
+  }
+  // In steps of a factor of two.
+  Key& add_size(Index size) { return add(std::bit_width(static_cast<std::uint64_t>(size + size / 2))); }
+  // Hosts differ in speed, and so does one under a limit on its threads.
+  Key& add_cpu(const CallHead& head, int threads) {
+    return add(std::bit_cast<std::uintptr_t>(head.host)).add(threads).add(ordinal(head.naming));
+  }
+  [[nodiscard]] std::uint64_t value() const { return Key(*this).add(0).value_ | 1; }
+
+ private:
+  std::uint64_t value_;
+};
+
+// Its options, and its sizes as `add_size` takes them.
+Key arguments_of(const SolverCall& call, auto add_size) {
+  Key key;
+  key.add(ordinal(call.routine)).add(ordinal(call.precision));
+  for (int position = 0; const Parameter& parameter : call.parameters()) {
+    const Index value = call.integer(position++);
+    if (parameter.kind == Parameter::Kind::letter) key.add(value);
+    if (parameter.kind == Parameter::Kind::size) add_size(key, value);
+  }
+  return key;
+}
+
+}  // namespace
+
+// All of Level 3 runs at about gemm's pace. Below it, a host threads some routines and not others.
+std::uint64_t class_of(const gpu::Task& task) {
+  const Call& call = task.call;
+  Key key;
+  key.add(ordinal(level(call.routine) == 3 ? Routine::gemm : call.routine)).add(ordinal(call.precision));
+  for (const Role role : kRoles) key.add(ordinal(task.where[role].memory));
+  return key.add_cpu(call.head(), task.threads).add(task.count > 1 ? 1 : 0).value();
+}
+
+std::uint64_t class_of(const solvers::Task& task) {
+  Key key = arguments_of(task.call, [](Key& /*key*/, Index /*size*/) {});
+  return key.add(task.memories.to_ulong()).add_cpu(task.call.head(), task.threads).value();
+}
+
+std::uint64_t kind_of(const gpu::Task& task) {
+  const Call& call = task.call;
+  Key key(class_of(task));
+  key.add(ordinal(call.routine)).add(ordinal(call.op_a)).add(ordinal(call.op_b)).add(ordinal(call.side));
+  key.add(level(call.routine) == 1 && (call.a.ld != 1 || call.c.ld != 1) ? 1 : 0);
+  return key.add_size(call.c.rows).add_size(call.c.cols).add_size(call.depth()).add_size(task.count).value();
+}
+
+std::uint64_t kind_of(const solvers::Task& task) {
+  return arguments_of(task.call, [](Key& key, Index size) { key.add_size(size); }).add(class_of(task)).value();
+}
+
+std::uint64_t shape_of(const gpu::Task& task) {
+  const Call& call = task.call;
+  Key key;
+  key.add(ordinal(call.routine)).add(ordinal(call.precision)).add(ordinal(call.op_a)).add(ordinal(call.op_b));
+  key.add(ordinal(call.side)).add(ordinal(call.uplo));
+  for (const Index size : {call.a.rows, call.a.cols, call.c.rows, call.c.cols, task.count}) key.add(size);
+  return key.value();
+}
+
+std::uint64_t shape_of(const solvers::Task& task) {
+  return arguments_of(task.call, [](Key& key, Index size) { key.add(size); }).value();
+}
+
+}  // namespace gpublas::route

@@ -1,0 +1,68 @@
+#include "route/dispatch_solver.h"
+
+#include "core/message.h"
+#include "core/settings.h"
+#include "core/stopwatch.h"
+#include "cpu/parallel.h"
+#include "host/lapack.h"
+#include "route/call_log.h"
+#include "route/placement.h"
+#include "route/shortcut.h"
+#include "route/through_host.h"
+
+namespace gpublas::route {
+namespace {
+
+// Not during the lease: a library's constructor may wait for that while it holds the loader's lock.
+bool lacks_solver(const SolverCall& call) {
+  if (!shared_gpu::start()) return false;
+  const host::Search search;
+  const char* why = search.admitted() ? gpu::open_solver(call.routine, call.precision) : nullptr;
+  if (why != nullptr && current_mode() == Mode::gpu)
+    warn_about_gpu("GPUBLAS_MODE=gpu, but %s runs on the CPU: %s", routine_name(call.routine, call.precision), why);
+  return why != nullptr;
+}
+
+// LAPACK leaves the best lengths in the workspaces, which only the host knows.
+void leave_best_lengths(const solvers::Task& task) {
+  if (!std::ranges::empty(task.facts.scratch)) host::run_lapack(task.call.as_query());
+}
+
+}  // namespace
+
+void dispatch(solvers::Task& task) {
+  const SolverCall& call = task.call;
+  // Queries and empty problems are not counted as calls. Hosts differ over the least workspace, so they judge that too.
+  const bool is_for_host = task.facts.is_query || task.facts.multiply_adds <= 0 || !host::has_lapack(call);
+  if (is_for_host || host::is_searching() || is_echo(call.head())) return run_on_cpu(call);
+  const double weight = solver_weight(task.facts.multiply_adds, call.precision);
+  if (skips_routing(weight)) {
+    run_on_cpu(call);
+    return count(Place::host);
+  }
+
+  update_shortcuts();
+  const cpu::ThreadLimit limit(thread_limit_of(call.host));
+  task.threads = cpu::most_threads();
+  const Stopwatch whole;
+  Choice choice = decide(task, weight);
+  if (chooses_gpu(choice.reason) && !task.facts.has_scratch) choice = {Reason::short_workspace};
+  const Stopwatch work;
+  shared_gpu::Result result{choice.reason};
+  if (chooses_gpu(choice.reason)) {
+    result = lacks_solver(call) ? shared_gpu::Result{Reason::no_solver}
+                                : shared_gpu::offer(task, choice.reason, claim_for(task, choice, weight));
+  }
+  const Place place = chooses_gpu(result.reason) ? Place::gpu : Place::host;
+  if (place == Place::gpu) {
+    leave_best_lengths(task);
+  } else {
+    const SharingCpu sharing(result.reason);
+    through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
+  }
+  learn(choice, result, work.seconds());
+  count(place);
+  if (settings().log != LogLevel::off) log_call(call, {1, place, result, whole.seconds()});
+}
+
+}  // namespace gpublas::route

@@ -1,0 +1,134 @@
+#include "solvers/checks.h"
+
+#include <limits>
+
+namespace gpublas::solvers {
+namespace {
+
+using gpu::kernels::kSketchColumns;
+
+// Enough threads to fill a GPU, each with enough terms to repay its start. A warp reads 32 neighbouring terms.
+Index slices_for(Index lines, Index terms) {
+  constexpr Index kThreads = 1 << 18, kLeastTerms = 16, kWarp = 32, kMostSlices = 512;
+  return std::min({round_up(ceil_div(kThreads, lines), kWarp), ceil_div(terms, kLeastTerms), kMostSlices});
+}
+
+void multiply(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes, const DeviceMatrix& product,
+              bool adds) {
+  const Index terms = transposes(op) ? a.matrix.rows : a.matrix.cols;
+  const DeviceMatrix slices =
+      gpu.temporary(product.rows, slices_for(product.rows, terms) * kSketchColumns, product.precision);
+  const gpu::kernels::MultiplySlices kernel{.a = a.matrix.array(),
+                                            .probes = probes.array(),
+                                            .slices = slices.array(),
+                                            .part = {a.band.lowest, a.band.highest},
+                                            .diagonal = a.diagonal,
+                                            .transposed = transposes(op),
+                                            .conjugated = conjugates(op)};
+  gpu.run({kernel, is_complex(product.precision)});
+  gpu.run({gpu::kernels::AddSlices{slices.array(), product.array(), adds}, is_complex(product.precision)});
+}
+
+DeviceMatrix probes_for(Workspace& gpu, Index rows, Precision precision) {
+  const DeviceMatrix probes = gpu.allocate(rows, kProbes, double_of(precision));
+  gpu.run({gpu::kernels::RandomProbes{probes.array()}, is_complex(precision)});
+  return probes;
+}
+
+double largest_of(Index count, auto value) {
+  return worst_share(count, value, [](Index /*i*/) { return 1.0; });
+}
+
+}  // namespace
+
+DeviceMatrix random_probes(Workspace& gpu, Index rows) { return probes_for(gpu, rows, gpu.precision()); }
+
+DeviceMatrix times(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes) {
+  const Index lines = transposes(op) ? a.matrix.cols : a.matrix.rows;
+  const DeviceMatrix product = gpu.allocate(lines, kSketchColumns, probes.precision);
+  multiply(gpu, op, a, probes, product, false);
+  return product;
+}
+
+DeviceMatrix hermitian_times(Workspace& gpu, const DeviceMatrix& a, Band triangle, const DeviceMatrix& probes) {
+  const DeviceMatrix product = times(gpu, Op::none, {a, triangle, Diagonal::real}, probes);
+  multiply(gpu, Op::adjoint, {a, triangle, Diagonal::zero}, probes, product, true);
+  return product;
+}
+
+DeviceMatrix pivot_terms(Workspace& gpu, const DeviceMatrix& factors) {
+  const Index count = std::min(factors.rows, factors.cols);
+  const Precision precision = double_of(factors.precision);
+  const DeviceMatrix slices = gpu.temporary(count, slices_for(count, count), precision);
+  const DeviceMatrix total = gpu.allocate(count, 1, precision);
+  gpu.run({gpu::kernels::PivotTerms{factors.array(), slices.array()}, is_complex(precision)});
+  gpu.run({gpu::kernels::AddSlices{slices.array(), total.array(), false}, is_complex(precision)});
+  return total;
+}
+
+bool is_finite(Workspace& gpu, const Factor& a) {
+  const DeviceMatrix probes = probes_for(gpu, a.matrix.rows, a.matrix.precision);
+  return !std::isnan(Sketch(gpu, times(gpu, Op::adjoint, a, probes)).largest_sum());
+}
+
+double Sketch::largest_sum() const {
+  return largest_of(rows(), [this](Index line) { return sum(line); });
+}
+
+double Sketch::largest_product() const {
+  return largest_of(rows(), [this](Index line) { return distance(*this, *this, line, 0); });
+}
+
+bool Sketch::is_moderate(Precision precision) const {
+  for (Index line = 0; line < rows(); ++line) {
+    if (!solvers::is_moderate(sum(line), precision)) return false;
+  }
+  return true;
+}
+
+Sketch moderate_input(Workspace& gpu, const DeviceMatrix& product) {
+  const Sketch input(gpu, product, Made::before_last_step);
+  Workspace::require(input.is_moderate(gpu.precision()));
+  return input;
+}
+
+// The least is about the root of the smallest normal number, over a rounding error.
+bool is_moderate(double size, Precision precision) {
+  const double least = is_double(precision) ? 0x1p-459 : 0x1p-40;
+  return size == 0 || (size > least && size < 1 / least);
+}
+
+double epsilon(const Workspace& gpu) {
+  return is_double(gpu.callers_precision()) ? std::numeric_limits<double>::epsilon()
+                                            : std::numeric_limits<float>::epsilon();
+}
+
+// A third of LAPACK's, since four probes can make an error look smaller than it is. The smallest sizes get a little
+// more.
+double limit(const Workspace& gpu, Index n) { return 10 * std::sqrt(static_cast<double>(n + 16)) * epsilon(gpu); }
+
+void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMatrix& y, double allowed) {
+  const auto error = [&](Index line) { return distance(x, y, line); };
+  gpu.reject_unless_passes(check, worst_share(x.rows(), error, [=](Index /*line*/) { return allowed; }));
+}
+
+SolutionCheck::SolutionCheck(Workspace& gpu, const DeviceMatrix& b, const DeviceMatrix& probes)
+    : gpu_(gpu), product_of_b_(times(gpu, Op::adjoint, {b}, probes)) {}
+
+void SolutionCheck::run(const DeviceMatrix& x, const DeviceMatrix& image, double size) const {
+  const DeviceMatrix product_of_x = times(gpu_, Op::adjoint, {x}, image);
+  const Sketch of_b(gpu_, product_of_b_, Made::before_last_step);
+  Workspace::require(std::isfinite(size + of_b.largest_sum()));
+  const Sketch of_x(gpu_, product_of_x);
+  const double allowed = limit(gpu_, x.rows) * size;
+  const double root = std::sqrt(static_cast<double>(x.rows));
+  // The sum of a column bounds its length, also where its squares have left the range.
+  const auto length = [&](Index col) {
+    return std::min(std::max(std::sqrt(of_x.squares(col)), of_x.sum(col) / root), of_x.sum(col));
+  };
+  const auto error = [&](Index col) { return distance(of_x, of_b, col); };
+  gpu_.reject_unless_passes(Check::residual,
+                            worst_share(x.cols, error, [&](Index col) { return allowed * length(col); }));
+}
+
+}  // namespace gpublas::solvers

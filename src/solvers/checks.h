@@ -1,0 +1,114 @@
+// What solvers check their results with. A claim that two products of matrices are equal is tried on a few random
+// vectors, which takes O(n^2) on the device and O(n) on the host. The sums are in double precision, and a result that
+// is not finite passes no check.
+#pragma once
+
+#include <cmath>
+
+#include "solvers/workspace.h"
+
+namespace gpublas::solvers {
+
+using gpu::kernels::Diagonal;
+using gpu::kernels::kProbes;
+
+// A matrix, or a triangle of it.
+struct Factor {
+  DeviceMatrix matrix;
+  Band band{};
+  Diagonal diagonal = Diagonal::stored;
+};
+
+inline Factor upper(const DeviceMatrix& a) { return {a.corner(std::min(a.rows, a.cols), a.cols), {.highest = 0}}; }
+inline Factor lower(const DeviceMatrix& a) { return {a.corner(a.rows, std::min(a.rows, a.cols)), {.lowest = 0}}; }
+inline Factor unit_lower(const DeviceMatrix& a) { return {lower(a).matrix, {.lowest = 0}, Diagonal::one}; }
+
+DeviceMatrix random_probes(Workspace& gpu, Index rows);
+// op(a) probes, with two more columns for the sizes of op(a)'s rows. It can be the probes of another product.
+DeviceMatrix times(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes);
+// For the matrix of which `a` holds this triangle.
+DeviceMatrix hermitian_times(Workspace& gpu, const DeviceMatrix& a, Band triangle, const DeviceMatrix& probes);
+// For each pivot of an LU factorisation: the magnitude of what was subtracted to leave it.
+DeviceMatrix pivot_terms(Workspace& gpu, const DeviceMatrix& factors);
+
+bool is_finite(Workspace& gpu, const Factor& a);
+
+// A product with the probes, on the host. A line is a row of op(a).
+class Sketch : public HostMatrix {
+ public:
+  Sketch(Workspace& gpu, const DeviceMatrix& product, Made made = Made::lately) : HostMatrix(gpu.read(product, made)) {}
+
+  // Of the magnitudes in a line.
+  [[nodiscard]] double sum(Index line) const { return real(line, gpu::kernels::kSumColumn); }
+  [[nodiscard]] double squares(Index line) const { return real(line, gpu::kernels::kSquaresColumn); }
+  // With Op::adjoint, the matrix's 1-norm. Like the next, it is NaN if anything is not finite.
+  [[nodiscard]] double largest_sum() const;
+  [[nodiscard]] double largest_product() const;
+  // Whether every line is zero or of a moderate size.
+  [[nodiscard]] bool is_moderate(Precision precision) const;
+};
+
+// The sketch of a step's input, which is read while the step runs. Declines unless all its lines are moderate.
+Sketch moderate_input(Workspace& gpu, const DeviceMatrix& product);
+
+// cuSOLVER takes less care than LAPACK over numbers whose squares leave the range.
+bool is_moderate(double size, Precision precision);
+
+// Of the caller's precision.
+double epsilon(const Workspace& gpu);
+
+// What a product with the probes may be off by, for factors of size 1. LAPACK's tests allow a residual's 1-norm to be
+// 30 n rounding errors. The product shows a column's 2-norm, which is at least its 1-norm over the root of n; so a
+// result within this limit passes those tests, and one that is wrong in a few elements fails here sooner.
+double limit(const Workspace& gpu, Index n);
+
+// The largest error(i) / allowed(i). NaN if any of them is not finite.
+double worst_share(Index count, auto error, auto allowed) {
+  double worst = 0;
+  for (Index i = 0; i < count; ++i) {
+    const double own = error(i), most = std::abs(allowed(i));
+    if (!std::isfinite(own) || !std::isfinite(most)) return NAN;
+    if (own > worst * most) worst = own / most;
+  }
+  return worst;
+}
+
+// How far x is from factor y in one line, for the probe that shows the most.
+inline double distance(const HostMatrix& x, const HostMatrix& y, Index line, double factor = 1) {
+  double largest = 0, total = 0;
+  for (int probe = 0; probe < kProbes; ++probe) {
+    double own = std::abs(x.real(line, probe) - factor * y.real(line, probe));
+    if (x.is_complex()) own += std::abs(x.imag(line, probe) - factor * y.imag(line, probe));
+    total += own;
+    largest = std::max(largest, own);
+  }
+  return std::isnan(total) ? total : largest;
+}
+
+// Rejects the attempt unless x and y agree within `allowed`.
+void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMatrix& y, double allowed);
+
+// The check of op(A) X = B, in each column.
+class SolutionCheck {
+ public:
+  // Before the step in which X replaces B.
+  SolutionCheck(Workspace& gpu, const DeviceMatrix& b, const DeviceMatrix& probes);
+  // `image` is op(A)^H probes, and `size` about A's norm. Declines right-hand sides that were not finite.
+  void run(const DeviceMatrix& x, const DeviceMatrix& image, double size) const;
+
+ private:
+  Workspace& gpu_;
+  DeviceMatrix product_of_b_;
+};
+
+// Whether such a matrix is singular, or definite, is decided by rounding; and programs act on the verdict that they get
+// without us. So a pivot no larger than the error in what was subtracted to leave it sends the call to the host.
+void decline_pivots_of_noise(Workspace& gpu, Index count, auto pivot, auto subtracted) {
+  constexpr double kRoundings = 8;
+  const double noise = kRoundings * epsilon(gpu);
+  const double share = worst_share(
+      count, [&](Index i) { return noise * subtracted(i); }, pivot);
+  Workspace::require(gpu.passes(Check::pivots, share));
+}
+
+}  // namespace gpublas::solvers

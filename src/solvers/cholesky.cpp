@@ -1,0 +1,72 @@
+// A = L L^H, or U^H U, and solving with it.
+#include "solvers/solvers.h"
+
+namespace gpublas::solvers {
+namespace {
+
+// The product of the factor and its adjoint, times the probes. Its lines are the rows of L.
+DeviceMatrix product_times(Workspace& gpu, char uplo, const DeviceMatrix& a, const DeviceMatrix& probes) {
+  if (uplo == 'U') return times(gpu, Op::adjoint, upper(a), times(gpu, Op::none, upper(a), probes));
+  return times(gpu, Op::none, lower(a), times(gpu, Op::adjoint, lower(a), probes));
+}
+
+// What the check of a solution needs to know of A.
+struct Original {
+  DeviceMatrix probes, image;
+  double size;
+};
+
+// cuSOLVER takes twice as long over the upper triangle. So the factor is made in the lower one, and then is in both.
+Original factorise_in_place(Workspace& gpu, char uplo, const DeviceMatrix& a) {
+  const DeviceMatrix probes = random_probes(gpu, a.rows);
+  const DeviceMatrix image = hermitian_times(gpu, a, lapack::triangle(uplo), probes);
+  if (uplo == 'U') gpu.copy(a, a, {.band = {.lowest = 1}, .adjoint = true});
+  gpu.run(lapack::potrf('L', a.rows, a));
+  if (uplo == 'U') gpu.copy(a, a, {.band = {.highest = -1}, .adjoint = true});
+
+  const DeviceMatrix of_factors = product_times(gpu, uplo, a, probes), diagonal_row = gpu.gathered(a.diagonal());
+  const Sketch input = moderate_input(gpu, image);
+  const double size = input.largest_sum();
+  gpu.require_success();
+  const Sketch product(gpu, of_factors);
+  check_equal(gpu, Check::residual, product, input, limit(gpu, a.rows) * size);
+  const HostMatrix diagonal = gpu.read(diagonal_row);
+  // A negative element has the right square, but is not what LAPACK promises.
+  const auto pivot = [&](Index i) { return diagonal.real(0, i) * std::max(diagonal.real(0, i), 0.0); };
+  decline_pivots_of_noise(gpu, a.rows, pivot, [&](Index i) { return product.squares(i) - pivot(i); });
+  return {probes, image, size};
+}
+
+}  // namespace
+
+void potrf(Workspace& gpu, const lapack::Potrf& call) {
+  const DeviceMatrix a = gpu.upload(call.a);
+  factorise_in_place(gpu, call.uplo, a);
+  gpu.commit({{a, call.a}});
+}
+
+void posv(Workspace& gpu, const lapack::Posv& call) {
+  const DeviceMatrix a = gpu.upload(call.a);
+  const DeviceMatrix b = gpu.upload_meanwhile(call.b);
+  const Original original = factorise_in_place(gpu, call.uplo, a);
+  if (call.nrhs > 0) {
+    const SolutionCheck check(gpu, b, original.probes);
+    gpu.run(lapack::potrs('L', call.n, call.nrhs, a, b));
+    check.run(b, original.image, original.size);
+  }
+  gpu.commit({{a, call.a}, {b, call.b}});
+}
+
+void potrs(Workspace& gpu, const lapack::Potrs& call) {
+  const DeviceMatrix a = gpu.upload(call.a);
+  const DeviceMatrix b = gpu.upload(call.b);
+
+  const DeviceMatrix probes = random_probes(gpu, call.n);
+  const DeviceMatrix image = product_times(gpu, call.uplo, a, probes);
+  const SolutionCheck check(gpu, b, probes);
+  gpu.run(lapack::potrs(call.uplo, call.n, call.nrhs, a, b));
+  check.run(b, image, Sketch(gpu, image, Made::before_last_step).largest_product());
+  gpu.commit({{b, call.b}});
+}
+
+}  // namespace gpublas::solvers

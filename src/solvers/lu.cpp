@@ -1,0 +1,109 @@
+// A = P L U, and solving with it.
+#include <numeric>
+
+#include "solvers/solvers.h"
+
+namespace gpublas::solvers {
+namespace {
+
+// Whether these are interchanges such as getrf makes. Others could lead the device outside the matrix.
+bool are_in_order(const std::vector<int>& pivots, Index rows) {
+  for (Index row = 0; row < std::ssize(pivots); ++row) {
+    if (pivots[row] <= row || pivots[row] > rows) return false;
+  }
+  return true;
+}
+
+// P x, or P^T x.
+DeviceMatrix permuted(Workspace& gpu, const std::vector<int>& pivots, const DeviceMatrix& x, bool transposed) {
+  std::vector<int> order(x.rows);
+  std::iota(order.begin(), order.end(), 0);
+  for (Index step = 0; step < std::ssize(pivots); ++step) {
+    const Index row = transposed ? step : std::ssize(pivots) - 1 - step;
+    std::swap(order[row], order[pivots[row] - 1]);
+  }
+  const DeviceMatrix result = gpu.allocate(x.rows, x.cols, x.precision);
+  gpu.copy(x, result, {.row_order = gpu.upload(order)});
+  return result;
+}
+
+// (P L U)^H probes.
+DeviceMatrix adjoint_times(Workspace& gpu, const DeviceMatrix& lu, const std::vector<int>& pivots,
+                           const DeviceMatrix& probes) {
+  const DeviceMatrix of_lower = times(gpu, Op::adjoint, unit_lower(lu), permuted(gpu, pivots, probes, true));
+  return times(gpu, Op::adjoint, upper(lu), of_lower);
+}
+
+struct LuFactors {
+  DeviceMatrix pivots;
+  // For the check of a solution.
+  DeviceMatrix probes, image;
+  double size;
+};
+
+LuFactors factorise(Workspace& gpu, const DeviceMatrix& a, const Operand& ipiv) {
+  const DeviceMatrix probes = random_probes(gpu, a.rows);
+  const DeviceMatrix image = times(gpu, Op::adjoint, {a}, probes);
+  const DeviceMatrix pivots = gpu.allocate_for(ipiv);
+  gpu.run(lapack::getrf(a.rows, a.cols, a, pivots));
+
+  const Sketch input = moderate_input(gpu, image);
+  const double size = input.largest_sum();
+  const DeviceMatrix terms = pivot_terms(gpu, a), diagonal_row = gpu.gathered(a.diagonal());
+  gpu.require_success();
+  const std::vector<int> rows = gpu.read_integers(pivots);
+  gpu.reject_unless_passes(Check::order, are_in_order(rows, a.rows) ? 0 : HUGE_VAL);
+  check_equal(gpu, Check::residual, Sketch(gpu, adjoint_times(gpu, a, rows, probes)), input,
+              limit(gpu, pivots.rows) * size);
+  const HostMatrix subtracted = gpu.read(terms), diagonal = gpu.read(diagonal_row);
+  decline_pivots_of_noise(
+      gpu, pivots.rows, [&](Index i) { return magnitude(diagonal(0, i)); },
+      [&](Index i) { return subtracted.real(i); });
+  return {pivots, probes, image, size};
+}
+
+}  // namespace
+
+void getrf(Workspace& gpu, const lapack::Getrf& call) {
+  const DeviceMatrix a = gpu.upload(call.a);
+  const LuFactors lu = factorise(gpu, a, call.ipiv);
+  gpu.commit({{a, call.a}, {lu.pivots, call.ipiv}});
+}
+
+void gesv(Workspace& gpu, const lapack::Gesv& call) {
+  const DeviceMatrix a = gpu.upload(call.a);
+  const DeviceMatrix b = gpu.upload_meanwhile(call.b);
+  const LuFactors lu = factorise(gpu, a, call.ipiv);
+  if (call.nrhs > 0) {
+    const SolutionCheck check(gpu, b, lu.probes);
+    gpu.run(lapack::getrs('N', call.n, call.nrhs, a, lu.pivots, b));
+    check.run(b, lu.image, lu.size);
+  }
+  gpu.commit({{a, call.a}, {lu.pivots, call.ipiv}, {b, call.b}});
+}
+
+void getrs(Workspace& gpu, const lapack::Getrs& call) {
+  const std::vector<int> pivots = integers_of(call.ipiv);
+  Workspace::require(are_in_order(pivots, call.n));
+  const DeviceMatrix a = gpu.upload(call.a);
+  const DeviceMatrix b = gpu.upload(call.b);
+
+  const DeviceMatrix probes = random_probes(gpu, call.n);
+  DeviceMatrix image, of_upper;
+  if (call.trans == 'N') {
+    image = of_upper = adjoint_times(gpu, a, pivots, probes);
+  } else {
+    const Op op = call.trans == 'T' ? Op::conjugate : Op::none;
+    of_upper = times(gpu, op, upper(a), probes);
+    image = permuted(gpu, pivots, times(gpu, op, unit_lower(a), of_upper), false);
+  }
+  const SolutionCheck check(gpu, b, probes);
+  gpu.run(lapack::getrs(call.trans, call.n, call.nrhs, a, gpu.upload(pivots), b));
+
+  // The errors of a solve grow with U, which may be much larger than A.
+  const Sketch of_a(gpu, image, Made::before_last_step), of_u(gpu, of_upper, Made::before_last_step);
+  check.run(b, image, of_a.largest_product() + of_u.largest_sum());
+  gpu.commit({{b, call.b}});
+}
+
+}  // namespace gpublas::solvers

@@ -1,0 +1,46 @@
+// The matrices that a solver works with.
+#pragma once
+
+#include <complex>
+
+#include "core/matrix.h"
+#include "gpu/kernels/bodies.h"
+
+namespace gpublas::solvers {
+
+struct DeviceMatrix : Matrix {
+  Precision precision{};  // of no meaning for integers
+
+  [[nodiscard]] DeviceMatrix block(const Region& region) const { return {Matrix::block(region), precision}; }
+  [[nodiscard]] DeviceMatrix corner(Index first_rows, Index first_cols) const {
+    return block({{0, first_rows}, {0, first_cols}});
+  }
+  // As one row.
+  [[nodiscard]] DeviceMatrix diagonal() const {
+    return {{data, 1, std::min(rows, cols), ld + 1, element_size}, precision};
+  }
+  [[nodiscard]] gpu::kernels::Array array() const { return {data, rows, cols, ld, is_double(precision)}; }
+};
+
+// A small matrix that has been read from the device, in double precision. Its memory is the workspace's.
+class HostMatrix {
+ public:
+  explicit HostMatrix(const Matrix& storage)
+      : values_(&storage.at<double>(0, 0)), rows_(storage.rows), parts_(storage.element_size / Index{sizeof(double)}) {}
+
+  [[nodiscard]] Index rows() const { return rows_; }
+  [[nodiscard]] bool is_complex() const { return parts_ == 2; }
+  [[nodiscard]] double real(Index row, Index col = 0) const { return values_[(row + col * rows_) * parts_]; }
+  [[nodiscard]] double imag(Index row, Index col = 0) const {
+    return is_complex() ? values_[(row + col * rows_) * 2 + 1] : 0;
+  }
+  [[nodiscard]] std::complex<double> operator()(Index row, Index col = 0) const {
+    return {real(row, col), imag(row, col)};
+  }
+
+ private:
+  const double* values_;
+  Index rows_, parts_;
+};
+
+}  // namespace gpublas::solvers

@@ -1,0 +1,35 @@
+// The Q of a QR factorisation, in blocks of reflectors that are each I - V T V^H, so that all work is in large
+// products. cuSOLVER's own routines take several times as long to apply it to a few vectors.
+#pragma once
+
+#include "solvers/workspace.h"
+
+namespace gpublas::solvers {
+
+class Reflectors {
+ public:
+  // From what geqrf leaves. It keeps a copy, so `a` may then change.
+  Reflectors(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau);
+
+  // With their ones and zeros.
+  [[nodiscard]] const DeviceMatrix& vectors() const { return vectors_; }
+
+  // c = Q^H c.
+  void apply_adjoint(const DeviceMatrix& c) const;
+  // c = Q c, where c is zero below its diagonal in the columns that have a reflector, as the identity is.
+  void apply_to_triangle(const DeviceMatrix& c) const;
+
+ private:
+  void make_triangles(const DeviceMatrix& tau);
+  void apply_block(Range block, Op op, const DeviceMatrix& c, const DeviceMatrix& scratch) const;
+
+  Workspace& gpu_;
+  Index width_;  // of a block
+  DeviceMatrix vectors_;
+  DeviceMatrix triangles_;  // each block's T, under its vectors
+};
+
+// Ones on the diagonal, and zeros elsewhere.
+void set_to_identity(Workspace& gpu, const DeviceMatrix& a);
+
+}  // namespace gpublas::solvers

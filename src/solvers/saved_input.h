@@ -1,0 +1,43 @@
+// A copy of the inputs that results will replace. If the GPU fails halfway through a download, it is put back, and the
+// host starts afresh. Our threads make it while the GPU computes.
+#pragma once
+
+#include <deque>
+
+#include "core/solver_call.h"
+#include "gpu/executor.h"
+
+namespace gpublas::solvers {
+
+class SavedInput {
+ public:
+  // Throws std::bad_alloc if the host cannot spare the memory.
+  SavedInput(const gpu::Loan& loan, const SolverFacts& facts);
+  ~SavedInput() { finish(); }
+  SavedInput(const SavedInput&) = delete;
+  SavedInput& operator=(const SavedInput&) = delete;
+
+  // Does nothing for an operand that is not both read and written, or that has been started.
+  void start(const Operand& operand) noexcept;
+  // Of those that have been started.
+  void finish() noexcept;
+  void restore() noexcept;
+
+ private:
+  struct Piece {
+    Matrix original, copy;
+    Band band;
+  };
+  struct OfOperand final : Work {
+    void run(Index piece) noexcept override;
+
+    int position = 0;
+    std::vector<Piece> pieces;
+    bool is_started = false;
+  };
+
+  WorkerPool& pool_;
+  std::deque<OfOperand> operands_;
+};
+
+}  // namespace gpublas::solvers

@@ -1,0 +1,55 @@
+#include "solvers/task.h"
+
+#include "gpu/device.h"
+
+namespace gpublas::solvers {
+namespace {
+
+double bytes_in(const Matrix& matrix, Band band) {
+  if (band.is_empty()) return 0;
+  const auto rows = static_cast<double>(matrix.rows), cols = static_cast<double>(matrix.cols);
+  const double left_out = band.surrounds(matrix.whole()) ? 0 : std::min(rows, cols) * std::min(rows, cols) / 2;
+  return (rows * cols - left_out) * static_cast<double>(matrix.element_size);
+}
+
+}  // namespace
+
+Task::Task(const SolverCall& solver_call) : call(solver_call), facts(call.facts()) {
+  for (const Operand& operand : facts.operands) add(operand, gpu::Memory::pageable);
+}
+
+void Task::examine(const gpu::Promises* promises) {
+  memories.reset();
+  traffic = {};
+  touched_bytes = device_bytes = 0;
+  for (const Operand& operand : facts.operands) {
+    if (operand.matrix.bytes() == 0) continue;
+    const bool is_promised = promises != nullptr && !operand.is_written() && promises->holding(operand.matrix);
+    add(operand, is_promised ? gpu::Memory::promised : gpu::locate(operand.matrix.data).memory);
+  }
+}
+
+void Task::add(const Operand& operand, gpu::Memory memory) {
+  const double up = bytes_in(operand.matrix, operand.read), down = bytes_in(operand.matrix, operand.written);
+  memories.set(ordinal(memory));
+  touched_bytes += std::max(up, down);
+  if (memory == gpu::Memory::promised) return;
+  device_bytes += bytes_in(operand.matrix, {});
+  traffic.up += up;
+  traffic.down += down;
+  traffic.staged += memory == gpu::Memory::pinned ? 0 : up + down;
+}
+
+// A factorisation in the program's own GPU memory could not leave its input intact when it fails. cuSOLVER counts
+// elements, those of its workspaces too, in 32 bits.
+bool has_gpu_path(const Task& task) {
+  constexpr Index kMostLines = 1 << 21;
+  const auto fits = [](const Operand& operand) {
+    const Matrix& matrix = operand.matrix;
+    return matrix.rows <= kMostLines && matrix.cols <= kMostLines / 2 &&
+           gpu::padded(nullptr, matrix.rows, matrix.cols, sizeof(float)).ld * matrix.cols <= INT32_MAX;
+  };
+  return !task.shares_gpu_memory() && std::ranges::all_of(task.facts.operands, fits);
+}
+
+}  // namespace gpublas::solvers

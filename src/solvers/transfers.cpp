@@ -1,0 +1,85 @@
+#include "solvers/transfers.h"
+
+#include "core/counters.h"
+#include "gpu/engine/pipeline.h"
+
+namespace gpublas::solvers {
+namespace {
+
+// A pipeline records an event before it asks about it, and ours have no kernels. So these are free between transfers.
+constexpr gpu::Event kComputed{kQueue, 0};
+constexpr gpu::Event kBeforeStep{kQueue, 1};
+constexpr gpu::Event kFetched{gpu::Queue::download, 0};
+
+double bytes_in(const std::deque<gpu::TransferStep>& steps) {
+  double bytes = 0;
+  for (const gpu::TransferStep& step : steps) bytes += static_cast<double>(step.host.bytes());
+  return bytes;
+}
+
+}  // namespace
+
+Transfers::Transfers(const gpu::Loan& loan, bool has_pinned)
+    : loan_(loan), has_pinned_(has_pinned), spare_pinned_(loan.state.pinned_for_reading()) {}
+
+void Transfers::upload(const Matrix& host, const Matrix& on_device, Band band) {
+  gpu::Plan plan;
+  add_steps(plan, gpu::Queue::upload, host, on_device, band);
+  run(plan);
+}
+
+void Transfers::note_step() { device().record(kBeforeStep); }
+
+// The cost of most is latency, so they stay in the pinned memory where the device puts them.
+Matrix Transfers::fetch(const Matrix& on_device, Made made) {
+  Matrix host{spare_pinned_.data(), on_device.rows, on_device.cols, on_device.rows, on_device.element_size};
+  const Index bytes = round_up(host.bytes(), os::kCacheLine);
+  follow_kernels(made);
+  if (bytes > std::ssize(spare_pinned_)) {
+    host.data = fetched_.emplace_back(bytes).data();
+    gpu::Plan plan;
+    add_steps(plan, gpu::Queue::download, host, on_device, {});
+    run(plan);
+    return host;
+  }
+  spare_pinned_ = spare_pinned_.subspan(bytes);
+  device().download(on_device, host);
+  device().record(kFetched);
+  while (!device().reached(kFetched)) gpu::pass_time(loan_.pool);
+  Counters::add(GPUBLAS_BYTES_DOWNLOADED, host.bytes());
+  return host;
+}
+
+void Transfers::add_download(const Matrix& on_device, const Matrix& host, Band band) {
+  add_steps(downloads_, gpu::Queue::download, host, on_device, band);
+}
+
+void Transfers::run_downloads() {
+  follow_kernels(Made::lately);
+  run(downloads_);
+}
+
+void Transfers::add_steps(gpu::Plan& plan, gpu::Queue queue, const Matrix& host, const Matrix& on_device,
+                          Band band) const {
+  const gpu::Grain& grain = loan_.state.grain();
+  const gpu::Location where = has_pinned_ ? gpu::locate(host.data) : gpu::Location();
+  const bool is_pinned = where.memory == gpu::Memory::pinned && where.holds(host.extent());
+  for_each_stair(host.whole(), band, grain.tile_edge, [&](const Region& stair) {
+    const gpu::TransferStep step{.host = host.block(stair),
+                                 .tile = {on_device.block(stair), 0, stair},
+                                 .band = band.from(stair),
+                                 .direct = is_pinned && band.surrounds(stair) && gpu::has_long_runs(host, grain)};
+    queue == gpu::Queue::upload ? plan.upload(step) : plan.download(step);
+  });
+}
+
+void Transfers::follow_kernels(Made made) {
+  if (made == Made::lately) device().record(kComputed);
+  device().wait(gpu::Queue::download, made == Made::lately ? kComputed : kBeforeStep);
+}
+
+void Transfers::run(const gpu::Plan& plan) {
+  gpu::run_to_end(loan_.state, loan_.pool, plan, {.up = bytes_in(plan.uploads()), .down = bytes_in(plan.downloads())});
+}
+
+}  // namespace gpublas::solvers

@@ -1,0 +1,256 @@
+#include "solvers/workspace.h"
+
+#include <cmath>
+#include <cstring>
+#include <new>
+#include <utility>
+
+#include "core/counters.h"
+#include "solvers/checks.h"
+
+namespace gpublas::solvers {
+namespace {
+
+Matrix column_of(std::span<const int> integers) {
+  return Matrix::of(integers.data(), std::ssize(integers), 1, std::ssize(integers));
+}
+
+void write_integers(std::span<const int> integers, const Matrix& output) {
+  for (Index row = 0; row < output.rows; ++row) {
+    const Index wide = integers[row];
+    std::memcpy(output.address(row, 0), &wide, output.element_size);
+  }
+}
+
+}  // namespace
+
+std::vector<int> integers_of(const Operand& input) {
+  const Matrix& matrix = input.matrix;
+  std::vector<int> narrow(matrix.rows);
+  for (Index row = 0; row < matrix.rows; ++row) {
+    const Index value = matrix.element_size == sizeof(int) ? matrix.at<int>(row, 0) : matrix.at<Index>(row, 0);
+    narrow[row] = std::in_range<int>(value) ? static_cast<int>(value) : -1;
+  }
+  return narrow;
+}
+
+Workspace::Workspace(const gpu::Loan& loan, const Task& task, Precision precision, Report& report)
+    : loan_(loan),
+      task_(task),
+      precision_(precision),
+      report_(report),
+      transfers_(loan, task.has(gpu::Memory::pinned)),
+      saved_(loan, task.facts) {
+  loan.state.rewind();
+  if (!device().load_own_kernels()) throw std::bad_alloc();
+}
+
+DeviceMatrix Workspace::allocate(Index rows, Index cols, Precision precision) {
+  Matrix matrix = gpu::padded(nullptr, rows, cols, size_of(precision));
+  matrix.data = loan_.state.take(matrix.ld * cols * matrix.element_size);
+  if (matrix.data == nullptr) throw std::bad_alloc();
+  return {matrix, precision};
+}
+
+DeviceMatrix Workspace::allocate_for(const Operand& output) {
+  // An integer has the size of a float.
+  const Precision precision = output.element == Element::integer ? Precision::s
+                              : output.element == Element::real  ? real_of(precision_)
+                                                                 : precision_;
+  return allocate(output.matrix.rows, output.matrix.cols, precision);
+}
+
+DeviceMatrix Workspace::reuse(std::span<std::byte>& memory, Index rows, Index cols, Precision precision) {
+  Matrix matrix{nullptr, rows, cols, rows, size_of(precision)};
+  if (matrix.bytes() > std::ssize(memory))
+    memory = {allocate(rows * cols, 1, precision).data, static_cast<std::size_t>(matrix.bytes())};
+  matrix.data = memory.data();
+  return {matrix, precision};
+}
+
+DeviceMatrix Workspace::temporary(Index rows, Index cols, Precision precision) {
+  return reuse(temporary_, rows, cols, precision);
+}
+
+DeviceMatrix Workspace::upload(const Operand& input) {
+  const std::optional<Range> promised = input.is_written() ? std::nullopt : loan_.promises.holding(input.matrix);
+  if (promised && precision_ == callers_precision()) {
+    Matrix copy = input.matrix;
+    copy.data = loan_.state.copy_of(*promised, copy.data);
+    return {copy, input.element == Element::real ? real_of(precision_) : precision_};
+  }
+  const DeviceMatrix place = allocate_for(input);
+  upload(input, place);
+  return place;
+}
+
+DeviceMatrix Workspace::upload_meanwhile(const Operand& input) {
+  to_upload_.push_back({allocate_for(input), input});
+  return to_upload_.back().matrix;
+}
+
+DeviceMatrix Workspace::upload(std::span<const int> integers) {
+  const DeviceMatrix place = allocate(std::ssize(integers), 1, Precision::s);
+  transfers_.upload(column_of(integers), place);
+  return place;
+}
+
+void Workspace::upload(const Operand& input, const DeviceMatrix& place) {
+  const bool widens = place.element_size != input.matrix.element_size;
+  const DeviceMatrix arrival = widens ? allocate(place.rows, place.cols, single_of(place.precision)) : place;
+  transfers_.upload(input.matrix, arrival, input.read);
+  if (widens) copy(arrival, place, {.band = input.read});
+  uploaded_.push_back(input);
+}
+
+void Workspace::run(SolverCall step) {
+  step.precision = precision_;
+  require(steps_ < kMostSteps);
+  if (steps_ == 0) {
+    infos_ = allocate(kMostSteps, 1, Precision::s);
+    fill(infos_, 0);
+  }
+  step.arguments[step.position_of("info")].address = infos_.address(steps_++, 0);
+  const std::optional<Index> bytes = device().scratch_for(step);
+  if (!bytes) throw std::bad_alloc();
+  const Matrix scratch = Matrix::of_bytes(temporary(ceil_div(*bytes, sizeof(float)), 1, Precision::s).data, *bytes);
+  // Uploads come first, since the device waits for those.
+  if (to_upload_.empty()) start_saving();
+  transfers_.note_step();
+  device().launch(kQueue, step, scratch);
+  for (const auto& [place, input] : std::exchange(to_upload_, {})) upload(input, place);
+  start_saving();
+}
+
+void Workspace::run(const gpu::OwnKernel& kernel) {
+  if (kernel.threads() > 0) device().launch(kQueue, kernel);
+}
+
+void Workspace::multiply(const Product& product, const gpu::Repeat& repeat) {
+  const Precision own = product.c.precision;
+  const Call call{.routine = Routine::gemm,
+                  .precision = own,
+                  .op_a = make_op(transposes(product.op_a), is_complex(own) && conjugates(product.op_a)),
+                  .alpha = Scalar::of(own, product.alpha),
+                  .beta = Scalar::of(own, product.beta),
+                  .a = product.a,
+                  .b = product.b,
+                  .c = product.c};
+  start_saving();
+  const gpu::Grain& grain = loan_.state.grain();
+  const bool is_small = call.c.rows * call.c.cols <= 16 * grain.tile_edge * grain.tile_edge;
+  if (is_small && call.depth() > 2 * grain.run_terms && product.beta == 0 && repeat.count == 1)
+    return add_up_runs(call, product.c);
+  gpu::for_each_run(call, grain.run_terms, [&](const Call& run) { device().launch_exactly(kQueue, run, repeat); });
+}
+
+// One run of a small product would leave most of the device idle, so they are computed side by side.
+void Workspace::add_up_runs(const Call& product, const DeviceMatrix& total) {
+  const Index terms = product.depth(), length = gpu::run_length(terms, loan_.state.grain().run_terms);
+  const DeviceMatrix sums = reuse(for_runs_, total.rows, ceil_div(terms, length) * total.cols, total.precision);
+  const auto launch = [&](Index first_run, Index own_length, Index count) {
+    const Range own{first_run * length, first_run * length + own_length};
+    Call run = product;
+    run.a = product.a.block(stored(product.op_a, {0, total.rows}, own));
+    run.b = product.b.block({own, {0, total.cols}});
+    run.c = sums.block({{0, total.rows}, {first_run * total.cols, (first_run + 1) * total.cols}});
+    const Index across_a = transposes(product.op_a) ? length : length * product.a.ld;
+    device().launch_exactly(kQueue, run, {count, {{across_a, length, total.rows * total.cols}}});
+  };
+  launch(0, length, terms / length);
+  if (terms % length > 0) launch(terms / length, terms % length, 1);
+  run({gpu::kernels::AddSlices{sums.array(), total.array(), false}, is_complex(total.precision)});
+}
+
+void Workspace::start_saving() {
+  for (const Operand& input : uploaded_) saved_.start(input);
+}
+
+void Workspace::fill(const DeviceMatrix& matrix, double value) { copy({}, matrix, {.factor = value}); }
+
+void Workspace::copy(const DeviceMatrix& from, const DeviceMatrix& to, const CopyOptions& options) {
+  const gpu::kernels::Copy kernel{.from = from.array(),
+                                  .to = to.array(),
+                                  .part = {options.band.lowest, options.band.highest},
+                                  .factor = options.factor,
+                                  .negligible = options.negligible,
+                                  .adjoint = options.adjoint,
+                                  .row_order = reinterpret_cast<const int*>(options.row_order.data),
+                                  .col_order = reinterpret_cast<const int*>(options.col_order.data)};
+  run({kernel, is_complex(to.precision)});
+}
+
+DeviceMatrix Workspace::gathered(const DeviceMatrix& matrix) {
+  const DeviceMatrix compact = allocate(matrix.rows, matrix.cols, double_of(matrix.precision));
+  copy(matrix, compact);
+  return compact;
+}
+
+HostMatrix Workspace::read(const DeviceMatrix& matrix, Made made) {
+  const bool is_ready = is_double(matrix.precision) && matrix.ld <= 2 * matrix.rows;
+  return HostMatrix(is_ready ? transfers_.fetch(matrix, made) : transfers_.fetch(gathered(matrix), Made::lately));
+}
+
+std::vector<int> Workspace::read_integers(const Matrix& integers) {
+  const int* first = &transfers_.fetch(integers, Made::lately).at<int>(0, 0);
+  return {first, first + integers.rows};
+}
+
+void Workspace::require_success() {
+  if (std::exchange(steps_seen_, steps_) == steps_) return;
+  require(std::ranges::count(read_integers(infos_.corner(steps_, 1)), 0) == steps_);
+}
+
+void Workspace::require(bool condition) {
+  if (!condition) throw Declined();
+}
+
+bool Workspace::passes(Check check, double share_of_limit) {
+  if (share_of_limit <= 1) {
+    report_.closest = std::max(report_.closest, share_of_limit);
+    return true;
+  }
+  ++report_.rejections[ordinal(std::isnan(share_of_limit) ? Check::finiteness : check)];
+  Counters::add(GPUBLAS_REJECTED_RESULTS);
+  return false;
+}
+
+void Workspace::reject_unless_passes(Check check, double share_of_limit) {
+  if (!passes(check, share_of_limit)) throw Rejected();
+}
+
+// A result that was right in double precision may be too large for single.
+DeviceMatrix Workspace::in_callers_precision(const Result& result) {
+  const auto& [matrix, output] = result;
+  if (matrix.element_size == output.matrix.element_size) return matrix;
+  const DeviceMatrix rounded = allocate(matrix.rows, matrix.cols, single_of(matrix.precision));
+  copy(matrix, rounded, {.band = output.written});
+  reject_unless_passes(Check::finiteness, is_finite(*this, {rounded, output.written}) ? 0 : NAN);
+  return rounded;
+}
+
+void Workspace::commit(std::initializer_list<Result> results) {
+  std::vector<std::pair<std::vector<int>, Matrix>> integers;
+  for (const Result& result : results) {
+    const Operand& output = result.output;
+    if (!output.is_written()) continue;
+    saved_.start(output);
+    if (output.element == Element::integer) {
+      integers.emplace_back(read_integers(result.matrix), output.matrix);
+    } else {
+      transfers_.add_download(in_callers_precision(result), output.matrix, output.written);
+    }
+  }
+  saved_.finish();
+  try {
+    transfers_.run_downloads();
+  } catch (const std::exception&) {
+    // Transfers to pinned memory may still be under way.
+    gpu::drain_if_able(device());
+    saved_.restore();
+    throw;
+  }
+  for (const auto& [values, output] : integers) write_integers(values, output);
+}
+
+}  // namespace gpublas::solvers

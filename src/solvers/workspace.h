@@ -1,0 +1,114 @@
+// One attempt at a LAPACK call on one device. It owns the memory, the transfers, the verdicts of the checks and the
+// rule that only commit() writes to the caller's memory. Work is queued in the order of the calls.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "gpu/executor.h"
+#include "gpu/kernels/own_kernel.h"
+#include "solvers/matrices.h"
+#include "solvers/report.h"
+#include "solvers/saved_input.h"
+#include "solvers/task.h"
+#include "solvers/transfers.h"
+
+namespace gpublas::solvers {
+
+// These end an attempt, as do gpu::DeviceError and, for want of memory, std::bad_alloc.
+struct Declined : std::exception {};  // the host alone can answer
+struct Rejected : std::exception {};  // another route might pass the check
+
+struct CopyOptions {
+  Band band{};  // of the target
+  double factor = 1;
+  double negligible = 0;  // smaller elements become zeros
+  bool adjoint = false;
+  Matrix row_order{};  // integers: the source's row for each of the target's
+  Matrix col_order{};
+};
+
+// c = alpha op_a(a) b + beta c.
+struct Product {
+  double alpha = 1, beta = 0;
+  Op op_a = Op::none;
+  DeviceMatrix a, b, c;
+};
+
+class Workspace {
+ public:
+  // `precision` is the call's own, or the double one of its kind.
+  Workspace(const gpu::Loan& loan, const Task& task, Precision precision, Report& report);
+
+  [[nodiscard]] Precision precision() const { return precision_; }
+  [[nodiscard]] Precision callers_precision() const { return task_.call.precision; }
+  [[nodiscard]] Index tile_edge() const { return loan_.state.grain().tile_edge; }
+
+  // Memory is never given back during an attempt.
+  DeviceMatrix allocate(Index rows, Index cols, Precision precision);
+  DeviceMatrix allocate_for(const Operand& output);
+  // Until the next step, or the next temporary.
+  DeviceMatrix temporary(Index rows, Index cols, Precision precision);
+
+  // The part that the routine reads. A solver must not change what it uploads from an operand that it does not write.
+  DeviceMatrix upload(const Operand& input);
+  void upload(const Operand& input, const DeviceMatrix& place);
+  // The same, while the next step runs.
+  DeviceMatrix upload_meanwhile(const Operand& input);
+  DeviceMatrix upload(std::span<const int> integers);
+
+  // A routine of the device's LAPACK, made by a function in core/solver_arguments.h.
+  void run(SolverCall step);
+  void run(const gpu::OwnKernel& kernel);
+  void multiply(const Product& product, const gpu::Repeat& repeat = {});
+  void fill(const DeviceMatrix& matrix, double value);
+  void copy(const DeviceMatrix& from, const DeviceMatrix& to, const CopyOptions& options = {});
+
+  // A compact copy in double precision, which is what read() would first have to make.
+  DeviceMatrix gathered(const DeviceMatrix& matrix);
+
+  // These wait for the device.
+  HostMatrix read(const DeviceMatrix& matrix, Made made = Made::lately);
+  std::vector<int> read_integers(const Matrix& integers);
+  // Declines unless every step so far has given info = 0.
+  void require_success();
+
+  static void require(bool condition);
+  // A check passes if its error is at most all of its limit. One that does not is counted.
+  [[nodiscard]] bool passes(Check check, double share_of_limit);
+  void reject_unless_passes(Check check, double share_of_limit);
+
+  struct Result {
+    DeviceMatrix matrix;
+    Operand output;
+  };
+  // Writes the part of each output that the routine writes. If it throws, the caller's inputs are as they were.
+  void commit(std::initializer_list<Result> results);
+
+ private:
+  static constexpr int kMostSteps = 64;
+
+  [[nodiscard]] gpu::Device& device() const { return loan_.state.device(); }
+  DeviceMatrix reuse(std::span<std::byte>& memory, Index rows, Index cols, Precision precision);
+  void add_up_runs(const Call& product, const DeviceMatrix& total);
+  void start_saving();
+  DeviceMatrix in_callers_precision(const Result& result);
+
+  const gpu::Loan& loan_;
+  const Task& task_;
+  Precision precision_;
+  Report& report_;
+  Transfers transfers_;
+  SavedInput saved_;
+  std::vector<Operand> uploaded_;
+  std::vector<Result> to_upload_;
+  std::span<std::byte> temporary_, for_runs_;
+  DeviceMatrix infos_;
+  int steps_ = 0, steps_seen_ = 0;
+};
+
+// The caller's integers, narrowed. One that does not fit becomes -1.
+std::vector<int> integers_of(const Operand& input);
+
+}  // namespace gpublas::solvers
