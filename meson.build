@@ -20,6 +20,9 @@ endif
 # For code that sanitizers need not watch, such as the making and checking of data, which would take most of their time.
 unwatched = sanitized ? '-fno-sanitize=all' : []
 
+# Compiling a target's files in groups takes a third of the time. Private names must then differ within a namespace.
+in_groups = ['unity=on', 'unity_size=16']
+
 toolkit_dir = get_option('toolkit_dir')
 cuda_args = fs.is_dir(toolkit_dir / 'include') ? ['-isystem', toolkit_dir / 'include'] : []
 has_cuda = get_option('cuda').require(

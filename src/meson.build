@@ -121,6 +121,7 @@ internals = static_library('internals',
   solver_sources,
   link_whole: core_and_cpu,
   cpp_args: [cuda_args, has_cuda_arg],
+  override_options: in_groups,
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )
@@ -159,16 +160,22 @@ cuda_sources = [
   'gpu/cuda/solver.cpp',
   'gpu/cuda/toolkit.cpp',
 ]
+embedded_kernels = []
 if has_nvcc
-  cuda_sources += custom_target('own_kernels',
-    input: ['gpu/kernels/embed.py', 'gpu/kernels/entries.cu', 'gpu/kernels/bodies.h'],
-    output: 'embedded_kernels.cpp',
-    command: [python, '@INPUT0@', nvcc, '@INPUT1@', '@OUTPUT@'],
+  embedded_kernels = static_library('embedded_kernels', custom_target('own_kernels',
+      input: ['gpu/kernels/embed.py', 'gpu/kernels/entries.cu', 'gpu/kernels/bodies.h'],
+      output: 'embedded_kernels.cpp',
+      # The driver makes up for the rest, should a sanitized library meet a GPU.
+      command: [python, '@INPUT0@', nvcc, '@INPUT1@', '@OUTPUT@', sanitized ? '--oldest-only' : []],
+    ),
+    gnu_symbol_visibility: 'hidden',
   )
 endif
 device = static_library('device',
   has_cuda ? cuda_sources : 'gpu/no_device.cpp',
   cpp_args: [cuda_args, '-DGPUBLAS_HAS_NVCC=@0@'.format(has_nvcc)],
+  link_whole: embedded_kernels,
+  override_options: in_groups,
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )

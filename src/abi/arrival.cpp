@@ -41,7 +41,10 @@ class Sites {
 
   void clear() {
     if (!is_used_.exchange(false)) return;
-    for (Entry& entry : entries_) entry.mixed = 0, entry.link = nullptr;
+    for (Entry& entry : entries_) {
+      entry.mixed = 0;
+      entry.link = nullptr;
+    }
     for (const os::Stub& stub : os::stubs()) os::gpublas_stub_shortcuts[number_of(stub)].mixed_return_address = 0;
   }
 

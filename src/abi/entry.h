@@ -48,9 +48,12 @@
     gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                           \
     void* host_function = nullptr;                                                              \
     rehearsal                                                                                   \
-    return gpublas::route::forward_or(                                                          \
-        host_function, [&] { return link.call_host<Result>(host_function, GPUBLAS_UNPACK arguments); }, \
-        [&] { return in_full_##symbol arguments; });                                            \
+    if (auto* own = gpublas::route::row_for_forwarding(host_function)) [[likely]] {             \
+      const gpublas::host::Visit visit(own);                                                    \
+      if (gpublas::route::counts_as_forwarded(*own)) [[likely]]                                 \
+        return link.call_host<Result>(host_function, GPUBLAS_UNPACK arguments);                 \
+    }                                                                                           \
+    return in_full_##symbol arguments;                                                          \
   }
 
 // Two ways to define a BLAS routine as the expression `call`, which uses a `caller`.

@@ -16,7 +16,7 @@
 namespace gpublas::cli {
 namespace {
 
-constexpr const char* kUsage = R"(usage: gpublas info
+constexpr const char* kInfoUsage = R"(usage: gpublas info
 
 Shows the library, the host BLAS and LAPACK, the settings, CUDA and the GPUs, and measures the sizes from which the GPU wins.
 If no GPU is usable it says why, and the exit status is 1.
@@ -48,7 +48,8 @@ std::string describe_lapack() {
 
 std::string describe_devices(const DeviceList& list) {
   if (list.none) return "none";
-  if (list.count == 0) return list.all ? "all" : settings().ranks.count > 1 ? "one, by the local rank" : "0";
+  if (list.count == 0 && list.all) return "all";
+  if (list.count == 0) return settings().ranks.count > 1 ? "one, by the local rank" : "0";
   std::string text;
   for (int i = 0; i < list.count; ++i) text += (i > 0 ? "," : "") + std::to_string(list.numbers[i]);
   return text;
@@ -121,7 +122,7 @@ std::string crossover(const std::string& routine) {
 
 int info(int argc, char** argv) {
   if (argc == 2 && (std::string(argv[1]) == "--help" || std::string(argv[1]) == "-h"))
-    return std::fputs(kUsage, stdout) < 0 ? 1 : 0;
+    return std::fputs(kInfoUsage, stdout) < 0 ? 1 : 0;
   if (argc > 1) throw std::invalid_argument("it takes no arguments");
   std::puts("gpublas " GPUBLAS_VERSION);
   show("library", std::filesystem::canonical(own_library().path()).string());

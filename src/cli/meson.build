@@ -1,6 +1,7 @@
 bench_problems = static_library('bench_problems', 'bench/case.cpp', 'bench/check.cpp', 'bench/problem.cpp',
   'bench/residual.cpp', 'bench/solver_problem.cpp',
   cpp_args: unwatched,
+  override_options: in_groups,
   include_directories: private_headers,
 )
 
@@ -22,7 +23,7 @@ command = executable('gpublas', 'info.cpp', 'main.cpp', on_linux ? linux_command
   link_with: [bench_problems, device, internals],
   dependencies: system_deps,
   # Optimising these further would cost more time to build than it saves.
-  override_options: 'optimization=1',
+  override_options: ['optimization=1'] + in_groups,
   install: true,
   kwargs: command_options,
 )

@@ -18,7 +18,7 @@
 namespace gpublas::cli {
 namespace {
 
-constexpr const char* kUsage =
+constexpr const char* kRunUsage =
     R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--] PROGRAM [ARGUMENT]...
 
 Runs PROGRAM, and the programs that it starts, with libgpublas preloaded.
@@ -75,7 +75,7 @@ int run(int argc, char** argv) {
     switch (letter) {
       case 'l': set_choice("GPUBLAS_LOG", "--log", "summary|calls|off"); break;
       case 'm': set_choice("GPUBLAS_MODE", "--mode", "auto|cpu|gpu"); break;
-      default: std::fputs(kUsage, letter == 'h' ? stdout : stderr); return letter == 'h' ? 0 : 2;
+      default: std::fputs(kRunUsage, letter == 'h' ? stdout : stderr); return letter == 'h' ? 0 : 2;
     }
   }
   if (optind == argc) throw std::invalid_argument("name a program to run");

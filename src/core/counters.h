@@ -51,7 +51,9 @@ class Counters {
   template <class Visit>
   static void for_each_row(Visit visit) {
     for (Shard& shard : shards) {
-      if (shard.owner != 0) visit(shard.by_owner), visit(shard.by_others);
+      if (shard.owner == 0) continue;
+      visit(shard.by_owner);
+      visit(shard.by_others);
     }
   }
 

@@ -25,8 +25,12 @@ template <class Visit>
 void for_each_function(Visit visit) {
   using enum Routine;
   visit(dot, Precision::s);
-  for (const Routine norm : {nrm2, asum}) visit(norm, Precision::s), visit(norm, Precision::c);
-  for (const Routine product : {dot, dotc}) visit(product, Precision::c), visit(product, Precision::z);
+  for (const Routine norm : {nrm2, asum}) {
+    for (const Precision precision : {Precision::s, Precision::c}) visit(norm, precision);
+  }
+  for (const Routine product : {dot, dotc}) {
+    for (const Precision precision : {Precision::c, Precision::z}) visit(product, precision);
+  }
 }
 
 template <class Result, class... Arguments>

@@ -89,9 +89,15 @@ class Seat {
 // Waits out another thread's fork. False, with nothing done, if that takes too long or the process is exiting.
 template <class Action>
 bool visit_when_open(Action action, double patience = kPatienceAtGate) {
-  if (const Visit visit; visit.admitted()) return action(), true;
+  const auto ran = [&] {
+    const Visit visit;
+    const bool is_admitted = visit.admitted();
+    if (is_admitted) action();
+    return is_admitted;
+  };
+  if (ran()) return true;
   for (const Stopwatch waiting; Visit::await_opening(waiting, patience);) {
-    if (const Visit visit; visit.admitted()) return action(), true;
+    if (ran()) return true;
   }
   return false;
 }

@@ -232,8 +232,8 @@ void add_to_summary(const CallHead& call, const Served& served) {
 
 void log_any(const auto& call, const Served& served) {
   any_call = true;
-  settings().log == LogLevel::calls ? print_call(call.head(), sizes_of(call), served)
-                                    : add_to_summary(call.head(), served);
+  if (settings().log == LogLevel::calls) return print_call(call.head(), sizes_of(call), served);
+  add_to_summary(call.head(), served);
 }
 
 }  // namespace

@@ -98,7 +98,10 @@ void run_products_on_cpu(const gpu::Task& batch) {
 
 void dispatch(const Call& call, Replay* replay) {
   // These are not the program's calls: a library that is being tried as the host has called us, or the host has.
-  if (host::is_searching() || is_echo(call.head())) return static_cast<void>(run_on_cpu(call, replay));
+  if (host::is_searching() || is_echo(call.head())) {
+    run_on_cpu(call, replay);
+    return;
+  }
   if (skips_routing(weight(call))) return count(run_on_cpu(call, replay));
   run_one(call, weight(call), replay);
 }

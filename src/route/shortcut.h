@@ -17,7 +17,7 @@ void update_shortcuts();
 
 inline bool skips_routing(double call_weight) { return call_weight < unrouted_below.load(std::memory_order_relaxed); }
 
-// The function that the entry point may now call through forward_or(), or null if it must dispatch().
+// The function that the entry point may now call, or null if it must dispatch().
 inline void* forward(const Call& call, const host::Link& link) {
   void* host_function = link.host_function.load(std::memory_order_acquire);
   if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || host_function == nullptr) return nullptr;
@@ -25,17 +25,15 @@ inline void* forward(const Call& call, const host::Link& link) {
   return is_taken && !is_long_reduction(call) && !is_scattered_copy(call) ? host_function : nullptr;
 }
 
-// Runs `on_host`, which calls `host_function`, if there is one and nothing stands in the way.
-template <class OnHost, class Otherwise>
-auto forward_or(const void* host_function, OnHost on_host, Otherwise otherwise) {
-  if (Counters::Row* own = host_function != nullptr ? Counters::own_row() : nullptr) [[likely]] {
-    const host::Visit visit(own);
-    if (host::Visit::is_open()) [[likely]] {
-      Counters::add_to_own(*own, GPUBLAS_HOST_CALLS, 1);
-      return on_host();
-    }
-  }
-  return otherwise();
+// The entry point calls the host's function within a host::Visit on this row, if there is one and the next says so.
+inline Counters::Row* row_for_forwarding(const void* host_function) {
+  return host_function != nullptr ? Counters::own_row() : nullptr;
+}
+inline bool counts_as_forwarded(Counters::Row& own) {
+  if (!host::Visit::is_open()) [[unlikely]]
+    return false;
+  Counters::add_to_own(own, GPUBLAS_HOST_CALLS, 1);
+  return true;
 }
 
 }  // namespace gpublas::route

@@ -98,7 +98,9 @@ def host_calls(routines: list[Routine]) -> str:
         if routine.is_executed and not routine.is_lapack:
             way = {"T": "for_number", "R": "for_real", "double": "for_double", "position": "for_position"}
             method = way.get(routine.keys.get("returns", ""), "run")
-            lines.append(f"case Routine::{routine.name}: return host.{method}({', '.join(arguments_from_call(routine))});")
+            lines.append(
+                f"case Routine::{routine.name}: return host.{method}({', '.join(arguments_from_call(routine))});"
+            )
     return "\n".join(lines)
 
 

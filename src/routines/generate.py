@@ -7,7 +7,7 @@ from pathlib import Path
 
 import blas_tables
 import entries
-import fortran
+import fortran_module
 import interface
 import solver_tables
 from description import Routine, read_routines
@@ -41,12 +41,14 @@ def generate(routines: list[Routine], output: str, template: str) -> str:
     if output.endswith(".h"):
         return header(routines, output, template)
     if output.endswith(".f90"):
-        return template.replace("@INTERFACES@", fortran.interfaces(routines))
+        return template.replace("@INTERFACES@", fortran_module.interfaces(routines))
     if output.endswith("_entries.inc"):
         text = entries.entry_points(routines, output[: -len("_entries.inc")])
     else:
         text = FRAGMENTS[output](routines)
-    return f"// Generated from src/routines/*.ini.\n{text}"
+    # Routines may be alike, and conditions stay as they were written.
+    unlinted = "bugprone-branch-clone, readability-simplify-boolean-expr, readability-redundant-casting"
+    return f"// Generated from src/routines/*.ini.\n// NOLINTBEGIN({unlinted})\n{text}\n// NOLINTEND({unlinted})"
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ namespace gpublas::solvers {
 struct DeviceMatrix : Matrix {
   Precision precision{};  // of no meaning for integers
 
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): the same, keeping the precision
   [[nodiscard]] DeviceMatrix block(const Region& region) const { return {Matrix::block(region), precision}; }
   [[nodiscard]] DeviceMatrix corner(Index first_rows, Index first_cols) const {
     return block({{0, first_rows}, {0, first_cols}});

@@ -48,7 +48,11 @@ void SavedInput::start(const Operand& operand) noexcept {
   for (OfOperand& saved : operands_) {
     if (saved.position != operand.position || std::exchange(saved.is_started, true)) continue;
     // One piece is copied before a thread could wake.
-    saved.pieces.size() == 1 ? saved.run(0) : pool_.submit(saved, std::ssize(saved.pieces));
+    if (saved.pieces.size() == 1) {
+      saved.run(0);
+    } else {
+      pool_.submit(saved, std::ssize(saved.pieces));
+    }
   }
 }
 

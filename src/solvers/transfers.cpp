@@ -69,7 +69,8 @@ void Transfers::add_steps(gpu::Plan& plan, gpu::Queue queue, const Matrix& host,
                                  .tile = {on_device.block(stair), 0, stair},
                                  .band = band.from(stair),
                                  .direct = is_pinned && band.surrounds(stair) && gpu::has_long_runs(host, grain)};
-    queue == gpu::Queue::upload ? plan.upload(step) : plan.download(step);
+    if (queue == gpu::Queue::upload) return plan.upload(step);
+    plan.download(step);
   });
 }
 

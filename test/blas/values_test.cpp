@@ -277,7 +277,10 @@ void long_sums_are_accurate_and_ignore_the_thread_count() {
   std::vector<float> x = support::Random(1).values<float>(kLength);
   long double squares = 0;
   long double magnitudes = 0;
-  for (const float value : x) squares += static_cast<double>(value) * value, magnitudes += std::abs(value);
+  for (const float value : x) {
+    squares += static_cast<double>(value) * value;
+    magnitudes += std::abs(value);
+  }
   const auto sums = [&](int threads) {
     gpublas_set_num_threads(threads);
     return std::array{cblas_sdot(kLength, x.data(), 1, x.data(), 1), cblas_snrm2(kLength, x.data(), 1),

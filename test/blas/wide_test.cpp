@@ -38,7 +38,10 @@ class Sparse {
 void strides_beyond_32_bits() {
   const Sparse<float> array(kFar + 8);
   float* a = array.data;
-  a[0] = 1, a[1] = 2, a[kFar] = 3, a[kFar + 1] = 4;
+  a[0] = 1;
+  a[1] = 2;
+  a[kFar] = 3;
+  a[kFar + 1] = 4;
   const std::int64_t two = 2;
   const suite::OneCall call;
   assert_true(sdot_64_(&two, a, &kFar, a, &kFar) == 10);

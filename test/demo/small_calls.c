@@ -50,7 +50,10 @@ static double median(double* values) {
 
 int main(int argc, char** argv) {
   void* library = dlopen(argc == 2 ? argv[1] : "libopenblas.so.0", RTLD_LAZY | RTLD_NOLOAD);
-  if (library == NULL) return fputs("name the BLAS that this program is bound to\n", stderr), 2;
+  if (library == NULL) {
+    fputs("name the BLAS that this program is bound to\n", stderr);
+    return 2;
+  }
   static double identity[16] = {[0] = 1, [5] = 1, [10] = 1, [15] = 1}, zeros[256], out[256];
   const int one = 1, four = 4;
   const double unit = 1;

@@ -42,8 +42,10 @@ void skip_if_sanitized() {
 void fork_while_other_threads_call() {
   skip_if_sanitized();
   play({"busy_threads", "fork_repeatedly"});
-  // The stand-in's cuSOLVER is OpenBLAS, whose threads nothing would guard there.
-  play({"fork_beside_solvers"}, machine == "stand-in" ? Words{"OPENBLAS_NUM_THREADS=1"} : Words());
+  // The stand-in's cuSOLVER is OpenBLAS, whose threads nothing would guard there, and whose own BLAS calls would
+  // each wait out the fork.
+  const Words for_stand_in{"OPENBLAS_NUM_THREADS=1", "GPUBLAS_CPU_BLAS=builtin"};
+  play({"fork_beside_solvers"}, machine == "stand-in" ? for_stand_in : Words());
   if (machine == "cpu") play({"fork_beside_solvers", "busy_threads", "fork_repeatedly"}, {"GPUBLAS_REPRODUCIBLE=on"});
 }
 

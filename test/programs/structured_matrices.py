@@ -185,7 +185,9 @@ def run(routine, prepare, m, n, dtype):
         a = np.asfortranarray((prepare(matrix) * scale).astype(dtype))
         before = [gpublas.gpublas_counter(each) for each in (GPU_CALLS, REJECTED_RESULTS)]
         ours = ratio_in(GPU, routine, a, scale)
-        on_gpu, rejected = (gpublas.gpublas_counter(each) > old for each, old in zip((GPU_CALLS, REJECTED_RESULTS), before))
+        on_gpu, rejected = (
+            gpublas.gpublas_counter(each) > old for each, old in zip((GPU_CALLS, REJECTED_RESULTS), before)
+        )
         seen.update(cases=1, on_gpu=on_gpu, rejected=rejected)
         worst = max(worst, ours)
         if not ours <= THRESHOLD:

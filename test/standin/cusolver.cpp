@@ -38,8 +38,11 @@ cusolverStatus_t lapack(cusolverDnHandle_t handle, const char* name, int* info, 
   if (standin::use(handle->stream) != CUDA_SUCCESS) return CUSOLVER_STATUS_EXECUTION_FAILED;
   require_vector(info, 1);
   const auto address = []<class T>(const T& argument) -> const void* {
-    if constexpr (std::is_pointer_v<T>) return argument;
-    return &argument;
+    if constexpr (std::is_pointer_v<T>) {
+      return argument;
+    } else {
+      return &argument;
+    }
   };
   using Function = void(decltype(address(arguments))..., int*, std::size_t, std::size_t);
   reinterpret_cast<Function*>(dlsym(kLibrary, name))(address(arguments)..., info, 1, 1);

@@ -72,7 +72,8 @@ CUresult started(Action action) {
   if (state == nullptr || starter != getpid()) return CUDA_ERROR_NOT_INITIALIZED;
   const std::lock_guard guard(state->lock);
   if constexpr (std::is_void_v<decltype(action(*state))>) {
-    return action(*state), CUDA_SUCCESS;
+    action(*state);
+    return CUDA_SUCCESS;
   } else {
     return action(*state);
   }
@@ -160,7 +161,8 @@ CUresult cuGetErrorString(CUresult error, const char** text) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
-  return *version = std::getenv("STANDIN_CUDA_12") != nullptr ? 12040 : 13000, CUDA_SUCCESS;
+  *version = std::getenv("STANDIN_CUDA_12") != nullptr ? 12040 : 13000;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuInit(unsigned /*flags*/) {
@@ -207,7 +209,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
   return operation([=](Gpu& state) {
     if (!state.active && !state.memory.take(kContextBytes)) return CUDA_ERROR_OUT_OF_MEMORY;
     state.active = true;
-    return *context = primary(), CUDA_SUCCESS;
+    *context = primary();
+    return CUDA_SUCCESS;
   });
 }
 
@@ -229,17 +232,21 @@ CUresult create_context(CUcontext* context) {
 }
 
 CUresult cuCtxGetId(CUcontext /*context*/, unsigned long long* id) {
-  return operation(
-      [=](Gpu& state) { return *id = state.id, state.active ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT; });
+  return operation([=](Gpu& state) {
+    *id = state.id;
+    return state.active ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT;
+  });
 }
 
 CUresult cuCtxGetCurrent(CUcontext* context) {
-  return *context = depth > 0 ? contexts[depth - 1] : nullptr, CUDA_SUCCESS;
+  *context = depth > 0 ? contexts[depth - 1] : nullptr;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuCtxSetCurrent(CUcontext context) {
   depth = std::max<std::size_t>(depth, 1);
-  return contexts[depth - 1] = context, CUDA_SUCCESS;
+  contexts[depth - 1] = context;
+  return CUDA_SUCCESS;
 }
 
 CUresult cuCtxPushCurrent(CUcontext context) {
@@ -248,7 +255,8 @@ CUresult cuCtxPushCurrent(CUcontext context) {
 
 CUresult cuCtxPopCurrent(CUcontext* context) {
   require(depth > 0, "a context was popped that had not been pushed");
-  return *context = contexts[--depth], CUDA_SUCCESS;
+  *context = contexts[--depth];
+  return CUDA_SUCCESS;
 }
 
 // In any capture mode.
@@ -270,13 +278,17 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* wanted, voi
 }
 
 CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
-  return in_context([=](Gpu& state) { *free = state.memory.free(), *total = SharedMemory::kTotal; });
+  return in_context([=](Gpu& state) {
+    *free = state.memory.free();
+    *total = SharedMemory::kTotal;
+  });
 }
 
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   return in_context([=](Gpu& state) {
     if (!state.memory.take(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
-    return *address = reinterpret_cast<CUdeviceptr>(add_block(state, bytes, CU_MEMORYTYPE_DEVICE)), CUDA_SUCCESS;
+    *address = reinterpret_cast<CUdeviceptr>(add_block(state, bytes, CU_MEMORYTYPE_DEVICE));
+    return CUDA_SUCCESS;
   });
 }
 
@@ -355,7 +367,10 @@ CUresult cuEventRecord(CUevent event, CUstream /*stream*/) {
   return use_handle(event);
 }
 
-CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) { return function(data), use_handle(stream); }
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void* data) {
+  function(data);
+  return use_handle(stream);
+}
 
 // Only PTX is text, and a GPU before Turing has nothing else in a build with CUDA 13.
 CUresult cuModuleLoadData(CUmodule* module, const void* image) {
@@ -393,11 +408,17 @@ CUresult cuStreamQuery(CUstream /*stream*/) {
 CUresult cuEventQuery(CUevent event) { return in_context(spoil_capture, event); }
 
 CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
-  return std::swap(*mode, capture_mode), CUDA_SUCCESS;
+  std::swap(*mode, capture_mode);
+  return CUDA_SUCCESS;
 }
 
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode /*mode*/) {
-  return in_context([](Gpu& state) { state.capturing = true, state.capture_spoilt = false; }, stream);
+  return in_context(
+      [](Gpu& state) {
+        state.capturing = true;
+        state.capture_spoilt = false;
+      },
+      stream);
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph* /*graph*/) {

@@ -5,6 +5,7 @@
 
 #include "support/cmocka.h"
 
+namespace caller_queue_test {
 namespace {
 
 using namespace gpublas::route;
@@ -71,9 +72,11 @@ void a_small_call_queues_behind_short_calls_only() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(turns_go_in_the_order_of_asking), TEST(a_wait_that_is_foreseen_to_be_too_long_is_not_begun),
       TEST(a_wait_that_proves_too_long_is_given_up), TEST(a_small_call_queues_behind_short_calls_only)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace caller_queue_test

@@ -6,6 +6,7 @@
 #include "solvers/solve.h"
 #include "unit/rig.h"
 
+namespace checks_test {
 namespace {
 
 using namespace unit;
@@ -262,7 +263,7 @@ void a_solution_that_overflows_is_left_to_the_host() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(wrong_lu_factors),
       TEST(wrong_cholesky_factors),
@@ -278,3 +279,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace checks_test

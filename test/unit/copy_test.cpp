@@ -13,6 +13,7 @@
 
 #include "support/cmocka.h"
 
+namespace copy_test {
 namespace {
 
 using namespace gpublas;
@@ -82,10 +83,12 @@ void only_the_pages_of_a_new_output_are_paged_in() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(any_block_is_copied_or_added_and_nothing_else),
       TEST(only_the_pages_of_a_new_output_are_paged_in),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace copy_test

@@ -1,6 +1,7 @@
 // The engine on the simulated device: every order of events and every shortage gives the same result.
 #include "unit/rig.h"
 
+namespace executor_test {
 namespace {
 
 using namespace unit;
@@ -96,7 +97,7 @@ void long_sums_are_cut_into_runs() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(any_order_of_events_gives_the_same_result),
       TEST(devices_share_the_jobs),
@@ -110,3 +111,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace executor_test

@@ -9,6 +9,7 @@
 
 #include "support/cmocka.h"
 
+namespace machines_test {
 namespace {
 
 using namespace gpublas;
@@ -190,7 +191,7 @@ void timings_carry_over_to_other_sizes() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(every_call_settles_on_the_faster_side),
       TEST(learning_costs_little),
@@ -202,3 +203,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace machines_test

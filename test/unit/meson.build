@@ -1,13 +1,24 @@
+names = ['caller_queue', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
+  'router', 'settings', 'stack', 'worker_pool']
+sources = []
+listed = ''
+foreach name : names
+  sources += name + '_test.cpp'
+  listed += 'EACH(@0@)'.format(name)
+endforeach
+unit_tests = executable('unit_tests', 'main.cpp', sources,
+  cpp_args: '-DGPUBLAS_UNIT_TESTS=' + listed,
+  include_directories: private_headers,
+  link_with: [bench_problems, internals, simulator],
+  dependencies: test_deps,
+  override_options: test_options,
+)
+
 # Sanitizers make frames larger.
-watched_by = {'executor': with_threads, 'caller_queue': with_threads, 'worker_pool': with_threads, 'stack': []}
-foreach name : ['checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks', 'router', 'settings', 'stack', 'caller_queue', 'worker_pool']
-  test(name,
-    executable(name + '_test', name + '_test.cpp',
-      include_directories: private_headers,
-      link_with: [bench_problems, internals, simulator],
-      dependencies: test_deps,
-      override_options: test_options,
-    ),
+watched_by = {'caller_queue': with_threads, 'executor': with_threads, 'worker_pool': with_threads, 'stack': []}
+foreach name : names
+  test(name, unit_tests,
+    args: name,
     env: default_settings,
     suite: ['unit', watched_by.get(name, 'sanitize')],
     timeout: 300,

@@ -8,6 +8,7 @@
 
 #include "support/cmocka.h"
 
+namespace plan_test {
 namespace {
 
 using namespace gpublas;
@@ -120,7 +121,7 @@ void too_little_memory_gives_no_plan() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(operands_that_fit_are_sent_once),
       TEST(larger_ones_stream_within_the_memory),
@@ -133,3 +134,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace plan_test

@@ -6,6 +6,7 @@
 
 #include "support/cmocka.h"
 
+namespace ranks_test {
 namespace {
 
 using namespace gpublas;
@@ -68,7 +69,7 @@ void reproducible_runs_keep_to_one_gpu_and_leave_room() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(each_launcher_is_understood),
       TEST(nonsense_leaves_the_process_alone),
@@ -78,3 +79,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace ranks_test

@@ -110,7 +110,7 @@ class Problem {
   };
 };
 
-struct Machine {
+struct Machine {  // NOLINT(clang-analyzer-optin.performance.Padding): the executor must come last
   explicit Machine(const Options& options, const std::vector<int>& numbers = {0}, int threads = 1, MemoryCap cap = {})
       : pool(threads - 1),
         executor([this, options](int number) { return open(options, number); }, numbers, pool, threads, cap) {}

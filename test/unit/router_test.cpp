@@ -7,6 +7,7 @@
 
 #include "support/cmocka.h"
 
+namespace router_test {
 namespace {
 
 using namespace gpublas;
@@ -82,7 +83,7 @@ void a_tight_cap_keeps_calls_on_the_cpu() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(large_products_go_to_the_gpu),
       TEST(calls_that_move_more_than_they_compute_stay),
@@ -94,3 +95,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace router_test

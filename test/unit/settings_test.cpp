@@ -15,6 +15,7 @@
 
 #include "support/cmocka.h"
 
+namespace settings_test {
 namespace {
 
 using namespace gpublas;
@@ -234,7 +235,7 @@ void openmp_limits_the_threads() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(words_in_any_case_with_blanks_around),
       TEST(memory_sizes),
@@ -248,3 +249,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace settings_test

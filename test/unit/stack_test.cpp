@@ -7,6 +7,7 @@
 
 #include "support/cmocka.h"
 
+namespace stack_test {
 namespace {
 
 using namespace gpublas;
@@ -69,7 +70,9 @@ void every_routine_gives_what_it_does_on_a_large_one() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {TEST(every_routine_gives_what_it_does_on_a_large_one)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace stack_test

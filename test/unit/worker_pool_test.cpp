@@ -7,6 +7,7 @@
 
 #include "support/cmocka.h"
 
+namespace worker_pool_test {
 namespace {
 
 using namespace gpublas;
@@ -72,7 +73,7 @@ void idle_workers_use_no_cpu() {
 
 }  // namespace
 
-int main() {
+int run_all() {
   const CMUnitTest tests[] = {
       TEST(each_piece_runs_once_even_when_the_queue_overflows),
       TEST(sleeping_workers_wake_for_new_work),
@@ -81,3 +82,5 @@ int main() {
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
+
+}  // namespace worker_pool_test

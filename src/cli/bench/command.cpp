@@ -16,7 +16,7 @@
 namespace gpublas::bench {
 namespace {
 
-constexpr const char* kUsage =
+constexpr const char* kBenchUsage =
     R"(usage: gpublas bench [--peers LIST] [--rounds N] [--seconds S] [--csv FILE] [CASE | SUITE]...
        gpublas bench --sweep [--seconds S] [--csv FILE] [CASE | SUITE]...
 
@@ -62,7 +62,7 @@ Options parse_options(int argc, char** argv) {
       case 'r': options.rounds = parse_number(optarg); break;
       case 'w': options.sweep = true; break;
       case 'c': options.csv = optarg; break;
-      default: std::fputs(kUsage, letter == 'h' ? stdout : stderr); std::exit(letter == 'h' ? 0 : 2);
+      default: std::fputs(kBenchUsage, letter == 'h' ? stdout : stderr); std::exit(letter == 'h' ? 0 : 2);
     }
   }
   options.names.assign(argv + optind, argv + argc);

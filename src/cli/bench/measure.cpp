@@ -58,7 +58,10 @@ Timing time_case(Runner& runner, const Case& each, double budget) {
   check();
   if (timing.seconds < kLongRun) {
     // The router's first calls of a kind may be trials.
-    for (int i = 0; i < 3 && watch.seconds() < 1; ++i) problem.restore(), runner.run(problem);
+    for (int i = 0; i < 3 && watch.seconds() < 1; ++i) {
+      problem.restore();
+      runner.run(problem);
+    }
     timing.seconds = median_seconds([&] { runner.run(problem); }, budget,
                                     each.fresh_output || restores ? renew : std::function<void()>());
     if (problem.is_repeatable() || restores) check();

@@ -119,10 +119,15 @@ class Residual {
     const auto times_lower = [&] {
       x = times_triangle(a.block({{0, a.rows}, {0, k}}), Uplo::lower, x, op, [](T) { return T(1); });
     };
-    if (after_.routine == Routine::geqrf) return times_upper(), reflect(after_, x);
+    if (after_.routine == Routine::geqrf) {
+      times_upper();
+      return reflect(after_, x);
+    }
     const auto interchange = [&](Index row) { std::swap(x[row], x.at(after_.vector.at<int>(row, 0) - 1)); };
     for (Index row = 0; transposes(op) && row < k; ++row) interchange(row);
-    transposes(op) ? (times_lower(), times_upper()) : (times_upper(), times_lower());
+    if (transposes(op)) times_lower();
+    times_upper();
+    if (!transposes(op)) times_lower();
     for (Index row = k - 1; !transposes(op) && row >= 0; --row) interchange(row);
     return x;
   }

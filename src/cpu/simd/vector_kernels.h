@@ -83,7 +83,10 @@ template <class T>
   const Block<T> a = block;
 #ifdef __AVX512F__
   if constexpr (!kComplex<T>) {
-    if (a.cols == 1 && a.rows >= 16 * kLanes<T>) return void(*sums = aligned_dot(a.rows, a.data, x));
+    if (a.cols == 1 && a.rows >= 16 * kLanes<T>) {
+      *sums = aligned_dot(a.rows, a.data, x);
+      return;
+    }
   }
 #endif
   for_column_groups<T>(a.cols, [&]<int Count>(std::integral_constant<int, Count>, Index first) {

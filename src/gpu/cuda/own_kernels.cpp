@@ -24,7 +24,8 @@ bool OwnKernels::load() {
   for (std::size_t i = 0; const char* name : {GPUBLAS_EACH_KERNEL(GPUBLAS_NAME_OF)})
     api.cuModuleGetFunction(&functions_[i++], module, name);
 #undef GPUBLAS_NAME_OF
-  return is_loaded_ = true;
+  is_loaded_ = true;
+  return true;
 }
 
 void OwnKernels::launch(CUstream stream, const OwnKernel& kernel) const {

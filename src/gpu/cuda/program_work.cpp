@@ -61,7 +61,10 @@ class Scout {
 
   bool send(CUcontext context) {
     if (!has_thread_) {
-      for (std::thread& thread : os::start_threads(1, [this](int) { serve(); })) thread.detach(), has_thread_ = true;
+      for (std::thread& thread : os::start_threads(1, [this](int) { serve(); })) {
+        thread.detach();
+        has_thread_ = true;
+      }
     }
     if (!has_thread_) return false;
     context_ = context;

@@ -31,14 +31,15 @@ class Visiting {
 // Not the default stream, whose use ends the captures on blocking streams.
 class PrivateStream {
  public:
-  PrivateStream() { driver().cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING); }
-  ~PrivateStream() { driver().cuStreamDestroy.unchecked(stream_); }
+  PrivateStream() { api_.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING); }
+  ~PrivateStream() { api_.cuStreamDestroy.unchecked(stream_); }
   PrivateStream(const PrivateStream&) = delete;
   PrivateStream& operator=(const PrivateStream&) = delete;
 
   [[nodiscard]] CUstream get() const { return stream_; }
 
  private:
+  const Driver& api_ = driver();
   CUstream stream_ = nullptr;
 };
 

@@ -24,11 +24,18 @@ namespace gpublas::gpu {
 namespace cuda {
 namespace {
 
+// For a step that no case below binds.
+struct Absent {
+  [[nodiscard]] static bool exists(Precision /*precision*/) { return false; }
+  void operator()(auto... /*arguments*/) const { throw DeviceError("cuSOLVER has no such routine"); }
+};
+
 struct Cusolver {
   os::SharedLibrary library;
   GPUBLAS_IMPORT(cusolverGetProperty);
   GPUBLAS_IMPORT(cusolverDnCreate);
   GPUBLAS_IMPORT(cusolverDnSetStream);
+  Absent absent{};
   GPUBLAS_CUSOLVER(getrs, getrs, getrs);
   GPUBLAS_CUSOLVER(potrs, potrs, potrs);
   GPUBLAS_CUSOLVER_WITH_SIZE(getrf, getrf);
@@ -113,7 +120,7 @@ auto with_functions(const Cusolver& api, const SolverCall& step, const Matrix& s
                           fill_mode(call.uplo));
       return regular(api.syevd, api.syevd_size, options, sizes(call.n), with_ld(call.a), tuple(data(call.w)));
     }
-    default: throw DeviceError("cuSOLVER has no such routine");
+    default: return use(bound(api.absent));
   }
 }
 

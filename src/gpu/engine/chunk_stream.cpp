@@ -47,7 +47,10 @@ Chunk* ChunkStream::open() {
   chunk.pinned = pinned;
   chunk.ring_position = ring_.position();
   chunk.ends_step = ++part_ == cut.size();
-  if (chunk.ends_step) ++step_, part_ = 0;
+  if (chunk.ends_step) {
+    ++step_;
+    part_ = 0;
+  }
   return &chunk;
 }
 

@@ -3,10 +3,10 @@
 
 using namespace gpublas::gpu::kernels;
 
-#define GPUBLAS_ENTRY(Kernel)                                                                     \
-  extern "C" __global__ void gpublas_##Kernel(Kernel kernel, bool is_complex, Count threads) {    \
-    const Count thread = static_cast<Count>(blockIdx.x) * blockDim.x + threadIdx.x;               \
-    if (thread < threads) run_thread(kernel, is_complex, thread);                                 \
+#define GPUBLAS_ENTRY(Kernel)                                                                  \
+  extern "C" __global__ void gpublas_##Kernel(Kernel kernel, bool is_complex, Count threads) { \
+    const Count thread = static_cast<Count>(blockIdx.x) * blockDim.x + threadIdx.x;            \
+    if (thread < threads) run_thread(kernel, is_complex, thread);                              \
   }
 
 GPUBLAS_EACH_KERNEL(GPUBLAS_ENTRY)

@@ -179,8 +179,8 @@ void for_each_triangular_piece(const Call& call, const Region& block, Index most
 Index run_length(Index terms, Index run_terms) {
   // Adding up more runs than this would lose as much as it gains.
   constexpr Index kMostRuns = 256;
-  constexpr Index kAlignment = 32;
-  return round_up(even_part(terms, std::max(run_terms, terms / kMostRuns)), std::min(kAlignment, run_terms));
+  constexpr Index kMultiple = 32;
+  return round_up(even_part(terms, std::max(run_terms, terms / kMostRuns)), std::min(kMultiple, run_terms));
 }
 
 void for_each_run(const Call& call, Index run_terms, const std::function<void(const Call&)>& visit) {

@@ -29,8 +29,12 @@ void with_modules(bool inside_loader, const std::function<void(const Modules&)>&
   std::unique_lock no_forks = inside_loader ? std::unique_lock<std::mutex>() : std::unique_lock(fork_lock());
   find_module([&](const dl_phdr_info& /*first*/) {
     Modules modules;
-    find_module([&](const dl_phdr_info& loaded) { return modules.emplace_back(loaded), false; });
-    return action(modules), true;
+    find_module([&](const dl_phdr_info& loaded) {
+      modules.emplace_back(loaded);
+      return false;
+    });
+    action(modules);
+    return true;
   });
 }
 
@@ -153,7 +157,10 @@ bool rewrite(const Module& module, const Import& import) {
 std::vector<Import> new_imports(NameOf name_of) {
   static constinit std::atomic<unsigned long long> seen{0};
   unsigned long long loads = 0;
-  find_module([&](const dl_phdr_info& first) { return loads = first.dlpi_adds, true; });
+  find_module([&](const dl_phdr_info& first) {
+    loads = first.dlpi_adds;
+    return true;
+  });
   const unsigned long long fresh = loads - seen.exchange(loads);
   if (fresh == 0) return {};
   return find_imports(true, name_of, [&](const Modules& modules, const Module& module) {

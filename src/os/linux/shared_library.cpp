@@ -82,7 +82,10 @@ const char* SharedLibrary::last_error() {
 
 unsigned long long SharedLibrary::loads() {
   unsigned long long count = 0;
-  walk([&](const dl_phdr_info& first) { return count = first.dlpi_adds, true; });
+  walk([&](const dl_phdr_info& first) {
+    count = first.dlpi_adds;
+    return true;
+  });
   return count;
 }
 
@@ -111,7 +114,10 @@ std::optional<SharedLibrary> SharedLibrary::next_loaded(const char* symbol, int&
 
 std::vector<std::string> SharedLibrary::loaded_paths() {
   std::vector<std::string> paths;
-  walk([&](const dl_phdr_info& library) { return paths.emplace_back(library.dlpi_name), false; });
+  walk([&](const dl_phdr_info& library) {
+    paths.emplace_back(library.dlpi_name);
+    return false;
+  });
   return paths;
 }
 

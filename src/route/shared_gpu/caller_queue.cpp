@@ -18,7 +18,10 @@ struct CallerQueue::Waiter {
 
 bool CallerQueue::take(const Claim& claim) {
   std::unique_lock guard(lock_);
-  if (!held_) return begin_turn(claim), true;
+  if (!held_) {
+    begin_turn(claim);
+    return true;
+  }
   if (!is_worth_waiting(claim)) return false;
   Waiter self{claim};
   *link_to(nullptr) = &self;

@@ -55,7 +55,10 @@ void release_working_memory() {
 
 void watch_working_memory(const Lease& gpus) {
   if (watching || !gpus->holds_working_memory()) return;
-  for (std::thread& thread : os::start_threads(1, watch)) thread.detach(), watching = true;
+  for (std::thread& thread : os::start_threads(1, watch)) {
+    thread.detach();
+    watching = true;
+  }
 }
 
 }  // namespace gpublas::route::shared_gpu

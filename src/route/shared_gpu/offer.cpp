@@ -106,13 +106,12 @@ void examine(solvers::Task& task) {
 Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
   const gpu::Fallback fallback = task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu;
   return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, claim,
-                         [&](gpu::Executor& executor) { return executor.run(task, fallback); });
+                         [&](gpu::Executor& gpus) { return gpus.run(task, fallback); });
 }
 
 Result offer(const solvers::Task& task, Reason why, const Claim& claim) {
   solvers::Report checks;
-  Result result =
-      run_under_lease(task, 0, why, claim, [&](gpu::Executor& executor) { return solve(executor, task, checks); });
+  Result result = run_under_lease(task, 0, why, claim, [&](gpu::Executor& gpus) { return solve(gpus, task, checks); });
   if (result.reason == Reason::declined && checks.has_rejections()) result.reason = Reason::rejected;
   result.checks = checks;
   return result;

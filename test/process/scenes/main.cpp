@@ -58,7 +58,9 @@ int main(int argc, char** argv) {
     for (const std::span<const Scene> group :
          {lifetime(), threads(), beside_cuda(), environment(), operands(), soak()}) {
       for (const auto& [name, play] : group) {
-        if (name == word) known = true, play();
+        if (name != word) continue;
+        known = true;
+        play();
       }
     }
     require(known, word);

@@ -69,7 +69,9 @@ void mixed_calls() {
       const std::vector<Checked>& calls = dice < 40 ? large : small;
       dice >= 990 ? dot_in_special_memory(dice % 2 == 0) : calls[random() % calls.size()]();
       require(gpublas_counter(GPUBLAS_DEVICE_BYTES) <= kCap, "the cap was passed");
-      if ((call + 1) % kCallsPerRound == 0) between.arrive_and_wait(), between.arrive_and_wait();
+      if ((call + 1) % kCallsPerRound != 0) continue;
+      between.arrive_and_wait();
+      between.arrive_and_wait();
     }
   };
 
@@ -78,7 +80,11 @@ void mixed_calls() {
   threads.reserve(kCallers);
   for (int i = 0; i < kCallers; ++i) threads.emplace_back(work, i);
   std::array<Usage, kRounds> after{};
-  for (Usage& usage : after) between.arrive_and_wait(), usage = Usage::now(), between.arrive_and_wait();
+  for (Usage& usage : after) {
+    between.arrive_and_wait();
+    usage = Usage::now();
+    between.arrive_and_wait();
+  }
 
   const std::uint64_t on_gpu = gpublas_counter(GPUBLAS_GPU_CALLS);
   const std::uint64_t on_cpu = gpublas_counter(GPUBLAS_HOST_CALLS) + gpublas_counter(GPUBLAS_BUILTIN_CALLS);

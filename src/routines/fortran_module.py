@@ -36,7 +36,10 @@ def interface(routine: Routine, precision: str) -> str:
     kind = "function" if returns else "subroutine"
     prefix = f"{type_of(returns, precision)} " if returns else ""
     heading = f"{prefix}{kind} {routine.names[precision]}({', '.join(argument.name for argument in arguments)})"
-    lines = [" &\n".join(textwrap.wrap(heading, 110, initial_indent=" " * 4, subsequent_indent=" " * 8)), "      import"]
+    lines = [
+        " &\n".join(textwrap.wrap(heading, 110, initial_indent=" " * 4, subsequent_indent=" " * 8)),
+        "      import",
+    ]
     # A leading dimension must be declared before its matrix.
     declared: dict[str, list[str]] = {}
     for argument in sorted(arguments, key=lambda each: not (each.element == "int" and each.is_value)):
