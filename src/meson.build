@@ -112,6 +112,8 @@ internals = static_library('internals',
   'route/shortcut.cpp',
   'route/through_host.cpp',
   'solvers/checks.cpp',
+  'solvers/lu_panels.cpp',
+  'solvers/products.cpp',
   'solvers/reflectors.cpp',
   'solvers/saved_input.cpp',
   'solvers/solve.cpp',
@@ -163,7 +165,8 @@ cuda_sources = [
 embedded_kernels = []
 if has_nvcc
   embedded_kernels = static_library('embedded_kernels', custom_target('own_kernels',
-      input: ['gpu/kernels/embed.py', 'gpu/kernels/entries.cu', 'gpu/kernels/bodies.h'],
+      input: ['gpu/kernels/embed.py', 'gpu/kernels/entries.cu'],
+      depfile: 'embedded_kernels.cpp.d',
       output: 'embedded_kernels.cpp',
       # The driver makes up for the rest, should a sanitized library meet a GPU.
       command: [python, '@INPUT0@', nvcc, '@INPUT1@', '@OUTPUT@', sanitized ? '--oldest-only' : []],

@@ -30,6 +30,10 @@ struct Operand {
 
   [[nodiscard]] bool is_read() const { return !read.is_empty() && matrix.bytes() > 0; }
   [[nodiscard]] bool is_written() const { return !written.is_empty() && matrix.bytes() > 0; }
+  [[nodiscard]] Operand block(const Region& region) const {
+    return {matrix.block(region), read.from(region), written.from(region), element, position};
+  }
+  [[nodiscard]] Operand columns(Range range) const { return block({{0, matrix.rows}, range}); }
 };
 
 // One of LAPACK's workspaces. Its length, if it has one, is the next argument.

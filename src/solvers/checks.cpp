@@ -13,8 +13,8 @@ Index slices_for(Index lines, Index terms) {
   return std::min({round_up(ceil_div(kThreads, lines), kWarp), ceil_div(terms, kLeastTerms), kMostSlices});
 }
 
-void multiply(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes, const DeviceMatrix& product,
-              bool adds) {
+void add_sketch(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes, const DeviceMatrix& product,
+                bool adds) {
   const Index terms = transposes(op) ? a.matrix.rows : a.matrix.cols;
   const DeviceMatrix slices =
       gpu.temporary(product.rows, slices_for(product.rows, terms) * kSketchColumns, product.precision);
@@ -46,13 +46,13 @@ DeviceMatrix random_probes(Workspace& gpu, Index rows) { return probes_for(gpu, 
 DeviceMatrix times(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes) {
   const Index lines = transposes(op) ? a.matrix.cols : a.matrix.rows;
   const DeviceMatrix product = gpu.allocate(lines, kSketchColumns, probes.precision);
-  multiply(gpu, op, a, probes, product, false);
+  add_sketch(gpu, op, a, probes, product, false);
   return product;
 }
 
 DeviceMatrix hermitian_times(Workspace& gpu, const DeviceMatrix& a, Band triangle, const DeviceMatrix& probes) {
   const DeviceMatrix product = times(gpu, Op::none, {a, triangle, Diagonal::real}, probes);
-  multiply(gpu, Op::adjoint, {a, triangle, Diagonal::zero}, probes, product, true);
+  add_sketch(gpu, Op::adjoint, {a, triangle, Diagonal::zero}, probes, product, true);
   return product;
 }
 

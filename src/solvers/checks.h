@@ -9,19 +9,7 @@
 
 namespace gpublas::solvers {
 
-using gpu::kernels::Diagonal;
 using gpu::kernels::kProbes;
-
-// A matrix, or a triangle of it.
-struct Factor {
-  DeviceMatrix matrix;
-  Band band{};
-  Diagonal diagonal = Diagonal::stored;
-};
-
-inline Factor upper(const DeviceMatrix& a) { return {a.corner(std::min(a.rows, a.cols), a.cols), {.highest = 0}}; }
-inline Factor lower(const DeviceMatrix& a) { return {a.corner(a.rows, std::min(a.rows, a.cols)), {.lowest = 0}}; }
-inline Factor unit_lower(const DeviceMatrix& a) { return {lower(a).matrix, {.lowest = 0}, Diagonal::one}; }
 
 DeviceMatrix random_probes(Workspace& gpu, Index rows);
 // op(a) probes, with two more columns for the sizes of op(a)'s rows. It can be the probes of another product.

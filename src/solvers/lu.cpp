@@ -1,6 +1,7 @@
 // A = P L U, and solving with it.
 #include <numeric>
 
+#include "solvers/lu_panels.h"
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
@@ -35,23 +36,30 @@ DeviceMatrix adjoint_times(Workspace& gpu, const DeviceMatrix& lu, const std::ve
 }
 
 struct LuFactors {
-  DeviceMatrix pivots;
+  DeviceMatrix a, pivots;
   // For the check of a solution.
   DeviceMatrix probes, image;
   double size;
 };
 
-LuFactors factorise(Workspace& gpu, const DeviceMatrix& a, const Operand& ipiv) {
+LuFactors factorise(Workspace& gpu, const Operand& matrix, const Operand& ipiv) {
+  const DeviceMatrix a = gpu.allocate_for(matrix), pivots = gpu.allocate_for(ipiv);
+  const Range first{0, std::min(LuPanels::width(gpu), a.cols)}, others{first.end, a.cols};
+  gpu.upload(matrix.columns(first), a.columns(first));
+  gpu.upload_meanwhile(matrix.columns(others), a.columns(others));
+  const LuPanels panels(gpu, a, pivots);
   const DeviceMatrix probes = random_probes(gpu, a.rows);
   const DeviceMatrix image = times(gpu, Op::adjoint, {a}, probes);
-  const DeviceMatrix pivots = gpu.allocate_for(ipiv);
-  gpu.run(lapack::getrf(a.rows, a.cols, a, pivots));
+  panels.finish();
 
-  const Sketch input = moderate_input(gpu, image);
-  const double size = input.largest_sum();
   const DeviceMatrix terms = pivot_terms(gpu, a), diagonal_row = gpu.gathered(a.diagonal());
+  const Sketch input(gpu, image, pivots.rows > first.end ? Made::before_last_step : Made::lately);
+  const double size = input.largest_sum();
+  Workspace::require(input.is_moderate(gpu.precision()) && size < LuPanels::kCeiling);
   gpu.require_success();
   const std::vector<int> rows = gpu.read_integers(pivots);
+  const auto is_guard = [&](int row) { return row > a.rows && row <= a.rows + first.end; };
+  Workspace::require(std::ranges::none_of(rows, is_guard));
   gpu.reject_unless_passes(Check::order, are_in_order(rows, a.rows) ? 0 : HUGE_VAL);
   check_equal(gpu, Check::residual, Sketch(gpu, adjoint_times(gpu, a, rows, probes)), input,
               limit(gpu, pivots.rows) * size);
@@ -59,27 +67,25 @@ LuFactors factorise(Workspace& gpu, const DeviceMatrix& a, const Operand& ipiv) 
   decline_pivots_of_noise(
       gpu, pivots.rows, [&](Index i) { return magnitude(diagonal(0, i)); },
       [&](Index i) { return subtracted.real(i); });
-  return {pivots, probes, image, size};
+  return {a, pivots, probes, image, size};
 }
 
 }  // namespace
 
 void getrf(Workspace& gpu, const lapack::Getrf& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
-  const LuFactors lu = factorise(gpu, a, call.ipiv);
-  gpu.commit({{a, call.a}, {lu.pivots, call.ipiv}});
+  const LuFactors lu = factorise(gpu, call.a, call.ipiv);
+  gpu.commit({{lu.a, call.a}, {lu.pivots, call.ipiv}});
 }
 
 void gesv(Workspace& gpu, const lapack::Gesv& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
   const DeviceMatrix b = gpu.upload_meanwhile(call.b);
-  const LuFactors lu = factorise(gpu, a, call.ipiv);
+  const LuFactors lu = factorise(gpu, call.a, call.ipiv);
   if (call.nrhs > 0) {
     const SolutionCheck check(gpu, b, lu.probes);
-    gpu.run(lapack::getrs('N', call.n, call.nrhs, a, lu.pivots, b));
+    gpu.run(lapack::getrs('N', call.n, call.nrhs, lu.a, lu.pivots, b));
     check.run(b, lu.image, lu.size);
   }
-  gpu.commit({{a, call.a}, {lu.pivots, call.ipiv}, {b, call.b}});
+  gpu.commit({{lu.a, call.a}, {lu.pivots, call.ipiv}, {b, call.b}});
 }
 
 void getrs(Workspace& gpu, const lapack::Getrs& call) {

@@ -16,12 +16,28 @@ struct DeviceMatrix : Matrix {
   [[nodiscard]] DeviceMatrix corner(Index first_rows, Index first_cols) const {
     return block({{0, first_rows}, {0, first_cols}});
   }
+  [[nodiscard]] DeviceMatrix columns(Range range) const { return block({{0, rows}, range}); }
+  [[nodiscard]] DeviceMatrix rows_in(Range range) const { return block({range, {0, cols}}); }
   // As one row.
   [[nodiscard]] DeviceMatrix diagonal() const {
     return {{data, 1, std::min(rows, cols), ld + 1, element_size}, precision};
   }
   [[nodiscard]] gpu::kernels::Array array() const { return {data, rows, cols, ld, is_double(precision)}; }
+  [[nodiscard]] int* integers() const { return &at<int>(0, 0); }
 };
+
+using gpu::kernels::Diagonal;
+
+// A matrix, or a triangle of it.
+struct Factor {
+  DeviceMatrix matrix;
+  Band band{};
+  Diagonal diagonal = Diagonal::stored;
+};
+
+inline Factor upper(const DeviceMatrix& a) { return {a.corner(std::min(a.rows, a.cols), a.cols), {.highest = 0}}; }
+inline Factor lower(const DeviceMatrix& a) { return {a.corner(a.rows, std::min(a.rows, a.cols)), {.lowest = 0}}; }
+inline Factor unit_lower(const DeviceMatrix& a) { return {lower(a).matrix, {.lowest = 0}, Diagonal::one}; }
 
 // A small matrix that has been read from the device, in double precision. Its memory is the workspace's.
 class HostMatrix {

@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "solvers/products.h"
+
 namespace gpublas::solvers {
 
 void set_to_identity(Workspace& gpu, const DeviceMatrix& a) {
@@ -26,8 +28,8 @@ void Reflectors::make_triangles(const DeviceMatrix& tau) {
   const DeviceMatrix products = gpu_.allocate(width_, count, vectors_.precision);
   const auto multiply_blocks = [&](Index first, Index size, Index blocks) {
     const DeviceMatrix v = vectors_.block({{first, vectors_.rows}, {first, first + size}});
-    gpu_.multiply({.op_a = Op::adjoint, .a = v, .b = v, .c = products.block({{0, size}, {first, first + size}})},
-                  {blocks, {{width_ * v.ld, width_ * v.ld, width_ * products.ld}}});
+    multiply(gpu_, {.op_a = Op::adjoint, .a = v, .b = v, .c = products.block({{0, size}, {first, first + size}})},
+             {blocks, {{width_ * v.ld, width_ * v.ld, width_ * products.ld}}});
   };
   if (count >= width_) multiply_blocks(0, width_, count / width_);
   if (count % width_ > 0) multiply_blocks(count - count % width_, count % width_, 1);
@@ -47,9 +49,9 @@ void Reflectors::apply_block(Range block, Op op, const DeviceMatrix& c, const De
   const DeviceMatrix v = vectors_.block({{block.begin, vectors_.rows}, block});
   const DeviceMatrix projected = scratch.corner(block.size(), c.cols);
   const DeviceMatrix weights = scratch.block({{width_, width_ + block.size()}, {0, c.cols}});
-  gpu_.multiply({.op_a = Op::adjoint, .a = v, .b = c, .c = projected});
-  gpu_.multiply({.op_a = op, .a = triangles_.block({{0, block.size()}, block}), .b = projected, .c = weights});
-  gpu_.multiply({.alpha = -1, .beta = 1, .a = v, .b = weights, .c = c});
+  multiply(gpu_, {.op_a = Op::adjoint, .a = v, .b = c, .c = projected});
+  multiply(gpu_, {.op_a = op, .a = triangles_.block({{0, block.size()}, block}), .b = projected, .c = weights});
+  multiply(gpu_, {.alpha = -1, .beta = 1, .a = v, .b = weights, .c = c});
 }
 
 void Reflectors::apply_adjoint(const DeviceMatrix& c) const {

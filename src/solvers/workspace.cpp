@@ -53,11 +53,9 @@ DeviceMatrix Workspace::allocate(Index rows, Index cols, Precision precision) {
 }
 
 DeviceMatrix Workspace::allocate_for(const Operand& output) {
-  // An integer has the size of a float.
-  const Precision precision = output.element == Element::integer ? Precision::s
-                              : output.element == Element::real  ? real_of(precision_)
-                                                                 : precision_;
-  return allocate(output.matrix.rows, output.matrix.cols, precision);
+  const Matrix& shape = output.matrix;
+  if (output.element == Element::integer) return allocate_integers(shape.rows);
+  return allocate(shape.rows, shape.cols, output.element == Element::real ? real_of(precision_) : precision_);
 }
 
 DeviceMatrix Workspace::reuse(std::span<std::byte>& memory, Index rows, Index cols, Precision precision) {
@@ -85,12 +83,17 @@ DeviceMatrix Workspace::upload(const Operand& input) {
 }
 
 DeviceMatrix Workspace::upload_meanwhile(const Operand& input) {
-  to_upload_.push_back({allocate_for(input), input});
-  return to_upload_.back().matrix;
+  const DeviceMatrix place = allocate_for(input);
+  upload_meanwhile(input, place);
+  return place;
+}
+
+void Workspace::upload_meanwhile(const Operand& input, const DeviceMatrix& place) {
+  if (input.is_read()) to_upload_.push_back({place, input});
 }
 
 DeviceMatrix Workspace::upload(std::span<const int> integers) {
-  const DeviceMatrix place = allocate(std::ssize(integers), 1, Precision::s);
+  const DeviceMatrix place = allocate_integers(std::ssize(integers));
   transfers_.upload(column_of(integers), place);
   return place;
 }
@@ -103,13 +106,11 @@ void Workspace::upload(const Operand& input, const DeviceMatrix& place) {
   uploaded_.push_back(input);
 }
 
-void Workspace::run(SolverCall step) {
-  step.precision = precision_;
-  require(steps_ < kMostSteps);
-  if (steps_ == 0) {
-    infos_ = allocate(kMostSteps, 1, Precision::s);
-    fill(infos_, 0);
-  }
+void Workspace::run(SolverCall step, Precision precision) {
+  step.precision = precision;
+  if (steps_ == kMostSteps) require_success();
+  if (infos_.data == nullptr) infos_ = allocate_integers(kMostSteps);
+  if (steps_ == 0) fill(infos_, 0);
   step.arguments[step.position_of("info")].address = infos_.address(steps_++, 0);
   const std::optional<Index> bytes = device().scratch_for(step);
   if (!bytes) throw std::bad_alloc();
@@ -126,21 +127,14 @@ void Workspace::run(const gpu::OwnKernel& kernel) {
   if (kernel.threads() > 0) device().launch(kQueue, kernel);
 }
 
-void Workspace::multiply(const Product& product, const gpu::Repeat& repeat) {
-  const Precision own = product.c.precision;
-  const Call call{.routine = Routine::gemm,
-                  .precision = own,
-                  .op_a = make_op(transposes(product.op_a), is_complex(own) && conjugates(product.op_a)),
-                  .alpha = Scalar::of(own, product.alpha),
-                  .beta = Scalar::of(own, product.beta),
-                  .a = product.a,
-                  .b = product.b,
-                  .c = product.c};
+void Workspace::run(const Call& call, const gpu::Repeat& repeat) {
+  if (call.c.bytes() == 0) return;
   start_saving();
   const gpu::Grain& grain = loan_.state.grain();
   const bool is_small = call.c.rows * call.c.cols <= 16 * grain.tile_edge * grain.tile_edge;
-  if (is_small && call.depth() > 2 * grain.run_terms && product.beta == 0 && repeat.count == 1)
-    return add_up_runs(call, product.c);
+  const bool is_plain = call.routine == Routine::gemm && call.op_b == Op::none && call.beta.is_zero(call.precision);
+  if (is_small && is_plain && call.depth() > 2 * grain.run_terms && repeat.count == 1)
+    return add_up_runs(call, {call.c, call.precision});
   gpu::for_each_run(call, grain.run_terms, [&](const Call& run) { device().launch_exactly(kQueue, run, repeat); });
 }
 
@@ -174,6 +168,7 @@ void Workspace::copy(const DeviceMatrix& from, const DeviceMatrix& to, const Cop
                                   .part = {options.band.lowest, options.band.highest},
                                   .factor = options.factor,
                                   .negligible = options.negligible,
+                                  .ceiling = options.ceiling,
                                   .adjoint = options.adjoint,
                                   .row_order = reinterpret_cast<const int*>(options.row_order.data),
                                   .col_order = reinterpret_cast<const int*>(options.col_order.data)};
@@ -196,9 +191,9 @@ std::vector<int> Workspace::read_integers(const Matrix& integers) {
   return {first, first + integers.rows};
 }
 
-void Workspace::require_success() {
-  if (std::exchange(steps_seen_, steps_) == steps_) return;
-  require(std::ranges::count(read_integers(infos_.corner(steps_, 1)), 0) == steps_);
+bool Workspace::have_steps_succeeded() {
+  const int steps = std::exchange(steps_, 0);
+  return steps == 0 || std::ranges::count(read_integers(infos_.corner(steps, 1)), 0) == steps;
 }
 
 void Workspace::require(bool condition) {

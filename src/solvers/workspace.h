@@ -24,16 +24,10 @@ struct CopyOptions {
   Band band{};  // of the target
   double factor = 1;
   double negligible = 0;  // smaller elements become zeros
+  double ceiling = 0;     // if given, so do those that are not below it, NaN among them
   bool adjoint = false;
   Matrix row_order{};  // integers: the source's row for each of the target's
   Matrix col_order{};
-};
-
-// c = alpha op_a(a) b + beta c.
-struct Product {
-  double alpha = 1, beta = 0;
-  Op op_a = Op::none;
-  DeviceMatrix a, b, c;
 };
 
 class Workspace {
@@ -47,6 +41,8 @@ class Workspace {
 
   // Memory is never given back during an attempt.
   DeviceMatrix allocate(Index rows, Index cols, Precision precision);
+  DeviceMatrix allocate(Index rows, Index cols) { return allocate(rows, cols, precision_); }
+  DeviceMatrix allocate_integers(Index count) { return allocate(count, 1, Precision::s); }  // of a float's size
   DeviceMatrix allocate_for(const Operand& output);
   // Until the next step, or the next temporary.
   DeviceMatrix temporary(Index rows, Index cols, Precision precision);
@@ -56,12 +52,15 @@ class Workspace {
   void upload(const Operand& input, const DeviceMatrix& place);
   // The same, while the next step runs.
   DeviceMatrix upload_meanwhile(const Operand& input);
+  void upload_meanwhile(const Operand& input, const DeviceMatrix& place);
   DeviceMatrix upload(std::span<const int> integers);
 
   // A routine of the device's LAPACK, made by a function in core/solver_arguments.h.
-  void run(SolverCall step);
+  void run(const SolverCall& step) { run(step, precision_); }
+  void run(SolverCall step, Precision precision);
+  // Of its BLAS; solvers/products.h makes these.
+  void run(const Call& call, const gpu::Repeat& repeat = {});
   void run(const gpu::OwnKernel& kernel);
-  void multiply(const Product& product, const gpu::Repeat& repeat = {});
   void fill(const DeviceMatrix& matrix, double value);
   void copy(const DeviceMatrix& from, const DeviceMatrix& to, const CopyOptions& options = {});
 
@@ -71,8 +70,9 @@ class Workspace {
   // These wait for the device.
   HostMatrix read(const DeviceMatrix& matrix, Made made = Made::lately);
   std::vector<int> read_integers(const Matrix& integers);
-  // Declines unless every step so far has given info = 0.
-  void require_success();
+  // Whether every step since this was last asked has given info = 0.
+  [[nodiscard]] bool have_steps_succeeded();
+  void require_success() { require(have_steps_succeeded()); }
 
   static void require(bool condition);
   // A check passes if its error is at most all of its limit. One that does not is counted.
@@ -105,7 +105,7 @@ class Workspace {
   std::vector<Result> to_upload_;
   std::span<std::byte> temporary_, for_runs_;
   DeviceMatrix infos_;
-  int steps_ = 0, steps_seen_ = 0;
+  int steps_ = 0;  // whose infos have not been read
 };
 
 // The caller's integers, narrowed. One that does not fit becomes -1.

@@ -187,7 +187,7 @@ void a_pivot_of_rounding_errors_is_the_hosts_to_judge() {
 template <class T>
 void what_is_not_finite_is_left_to_the_host() {
   support::Random random(3);
-  const int order = 60;
+  const int order = on_real_gpu() ? 600 : 60;
   for (const char* routine : kEachRoutine) {
     for (const double value : {HUGE_VAL, -HUGE_VAL, double{NAN}}) {
       Problem<T> problem(at_order(routine, order));
@@ -269,6 +269,27 @@ void matrices_of_low_rank() {
       }
     }
   }
+}
+
+// From these finite matrices cuSOLVER's own LU makes a NaN, on which it never returns.
+template <class T>
+void pivots_that_dwindle_and_elements_that_overflow() {
+  const Index order = on_real_gpu() ? 1600 : 150;
+  const auto expect_verdict_of_host = [&](auto element) {
+    Problem<T> problem(at_order("getrf", static_cast<int>(order)));
+    problem.edit("a", element);
+    const int verdict = info_of_openblas(problem, problem.call());
+    assert_int_equal(problem.run(), verdict);
+    assert_true(!problem.ran_on_gpu() && problem.keeps_the_rest());
+  };
+  expect_verdict_of_host([](Index i, Index j, T x) { return j < 3 ? x : T(1 / static_cast<Real<T>>(i + 3)); });
+  expect_verdict_of_host(
+      [](Index i, Index, T x) { return i < 7 ? x : x * std::numeric_limits<Real<T>>::min() / T(64); });
+  // Wilkinson's matrix, whose last columns double at each step.
+  const Real<T> size = std::ldexp(Real<T>(1), sizeof(Real<T>) == sizeof(double) ? 300 : 30);
+  expect_verdict_of_host([=](Index i, Index j, T x) {
+    return size * (j >= order - 5 ? T(2) + x : T(i == j ? 1.01F : i > j ? -1 : 0));
+  });
 }
 
 template <class T>
@@ -397,6 +418,7 @@ int main(int argc, char** argv) {
       TEST_EACH_PRECISION(very_large_and_very_small_matrices),
       TEST_EACH_PRECISION(graded_rows_and_columns),
       TEST_EACH_PRECISION(matrices_of_low_rank),
+      TEST_EACH_PRECISION(pivots_that_dwindle_and_elements_that_overflow),
       TEST_EACH_PRECISION(workspaces_are_the_hosts_to_size),
       TEST(empty_problems_succeed),
       TEST(operands_in_any_memory),

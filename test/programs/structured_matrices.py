@@ -44,6 +44,7 @@ def structures(m, n, dtype):
     yield "low rank", low_rank(5)
     yield "low rank with zero rows", sparse_factor[:m] @ sparse_factor[:n].conj().T
     yield "repeated rows", noise(m // 3 + 1, n, dtype)[np.arange(m) // 3]
+    yield "equal columns", noise(m, 2, dtype)[:, np.arange(n) * 2 // n]
     yield "blocks of ones", np.equal.outer(np.arange(m) * 6 // m, np.arange(n) * 6 // n) * 1.0
     yield "random blocks", block_diag(noise(m // 2, n // 2, dtype), 1e-5 * noise(m - m // 2, n - n // 2, dtype))
     yield "graded rows", grades[:m, None] * noise(m, n, dtype)

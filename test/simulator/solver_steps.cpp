@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <cmath>
 #include <cstdlib>
 #include <memory>
 
@@ -22,6 +23,20 @@ void spoil_other_triangle(const Operand& operand) {
   }
 }
 
+// cuSOLVER's getrf, and any iteration, may never end on these.
+bool is_tame(const Operand& operand, Precision precision, bool has_pivots) {
+  return with_type(precision, [&]<class T>(T) {
+    for (Index col = 0; col < operand.matrix.cols; ++col) {
+      const Range rows = trim({{0, operand.matrix.rows}, {col, col + 1}}, operand.read).rows;
+      for (Index row = rows.begin; row < rows.end; ++row) {
+        const auto size = std::abs(operand.matrix.at<T>(row, col));
+        if (!std::isfinite(size) || (has_pivots && row == col && !std::isnormal(size))) return false;
+      }
+    }
+    return true;
+  });
+}
+
 }  // namespace
 
 Index scratch_bytes_of(const SolverCall& step) {
@@ -34,6 +49,8 @@ void run_step(SolverCall step, const Matrix& scratch) {
   const SolverFacts facts = step.facts();
   require(facts.first_bad == 0 && scratch.rows >= scratch_bytes_of(step), "cuSOLVER would refuse this call");
   spoil(scratch.data, scratch.rows);
+  const Operand& first = *facts.operands.begin();
+  if (step.routine == Routine::syevd) require(is_tame(first, step.precision, false), "cuSOLVER might never return");
 
   // Not from operator new, which tests make fail: a kernel on a GPU takes none of the host's memory.
   struct Free {
@@ -49,7 +66,7 @@ void run_step(SolverCall step, const Matrix& scratch) {
   }
   host::call_fortran(dlsym(kLibrary, host::fortran_symbol(step.routine, step.precision).data()), step);
 
-  const Operand& first = *facts.operands.begin();
+  if (step.routine == Routine::getrf) require(is_tame(first, step.precision, true), "cuSOLVER might never return");
   if (step.routine == Routine::potrf || (step.routine == Routine::syevd && !first.is_written()))
     spoil_other_triangle(first);
 }

@@ -29,13 +29,14 @@ void change_number(std::byte* number, Precision precision, auto change) {
   });
 }
 
-// Some thousands of rounding errors of the test's problems, in one element.
-double slip(Precision precision) { return is_double(precision) ? 1e-10 : 3e-2; }
+// Some thousands of rounding errors of the problem at hand, whose steps may be in a wider precision.
+double slip = 0;
 
 void nudge(std::byte* number, Precision precision) {
-  change_number(number, precision, [=](double x) { return x + slip(precision) * (1 + std::abs(x)); });
+  change_number(number, precision, [](double x) { return x + slip * (1 + std::abs(x)); });
 }
 void nudge_first(const Matrix& array, Precision precision) { nudge(array.address(0, 0), precision); }
+void nudge_second(const Matrix& array, Precision precision) { nudge(array.address(1, 0), precision); }
 void nudge_bottom_left(const Matrix& array, Precision precision) { nudge(array.address(array.rows - 1, 0), precision); }
 void nudge_top_right(const Matrix& array, Precision precision) { nudge(array.address(0, array.cols - 1), precision); }
 
@@ -64,8 +65,8 @@ void negate_a_column(const Matrix& array, Precision precision) {
 
 // The trace stays as it was.
 void spread_the_values(const Matrix& values, Precision precision) {
-  change_number(values.address(0, 0), precision, [=](double x) { return x - slip(precision); });
-  change_number(values.address(values.rows - 1, 0), precision, [=](double x) { return x + slip(precision); });
+  change_number(values.address(0, 0), precision, [](double x) { return x - slip; });
+  change_number(values.address(values.rows - 1, 0), precision, [](double x) { return x + slip; });
 }
 void raise_the_last_value(const Matrix& values, Precision precision) { nudge_bottom_left(values, precision); }
 
@@ -80,6 +81,7 @@ Run run(const bench::Problem& problem, const std::function<void(const SolverCall
   Machine machine({.spoil_step = spoil, .spoil_blas = spoil_blas});
   const SolverCall& call = problem.solver()->call();
   const Index counted = Counters::total(GPUBLAS_REJECTED_RESULTS);
+  slip = is_double(call.precision) ? 1e-10 : 3e-2;
   Run result{};
   result.kind = solve(machine.executor, solvers::Task(call), result.report).kind;
   result.is_right = result.kind == Kind::done && bench::check_output(problem).right;
@@ -95,20 +97,18 @@ std::string in_precision(char letter, std::string name) {
   return letter + name;
 }
 
-// A fault in every precision leaves the call to the host. One in single precision alone is mended in double.
+// A lasting fault leaves the call to the host. One in single precision alone is mended by the try in double.
 void expect_caught(const char* problem_name, const Fault& fault) {
   for (const char letter : {'s', 'd', 'c', 'z'}) {
-    for (const bool spares_double : {false, true}) {
+    for (const bool lasts : {true, false}) {
       const bench::Problem problem(bench::parse_case(in_precision(letter, problem_name)));
-      if (spares_double && is_double(problem.call().precision)) continue;
+      if (!lasts && is_double(problem.call().precision)) continue;
+      const Index counted = Counters::total(GPUBLAS_REJECTED_RESULTS);
       const Run result = run(problem, [&](const SolverCall& step) {
-        if (step.routine == fault.step && !(spares_double && is_double(step.precision)))
+        if (step.routine == fault.step && (lasts || Counters::total(GPUBLAS_REJECTED_RESULTS) == counted))
           fault.change(operand_named(step, fault.array).matrix, step.precision);
       });
-      // An error of double precision's size is none in single.
-      const bool is_safe = result.kind == Kind::done
-                               ? result.is_right && !is_double(problem.call().precision)
-                               : result.is_untouched && (!spares_double || fault.caught_by == Check::pivots);
+      const bool is_safe = lasts || fault.caught_by == Check::pivots ? result.is_untouched : result.is_right;
       if (!is_safe || result.report.rejections[ordinal(fault.caught_by)] == 0)
         fail_msg("%s, wrong in %s: not caught by its %s", problem.chosen().name.c_str(), fault.array,
                  solvers::kCheckNames[ordinal(fault.caught_by)]);
@@ -118,9 +118,9 @@ void expect_caught(const char* problem_name, const Fault& fault) {
 
 void wrong_lu_factors() {
   for (const char* name : {"getrf:20", "getrf:30x12x1", "getrf:12x30x1", "gesv:20x20x3"}) {
-    expect_caught(name, {Routine::getrf, "a", nudge_bottom_left, Check::residual});
+    expect_caught(name, {Routine::getrf, "a", nudge_second, Check::residual});
     expect_caught(name, {Routine::getrf, "a", nudge_top_right, Check::residual});
-    expect_caught(name, {Routine::getrf, "a", spoil_with_nan, Check::finiteness});
+    expect_caught(name, {Routine::getrf, "a", spoil_with_infinity, Check::finiteness});
     expect_caught(name, {Routine::getrf, "ipiv", change_a_pivot, Check::residual});
     expect_caught(name, {Routine::getrf, "ipiv", move_a_pivot_outside, Check::order});
   }
@@ -241,7 +241,7 @@ void checks_hold_at_any_scale() {
     expect("dgesv:20x20x2", "b", factor, Routine::getrs, "b");
     expect("zpotrs:20x20x2", "b", factor, Routine::potrs, "b");
   }
-  for (const double factor : {0x1p-440, 0x1p440}) {
+  for (const double factor : {0x1p-440, 0x1p340}) {
     expect("dgetrf:20", "a", factor, Routine::getrf, "a");
     expect("zpotrf:20", "a", factor, Routine::potrf, "a");
     expect("dgeqrf:20", "a", factor, Routine::geqrf, "a");

@@ -47,7 +47,10 @@ static double* numbers(size_t count, unsigned seed) {
 static void check_vectors(unsigned seed) {
   double *x = numbers(kLong, seed), *y = numbers(kLong, seed + 1), dot = 0, squares = 0;
   x[kLong / 2] = -9;
-  for (int i = 0; i < kLong; ++i) dot += x[i] * (y[i] + 2 * x[i]), squares += x[i] * x[i];
+  for (int i = 0; i < kLong; ++i) {
+    dot += x[i] * (y[i] + 2 * x[i]);
+    squares += x[i] * x[i];
+  }
   LEVEL1(daxpy, INT(kLong), REAL(2), x, INT(1), y, INT(1));
   require(LEVEL1(ddot, INT(kLong), x, INT(1), y, INT(1)) == dot, "daxpy or ddot");
   require(fabs(LEVEL1(dnrm2, INT(kLong), x, INT(1)) / sqrt(squares) - 1) < 4 * DBL_EPSILON, "dnrm2");

@@ -22,7 +22,10 @@ int main(void) {
 __declspec(dllexport) void multiply(const char* when) {
   enum { kOrder = 300, kArea = kOrder * kOrder };
   static double a[kArea], c[kArea];
-  for (int i = 0; i < kArea; ++i) a[i] = 1, c[i] = 0;
+  for (int i = 0; i < kArea; ++i) {
+    a[i] = 1;
+    c[i] = 0;
+  }
   cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, kOrder, kOrder, kOrder, 1, a, kOrder, a, kOrder, 0, c, kOrder);
   int right = 1;
   for (int i = 0; i < kArea; ++i) right &= c[i] == kOrder;

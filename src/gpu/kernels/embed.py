@@ -19,11 +19,12 @@ def as_array(name: str, data: bytes) -> str:
     return f'alignas(16) extern const unsigned char {name}[] = "{escaped}";\n'
 
 
-def embed(nvcc: str, source: str, folder: Path, oldest_only: bool) -> str:
+def embed(nvcc: str, source: str, output: str, folder: Path, oldest_only: bool) -> str:
     ptx, fatbin = folder / "kernels.ptx", folder / "kernels.fatbin"
     # The host's compiler only preprocesses, so its version does not matter.
     compile_ = [nvcc, "-std=c++17", "--allow-unsupported-compiler", "-Wno-deprecated-gpu-targets"]
-    subprocess.run([*compile_, "--ptx", source, "-o", ptx], check=True)
+    headers = [f"-I{Path(source).parents[2]}", "-MD", "-MF", f"{output}.d", "-MT", output]
+    subprocess.run([*compile_, *headers, "--ptx", source, "-o", ptx], check=True)
     text = re.sub(r"(?m)^\.version .*", ".version 7.0", ptx.read_text())
     text = re.sub(r"(?m)^\.target .*", ".target sm_50", text)
     text = re.sub(r'\.pragma "used_bytes_mask.*', "", text)  # only a hint
@@ -40,4 +41,5 @@ def embed(nvcc: str, source: str, folder: Path, oldest_only: bool) -> str:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        Path(sys.argv[3]).write_text(embed(sys.argv[1], sys.argv[2], Path(scratch), "--oldest-only" in sys.argv))
+        compiler, kernels, target = sys.argv[1:4]
+        Path(target).write_text(embed(compiler, kernels, target, Path(scratch), "--oldest-only" in sys.argv))

@@ -1,5 +1,5 @@
 // The kernels as CUDA finds them: under the names of their structs.
-#include "bodies.h"
+#include "gpu/kernels/bodies.h"
 
 using namespace gpublas::gpu::kernels;
 
