@@ -10,6 +10,12 @@ Index integer_at(const void* address, Naming naming) {
   return is_wide(naming) ? *static_cast<const Index*>(address) : *static_cast<const int*>(address);
 }
 
+// An option may also be a digit.
+char letter_at(const void* address) {
+  const char given = *static_cast<const char*>(address);
+  return given >= 'a' ? decode(&given) : given;
+}
+
 // What the structs of core/solver_arguments.h read in a rehearsal. Inlined, it leaves only their comparisons.
 template <std::size_t Count>
 struct AsPassed {
@@ -18,8 +24,10 @@ struct AsPassed {
   std::array<const void*, Count> addresses;
 
   [[nodiscard]] const void* address(int position) const { return addresses[position]; }
-  [[nodiscard]] char letter(int position) const { return decode(static_cast<const char*>(address(position))); }
+  [[nodiscard]] char letter(int position) const { return letter_at(address(position)); }
   [[nodiscard]] Index integer(int position) const { return integer_at(address(position), naming); }
+  [[nodiscard]] Index bound(int position) const { return address(position) != nullptr ? integer(position) : 0; }
+  [[nodiscard]] double real(int position) const { return real_at(address(position), precision); }
 };
 
 auto as_passed(Precision precision, Naming naming, auto... addresses) {
@@ -45,8 +53,8 @@ void* rehearse_solver(const host::Link& link, const auto& passed) {
     Argument& argument = call.arguments[position++];
     if (!parameter.is_value()) {
       argument.address = const_cast<void*>(address);
-    } else if (parameter.is_in(precision)) {
-      argument.value = parameter.is_integer() ? integer_at(address, naming) : decode(static_cast<const char*>(address));
+    } else if (address != nullptr) {
+      argument.value = parameter.is_integer() ? integer_at(address, naming) : letter_at(address);
     }
   }
   solvers::Task task(call);

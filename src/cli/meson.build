@@ -1,5 +1,5 @@
 bench_problems = static_library('bench_problems', 'bench/case.cpp', 'bench/check.cpp', 'bench/problem.cpp',
-  'bench/residual.cpp', 'bench/solver_problem.cpp',
+  'bench/residual.cpp', 'bench/arrays.cpp', 'bench/spectral_residuals.cpp', 'bench/solver_problem.cpp',
   cpp_args: unwatched,
   override_options: in_groups,
   include_directories: private_headers,

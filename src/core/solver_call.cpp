@@ -33,6 +33,10 @@ void SolverCall::relocate(const Operand& operand, const Matrix& place) {
   if (parameters()[next].kind == Parameter::Kind::leading) arguments[next].value = place.ld;
 }
 
+bool SolverCall::has_lengths() const {
+  return std::ranges::count(parameters(), Parameter::Kind::length, &Parameter::kind) > 0;
+}
+
 SolverCall SolverCall::as_query() const {
   SolverCall query = *this;
   for (int position = 0; const Parameter& parameter : parameters()) {

@@ -26,12 +26,13 @@ struct Operand {
   Matrix matrix;
   Band read, written;
   Element element{};
-  int position = 0;  // among the call's arguments
+  int position = 0;          // among the call's arguments
+  bool is_constant = false;  // LAPACK may destroy any other, also where it makes no output of it
 
   [[nodiscard]] bool is_read() const { return !read.is_empty() && matrix.bytes() > 0; }
   [[nodiscard]] bool is_written() const { return !written.is_empty() && matrix.bytes() > 0; }
   [[nodiscard]] Operand block(const Region& region) const {
-    return {matrix.block(region), read.from(region), written.from(region), element, position};
+    return {matrix.block(region), read.from(region), written.from(region), element, position, is_constant};
   }
   [[nodiscard]] Operand columns(Range range) const { return block({{0, matrix.rows}, range}); }
 };
@@ -74,15 +75,19 @@ struct SolverFacts {
 };
 
 struct Parameter {
-  enum class Kind : std::uint8_t { letter, size, leading, length, operand, scratch, info };
+  // A real number, or an integer that is a bound, may have a null address where the routine does not need it.
+  enum class Kind : std::uint8_t { letter, size, leading, length, bound, real, operand, scratch, info };
+  enum class In : std::uint8_t { always, real, complex };
   std::string_view name;
   Kind kind;
-  bool is_complex_only;
+  In precisions;
 
   // The others are held by address.
-  [[nodiscard]] bool is_value() const { return kind == Kind::letter || is_integer(); }
-  [[nodiscard]] bool is_integer() const { return kind == Kind::size || kind == Kind::leading || kind == Kind::length; }
-  [[nodiscard]] bool is_in(Precision precision) const { return !is_complex_only || is_complex(precision); }
+  [[nodiscard]] bool is_value() const { return kind <= Kind::bound; }
+  [[nodiscard]] bool is_integer() const { return is_value() && kind != Kind::letter; }
+  [[nodiscard]] bool is_in(Precision precision) const {
+    return precisions != (is_complex(precision) ? In::real : In::complex);
+  }
 };
 
 struct SolverDescription {
@@ -92,6 +97,11 @@ struct SolverDescription {
 };
 
 SolverDescription describe(Routine routine);
+
+inline double real_at(const void* address, Precision precision) {
+  if (address == nullptr) return 0;
+  return is_double(precision) ? *static_cast<const double*>(address) : *static_cast<const float*>(address);
+}
 
 struct Argument {
   void* address = nullptr;
@@ -112,12 +122,15 @@ struct SolverCall {
 
   [[nodiscard]] char letter(int position) const { return static_cast<char>(arguments[position].value); }
   [[nodiscard]] Index integer(int position) const { return arguments[position].value; }
+  [[nodiscard]] Index bound(int position) const { return integer(position); }
+  [[nodiscard]] double real(int position) const { return real_at(address(position), precision); }
   [[nodiscard]] const void* address(int position) const { return arguments[position].address; }
 
   // -1 if the routine has no such argument.
   [[nodiscard]] int position_of(std::string_view name) const;
   // Moves an operand to a matrix of the same shape.
   void relocate(const Operand& operand, const Matrix& place);
+  [[nodiscard]] bool has_lengths() const;
   // The same call, asking for the best lengths of its workspaces.
   [[nodiscard]] SolverCall as_query() const;
   [[nodiscard]] int info() const;

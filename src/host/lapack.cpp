@@ -107,13 +107,14 @@ const char* run_narrowed(void* function, const SolverCall& wide) {
   call.naming = Naming::plain;
   for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
     Index& value = call.arguments[position++].value;
-    if (parameter.kind == Parameter::Kind::length) value = std::clamp<Index>(value, INT_MIN, INT_MAX);
+    if (parameter.kind == Parameter::Kind::length || parameter.kind == Parameter::Kind::bound)
+      value = std::clamp<Index>(value, INT_MIN, INT_MAX);
     if (value > INT_MAX) return "the host LAPACK has 32-bit integers, which cannot hold these sizes";
   }
   const SolverFacts facts = wide.facts();
   std::vector<std::pair<Operand, std::vector<int>>> copies;
   for (const Operand& operand : facts.operands) {
-    if (operand.element != Element::integer || facts.is_query) continue;
+    if (operand.element != Element::integer || facts.is_query || operand.matrix.rows == 0) continue;
     std::vector<int>& narrow = copies.emplace_back(operand, operand.matrix.rows).second;
     for (Index i = 0; i < operand.matrix.rows; ++i) narrow[i] = static_cast<int>(operand.matrix.at<Index>(i, 0));
     call.arguments[operand.position].address = narrow.data();

@@ -25,7 +25,7 @@ bool lacks_solver(const SolverCall& call) {
 
 // LAPACK leaves the best lengths in the workspaces, which only the host knows.
 void leave_best_lengths(const solvers::Task& task) {
-  if (!std::ranges::empty(task.facts.scratch)) host::run_lapack(task.call.as_query());
+  if (task.call.has_lengths()) host::run_lapack(task.call.as_query());
 }
 
 }  // namespace

@@ -9,9 +9,10 @@ from pathlib import Path
 
 PRECISIONS = "sdcz"
 LAPACK_LEVEL = 4
+FIRST_LAPACK = {"getrf", "getrs", "gesv", "potrf", "potrs", "posv", "geqrf", "orgqr", "syevd"}
 LETTERS = {"order": "CR", "trans": "NTC", "transa": "NTC", "transb": "NTC", "uplo": "UL", "side": "LR", "diag": "NU"}
 DECLARATION = re.compile(r"(in|out|inout|update|scratch) (T|R|int|letter|pointer)(?:\[(.*)\])?((?: \w+)*)")
-MARKS = {"triangle", "band", "packed", "parameters", "mutable"}
+MARKS = {"triangle", "band", "packed", "parameters", "mutable", "optional"}
 TRAITS = {
     "serial",
     "rank_k_update",
@@ -68,6 +69,11 @@ class Routine:
         return not self.is_lapack or "family" in self.keys
 
     @property
+    def is_declared_on_request(self) -> bool:
+        """A program may declare for itself what the first release did not, and ours would clash with that."""
+        return self.is_lapack and self.name not in FIRST_LAPACK
+
+    @property
     def is_executed(self) -> bool:
         """Whether it is in the enum. The others are decoded into one that is, or computed on the spot."""
         return self.is_lapack or bool(self.words("roles"))
@@ -82,7 +88,7 @@ class Routine:
         return {precision: name for precision, name in zip(PRECISIONS, self.words("names")) if name != "-"}
 
     def arguments_in(self, precision: str) -> list[Argument]:
-        absent = [] if is_complex(precision) else self.words("complex_only")
+        absent = self.words("real_only" if is_complex(precision) else "complex_only")
         return [argument for argument in self.arguments if argument.name not in absent]
 
 

@@ -41,7 +41,8 @@ def generate(routines: list[Routine], output: str, template: str) -> str:
     if output.endswith(".h"):
         return header(routines, output, template)
     if output.endswith(".f90"):
-        return template.replace("@INTERFACES@", fortran_module.interfaces(routines))
+        text = template.replace("@INTERFACES@", fortran_module.interfaces(routines, on_request=False))
+        return text.replace("@OTHER_INTERFACES@", fortran_module.interfaces(routines, on_request=True))
     if output.endswith("_entries.inc"):
         text = entries.entry_points(routines, output[: -len("_entries.inc")])
     else:

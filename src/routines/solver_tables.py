@@ -21,8 +21,12 @@ def kind_of(routine: Routine, argument: Argument) -> str:
         return "scratch"
     if argument.element == "letter":
         return "letter"
-    if not argument.is_value or argument.element != "int":
+    if not argument.is_value:
         return "operand"
+    if argument.element == "R":
+        return "real"
+    if "optional" in argument.marks:
+        return "bound"
     if name.startswith("ld") and routine.find(name[2:]):
         return "leading"
     measured = routine.find(name[1:]) if name.startswith("l") else None
@@ -39,27 +43,33 @@ def in_doubles(routine: Routine, expression: str) -> str:
     return re.sub(r"\w+", lambda word: f"static_cast<double>({word[0]})" if word[0] in sizes else word[0], expression)
 
 
+def presence(routine: Routine, argument: Argument) -> str:
+    return next((only for only in ("real", "complex") if argument.name in routine.words(f"{only}_only")), "always")
+
+
 def when_present(routine: Routine, argument: Argument, expression: str, otherwise: str) -> str:
-    return f"(complex ? {expression} : {otherwise})" if argument.name in routine.words("complex_only") else expression
+    only = presence(routine, argument)
+    return expression if only == "always" else f"({'!' * (only == 'real')}complex ? {expression} : {otherwise})"
 
 
 def initialiser(routine: Routine, argument: Argument) -> str:
     name, position = argument.name, routine.arguments.index(argument)
     kind = kind_of(routine, argument)
-    if kind == "letter":
-        return f"{name}(source.letter({position}))"
+    if kind in ("letter", "real", "bound"):
+        return f"{name}(source.{kind}({position}))"
     if kind not in ("operand", "scratch"):
         return f"{name}({when_present(routine, argument, f'source.integer({position})', '0')})"
     element = f"Element::{ELEMENTS[argument.element]}"
     if kind == "scratch":
         least = when_present(routine, argument, f"({in_doubles(routine, argument.shape[0])})", "0")
         return f"{name}{{{position}, {element}, static_cast<double>({least})}}"
-    rows = argument.shape[0] if argument.shape else "1"
+    rows = when_present(routine, argument, argument.shape[0] if argument.shape else "1", "0")
     shape = f"{rows}, {argument.shape[1]}, ld{name}" if len(argument.shape) == 2 else f"{rows}, 1, {rows}"
     part = "triangle(uplo)" if "triangle" in argument.marks else "kWhole"
     reads = routine.keys.get(f"{name}.reads", part if argument.use in ("in", "inout") else "kNothing")
     writes = routine.keys.get(f"{name}.writes", part if argument.is_written else "kNothing")
-    return f"{name}(operand_of(source, {position}, {element}, {shape}, {reads}, {writes}))"
+    is_constant = str(not argument.is_written).lower()
+    return f"{name}(operand_of(source, {position}, {element}, {shape}, {reads}, {writes}, {is_constant}))"
 
 
 def condition(routine: Routine, argument: Argument) -> str:
@@ -75,7 +85,9 @@ def condition(routine: Routine, argument: Argument) -> str:
 
 def first_bad(routine: Routine) -> str:
     lines = []
-    for argument in of_kinds(routine, "letter", "size", "leading"):
+    for argument in of_kinds(routine, "letter", "size", "leading", "real", "bound"):
+        if kind_of(routine, argument) in ("real", "bound") and f"{argument.name}.valid" not in routine.keys:
+            continue
         real, complex_ = (routine.arguments_in(precision).index(argument) + 1 for precision in "sc")
         position = real if real == complex_ else f"complex ? {complex_} : {real}"
         lines.append(f"    if (!({condition(routine, argument)})) return {position};")
@@ -85,7 +97,8 @@ def first_bad(routine: Routine) -> str:
 def arguments_struct(routine: Routine) -> str:
     members = [
         *(("char", each) for each in of_kinds(routine, "letter")),
-        *(("Index", each) for each in of_kinds(routine, "size", "leading", "length")),
+        *(("Index", each) for each in of_kinds(routine, "size", "leading", "length", "bound")),
+        *(("double", each) for each in of_kinds(routine, "real")),
         *(("Operand", each) for each in of_kinds(routine, "operand")),
         *(("Scratch", each) for each in of_kinds(routine, "scratch")),
     ]
@@ -143,7 +156,9 @@ def solvers_among(routines: list[Routine]) -> list[Routine]:
 
 
 def argument_structs(routines: list[Routine]) -> str:
-    return "\n".join(f"{arguments_struct(each)}\n{step_function(each)}" for each in solvers_among(routines))
+    solvers = solvers_among(routines)
+    steps = {step for each in solvers for step in each.words("steps")}
+    return "\n".join(f"{arguments_struct(each)}\n{step_function(each) * (each.name in steps)}" for each in solvers)
 
 
 def limits(routines: list[Routine]) -> str:
@@ -160,9 +175,8 @@ def limits(routines: list[Routine]) -> str:
 def parameter_cases(routines: list[Routine]) -> str:
     cases = []
     for routine in solvers_among(routines):
-        absent = routine.words("complex_only")
         parameters = ", ".join(
-            f'{{"{each.name}", Parameter::Kind::{kind_of(routine, each)}, {str(each.name in absent).lower()}}}'
+            f'{{"{each.name}", Parameter::Kind::{kind_of(routine, each)}, Parameter::In::{presence(routine, each)}}}'
             for each in routine.arguments
         )
         steps = ", ".join(f"Routine::{step}" for step in routine.words("steps"))

@@ -71,6 +71,10 @@ bool is_finite(Workspace& gpu, const Factor& a) {
   return !std::isnan(Sketch(gpu, times(gpu, Op::adjoint, a, probes)).largest_sum());
 }
 
+double Sketch::length(Index line, Index terms) const {
+  return std::min(std::max(std::sqrt(squares(line)), sum(line) / std::sqrt(static_cast<double>(terms))), sum(line));
+}
+
 double Sketch::largest_sum() const {
   return largest_of(rows(), [this](Index line) { return sum(line); });
 }
@@ -90,6 +94,14 @@ Sketch moderate_input(Workspace& gpu, const DeviceMatrix& product) {
   const Sketch input(gpu, product, Made::before_last_step);
   Workspace::require(input.is_moderate(gpu.precision()));
   return input;
+}
+
+double normalise(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& probes) {
+  const double size = Sketch(gpu, times(gpu, Op::adjoint, {a}, probes)).largest_sum();
+  const double factor = std::isnormal(size) ? std::ldexp(1.0, -std::ilogb(size)) : 0;
+  Workspace::require(std::isnormal(factor));
+  gpu.copy(a, a, {.factor = factor});
+  return factor;
 }
 
 // The least is about the root of the smallest normal number, over a rounding error.
@@ -112,23 +124,36 @@ void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMat
   gpu.reject_unless_passes(check, worst_share(x.rows(), error, [=](Index /*line*/) { return allowed; }));
 }
 
-SolutionCheck::SolutionCheck(Workspace& gpu, const DeviceMatrix& b, const DeviceMatrix& probes)
-    : gpu_(gpu), product_of_b_(times(gpu, Op::adjoint, {b}, probes)) {}
+void check_orthogonal(Workspace& gpu, const DeviceMatrix& q, const DeviceMatrix& probes) {
+  const DeviceMatrix there_and_back = times(gpu, Op::none, {q}, times(gpu, Op::adjoint, {q}, probes));
+  check_equal(gpu, Check::orthogonality, gpu.read(there_and_back), gpu.read(probes), limit(gpu, q.rows));
+}
+
+void check_pairs(Workspace& gpu, const DeviceMatrix& u, const DeviceMatrix& v,
+                 const std::function<double(Index)>& value, const DeviceMatrix& probes, const DeviceMatrix& image,
+                 double size) {
+  const Sketch of_u(gpu, times(gpu, Op::adjoint, {u}, probes)), of_v(gpu, times(gpu, Op::adjoint, {v}, image));
+  const auto residual = [&](Index i) { return distance(of_v, of_u, i, value(i)); };
+  const double allowed = limit(gpu, u.rows) * size;
+  gpu.reject_unless_passes(Check::residual, worst_share(u.cols, residual, [=](Index /*i*/) { return allowed; }));
+}
+
+void check_finite(Workspace& gpu, const Factor& a) {
+  gpu.reject_unless_passes(Check::finiteness, is_finite(gpu, a) ? 0 : NAN);
+}
+
+SolutionCheck::SolutionCheck(Workspace& gpu, const DeviceMatrix& b, const DeviceMatrix& probes, Made made)
+    : gpu_(gpu), made_(made), product_of_b_(times(gpu, Op::adjoint, {b}, probes)) {}
 
 void SolutionCheck::run(const DeviceMatrix& x, const DeviceMatrix& image, double size) const {
   const DeviceMatrix product_of_x = times(gpu_, Op::adjoint, {x}, image);
-  const Sketch of_b(gpu_, product_of_b_, Made::before_last_step);
+  const Sketch of_b(gpu_, product_of_b_, made_);
   Workspace::require(std::isfinite(size + of_b.largest_sum()));
   const Sketch of_x(gpu_, product_of_x);
   const double allowed = limit(gpu_, x.rows) * size;
-  const double root = std::sqrt(static_cast<double>(x.rows));
-  // The sum of a column bounds its length, also where its squares have left the range.
-  const auto length = [&](Index col) {
-    return std::min(std::max(std::sqrt(of_x.squares(col)), of_x.sum(col) / root), of_x.sum(col));
-  };
   const auto error = [&](Index col) { return distance(of_x, of_b, col); };
   gpu_.reject_unless_passes(Check::residual,
-                            worst_share(x.cols, error, [&](Index col) { return allowed * length(col); }));
+                            worst_share(x.cols, error, [&](Index col) { return allowed * of_x.length(col, x.rows); }));
 }
 
 }  // namespace gpublas::solvers

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 
 #include "solvers/workspace.h"
 
@@ -29,6 +30,8 @@ class Sketch : public HostMatrix {
   // Of the magnitudes in a line.
   [[nodiscard]] double sum(Index line) const { return real(line, gpu::kernels::kSumColumn); }
   [[nodiscard]] double squares(Index line) const { return real(line, gpu::kernels::kSquaresColumn); }
+  // Also where the squares have left the range, within a factor of the root of the line's `terms`.
+  [[nodiscard]] double length(Index line, Index terms) const;
   // With Op::adjoint, the matrix's 1-norm. Like the next, it is NaN if anything is not finite.
   [[nodiscard]] double largest_sum() const;
   [[nodiscard]] double largest_product() const;
@@ -39,11 +42,17 @@ class Sketch : public HostMatrix {
 // The sketch of a step's input, which is read while the step runs. Declines unless all its lines are moderate.
 Sketch moderate_input(Workspace& gpu, const DeviceMatrix& product);
 
+// Scales `a` by a power of two, to a 1-norm from 1 to 2, and returns the factor. Declines what is zero or not finite.
+double normalise(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& probes);
+
 // cuSOLVER takes less care than LAPACK over numbers whose squares leave the range.
 bool is_moderate(double size, Precision precision);
 
 // Of the caller's precision.
 double epsilon(const Workspace& gpu);
+
+// Numbers that are nearer than this, relatively, may compare otherwise on the host.
+inline double noise(const Workspace& gpu) { return 8 * epsilon(gpu); }
 
 // What a product with the probes may be off by, for factors of size 1. LAPACK's tests allow a residual's 1-norm to be
 // 30 n rounding errors. The product shows a column's 2-norm, which is at least its 1-norm over the root of n; so a
@@ -76,26 +85,33 @@ inline double distance(const HostMatrix& x, const HostMatrix& y, Index line, dou
 // Rejects the attempt unless x and y agree within `allowed`.
 void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMatrix& y, double allowed);
 
+// Of square matrices, with random probes of their size.
+void check_orthogonal(Workspace& gpu, const DeviceMatrix& q, const DeviceMatrix& probes);
+// That A v = value(i) u for the i-th columns of `u` and `v`, where `image` is A^H probes and `size` A's 2-norm.
+void check_pairs(Workspace& gpu, const DeviceMatrix& u, const DeviceMatrix& v,
+                 const std::function<double(Index)>& value, const DeviceMatrix& probes, const DeviceMatrix& image,
+                 double size);
+void check_finite(Workspace& gpu, const Factor& a);
+
 // The check of op(A) X = B, in each column.
 class SolutionCheck {
  public:
-  // Before the step in which X replaces B.
-  SolutionCheck(Workspace& gpu, const DeviceMatrix& b, const DeviceMatrix& probes);
+  // Before X replaces B. `made` says whether a step of the device's LAPACK does that.
+  SolutionCheck(Workspace& gpu, const DeviceMatrix& b, const DeviceMatrix& probes, Made made = Made::before_last_step);
   // `image` is op(A)^H probes, and `size` about A's norm. Declines right-hand sides that were not finite.
   void run(const DeviceMatrix& x, const DeviceMatrix& image, double size) const;
 
  private:
   Workspace& gpu_;
+  Made made_;
   DeviceMatrix product_of_b_;
 };
 
 // Whether such a matrix is singular, or definite, is decided by rounding; and programs act on the verdict that they get
 // without us. So a pivot no larger than the error in what was subtracted to leave it sends the call to the host.
 void decline_pivots_of_noise(Workspace& gpu, Index count, auto pivot, auto subtracted) {
-  constexpr double kRoundings = 8;
-  const double noise = kRoundings * epsilon(gpu);
   const double share = worst_share(
-      count, [&](Index i) { return noise * subtracted(i); }, pivot);
+      count, [&](Index i) { return noise(gpu) * subtracted(i); }, pivot);
   Workspace::require(gpu.passes(Check::pivots, share));
 }
 

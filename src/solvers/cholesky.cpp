@@ -1,4 +1,4 @@
-// A = L L^H, or U^H U, and solving with it.
+// A = L L^H, or U^H U, and solving and inverting with it.
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
@@ -39,6 +39,11 @@ Original factorise_in_place(Workspace& gpu, char uplo, const DeviceMatrix& a) {
 
 }  // namespace
 
+Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a) {
+  factorise_in_place(gpu, uplo, a);
+  return lower(a);
+}
+
 void potrf(Workspace& gpu, const lapack::Potrf& call) {
   const DeviceMatrix a = gpu.upload(call.a);
   factorise_in_place(gpu, call.uplo, a);
@@ -55,6 +60,19 @@ void posv(Workspace& gpu, const lapack::Posv& call) {
     check.run(b, original.image, original.size);
   }
   gpu.commit({{a, call.a}, {b, call.b}});
+}
+
+void potri(Workspace& gpu, const lapack::Potri& call) {
+  const Factor a{gpu.upload(call.a), call.a.read};
+  const DeviceMatrix of_l = identity(gpu, call.n), probes = random_probes(gpu, call.n);
+  solve_triangular(gpu, call.uplo == 'U' ? Op::adjoint : Op::none, a, of_l);
+  add_squares(gpu, 1, of_l, 0, a);
+
+  const Sketch inverse(gpu, hermitian_times(gpu, a.matrix, a.band, probes));
+  check_equal(gpu, Check::residual, inverse,
+              Sketch(gpu, times(gpu, Op::adjoint, lower(of_l), times(gpu, Op::none, lower(of_l), probes))),
+              limit(gpu, call.n) * inverse.largest_sum());
+  gpu.commit({{a.matrix, call.a}});
 }
 
 void potrs(Workspace& gpu, const lapack::Potrs& call) {

@@ -1,4 +1,4 @@
-// A = P L U, and solving with it.
+// A = P L U, and solving and inverting with it.
 #include <numeric>
 
 #include "solvers/lu_panels.h"
@@ -15,16 +15,35 @@ bool are_in_order(const std::vector<int>& pivots, Index rows) {
   return true;
 }
 
-// P x, or P^T x.
-DeviceMatrix permuted(Workspace& gpu, const std::vector<int>& pivots, const DeviceMatrix& x, bool transposed) {
-  std::vector<int> order(x.rows);
+// The row of x for each row of P x, or of P^T x.
+DeviceMatrix order_of(Workspace& gpu, const std::vector<int>& pivots, Index rows, bool transposed) {
+  std::vector<int> order(rows);
   std::iota(order.begin(), order.end(), 0);
   for (Index step = 0; step < std::ssize(pivots); ++step) {
     const Index row = transposed ? step : std::ssize(pivots) - 1 - step;
     std::swap(order[row], order[pivots[row] - 1]);
   }
-  const DeviceMatrix result = gpu.allocate(x.rows, x.cols, x.precision);
-  gpu.copy(x, result, {.row_order = gpu.upload(order)});
+  return gpu.upload(order);
+}
+
+DeviceMatrix permuted(Workspace& gpu, const std::vector<int>& pivots, const DeviceMatrix& x, bool transposed) {
+  return gpu.copy_of(x, {.row_order = order_of(gpu, pivots, x.rows, transposed)});
+}
+
+std::vector<int> read_pivots(Workspace& gpu, const DeviceMatrix& pivots, Index rows) {
+  gpu.require_success();
+  std::vector<int> values = gpu.read_integers(pivots);
+  const auto is_guard = [&](int row) { return row > rows && row <= rows + LuPanels::width(gpu); };
+  Workspace::require(std::ranges::none_of(values, is_guard));
+  gpu.reject_unless_passes(Check::order, are_in_order(values, rows) ? 0 : HUGE_VAL);
+  return values;
+}
+
+// Of L U. Its adjoint X has a small X L U - I, as LAPACK's inverse has.
+DeviceMatrix inverse_adjoint_of_factors(Workspace& gpu, const DeviceMatrix& lu) {
+  const DeviceMatrix result = identity(gpu, lu.rows);
+  solve_triangular(gpu, Op::adjoint, upper(lu), result);
+  solve_triangular(gpu, Op::adjoint, unit_lower(lu), result);
   return result;
 }
 
@@ -56,11 +75,7 @@ LuFactors factorise(Workspace& gpu, const Operand& matrix, const Operand& ipiv) 
   const Sketch input(gpu, image, pivots.rows > first.end ? Made::before_last_step : Made::lately);
   const double size = input.largest_sum();
   Workspace::require(input.is_moderate(gpu.precision()) && size < LuPanels::kCeiling);
-  gpu.require_success();
-  const std::vector<int> rows = gpu.read_integers(pivots);
-  const auto is_guard = [&](int row) { return row > a.rows && row <= a.rows + first.end; };
-  Workspace::require(std::ranges::none_of(rows, is_guard));
-  gpu.reject_unless_passes(Check::order, are_in_order(rows, a.rows) ? 0 : HUGE_VAL);
+  const std::vector<int> rows = read_pivots(gpu, pivots, a.rows);
   check_equal(gpu, Check::residual, Sketch(gpu, adjoint_times(gpu, a, rows, probes)), input,
               limit(gpu, pivots.rows) * size);
   const HostMatrix subtracted = gpu.read(terms), diagonal = gpu.read(diagonal_row);
@@ -71,6 +86,14 @@ LuFactors factorise(Workspace& gpu, const Operand& matrix, const Operand& ipiv) 
 }
 
 }  // namespace
+
+DeviceMatrix inverse_adjoint(Workspace& gpu, const DeviceMatrix& a) {
+  const DeviceMatrix lu = gpu.copy_of(a), pivots = gpu.allocate_integers(a.rows);
+  LuPanels(gpu, lu, pivots).finish();
+  const DeviceMatrix order = order_of(gpu, read_pivots(gpu, pivots, a.rows), a.rows, false);
+  gpu.copy(inverse_adjoint_of_factors(gpu, lu), lu, {.row_order = order});
+  return lu;
+}
 
 void getrf(Workspace& gpu, const lapack::Getrf& call) {
   const LuFactors lu = factorise(gpu, call.a, call.ipiv);
@@ -86,6 +109,14 @@ void gesv(Workspace& gpu, const lapack::Gesv& call) {
     check.run(b, lu.image, lu.size);
   }
   gpu.commit({{lu.a, call.a}, {lu.pivots, call.ipiv}, {b, call.b}});
+}
+
+void getri(Workspace& gpu, const lapack::Getri& call) {
+  const std::vector<int> pivots = integers_of(call.ipiv);
+  Workspace::require(are_in_order(pivots, call.n));
+  const DeviceMatrix a = gpu.upload(call.a), order = order_of(gpu, pivots, call.n, false);
+  gpu.copy(inverse_adjoint_of_factors(gpu, a), a, {.adjoint = true, .col_order = order});
+  gpu.commit({{a, call.a}});
 }
 
 void getrs(Workspace& gpu, const lapack::Getrs& call) {

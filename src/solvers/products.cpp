@@ -5,11 +5,13 @@ namespace {
 
 Op op_in(Precision precision, Op op) { return make_op(transposes(op), is_complex(precision) && conjugates(op)); }
 
+Uplo uplo_of(const Factor& triangle) { return triangle.band.highest == 0 ? Uplo::upper : Uplo::lower; }
+
 Call with_triangle(Routine routine, Side side, Op op, const Factor& triangle, const DeviceMatrix& b) {
   return {.routine = routine,
           .precision = b.precision,
           .op_a = op_in(b.precision, op),
-          .uplo = triangle.band.highest == 0 ? Uplo::upper : Uplo::lower,
+          .uplo = uplo_of(triangle),
           .side = side,
           .diag = triangle.diagonal == Diagonal::one ? Diag::unit : Diag::stored,
           .alpha = Scalar::one(b.precision),
@@ -33,8 +35,35 @@ void multiply(Workspace& gpu, const Product& product, const gpu::Repeat& repeat)
   gpu.run(call, repeat);
 }
 
+void add_squares(Workspace& gpu, double alpha, const DeviceMatrix& a, double beta, const Factor& c) {
+  gpu.run(Call{.routine = is_complex(a.precision) ? Routine::herk : Routine::syrk,
+               .precision = a.precision,
+               .op_a = op_in(a.precision, Op::adjoint),
+               .uplo = uplo_of(c),
+               .alpha = Scalar::of(a.precision, alpha),
+               .beta = Scalar::of(a.precision, beta),
+               .a = a,
+               .b = a,
+               .c = c.matrix});
+}
+
+void multiply(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix& b) {
+  gpu.run(with_triangle(Routine::trmm, Side::left, op, triangle, b));
+}
+
 void divide(Workspace& gpu, Side side, Op op, const Factor& triangle, const DeviceMatrix& b) {
   gpu.run(with_triangle(Routine::trsm, side, op, triangle, b));
+}
+
+void set_to_identity(Workspace& gpu, const DeviceMatrix& a) {
+  gpu.fill(a, 0);
+  gpu.fill(a.diagonal(), 1);
+}
+
+DeviceMatrix identity(Workspace& gpu, Index n) {
+  const DeviceMatrix result = gpu.allocate(n, n);
+  set_to_identity(gpu, result);
+  return result;
 }
 
 }  // namespace gpublas::solvers

@@ -14,7 +14,17 @@ struct Product {
 
 void multiply(Workspace& gpu, const Product& product, const gpu::Repeat& repeat = {});
 
+// c = alpha a^H a + beta c, in one triangle.
+void add_squares(Workspace& gpu, double alpha, const DeviceMatrix& a, double beta, const Factor& c);
+
+// b = op(triangle) b.
+void multiply(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix& b);
+
 // b = inverse(op(triangle)) b, or b inverse(op(triangle)).
 void divide(Workspace& gpu, Side side, Op op, const Factor& triangle, const DeviceMatrix& b);
+
+// Ones on the diagonal, and zeros elsewhere.
+void set_to_identity(Workspace& gpu, const DeviceMatrix& a);
+DeviceMatrix identity(Workspace& gpu, Index n);
 
 }  // namespace gpublas::solvers

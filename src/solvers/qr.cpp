@@ -1,5 +1,4 @@
-// A = Q R, with Q as reflectors, and forming Q.
-#include "solvers/reflectors.h"
+// A = Q R, with Q as reflectors, and forming and applying Q.
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
@@ -9,6 +8,12 @@ DeviceMatrix in_precision(Workspace& gpu, const DeviceMatrix& matrix, Precision 
   const DeviceMatrix copy = gpu.allocate(matrix.rows, matrix.cols, precision);
   gpu.copy(matrix, copy);
   return copy;
+}
+
+DeviceMatrix reflected(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& probes) {
+  const DeviceMatrix result = in_precision(gpu, probes, gpu.precision());
+  q.apply(op, result);
+  return in_precision(gpu, result, probes.precision);
 }
 
 // Sums down a tall matrix lose more than its few columns suggest. Single precision is held to the stricter limit, since
@@ -30,21 +35,64 @@ double share_of_reflectors(Workspace& gpu, const Reflectors& q, const DeviceMatr
 
 }  // namespace
 
-void geqrf(Workspace& gpu, const lapack::Geqrf& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
-  const DeviceMatrix probes = random_probes(gpu, call.m);
+Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau) {
+  const DeviceMatrix probes = random_probes(gpu, a.rows);
   const DeviceMatrix image = times(gpu, Op::adjoint, {a}, probes);
-  const DeviceMatrix tau = gpu.allocate_for(call.tau);
-  gpu.run(lapack::geqrf(call.m, call.n, a, tau));
+  gpu.run(lapack::geqrf(a.rows, a.cols, a, tau));
 
   const Sketch input = moderate_input(gpu, image);
   const Reflectors q(gpu, a, tau);
-  const DeviceMatrix reflected = in_precision(gpu, probes, gpu.precision());
-  q.apply_adjoint(reflected);
-  const Sketch product(gpu, times(gpu, Op::adjoint, upper(a), in_precision(gpu, reflected, probes.precision)));
+  const Sketch product(gpu, times(gpu, Op::adjoint, upper(a), reflected(gpu, Op::adjoint, q, probes)));
   gpu.reject_unless_passes(Check::orthogonality, share_of_reflectors(gpu, q, tau, probes));
   check_equal(gpu, Check::residual, product, input, limit(gpu, tau.rows) * input.largest_sum());
+  return q;
+}
+
+// The result is the solution of a system with the adjoint, as long as Q is orthogonal.
+void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c) {
+  const DeviceMatrix probes = random_probes(gpu, c.rows);
+  const SolutionCheck check(gpu, c, probes, Made::lately);
+  q.apply(op, c);
+  check.run(c, reflected(gpu, op, q, probes), 1);
+}
+
+TallQr::TallQr(Workspace& gpu, const Operand& a)
+    : is_adjoint(a.matrix.rows < a.matrix.cols),
+      factors(is_adjoint ? gpu.copy_of(gpu.upload(a), {.adjoint = true}) : gpu.upload(a)),
+      q(factorise_qr(gpu, factors, gpu.allocate(factors.cols, 1))) {}
+
+DeviceMatrix TallQr::copy_of_r(Workspace& gpu) const {
+  const DeviceMatrix r = gpu.copy_of(upper(factors).matrix);
+  gpu.copy({}, r, {.band = {.lowest = 1}, .factor = 0});
+  return r;
+}
+
+DeviceMatrix TallQr::lengthen(Workspace& gpu, const DeviceMatrix& u, Index count) const {
+  const DeviceMatrix result = count == u.cols ? factors : gpu.allocate(factors.rows, count);
+  set_to_identity(gpu, result);
+  gpu.copy(u, result.corner(u.rows, u.cols));
+  reflect(gpu, Op::none, q, result);
+  return result;
+}
+
+void geqrf(Workspace& gpu, const lapack::Geqrf& call) {
+  const DeviceMatrix a = gpu.upload(call.a), tau = gpu.allocate_for(call.tau);
+  factorise_qr(gpu, a, tau);
   gpu.commit({{a, call.a}, {tau, call.tau}});
+}
+
+void ormqr(Workspace& gpu, const lapack::Ormqr& call) {
+  const DeviceMatrix a = gpu.upload(call.a), tau = gpu.upload(call.tau);
+  const Reflectors q(gpu, a, tau);
+  const DeviceMatrix c = gpu.upload(call.c);
+  if (call.side == 'L') {
+    reflect(gpu, call.trans == 'N' ? Op::none : Op::adjoint, q, c);
+  } else {
+    const DeviceMatrix adjoint = gpu.copy_of(c, {.adjoint = true});
+    reflect(gpu, call.trans == 'N' ? Op::adjoint : Op::none, q, adjoint);
+    gpu.copy(adjoint, c, {.adjoint = true});
+  }
+  gpu.commit({{c, call.c}});
 }
 
 void orgqr(Workspace& gpu, const lapack::Orgqr& call) {

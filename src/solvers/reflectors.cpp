@@ -6,11 +6,6 @@
 
 namespace gpublas::solvers {
 
-void set_to_identity(Workspace& gpu, const DeviceMatrix& a) {
-  gpu.fill(a, 0);
-  gpu.fill(a.diagonal(), 1);
-}
-
 Reflectors::Reflectors(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau)
     : gpu_(gpu),
       width_(std::min<Index>(2 * gpu.tile_edge(), std::bit_ceil(static_cast<std::size_t>(tau.rows)))),
@@ -54,11 +49,13 @@ void Reflectors::apply_block(Range block, Op op, const DeviceMatrix& c, const De
   multiply(gpu_, {.alpha = -1, .beta = 1, .a = v, .b = weights, .c = c});
 }
 
-void Reflectors::apply_adjoint(const DeviceMatrix& c) const {
+void Reflectors::apply(Op op, const DeviceMatrix& c) const {
   const DeviceMatrix scratch = gpu_.temporary(2 * width_, c.cols, c.precision);
-  for_each_step({0, vectors_.cols}, width_, [&](Range block) {
-    apply_block(block, Op::adjoint, c.block({{block.begin, c.rows}, {0, c.cols}}), scratch);
-  });
+  const Index blocks = ceil_div(vectors_.cols, width_);
+  for (Index step = 0; step < blocks; ++step) {
+    const Index first = (op == Op::none ? blocks - 1 - step : step) * width_;
+    apply_block({first, std::min(first + width_, vectors_.cols)}, op, c.rows_in({first, c.rows}), scratch);
+  }
 }
 
 void Reflectors::apply_to_triangle(const DeviceMatrix& c) const {

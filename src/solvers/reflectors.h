@@ -14,8 +14,8 @@ class Reflectors {
   // With their ones and zeros.
   [[nodiscard]] const DeviceMatrix& vectors() const { return vectors_; }
 
-  // c = Q^H c.
-  void apply_adjoint(const DeviceMatrix& c) const;
+  // c = Q c, or Q^H c.
+  void apply(Op op, const DeviceMatrix& c) const;
   // c = Q c, where c is zero below its diagonal in the columns that have a reflector, as the identity is.
   void apply_to_triangle(const DeviceMatrix& c) const;
 
@@ -28,8 +28,5 @@ class Reflectors {
   DeviceMatrix vectors_;
   DeviceMatrix triangles_;  // each block's T, under its vectors
 };
-
-// Ones on the diagonal, and zeros elsewhere.
-void set_to_identity(Workspace& gpu, const DeviceMatrix& a);
 
 }  // namespace gpublas::solvers

@@ -3,7 +3,9 @@
 #pragma once
 
 #include "core/solver_arguments.h"
+#include "solvers/checked_steps.h"
 #include "solvers/checks.h"
+#include "solvers/products.h"
 #include "solvers/workspace.h"
 
 namespace gpublas::solvers {

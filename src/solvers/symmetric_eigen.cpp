@@ -1,127 +1,130 @@
-// A = Z diag(w) Z^H, for a symmetric or Hermitian A.
-#include <numeric>
-
+// The drivers for symmetric and Hermitian eigenproblems, plain and generalised. All find every eigenvalue, since most
+// of the time goes into the reduction that a few would need too.
+#include "solvers/eigenpairs.h"
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
 namespace {
 
-struct Scaled {
-  DeviceMatrix a;
-  double factor;  // by which the caller's matrix was multiplied
-  DeviceMatrix probes, image;
-  Sketch sketch;
+Eigenpairs solve_plain(Workspace& gpu, const Operand& a, char uplo, char jobz) {
+  return find_eigenpairs(gpu, uplo, jobz == 'V', [&] { return gpu.upload(a); });
+}
+
+// With B = L L^H, a generalised problem is a plain one in inverse(L) A inverse(L)^H, for type 1, or else in L^H A L.
+class Pencil {
+ public:
+  Pencil(Workspace& gpu, Index type, char uplo, const Operand& b)
+      : gpu_(gpu), type_(type), uplo_(uplo), l_(factorise_definite(gpu, uplo, gpu.upload(b))) {}
+
+  [[nodiscard]] const DeviceMatrix& factor() const { return l_.matrix; }
+
+  [[nodiscard]] Eigenpairs solve(const Operand& a, char jobz) const {
+    return find_eigenpairs(gpu_, 'L', jobz == 'V', [&] { return reduced(gpu_.upload(a)); });
+  }
+
+  // From the plain problem's vectors.
+  void recover(const DeviceMatrix& z) const {
+    if (z.cols == 0) return;
+    if (type_ != 3) return solve_triangular(gpu_, Op::adjoint, l_, z);
+    multiply(gpu_, Op::none, l_, z);
+    check_finite(gpu_, {z});
+  }
+
+ private:
+  [[nodiscard]] DeviceMatrix reduced(const DeviceMatrix& a) const {
+    gpu_.copy(a, a, {.band = lapack::off_diagonal(uplo_ == 'U' ? 'L' : 'U'), .adjoint = true});
+    gpu_.copy(a, a, {.band = {0, 0}, .factor = 0.5, .kept = 0.5, .adjoint = true});
+    reduce_rows(a);
+    const DeviceMatrix result = gpu_.copy_of(a, {.adjoint = true});
+    reduce_rows(result);
+    return result;
+  }
+
+  void reduce_rows(const DeviceMatrix& a) const {
+    type_ == 1 ? solve_triangular(gpu_, Op::none, l_, a) : multiply(gpu_, Op::adjoint, l_, a);
+  }
+
+  Workspace& gpu_;
+  Index type_;
+  char uplo_;
+  Factor l_;
 };
 
-// A power of two changes no digit. An iteration might never end on what is not finite, so that is declined here.
-Scaled upload_scaled(Workspace& gpu, const lapack::Syevd& call, bool drops_negligible = false) {
-  const DeviceMatrix a = gpu.upload(call.a);
-  const DeviceMatrix probes = random_probes(gpu, call.n);
-  DeviceMatrix image = hermitian_times(gpu, a, call.a.read, probes);
-  const Sketch sketch(gpu, image);
-  const double size = sketch.largest_sum();
-  if (is_moderate(size, gpu.precision()) && !drops_negligible) return {a, 1, probes, image, sketch};
-
-  const double factor = std::isnormal(size) ? std::ldexp(1.0, -std::ilogb(size)) : 0;
-  // No eigenvalue is larger than the size, so none can overflow as it is scaled back.
-  Workspace::require(std::isnormal(factor) && (is_double(gpu.callers_precision()) || size < 0x1p127));
-  const double negligible = drops_negligible ? size * epsilon(gpu) / static_cast<double>(call.n * call.n) : 0;
-  gpu.copy(a, a, {.band = call.a.read, .factor = factor, .negligible = negligible});
-  image = hermitian_times(gpu, a, call.a.read, probes);
-  return {a, factor, probes, image, Sketch(gpu, image)};
-}
-
-double largest_magnitude(const HostMatrix& values) {
-  return std::max(std::abs(values.real(0)), std::abs(values.real(values.rows() - 1)));
-}
-
-// Values that are only out of order need no other route. Vectors, if there are any, move with them.
-HostMatrix read_in_order(Workspace& gpu, DeviceMatrix& w, DeviceMatrix* vectors) {
+// The caller may have room for only as many vectors as the host would find, so a value at a bound is the host's to
+// place.
+Range values_between(Workspace& gpu, const DeviceMatrix& w, double low, double high) {
   const HostMatrix values = gpu.read(w);
-  gpu.require_success();
-  std::vector<int> order(w.rows);
-  std::iota(order.begin(), order.end(), 0);
-  const auto value = [&](Index i) { return values.real(i); };
-  const bool are_finite = std::ranges::all_of(order, [&](int i) { return std::isfinite(value(i)); });
-  gpu.reject_unless_passes(Check::finiteness, are_finite ? 0 : NAN);
-  if (gpu.passes(Check::order, std::ranges::is_sorted(order, {}, value) ? 0 : HUGE_VAL)) return values;
-
-  std::ranges::sort(order, {}, [&](int i) { return std::pair(value(i), i); });
-  const DeviceMatrix positions = gpu.upload(order);
-  const auto rearrange = [&](DeviceMatrix& matrix, const CopyOptions& options) {
-    const DeviceMatrix unsorted = std::exchange(matrix, gpu.allocate(matrix.rows, matrix.cols, matrix.precision));
-    gpu.copy(unsorted, matrix, options);
-  };
-  rearrange(w, {.row_order = positions});
-  if (vectors != nullptr) rearrange(*vectors, {.col_order = positions});
-  return gpu.read(w);
-}
-
-void scale_back(Workspace& gpu, const DeviceMatrix& w, const Scaled& input) {
-  if (input.factor != 1) gpu.copy(w, w, {.factor = 1 / input.factor});
-}
-
-// With no vectors there is no residual. But the values must have the matrix's trace and the sum of its squares, and
-// errors hide from both only by cancelling twice. Each value may also be off by a rounding error in the same direction.
-double share_of_invariants(const Workspace& gpu, const HostMatrix& values, const HostMatrix& diagonal,
-                           const Sketch& input) {
-  long double trace_error = 0, squares_error = 0, magnitudes = 0;
-  for (Index i = 0; i < values.rows(); ++i) {
-    const long double value = values.real(i);
-    trace_error += value - diagonal.real(0, i);
-    squares_error += value * value - input.squares(i);
-    magnitudes += std::abs(value);
+  const double doubt = noise(gpu) * std::max(std::abs(values.real(0)), std::abs(values.real(w.rows - 1)));
+  Range found;
+  for (Index i = 0; i < w.rows; ++i) {
+    const double value = values.real(i);
+    Workspace::require(std::abs(value - low) > doubt && std::abs(value - high) > doubt);
+    found.begin += value < low ? 1 : 0;
+    found.end += value < high ? 1 : 0;
   }
-  const double size = largest_magnitude(values);
-  const double allowed = limit(gpu, values.rows()) * size + 2 * epsilon(gpu) * static_cast<double>(magnitudes);
-  const std::array errors{std::abs(trace_error), std::abs(squares_error)};
-  return worst_share(
-      2, [&](Index i) { return static_cast<double>(errors[i]); },
-      [&](Index i) { return allowed * (i == 0 ? 1 : 2 * size); });
+  return found;
 }
 
-// False if the values are in doubt.
-bool solve_for_values(Workspace& gpu, const lapack::Syevd& call) {
-  const Scaled input = upload_scaled(gpu, call);
-  const HostMatrix diagonal = gpu.read(input.a.diagonal());
-  DeviceMatrix w = gpu.allocate_for(call.w);
-  gpu.run(lapack::syevd('N', call.uplo, call.n, input.a, w));
+// The part of the eigenpairs that a driver with a range asks for, and where that goes.
+struct Selection {
+  Selection(Workspace& gpu, const auto& call, const Eigenpairs& all) {
+    const Range chosen = call.range == 'A'   ? Range{0, call.n}
+                         : call.range == 'I' ? Range{call.il - 1, call.iu}
+                                             : values_between(gpu, all.w, call.vl, call.vu);
+    count = chosen.size();
+    m = {gpu.upload(std::array{static_cast<int>(count)}), call.m};
+    w = {all.w.rows_in(chosen), call.w.block({{0, count}, {0, 1}})};
+    z = {all.z.columns(call.jobz == 'V' ? chosen : Range()), call.z.columns({0, count})};
+  }
 
-  const HostMatrix values = read_in_order(gpu, w, nullptr);
-  if (!gpu.passes(Check::invariants, share_of_invariants(gpu, values, diagonal, input.sketch))) return false;
-  scale_back(gpu, w, input);
-  gpu.commit({{w, call.w}});
-  return true;
+  // For each vector, that it has converged.
+  [[nodiscard]] Workspace::Result no_failures(Workspace& gpu, const Operand& ifail) const {
+    const DeviceMatrix zeros = gpu.allocate_integers(std::min(count, ifail.matrix.rows));
+    gpu.fill(zeros, 0);
+    return {zeros, ifail.block(zeros.whole())};
+  }
+
+  Index count = 0;
+  Workspace::Result m, w, z;
+};
+
+void solve_for_all(Workspace& gpu, const auto& call) {
+  const Eigenpairs found = solve_plain(gpu, call.a, call.uplo, call.jobz);
+  gpu.commit({{found.z, call.a}, {found.w, call.w}});
 }
 
-void solve_with_vectors(Workspace& gpu, const lapack::Syevd& call, const Scaled& input) {
-  DeviceMatrix z = input.a, w = gpu.allocate_for(call.w);
-  gpu.run(lapack::syevd('V', call.uplo, call.n, z, w));
-
-  const HostMatrix values = read_in_order(gpu, w, &z);
-  const DeviceMatrix coordinates = times(gpu, Op::adjoint, {z}, input.probes);
-  check_equal(gpu, Check::orthogonality, Sketch(gpu, times(gpu, Op::none, {z}, coordinates)), gpu.read(input.probes),
-              limit(gpu, call.n));
-  const Sketch of_probes(gpu, coordinates), of_image(gpu, times(gpu, Op::adjoint, {z}, input.image));
-  const auto residual = [&](Index i) { return distance(of_image, of_probes, i, values.real(i)); };
-  const double allowed = limit(gpu, call.n) * largest_magnitude(values);
-  gpu.reject_unless_passes(Check::residual, worst_share(call.n, residual, [=](Index /*i*/) { return allowed; }));
-
-  scale_back(gpu, w, input);
-  gpu.commit({{z, call.a}, {w, call.w}});
+void solve_pencil_for_all(Workspace& gpu, const auto& call) {
+  const Pencil pencil(gpu, call.itype, call.uplo, call.b);
+  const Eigenpairs found = pencil.solve(call.a, call.jobz);
+  if (call.jobz == 'V') pencil.recover(found.z);
+  gpu.commit({{found.z, call.a}, {found.w, call.w}, {pencil.factor(), call.b}});
 }
 
 }  // namespace
 
-void syevd(Workspace& gpu, const lapack::Syevd& call) {
-  if (call.jobz == 'N' && solve_for_values(gpu, call)) return;
-  try {
-    solve_with_vectors(gpu, call, upload_scaled(gpu, call));
-  } catch (const Rejected&) {
-    if (!is_double(gpu.precision())) throw;
-    // cuSOLVER goes wrong on elements whose squares underflow. Dropping them changes less than a rounding error does.
-    solve_with_vectors(gpu, call, upload_scaled(gpu, call, true));
-  }
+void syevd(Workspace& gpu, const lapack::Syevd& call) { solve_for_all(gpu, call); }
+void syev(Workspace& gpu, const lapack::Syev& call) { solve_for_all(gpu, call); }
+void sygvd(Workspace& gpu, const lapack::Sygvd& call) { solve_pencil_for_all(gpu, call); }
+void sygv(Workspace& gpu, const lapack::Sygv& call) { solve_pencil_for_all(gpu, call); }
+
+void syevx(Workspace& gpu, const lapack::Syevx& call) {
+  const Selection chosen(gpu, call, solve_plain(gpu, call.a, call.uplo, call.jobz));
+  gpu.commit({chosen.m, chosen.w, chosen.z, chosen.no_failures(gpu, call.ifail)});
+}
+
+void syevr(Workspace& gpu, const lapack::Syevr& call) {
+  const Selection chosen(gpu, call, solve_plain(gpu, call.a, call.uplo, call.jobz));
+  // Any row may hold a nonzero.
+  std::vector<int> supports(2 * call.n, 1);
+  for (Index i = 0; i < call.n; ++i) supports[2 * i + 1] = static_cast<int>(call.n);
+  gpu.commit({chosen.m, chosen.w, chosen.z, {gpu.upload(supports), call.isuppz}});
+}
+
+void sygvx(Workspace& gpu, const lapack::Sygvx& call) {
+  const Pencil pencil(gpu, call.itype, call.uplo, call.b);
+  const Selection chosen(gpu, call, pencil.solve(call.a, call.jobz));
+  pencil.recover(chosen.z.matrix);
+  gpu.commit({chosen.m, chosen.w, chosen.z, chosen.no_failures(gpu, call.ifail), {pencil.factor(), call.b}});
 }
 
 }  // namespace gpublas::solvers

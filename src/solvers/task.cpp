@@ -24,7 +24,7 @@ void Task::examine(const gpu::Promises* promises) {
   touched_bytes = device_bytes = 0;
   for (const Operand& operand : facts.operands) {
     if (operand.matrix.bytes() == 0) continue;
-    const bool is_promised = promises != nullptr && !operand.is_written() && promises->holding(operand.matrix);
+    const bool is_promised = promises != nullptr && operand.is_constant && promises->holding(operand.matrix);
     add(operand, is_promised ? gpu::Memory::promised : gpu::locate(operand.matrix.data).memory);
   }
 }

@@ -71,7 +71,7 @@ DeviceMatrix Workspace::temporary(Index rows, Index cols, Precision precision) {
 }
 
 DeviceMatrix Workspace::upload(const Operand& input) {
-  const std::optional<Range> promised = input.is_written() ? std::nullopt : loan_.promises.holding(input.matrix);
+  const std::optional<Range> promised = input.is_constant ? loan_.promises.holding(input.matrix) : std::nullopt;
   if (promised && precision_ == callers_precision()) {
     Matrix copy = input.matrix;
     copy.data = loan_.state.copy_of(*promised, copy.data);
@@ -95,6 +95,15 @@ void Workspace::upload_meanwhile(const Operand& input, const DeviceMatrix& place
 DeviceMatrix Workspace::upload(std::span<const int> integers) {
   const DeviceMatrix place = allocate_integers(std::ssize(integers));
   transfers_.upload(column_of(integers), place);
+  return place;
+}
+
+DeviceMatrix Workspace::upload(std::span<const double> numbers, bool complex) {
+  const DeviceMatrix place =
+      allocate(std::ssize(numbers) / (complex ? 2 : 1), 1, complex ? Precision::z : Precision::d);
+  Matrix source = place;
+  source.point_at(numbers.data());
+  transfers_.upload(source, place);
   return place;
 }
 
@@ -163,16 +172,26 @@ void Workspace::start_saving() {
 void Workspace::fill(const DeviceMatrix& matrix, double value) { copy({}, matrix, {.factor = value}); }
 
 void Workspace::copy(const DeviceMatrix& from, const DeviceMatrix& to, const CopyOptions& options) {
+  if (to.bytes() == 0) return;
   const gpu::kernels::Copy kernel{.from = from.array(),
                                   .to = to.array(),
                                   .part = {options.band.lowest, options.band.highest},
                                   .factor = options.factor,
+                                  .kept = options.kept,
                                   .negligible = options.negligible,
                                   .ceiling = options.ceiling,
                                   .adjoint = options.adjoint,
                                   .row_order = reinterpret_cast<const int*>(options.row_order.data),
-                                  .col_order = reinterpret_cast<const int*>(options.col_order.data)};
+                                  .col_order = reinterpret_cast<const int*>(options.col_order.data),
+                                  .col_factors = reinterpret_cast<const double*>(options.col_factors.data)};
   run({kernel, is_complex(to.precision)});
+}
+
+DeviceMatrix Workspace::copy_of(const DeviceMatrix& matrix, const CopyOptions& options) {
+  const DeviceMatrix result = options.adjoint ? allocate(matrix.cols, matrix.rows, matrix.precision)
+                                              : allocate(matrix.rows, matrix.cols, matrix.precision);
+  copy(matrix, result, options);
+  return result;
 }
 
 DeviceMatrix Workspace::gathered(const DeviceMatrix& matrix) {
@@ -220,7 +239,7 @@ DeviceMatrix Workspace::in_callers_precision(const Result& result) {
   if (matrix.element_size == output.matrix.element_size) return matrix;
   const DeviceMatrix rounded = allocate(matrix.rows, matrix.cols, single_of(matrix.precision));
   copy(matrix, rounded, {.band = output.written});
-  reject_unless_passes(Check::finiteness, is_finite(*this, {rounded, output.written}) ? 0 : NAN);
+  check_finite(*this, {rounded, output.written});
   return rounded;
 }
 

@@ -23,11 +23,13 @@ struct Rejected : std::exception {};  // another route might pass the check
 struct CopyOptions {
   Band band{};  // of the target
   double factor = 1;
+  double kept = 0;        // the target times this is added
   double negligible = 0;  // smaller elements become zeros
   double ceiling = 0;     // if given, so do those that are not below it, NaN among them
   bool adjoint = false;
   Matrix row_order{};  // integers: the source's row for each of the target's
   Matrix col_order{};
+  Matrix col_factors{};  // doubles: one more factor for each of the target's columns
 };
 
 class Workspace {
@@ -47,13 +49,15 @@ class Workspace {
   // Until the next step, or the next temporary.
   DeviceMatrix temporary(Index rows, Index cols, Precision precision);
 
-  // The part that the routine reads. A solver must not change what it uploads from an operand that it does not write.
+  // The part that the routine reads. A solver must not change what it uploads from a constant operand.
   DeviceMatrix upload(const Operand& input);
   void upload(const Operand& input, const DeviceMatrix& place);
   // The same, while the next step runs.
   DeviceMatrix upload_meanwhile(const Operand& input);
   void upload_meanwhile(const Operand& input, const DeviceMatrix& place);
   DeviceMatrix upload(std::span<const int> integers);
+  // A column in double precision. Complex numbers are pairs.
+  DeviceMatrix upload(std::span<const double> numbers, bool complex = false);
 
   // A routine of the device's LAPACK, made by a function in core/solver_arguments.h.
   void run(const SolverCall& step) { run(step, precision_); }
@@ -63,6 +67,8 @@ class Workspace {
   void run(const gpu::OwnKernel& kernel);
   void fill(const DeviceMatrix& matrix, double value);
   void copy(const DeviceMatrix& from, const DeviceMatrix& to, const CopyOptions& options = {});
+
+  DeviceMatrix copy_of(const DeviceMatrix& matrix, const CopyOptions& options = {});
 
   // A compact copy in double precision, which is what read() would first have to make.
   DeviceMatrix gathered(const DeviceMatrix& matrix);

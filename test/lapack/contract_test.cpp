@@ -7,11 +7,7 @@
 #include <utility>
 
 #include "blas/placed.h"
-#include "blas/suite.h"
-#include "lapack/problem.h"
-#include "support/openblas.h"
-
-#include "support/cmocka.h"
+#include "lapack/expect.h"
 
 namespace {
 
@@ -20,35 +16,6 @@ using std::to_string;
 using support::Real;
 
 constexpr std::array kEachRoutine{"getrf", "getrs", "gesv", "potrf", "potrs", "posv", "geqrf", "orgqr", "syevd"};
-
-bool on_real_gpu() { return suite::many_tiles() > 1000; }
-// Several of cuSOLVER's blocks, or about what the simulated device holds.
-int middling() { return on_real_gpu() ? 700 : 70; }
-std::string at_order(const char* routine, int order, const char* options = "") {
-  return routine + (":" + to_string(order)) + options;
-}
-
-template <class T>
-void expect_right(const Problem<T>& problem, int info) {
-  const double residual = problem.residual();
-  if (info != 0 || !(residual < gpublas::bench::kMostResidual) || !problem.keeps_the_rest())
-    fail_msg("%s: info %d, residual %g, on the GPU %d", problem.name(), info, residual, problem.ran_on_gpu());
-}
-
-template <class T>
-void expect_right_in_place(Problem<T>& problem, Naming naming = Naming::plain) {
-  expect_right(problem, problem.run(naming));
-  if (problem.ran_on_gpu() != suite::on_gpu()) fail_msg("%s ran in the wrong place", problem.name());
-  if (problem.rejections() > 0) fail_msg("%s was rejected", problem.name());
-}
-
-template <class T>
-int info_of_openblas(const Problem<T>& problem, const SolverCall& call) {
-  const auto name = gpublas::host::fortran_symbol(call.routine, call.precision);
-  gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), call);
-  problem.restore();
-  return call.info();
-}
 
 template <class T>
 void any_shape_option_and_name() {
@@ -362,7 +329,7 @@ void operands_in_any_memory() {
       SolverCall call = problem.call();
       std::array<std::optional<suite::Placed>, gpublas::kMostArguments> copies;
       for (const Operand& operand : operands_of(call)) {
-        if (memory == Memory::promised && operand.is_written()) continue;
+        if (memory == Memory::promised && !operand.is_constant) continue;
         const Matrix& matrix = operand.matrix;
         const std::span bytes(matrix.data, matrix.ld * matrix.cols * matrix.element_size);
         call.arguments[operand.position].address = copies[operand.position].emplace(bytes, memory).data();
@@ -425,5 +392,6 @@ int main(int argc, char** argv) {
       TEST(what_does_not_fit_runs_on_the_host),
       TEST(suite::the_executor_ran),
   };
-  return cmocka_run_group_tests(tests, nullptr, nullptr);
+  const int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
+  return failures + test_drivers();
 }

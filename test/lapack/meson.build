@@ -1,5 +1,5 @@
-contract = static_library('contract', 'contract_test.cpp',
-  cpp_args: unwatched,
+contract = static_library('contract', 'contract_test.cpp', 'drivers_test.cpp',
+  cpp_args: [unwatched, '-DGPUBLAS_ALL_LAPACK'],
   include_directories: private_headers,
   dependencies: test_deps,
   override_options: test_options,

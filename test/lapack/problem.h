@@ -41,9 +41,9 @@ template <class T>
 class Problem {
  public:
   // Such as "syevd:30:upper". What the routine must not touch holds NaN.
-  explicit Problem(const std::string& text)
-      : name_(full_name(text)), problem_(gpublas::bench::parse_case(name_).solver) {
-    for (const char* array : {"a", "b"}) {
+  explicit Problem(const std::string& text) : Problem(gpublas::bench::parse_case(full_name(text))) {}
+  explicit Problem(const gpublas::bench::Case& chosen) : name_(chosen.name), problem_(chosen.solver, {}, chosen.rank) {
+    for (const char* array : {"a", "b", "c"}) {
       const Operand own = operand(array);
       const Matrix first = operand_named(original(), array).matrix;
       for_each_element(own.matrix, [&](Index i, Index j) {
@@ -77,13 +77,17 @@ class Problem {
   int run(Naming naming = Naming::plain) {
     SolverCall own = call();
     own.naming = naming;
-    const Operand narrow = is_wide(naming) ? operand("ipiv") : Operand();
-    std::vector<Index> pivots(narrow.matrix.rows);
-    for (Index i = 0; i < std::ssize(pivots); ++i) pivots[i] = narrow.matrix.at<int>(i, 0);
-    if (!pivots.empty()) own.arguments[narrow.position].address = pivots.data();
+    std::vector<std::pair<Matrix, std::vector<Index>>> widened;
+    for (const Operand& each : operands_of(call())) {
+      if (!is_wide(naming) || each.element != gpublas::Element::integer) continue;
+      const int* first = &each.matrix.at<int>(0, 0);
+      auto& wide = widened.emplace_back(each.matrix, std::vector<Index>(first, first + each.matrix.rows)).second;
+      own.arguments[each.position].address = wide.data();
+    }
     const int info = run(own);
-    for (Index i = 0; i < std::ssize(pivots); ++i)
-      narrow.matrix.at<int>(i, 0) = pivots[i] <= INT32_MAX ? static_cast<int>(pivots[i]) : 0;
+    for (const auto& [narrow, wide] : widened)
+      std::ranges::transform(wide, &narrow.template at<int>(0, 0),
+                             [](Index x) { return x <= INT32_MAX ? static_cast<int>(x) : -1; });
     return info;
   }
 
@@ -93,9 +97,10 @@ class Problem {
     own.set_info(77);
     gpublas::host::call_fortran(exported(own), own);
     // A host LAPACK may send its own products to the GPU, but never just one as large as the result.
+    const bool writes_a_part = own.position_of("range") >= 0 || own.routine == Routine::gelss;
     ran_on_gpu_ = gpublas_counter(GPUBLAS_GPU_CALLS) == calls + 1 &&
                   static_cast<double>(gpublas_counter(GPUBLAS_BYTES_DOWNLOADED) - bytes) >=
-                      gpublas::solvers::Task(own).traffic.down;
+                      (writes_a_part ? 1 : gpublas::solvers::Task(own).traffic.down);
     rejections_ = static_cast<int>(gpublas_counter(GPUBLAS_REJECTED_RESULTS) - rejected);
     return own.info();
   }
@@ -115,8 +120,7 @@ class Problem {
         kept = kept && (each.is_written() || is_unchanged(each));
         continue;
       }
-      // Without vectors, syevd may destroy what it reads.
-      const Band changed = call().routine == Routine::syevd && !each.is_written() ? each.read : each.written;
+      const Band changed = each.is_constant || each.is_written() ? each.written : each.read;
       Matrix first = each.matrix;
       first.point_at(original().address(each.position));
       for_each_element(each.matrix, [&](Index i, Index j) {
@@ -129,8 +133,8 @@ class Problem {
 
  private:
   static std::string full_name(std::string text) {
-    if (support::kComplex<T> && text.starts_with("orgqr")) text.replace(0, 2, "un");
-    if (support::kComplex<T> && text.starts_with("syevd")) text.replace(0, 2, "he");
+    if (support::kComplex<T> && text.starts_with("or")) text.replace(0, 2, "un");
+    if (support::kComplex<T> && text.starts_with("sy")) text.replace(0, 2, "he");
     return support::kLetter<T> + text;
   }
 

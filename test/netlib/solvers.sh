@@ -14,7 +14,9 @@ precision=$2
 
 # usage: run PROGRAM LINES_THAT_PASS ROUTINE...
 run() {
-  LD_PRELOAD="$netlib/blas/libblas.so.3 $library" "$netlib/lapack/$1$precision" >output 2>summary
+  # Netlib's block sizes mean nothing on the GPU, so one is enough.
+  sed -E 's/^[0-9]( +Number of (values of NB|parameter values))/1\1/' >one_block_size
+  LD_PRELOAD="$netlib/blas/libblas.so.3 $library" "$netlib/lapack/$1$precision" <one_block_size >output 2>summary
   if grep -iE 'fail|fatal|error code|\*\*\*' output || [ "$(grep -c ' passed the ' output)" -lt "$2" ] ||
     ! grep -q 'End of tests' output || grep -E 'GPU failed|no usable' summary; then
     cat output summary
@@ -25,7 +27,11 @@ run() {
   for routine; do grep -qE "^gpublas: $precision($routine) +gpu " summary; done
 }
 
-# The lines before the first set of routines, and those for LU, Cholesky and QR.
-awk '/^[SDCZ]GE / { listing = 1 } !listing || /^.(GE|PO|QR) /' "$netlib/lapack/${precision}test.in" >input
-run xlintst 10 getrf getrs gesv potrf potrs posv geqrf 'orgqr|ungqr' <input
-run xeigtst 11 'syevd|heevd' <"$netlib/lapack/sep.in"
+# The lines before the first set of routines, and those for LU, Cholesky, triangles, QR and least squares.
+awk '/^[SDCZ]GE / { listing = 1 } !listing || /^.(GE|PO|TR|QR|LS) /' "$netlib/lapack/${precision}test.in" >input
+run xlintst 14 getrf getrs gesv getri gecon potrf potrs posv potri pocon trtri trtrs geqrf 'orgqr|ungqr' 'ormqr|unmqr' \
+  gels gelsd gelss <input
+run xeigtst 3 'syevd|heevd' 'syev|heev' 'syevx|heevx' 'syevr|heevr' <"$netlib/lapack/sep.in"
+run xeigtst 1 'sygvd|hegvd' 'sygv|hegv' 'sygvx|hegvx' <"$netlib/lapack/${precision}sg.in"
+run xeigtst 3 gesdd gesvd <"$netlib/lapack/svd.in"
+sed '/^.EV 21/q' "$netlib/lapack/${precision}ed.in" | run xeigtst 2 geev

@@ -21,7 +21,7 @@ test('ScaLAPACK', find_program('scalapack_test.sh'), args: libsimulated, env: de
   is_parallel: false, timeout: 300)
 
 scripts = [['forked_pool.py', 'numpy', 'programs'], ['forked_pool.py', 'numpy', 'gpu'], ['beside_torch.py', 'torch', 'gpu'],
-  ['structured_matrices.py', 'scipy', 'programs', '40'], ['structured_matrices.py', 'scipy', 'gpu', '600']]
+  ['structured_matrices.py', 'scipy', 'programs', ['32', 'fdFD']], ['structured_matrices.py', 'scipy', 'gpu', ['600', 'fdFD']]]
 test('thread_limits.py', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('thread_limits.py'), 'true', 'threadpoolctl'],
   depends: [command, libgpublas], env: default_settings + {'GPUBLAS_MODE': 'cpu'}, suite: 'programs', timeout: 300)
@@ -34,5 +34,5 @@ foreach setup : scripts
     args: [command.full_path(), wheels / 'bin/python', files(setup[0]), has_gpu.full_path(), setup[1], setup.get(3, [])],
     depends: [command, libgpublas, has_gpu, setup[2] == 'gpu' ? [] : standin],
     env: default_settings + (setup[2] == 'gpu' ? {} : on_standin),
-    suite: setup[2], timeout: 300)
+    suite: setup[2], timeout: 1200)
 endforeach

@@ -188,7 +188,8 @@ void SimulatedDevice::launch(gpu::Queue queue, const SolverCall& step, const Mat
     const Matrix info = Matrix::of_bytes(step.address(step.position_of("info")), sizeof(int));
     require(is_inside(device_, scratch) && is_inside(device_, info), "a solver's scratch leaves device memory");
     for (const SolverFacts facts = step.facts(); const Operand& operand : facts.operands)
-      require(is_inside(device_, operand.matrix), "a solver's operand leaves device memory");
+      require(operand.matrix.bytes() == 0 || is_inside(device_, operand.matrix),
+              "a solver's operand leaves device memory");
     run_step(step, scratch);
     if (options_.spoil_step) options_.spoil_step(step);
     return true;

@@ -50,7 +50,8 @@ void run_step(SolverCall step, const Matrix& scratch) {
   require(facts.first_bad == 0 && scratch.rows >= scratch_bytes_of(step), "cuSOLVER would refuse this call");
   spoil(scratch.data, scratch.rows);
   const Operand& first = *facts.operands.begin();
-  if (step.routine == Routine::syevd) require(is_tame(first, step.precision, false), "cuSOLVER might never return");
+  if (is_among(step.routine, {Routine::syevd, Routine::geev}))
+    require(is_tame(first, step.precision, false), "cuSOLVER might never return");
 
   // Not from operator new, which tests make fail: a kernel on a GPU takes none of the host's memory.
   struct Free {

@@ -52,7 +52,7 @@ cusolverStatus_t lapack(cusolverDnHandle_t handle, const char* name, int* info, 
 
 // Each routine asks for another length, so that an answer to the wrong query shows.
 int length_for(int routine, int n) { return (routine + 1) * n + 1; }
-enum Sized : std::uint8_t { kPotrf, kGeqrf, kGetrf, kSyevd };
+enum Sized : std::uint8_t { kPotrf, kGeqrf, kGetrf, kSyevd, kGeev };
 
 cusolverStatus_t answer(Sized routine, int n, int* length) {
   *length = length_for(routine, n);
@@ -145,6 +145,62 @@ cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t str
   handle->stream = stream;
   return CUSOLVER_STATUS_SUCCESS;
 }
+
+cusolverStatus_t cusolverDnGetStream(cusolverDnHandle_t handle, cudaStream_t* stream) {
+  *stream = handle->stream;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+#if CUSOLVER_VERSION >= 11701 && !defined(WITHOUT_EIGEN)
+struct cusolverDnParams {};  // NOLINT(readability-identifier-naming)
+
+cusolverStatus_t cusolverDnCreateParams(cusolverDnParams_t* params) {
+  static constinit cusolverDnParams only;
+  *params = &only;
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnXgeev_bufferSize(cusolverDnHandle_t, cusolverDnParams_t, cusolverEigMode_t,
+                                            cusolverEigMode_t, int64_t n, cudaDataType, const void*, int64_t,
+                                            cudaDataType, const void*, cudaDataType, const void*, int64_t, cudaDataType,
+                                            const void*, int64_t, cudaDataType, size_t* on_device, size_t* on_host) {
+  *on_device = *on_host = length_for(kGeev, static_cast<int>(n));
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+// Of the combinations of types, only those in which all are the same.
+cusolverStatus_t cusolverDnXgeev(cusolverDnHandle_t handle, cusolverDnParams_t params, cusolverEigMode_t jobvl,
+                                 cusolverEigMode_t jobvr, int64_t n, cudaDataType type, void* a, int64_t lda,
+                                 cudaDataType of_w, void* w, cudaDataType of_vl, void*, int64_t, cudaDataType of_vr,
+                                 void* vr, int64_t ldvr, cudaDataType computed, void* work, size_t length,
+                                 void* host_work, size_t host_length, int* info) {
+  require(params != nullptr && of_w == type && of_vl == type && of_vr == type && computed == type, "a wrong type");
+  require(jobvl == CUSOLVER_EIG_MODE_NOVECTOR, "cuSOLVER has no left eigenvectors");
+  const int order = static_cast<int>(n);
+  use_workspace(kGeev, order, static_cast<char*>(work), static_cast<int>(length));
+  require(host_length >= length && !standin::is_on_device(host_work, 1), "a wrong workspace on the host");
+  std::memset(host_work, 0xFF, host_length);
+  const HostWork numbers(order), reals(order);
+  const auto run = [&]<class T>(const char* name, T* values) {
+    require_matrix(static_cast<T*>(a), n, n, lda);
+    require_matrix(static_cast<T*>(vr), n, n, ldvr);
+    const auto with = [&](auto... rest) {
+      return lapack(handle, name, info, 'N', jobvr == CUSOLVER_EIG_MODE_VECTOR ? 'V' : 'N', order, a,
+                    static_cast<int>(lda), values, rest...);
+    };
+    require_vector(values, std::is_floating_point_v<T> ? 2 * n : n);
+    if constexpr (std::is_floating_point_v<T>) {
+      return with(values + n, vr, 1, vr, static_cast<int>(ldvr), numbers.memory.get(), numbers.length);
+    } else {
+      return with(vr, 1, vr, static_cast<int>(ldvr), numbers.memory.get(), numbers.length, reals.memory.get());
+    }
+  };
+  if (type == CUDA_R_32F) return run("sgeev_", static_cast<float*>(w));
+  if (type == CUDA_R_64F) return run("dgeev_", static_cast<double*>(w));
+  return type == CUDA_C_32F ? run("cgeev_", static_cast<cuComplex*>(w))
+                            : run("zgeev_", static_cast<cuDoubleComplex*>(w));
+}
+#endif
 
 // A definition that differs from the header's prototype does not compile.
 #define DEFINE(name) extern "C" cusolverStatus_t cusolverDn##name

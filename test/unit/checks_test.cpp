@@ -93,7 +93,7 @@ Run run(const bench::Problem& problem, const std::function<void(const SolverCall
 }
 
 std::string in_precision(char letter, std::string name) {
-  if ((letter == 'c' || letter == 'z') && name.starts_with("syevd")) name.replace(0, 2, "he");
+  if ((letter == 'c' || letter == 'z') && name.starts_with("sy")) name.replace(0, 2, "he");
   return letter + name;
 }
 
@@ -182,6 +182,49 @@ void wrong_eigenpairs() {
   expect_caught("syevd:20:values", {Routine::syevd, "w", spread_the_values, Check::invariants});
 }
 
+void wrong_steps_of_an_svd() {
+  for (const char* name : {"gesdd:20", "gesvd:9x30x1:values", "gelsd:30x12x2"}) {
+    expect_caught(name, {Routine::potrf, "a", nudge_bottom_left, Check::orthogonality});
+    expect_caught(name, {Routine::syevd, "a", swap_columns, Check::residual});
+  }
+  expect_caught("gesdd:20:rank=5", {Routine::geqrf, "tau", nudge_first, Check::orthogonality});
+  expect_caught("gesdd:20:rank=5", {Routine::geqrf, "a", nudge_first, Check::residual});
+  expect_caught("gels:30x12x2", {Routine::geqrf, "a", nudge_top_right, Check::residual});
+}
+
+void wrong_general_eigenpairs() {
+  for (const char* name : {"geev:12", "geev:12:values"}) {
+    expect_caught(name, {Routine::geev, "vr", nudge_second, Check::residual});
+    expect_caught(name, {Routine::geev, "w", spoil_with_nan, Check::finiteness});
+  }
+  const bench::Problem problem(bench::parse_case("dgeev:12"));
+  const Run result = run(problem, [](const SolverCall& step) {
+    if (step.routine == Routine::geev) nudge_first(operand_named(step, "wi").matrix, step.precision);
+  });
+  assert_true(result.is_untouched && result.report.rejections[ordinal(Check::order)] == 1);
+}
+
+// These routines are made of the BLAS alone.
+void wrong_products_and_triangular_solves() {
+  using enum Routine;
+  for (const auto& [name, wrong] : {std::pair("dgetri:20", trsm),
+                                    {"zpotri:20", trsm},
+                                    {"dpotri:20", syrk},
+                                    {"dtrtri:20", trsm},
+                                    {"ztrtrs:20x20x3:c", trsm},
+                                    {"dgecon:20", trsm},
+                                    {"zpocon:20", trsm},
+                                    {"dsygvd:20", trsm},
+                                    {"dgels:20x9x2", trsm},
+                                    {"dormqr:20x3x9", gemm}}) {
+    const bench::Problem problem(bench::parse_case(name));
+    const Run result = run(problem, {}, [wrong = wrong](const Call& call) {
+      if (call.routine == wrong) change_number(call.c.data, call.precision, [](double x) { return x + 1e-9; });
+    });
+    if (!result.is_untouched || result.report.rejections[ordinal(Check::residual)] == 0) fail_msg("%s", name);
+  }
+}
+
 void doubtful_values_are_found_again_with_vectors() {
   const bench::Problem problem(bench::parse_case("dsyevd:20:values"));
   const Run result = run(problem, [](const SolverCall& step) {
@@ -241,6 +284,7 @@ void checks_hold_at_any_scale() {
     expect("dgesv:20x20x2", "b", factor, Routine::getrs, "b");
     expect("zpotrs:20x20x2", "b", factor, Routine::potrs, "b");
   }
+  for (const double factor : {0x1p-980, 0x1p1000}) expect("dgesdd:20", "a", factor, Routine::syevd, "w");
   for (const double factor : {0x1p-440, 0x1p340}) {
     expect("dgetrf:20", "a", factor, Routine::getrf, "a");
     expect("zpotrf:20", "a", factor, Routine::potrf, "a");
@@ -271,6 +315,9 @@ int run_all() {
       TEST(wrong_qr_factors),
       TEST(a_wrong_q),
       TEST(wrong_eigenpairs),
+      TEST(wrong_steps_of_an_svd),
+      TEST(wrong_general_eigenpairs),
+      TEST(wrong_products_and_triangular_solves),
       TEST(doubtful_values_are_found_again_with_vectors),
       TEST(negligible_elements_are_dropped_for_a_second_try),
       TEST(eigenpairs_out_of_order_are_sorted),

@@ -1,6 +1,7 @@
 #include "cli/bench/case.h"
 
 #include <algorithm>
+#include <cctype>
 #include <climits>
 #include <cmath>
 #include <optional>
@@ -104,29 +105,62 @@ bool apply_option(Call& call, const std::string& option) {
 
 SolverCall solver_with_usual_options(const Call& named) {
   SolverCall call{named.routine, named.precision};
-  for (const auto& [name, letter] : {std::pair("uplo", 'L'), {"trans", 'N'}, {"jobz", 'V'}})
+  for (const auto& [name, letter] : {std::pair("uplo", 'L'),
+                                     {"trans", 'N'},
+                                     {"diag", 'N'},
+                                     {"side", 'L'},
+                                     {"norm", '1'},
+                                     {"range", 'A'},
+                                     {"jobu", 'S'},
+                                     {"jobvt", 'S'},
+                                     {"jobvl", 'N'},
+                                     {"jobvr", 'V'}})
     set_value(call, name, letter);
+  set_value(call, "jobz", named.routine == Routine::gesdd ? 'S' : 'V');
+  set_value(call, "itype", 1);
   return call;
+}
+
+// NAME=VALUE, for a letter or an integer that the shape does not give.
+bool apply_setting(SolverCall& call, const std::string& option) {
+  const std::vector<std::string> sides = split(option, '=');
+  const int position = sides.size() == 2 ? call.position_of(sides[0]) : -1;
+  if (position < 0) return false;
+  const Parameter::Kind kind = call.parameters()[position].kind;
+  if (kind == Parameter::Kind::letter) return set_value(call, sides[0], std::toupper(sides[1][0]));
+  return (kind == Parameter::Kind::bound || sides[0] == "itype") && set_value(call, sides[0], parse_size(sides[1], 1));
 }
 
 bool apply_option(SolverCall& call, const std::string& option) {
   if (option == "upper") return set_value(call, "uplo", 'U');
-  if (option == "values") return set_value(call, "jobz", 'N');
-  return (option == "n" || option == "t" || option == "c") &&
-         set_value(call, "trans", "NTC"[ordinal(parse_op(option[0]))]);
+  if (option == "right") return set_value(call, "side", 'R');
+  if (option == "values") {
+    return std::ranges::count_if(std::array{"jobz", "jobu", "jobvt", "jobvr"},
+                                 [&](const char* job) { return set_value(call, job, 'N'); }) > 0;
+  }
+  if (option == "n" || option == "t" || option == "c") return set_value(call, "trans", std::toupper(option[0]));
+  return apply_setting(call, option);
 }
 
 void give_shapes(SolverCall& call, Index m, Index n, Index k, Index padding) {
   const Index rows = call.routine == Routine::orgqr ? std::max(m, n) : m;
-  for (const auto& [name, size] : {std::pair("m", rows), {"n", n}, {"nrhs", k}, {"k", std::min(n, k)}})
+  const Index reflectors = std::min(letter_named(call, "side") == 'L' ? m : n, k);
+  // Where `m` is an output, its value means nothing.
+  for (const auto& [name, size] : {std::pair("m", rows), {"n", n}, {"nrhs", k}, {"k", reflectors}})
     set_value(call, name, size);
   for (const SolverFacts facts = call.facts(); const Operand& operand : facts.operands)
-    call.relocate(operand, {.ld = operand.matrix.rows + padding});
+    call.relocate(operand, {.ld = std::max<Index>(operand.matrix.rows, 1) + padding});
+}
+
+// Its real arguments come with its arrays.
+bool has_valid_options(const SolverCall& call) {
+  const int bad = call.facts().first_bad;
+  return bad == 0 || call.parameters()[bad - 1].kind == Parameter::Kind::real;
 }
 
 bool writes_first_operand(const Case& chosen) {
   if (!is_lapack(chosen.call.routine)) return chosen.call.writes(Role::a);
-  return !chosen.solver.facts().operands.begin()->written.is_empty();
+  return !chosen.solver.facts().operands.begin()->is_constant;
 }
 
 }  // namespace
@@ -147,6 +181,8 @@ Case parse_case(const std::string& name) {
       result.count = parse_size(option.substr(6), 1);
     } else if (option == "row" && call.routine == Routine::gemm && !is_complex(call.precision)) {
       result.row_major = true;
+    } else if (option.starts_with("rank=") && is_solver) {
+      result.rank = parse_size(option.substr(5), 1);
     } else if (option == "pinned") {
       result.pinned = true;
     } else if (option == "promised" && !writes_first_operand(result)) {
@@ -164,6 +200,7 @@ Case parse_case(const std::string& name) {
   if (sizes.size() != 3) throw std::invalid_argument("'" + fields[1] + "' is neither N nor MxNxK");
   const Index m = parse_size(sizes[0], 1), n = parse_size(sizes[1], 1), k = parse_size(sizes[2], 1);
   is_solver ? give_shapes(result.solver, m, n, k, padding) : give_shapes(call, m, n, k, padding);
+  if (is_solver && !has_valid_options(result.solver)) throw std::invalid_argument("'" + name + "' has a bad option");
   if (gpu::reads_output(call) && (result.fresh_output || result.count > 1))
     throw std::invalid_argument("'" + name + "' reads its output, so it can be neither fresh nor a batch");
   if (result.row_major && result.count > 1) throw std::invalid_argument("a batch cannot be row-major");

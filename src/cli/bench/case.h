@@ -12,6 +12,7 @@ struct Case {
   Call call;                  // its matrices have shapes but no data; for LAPACK it has none
   SolverCall solver{};        // for LAPACK, likewise
   Index count = 1;            // of a strided batch
+  Index rank = 0;             // of a LAPACK problem's matrix, if it is not full
   bool fresh_output = false;  // newly allocated for each run
   bool mixed = false;         // a threaded call on the host comes before each run, and is timed with it
   // The rest is for gpublas; other peers get ordinary memory, and the same product by its Fortran name.

@@ -23,12 +23,14 @@ constexpr const char* kBenchUsage =
   CASE       ROUTINE:SIZE[:OPTION]..., such as dgemm:4096, sgemm:1000x800x500:tn:beta=1:pad=8,
              dtrsm:2048:right:upper:t or sdot:1e8; for Level 3, gemv, symv, hemv, trsv, ger,
              real axpy, swap, dot, nrm2, asum and iamax, and LAPACK, where K counts right-hand sides or reflectors
-  OPTION     also fresh (a new output for each run), batch=N (gemm), values (syevd), and for gpublas alone,
+  OPTION     also fresh (a new output for each run), batch=N (gemm); for LAPACK, values (no vectors), rank=N
+             and options by name, as in dsyevr:4096:range=i:il=1:iu=10; for gpublas alone,
              row (row-major sgemm or dgemm), pinned (all operands) and promised (the first);
              with --sweep, mixed (a threaded host call comes first)
   SUITE      headline (the default with a GPU), small (the default without), sizes, variants, level3,
-             beyond-gemm, shapes, batches, streamed, promised, long, lapack, lapack-all, lapack-sweep (for --sweep),
-             and for --peers builtin,openblas: kernels-gemm, kernels-level3, gemv and level1
+             beyond-gemm, shapes, batches, streamed, promised, long, lapack, lapack-all, drivers,
+             lapack-sweep (for --sweep), and for --peers builtin,openblas:
+             kernels-gemm, kernels-level3, gemv and level1
   --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), and gpublas with other settings:
              forced-gpu, builtin, 4-threads, capped (2 GiB), twice (GPU 0 listed twice) and tf32
   --sweep    race automatic mode against the forced modes and OpenBLAS; by default over the suite `sweep`

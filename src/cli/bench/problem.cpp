@@ -10,7 +10,7 @@ namespace gpublas::bench {
 
 Problem::Problem(const Case& chosen, Allocator allocator) : case_(chosen), allocator_(allocator) {
   if (is_lapack(call().routine)) {
-    solver_ = std::make_shared<SolverProblem>(chosen.solver, allocator);
+    solver_ = std::make_shared<SolverProblem>(chosen.solver, allocator, chosen.rank);
     return;
   }
   for (const Role role : kRoles) allocate(role);

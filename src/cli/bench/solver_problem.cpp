@@ -1,6 +1,7 @@
 #include "cli/bench/solver_problem.h"
 
 #include <cstring>
+#include <limits>
 #include <new>
 
 #include "cli/bench/values.h"
@@ -18,16 +19,33 @@ void fill(const Matrix& matrix, auto value) {
 }
 
 template <class T>
-void fill_inputs(const SolverCall& call) {
+void fill_near_identity(const Matrix& matrix, Seed seed) {
+  const Real<T> scale = 1 / static_cast<Real<T>>(16 * matrix.rows);
+  fill<T>(matrix, [&](Index i) { return i % (matrix.ld + 1) == 0 ? T(1) : scale * random_element<T>(seed, i); });
+}
+
+template <class T>
+void fill_inputs(const SolverCall& call, Index rank) {
   using enum Routine;
   const Matrix a = operand_named(call, "a").matrix;
   // A matrix that must be definite, or that stands for factors, is near the identity.
-  const bool is_near_identity = is_among(call.routine, {getrs, potrs, potrf, posv, orgqr});
-  const Real<T> scale = is_near_identity ? 1 / static_cast<Real<T>>(16 * a.rows) : 1;
-  fill<T>(a, [&](Index i) {
-    return is_near_identity && i % (a.ld + 1) == 0 ? T(1) : scale * random_element<T>(kSeedA, i);
-  });
-  fill<T>(operand_named(call, "b").matrix, [](Index i) { return random_element<T>(kSeedC, i); });
+  if (is_among(call.routine, {getrs, getri, gecon, potrs, potrf, posv, potri, pocon, trtri, trtrs, orgqr, ormqr})) {
+    fill_near_identity<T>(a, kSeedA);
+  } else {
+    fill<T>(a, [&](Index i) { return random_element<T>(kSeedA, rank > 0 ? i % (rank * a.ld) : i); });
+  }
+  for (const char* name : {"b", "c"})
+    fill<T>(operand_named(call, name).matrix, [](Index i) { return random_element<T>(kSeedC, i); });
+  if (call.position_of("itype") >= 0) fill_near_identity<T>(operand_named(call, "b").matrix, kSeedC);
+
+  const Real<T> as_numpy =
+      std::numeric_limits<Real<T>>::epsilon() * static_cast<Real<T>>(std::max<Index>({a.rows, a.cols, 64}));
+  for (const auto& [name, value] :
+       {std::pair<const char*, Real<T>>("vl", -1), {"vu", 1}, {"abstol", 0}, {"anorm", 1}, {"rcond", as_numpy}}) {
+    const int position = call.position_of(name);
+    if (position >= 0 && call.parameters()[position].kind == Parameter::Kind::real)
+      *static_cast<Real<T>*>(call.arguments[position].address) = value;
+  }
 
   const Operand pivots = operand_named(call, "ipiv"), tau = operand_named(call, "tau");
   for (Index i = 0; pivots.is_read() && i < pivots.matrix.rows; ++i)
@@ -59,21 +77,29 @@ bool set_value(SolverCall& call, std::string_view name, Index value) {
   return position >= 0;
 }
 
-SolverProblem::SolverProblem(const SolverCall& shape, Allocator allocator) : call_(shape) {
+SolverProblem::SolverProblem(const SolverCall& shape, Allocator allocator, Index rank) : call_(shape) {
   const SolverFacts facts = shape.facts();
   for (const Operand& operand : facts.operands)
     call_.arguments[operand.position].address = allocate(bytes_with_gaps(operand.matrix), allocator);
   for (const Scratch& scratch : facts.scratch) {
     // Enough for any LAPACK's blocks.
-    const Index length = static_cast<Index>(scratch.least) + 8192 + 256 * facts.operands.begin()->matrix.cols;
+    const Matrix& a = facts.operands.begin()->matrix;
+    const Index for_products =
+        shape.position_of("s") >= 0 ? 2 * std::min(a.rows, a.cols) * std::min(a.rows, a.cols) : 0;
+    const Index for_blocks = 256 * std::max(a.cols, operand_named(shape, "c").matrix.cols);
+    const Index length = static_cast<Index>(scratch.least) + 8192 + for_blocks + for_products;
     call_.arguments[scratch.position].address =
         allocate(length * size_of(scratch.element, shape.precision, Naming::wide));
     if (shape.parameters()[scratch.position + 1].kind == Parameter::Kind::length)
       call_.arguments[scratch.position + 1].value = length;
   }
-  call_.arguments[call_.position_of("info")].address = allocate(sizeof(Index));
+  for (int position = 0; const Parameter& parameter : shape.parameters()) {
+    if (parameter.kind == Parameter::Kind::info || parameter.kind == Parameter::Kind::real)
+      call_.arguments[position].address = allocate(sizeof(Index));
+    ++position;
+  }
   call_.set_info(0);
-  with_type(shape.precision, [this]<class T>(T) { fill_inputs<T>(call_); });
+  with_type(shape.precision, [&]<class T>(T) { fill_inputs<T>(call_, rank); });
 
   original_ = call_;
   for (const SolverFacts own = call_.facts(); const Operand& operand : own.operands) {
@@ -85,8 +111,7 @@ SolverProblem::SolverProblem(const SolverCall& shape, Allocator allocator) : cal
 
 void SolverProblem::restore() const {
   for (const SolverFacts own = call_.facts(); const Operand& operand : own.operands) {
-    // A host may also destroy an input of which it makes no output.
-    if (operand.is_written() || call_.routine == Routine::syevd)
+    if (!operand.is_constant)
       std::memcpy(operand.matrix.data, original_.address(operand.position), bytes_with_gaps(operand.matrix));
   }
 }

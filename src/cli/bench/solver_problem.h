@@ -23,8 +23,9 @@ bool set_value(SolverCall& call, std::string_view name, Index value);
 
 class SolverProblem {
  public:
-  // `shape` has letters, sizes and leading dimensions. The values are random, and the same in every process.
-  explicit SolverProblem(const SolverCall& shape, Allocator allocator = {});
+  // `shape` has letters, sizes and leading dimensions. The values are random, and the same in every process. With
+  // a `rank`, that many columns are repeated.
+  explicit SolverProblem(const SolverCall& shape, Allocator allocator = {}, Index rank = 0);
 
   [[nodiscard]] const SolverCall& call() const { return call_; }
   // A call destroys its input. These are the call on a copy of that, and putting it back.

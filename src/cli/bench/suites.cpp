@@ -82,6 +82,9 @@ const std::map<std::string, std::vector<std::string>>& suites() {
       {"lapack-all", each_at({"sgetrf", "dgetrf", "zgetrf", "dgetrs", "dgesv", "dpotrf", "zpotrf", "dpotrs", "dposv",
                               "dgeqrf", "zgeqrf", "dorgqr", "ssyevd", "dsyevd", "zheevd"},
                              {"2048"})},
+      {"drivers",
+       {"dgesdd:4096", "dgesdd:4096:rank=2048", "dsyevr:4096", "dsygvd:4096", "dgetri:4096", "dgelsd:16384x4096x1",
+        "dgeev:4096"}},
       {"lapack-sweep", lapack_sweep_cases()},
       {"level3", each_at(kLevel3, {"4096"})},
       {"beyond-gemm",
@@ -127,6 +130,10 @@ std::vector<Target> targets() {
       of_suite("level1", "builtin", 0.9),
       {"long, on 16 cores", suites().at("long"), "gpublas", "openblas", 4},
   };
+  for (std::size_t i = 0; const double least : {20, 10, 20, 12, 10, 12, 6}) {
+    const std::string& name = suites().at("drivers")[i++];
+    all.push_back({name, {name}, "gpublas", "openblas", least});
+  }
   for (const auto& [plain, odd] : kPlainCases) {
     all.push_back({"variants of " + std::string(plain), variants_of(plain, odd), "gpublas", "floor", 0.85,
                    Target::Over::worst_case, plain});

@@ -9,6 +9,7 @@
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/blas.h"
 #include "gpu/cuda/own_kernels.h"
+#include "gpu/cuda/solver_geev.h"
 #include "gpu/cuda/toolkit.h"
 #include "os/threads.h"
 
@@ -42,6 +43,9 @@ struct Cusolver {
   GPUBLAS_CUSOLVER_WITH_SIZE(potrf, potrf);
   GPUBLAS_CUSOLVER_WITH_SIZE(geqrf, geqrf);
   GPUBLAS_CUSOLVER_WITH_SIZE(syevd, heevd);
+#ifdef GPUBLAS_HAS_GEEV
+  GeneralEigen geev{library};
+#endif
 };
 
 // Threads race to set one of these. A static's guard could be held by one that waits for the loader's lock.
@@ -120,6 +124,12 @@ auto with_functions(const Cusolver& api, const SolverCall& step, const Matrix& s
                           fill_mode(call.uplo));
       return regular(api.syevd, api.syevd_size, options, sizes(call.n), with_ld(call.a), tuple(data(call.w)));
     }
+#ifdef GPUBLAS_HAS_GEEV
+    case Routine::geev: {
+      const tuple call{lapack::Geev(step)};
+      return use(bound(api.geev, call, tuple(scratch)), bound(api.geev, call));
+    }
+#endif
     default: return use(bound(api.absent));
   }
 }

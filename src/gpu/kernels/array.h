@@ -18,6 +18,14 @@ GPUBLAS_ANYWHERE Count least(Count x, Count y) { return x < y ? x : y; }
 GPUBLAS_ANYWHERE Count most(Count x, Count y) { return x > y ? x : y; }
 GPUBLAS_ANYWHERE double absolute(double x) { return x < 0 ? -x : x; }
 
+GPUBLAS_ANYWHERE double root(double x) {
+#ifdef __CUDA_ARCH__
+  return sqrt(x);
+#else
+  return __builtin_sqrt(x);
+#endif
+}
+
 // All arithmetic is in double precision.
 template <bool Complex>
 struct Number {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu/kernels/copy.h"
+#include "gpu/kernels/eigenvectors.h"
 #include "gpu/kernels/interchanges.h"
 #include "gpu/kernels/reflector_blocks.h"
 #include "gpu/kernels/sketches.h"
@@ -11,7 +12,7 @@
 // clang-format off
 #define GPUBLAS_EACH_KERNEL(use) \
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
-  use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows)
+  use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors)
 // clang-format on
 
 namespace gpublas::gpu::kernels {

@@ -10,11 +10,13 @@ struct Copy {
   Array from, to;
   Part part;
   double factor;
+  double kept;        // unless it is 0, `to` times this is added
   double negligible;  // smaller elements of `from` count as zeros
   double ceiling;     // unless it is 0, so do those that are not below this
   bool adjoint;
   const int* row_order;  // if given, the row of `from` for each row of `to`
   const int* col_order;
+  const double* col_factors;  // if given, one more factor for each column of `to`
 
   // Threads that run together cover a tile, so that a transposed source is read in whole cache lines too.
   [[nodiscard]] GPUBLAS_ANYWHERE Count tile_rows() const { return least(to.rows, 32); }
@@ -39,7 +41,10 @@ struct Copy {
       Number<Complex> value{1};
       if (from.data != nullptr) value = from.load<Complex>(adjoint ? j : i, adjoint ? i : j);
       if (value.magnitude() < negligible || (ceiling > 0 && !(value.magnitude() < ceiling))) value = {};
-      to.store<Complex>(row, col, {factor * value.re, (adjoint ? -factor : factor) * value.im});
+      const double own = col_factors != nullptr ? factor * col_factors[col] : factor;
+      value = {own * value.re, (adjoint ? -own : own) * value.im};
+      if (kept != 0) value.add_product({kept}, to.load<Complex>(row, col));
+      to.store<Complex>(row, col, value);
     }
   }
 

@@ -1,0 +1,13 @@
+// The part of residual() for eigenproblems and the SVD.
+#pragma once
+
+#include "cli/bench/arrays.h"
+
+namespace gpublas::bench {
+
+double of_hermitian_eigenproblem(const Finished& call);
+double of_general_eigenproblem(const Finished& call);
+double of_singular_values(const Finished& call);
+double of_singular_vectors(const Finished& call);
+
+}  // namespace gpublas::bench

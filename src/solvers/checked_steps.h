@@ -1,0 +1,38 @@
+// The steps that several families share. Each checks its result, and is defined in the file of its own family.
+#pragma once
+
+#include <vector>
+
+#include "solvers/checks.h"
+#include "solvers/reflectors.h"
+
+namespace gpublas::solvers {
+
+// b = inverse(op(triangle)) b. Declines a triangle with a zero on its diagonal.
+void solve_triangular(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix& b);
+
+// Declines a singular matrix. The factorisation within is for the caller to check, by what it does with the result.
+DeviceMatrix inverse_adjoint(Workspace& gpu, const DeviceMatrix& a);
+
+// Of the matrix of which `a` holds the triangle `uplo`. Returns L; with 'U', `a` also holds U.
+Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a);
+
+// `a` becomes what geqrf leaves.
+Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau);
+// c = op(Q) c.
+void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c);
+
+// A, or its adjoint if it is wide, as Q R.
+struct TallQr {
+  TallQr(Workspace& gpu, const Operand& a);
+  // With its zeros, in new memory.
+  [[nodiscard]] DeviceMatrix copy_of_r(Workspace& gpu) const;
+  // The first `count` columns of Q diag(u, I), for `u` of R's shape. It may destroy `factors`.
+  [[nodiscard]] DeviceMatrix lengthen(Workspace& gpu, const DeviceMatrix& u, Index count) const;
+
+  bool is_adjoint;
+  DeviceMatrix factors;
+  Reflectors q;
+};
+
+}  // namespace gpublas::solvers

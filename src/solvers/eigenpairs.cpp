@@ -1,0 +1,122 @@
+#include "solvers/eigenpairs.h"
+
+#include <numeric>
+#include <optional>
+
+#include "core/solver_arguments.h"
+#include "solvers/checks.h"
+
+namespace gpublas::solvers {
+namespace {
+
+struct Scaled {
+  DeviceMatrix a;
+  double factor;  // by which the caller's matrix was multiplied
+  DeviceMatrix probes, image;
+  Sketch sketch;
+};
+
+// A power of two changes no digit. An iteration might never end on what is not finite, so that is declined here.
+Scaled scaled(Workspace& gpu, const DeviceMatrix& a, Band triangle, bool drops_negligible = false) {
+  const DeviceMatrix probes = random_probes(gpu, a.rows);
+  DeviceMatrix image = hermitian_times(gpu, a, triangle, probes);
+  const Sketch sketch(gpu, image);
+  const double size = sketch.largest_sum();
+  if (is_moderate(size, gpu.precision()) && !drops_negligible) return {a, 1, probes, image, sketch};
+
+  const double factor = std::isnormal(size) ? std::ldexp(1.0, -std::ilogb(size)) : 0;
+  // No eigenvalue is larger than the size, so none can overflow as it is scaled back.
+  Workspace::require(std::isnormal(factor) && (is_double(gpu.callers_precision()) || size < 0x1p127));
+  const double negligible = drops_negligible ? size * epsilon(gpu) / static_cast<double>(a.rows * a.rows) : 0;
+  gpu.copy(a, a, {.band = triangle, .factor = factor, .negligible = negligible});
+  image = hermitian_times(gpu, a, triangle, probes);
+  return {a, factor, probes, image, Sketch(gpu, image)};
+}
+
+double largest_magnitude(const HostMatrix& values) {
+  return std::max(std::abs(values.real(0)), std::abs(values.real(values.rows() - 1)));
+}
+
+// Values that are only out of order need no other route. Vectors, if there are any, move with them.
+HostMatrix read_in_order(Workspace& gpu, DeviceMatrix& w, DeviceMatrix* vectors) {
+  const HostMatrix values = gpu.read(w);
+  gpu.require_success();
+  std::vector<int> order(w.rows);
+  std::iota(order.begin(), order.end(), 0);
+  const auto value = [&](Index i) { return values.real(i); };
+  const bool are_finite = std::ranges::all_of(order, [&](int i) { return std::isfinite(value(i)); });
+  gpu.reject_unless_passes(Check::finiteness, are_finite ? 0 : NAN);
+  if (gpu.passes(Check::order, std::ranges::is_sorted(order, {}, value) ? 0 : HUGE_VAL)) return values;
+
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(value(i), i); });
+  const DeviceMatrix positions = gpu.upload(order);
+  w = gpu.copy_of(w, {.row_order = positions});
+  if (vectors != nullptr) *vectors = gpu.copy_of(*vectors, {.col_order = positions});
+  return gpu.read(w);
+}
+
+void scale_back(Workspace& gpu, const DeviceMatrix& w, const Scaled& input) {
+  if (input.factor != 1) gpu.copy(w, w, {.factor = 1 / input.factor});
+}
+
+// With no vectors there is no residual. But the values must have the matrix's trace and the sum of its squares, and
+// errors hide from both only by cancelling twice. Each value may also be off by a rounding error in the same direction.
+double share_of_invariants(const Workspace& gpu, const HostMatrix& values, const HostMatrix& diagonal,
+                           const Sketch& input) {
+  long double trace_error = 0, squares_error = 0, magnitudes = 0;
+  for (Index i = 0; i < values.rows(); ++i) {
+    const long double value = values.real(i);
+    trace_error += value - diagonal.real(0, i);
+    squares_error += value * value - input.squares(i);
+    magnitudes += std::abs(value);
+  }
+  const double size = largest_magnitude(values);
+  const double allowed = limit(gpu, values.rows()) * size + 2 * epsilon(gpu) * static_cast<double>(magnitudes);
+  const std::array errors{std::abs(trace_error), std::abs(squares_error)};
+  return worst_share(
+      2, [&](Index i) { return static_cast<double>(errors[i]); },
+      [&](Index i) { return allowed * (i == 0 ? 1 : 2 * size); });
+}
+
+// Nothing if the values are in doubt.
+std::optional<Eigenpairs> solve_for_values(Workspace& gpu, char uplo, const Scaled& input) {
+  const HostMatrix diagonal = gpu.read(input.a.diagonal());
+  DeviceMatrix w = gpu.allocate(input.a.rows, 1, real_of(gpu.precision()));
+  gpu.run(lapack::syevd('N', uplo, w.rows, input.a, w));
+
+  const HostMatrix values = read_in_order(gpu, w, nullptr);
+  if (!gpu.passes(Check::invariants, share_of_invariants(gpu, values, diagonal, input.sketch))) return std::nullopt;
+  scale_back(gpu, w, input);
+  return Eigenpairs{w, input.a};
+}
+
+Eigenpairs solve_with_vectors(Workspace& gpu, char uplo, const Scaled& input) {
+  DeviceMatrix z = input.a, w = gpu.allocate(z.rows, 1, real_of(gpu.precision()));
+  gpu.run(lapack::syevd('V', uplo, z.rows, z, w));
+
+  const HostMatrix values = read_in_order(gpu, w, &z);
+  check_orthogonal(gpu, z, input.probes);
+  const auto value = [&](Index i) { return values.real(i); };
+  check_pairs(gpu, z, z, value, input.probes, input.image, largest_magnitude(values));
+  scale_back(gpu, w, input);
+  return {w, z};
+}
+
+}  // namespace
+
+Eigenpairs find_eigenpairs(Workspace& gpu, char uplo, bool wants_vectors, const std::function<DeviceMatrix()>& load) {
+  const Band triangle = lapack::triangle(uplo);
+  if (!wants_vectors) {
+    if (const std::optional<Eigenpairs> found = solve_for_values(gpu, uplo, scaled(gpu, load(), triangle)))
+      return *found;
+  }
+  try {
+    return solve_with_vectors(gpu, uplo, scaled(gpu, load(), triangle));
+  } catch (const Rejected&) {
+    if (!is_double(gpu.precision())) throw;
+    // cuSOLVER goes wrong on elements whose squares underflow. Dropping them changes less than a rounding error does.
+    return solve_with_vectors(gpu, uplo, scaled(gpu, load(), triangle, true));
+  }
+}
+
+}  // namespace gpublas::solvers

@@ -1,0 +1,44 @@
+// What the LAPACK suites ask of every call.
+#pragma once
+
+#include "blas/suite.h"
+#include "lapack/problem.h"
+#include "support/openblas.h"
+
+#include "support/cmocka.h"
+
+namespace lapack {
+
+// The tests in drivers_test.cpp. Returns the count of failures.
+int test_drivers();
+
+inline bool on_real_gpu() { return suite::many_tiles() > 1000; }
+// Several of cuSOLVER's blocks, or about what the simulated device holds.
+inline int middling() { return on_real_gpu() ? 700 : 70; }
+inline std::string at_order(const char* routine, int order, const char* options = "") {
+  return routine + (":" + std::to_string(order)) + options;
+}
+
+template <class T>
+void expect_right(const Problem<T>& problem, int info) {
+  const double residual = problem.residual();
+  if (info != 0 || !(residual < gpublas::bench::kMostResidual) || !problem.keeps_the_rest())
+    fail_msg("%s: info %d, residual %g, on the GPU %d", problem.name(), info, residual, problem.ran_on_gpu());
+}
+
+template <class T>
+void expect_right_in_place(Problem<T>& problem, Naming naming = Naming::plain) {
+  expect_right(problem, problem.run(naming));
+  if (problem.ran_on_gpu() != suite::on_gpu()) fail_msg("%s ran in the wrong place", problem.name());
+  if (problem.rejections() > 0) fail_msg("%s was rejected", problem.name());
+}
+
+template <class T>
+int info_of_openblas(const Problem<T>& problem, const SolverCall& call) {
+  const auto name = gpublas::host::fortran_symbol(call.routine, call.precision);
+  gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), call);
+  problem.restore();
+  return call.info();
+}
+
+}  // namespace lapack
