@@ -68,10 +68,10 @@
   }
 
 // A LAPACK routine. `addresses` has a null for each argument that this precision lacks.
-#define GPUBLAS_SOLVER(symbol, Arguments, precision, naming, parameters, arguments, addresses)  \
-  GPUBLAS_WITH_SHORTCUT(symbol, void, parameters, arguments,                                    \
+#define GPUBLAS_SOLVER(symbol, Result, Arguments, precision, naming, parameters, arguments, addresses) \
+  GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments,                                  \
       host_function = (rehearse_solver<Arguments>(link, as_passed(precision, naming, GPUBLAS_UNPACK addresses)));, \
-      (enter_solver(GPUBLAS_LINK(symbol), Arguments::kRoutine, precision, naming, {GPUBLAS_UNPACK addresses}));)
+      return (solve<Result>(GPUBLAS_LINK(symbol), Arguments::kRoutine, precision, naming, {GPUBLAS_UNPACK addresses}));)
 
 // The bodies for callers that expect a float as a double, or a complex number through a first argument.
 #if GPUBLAS_HAS_STUBS

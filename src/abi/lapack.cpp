@@ -1,4 +1,6 @@
 // The entry points of every LAPACK routine. Their checks come from routines/lapack.ini.
+#include <limits>
+
 #include "abi/entry.h"
 #include "core/solver_arguments.h"
 #include "route/dispatch_solver.h"
@@ -31,7 +33,7 @@ struct AsPassed {
 };
 
 auto as_passed(Precision precision, Naming naming, auto... addresses) {
-  return AsPassed<sizeof...(addresses)>{precision, naming, {addresses...}};
+  return AsPassed<sizeof...(addresses) + 1>{precision, naming, {addresses...}};  // and a function's value
 }
 
 // The host's function if the call is valid and small, else null.
@@ -46,10 +48,10 @@ void* rehearse_solver(const host::Link& link, const auto& passed) {
 }
 
 [[gnu::noinline]] void enter_solver(host::Link& link, Routine routine, Precision precision, Naming naming,
-                                    std::initializer_list<const void*> addresses) {
+                                    std::initializer_list<const void*> addresses, void* value) {
   SolverCall call{routine, precision, link.naming_of_call(naming)};
   for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
-    const void* address = std::data(addresses)[position];
+    const void* address = position < addresses.size() ? std::data(addresses)[position] : value;
     Argument& argument = call.arguments[position++];
     if (!parameter.is_value()) {
       argument.address = const_cast<void*>(address);
@@ -59,11 +61,24 @@ void* rehearse_solver(const host::Link& link, const auto& passed) {
   }
   solvers::Task task(call);
   call.set_info(-task.facts.first_bad);
-  if (task.facts.first_bad != 0)
+  // LAPACK's functions refuse no argument.
+  if (task.facts.first_bad != 0 && value == nullptr)
     return report_bad_argument(naming_of(link.name), routine_name(routine, precision), false, task.facts.first_bad);
   task.call.host = &link.host_for(call.head());
   if (task.call.host->is_callers_own()) task.call.host_function = link.original;
   route::dispatch(task);
+}
+
+template <class Result>
+Result solve(host::Link& link, Routine routine, Precision precision, Naming naming,
+             std::initializer_list<const void*> addresses) {
+  if constexpr (std::is_void_v<Result>) {
+    enter_solver(link, routine, precision, naming, addresses, nullptr);
+  } else {
+    Result value = std::numeric_limits<Result>::quiet_NaN();  // stays if there is no host
+    enter_solver(link, routine, precision, naming, addresses, &value);
+    return value;
+  }
 }
 
 }  // namespace

@@ -10,6 +10,9 @@
 namespace gpublas::abi {
 namespace {
 
+#include "routines/stub_count.inc"
+static_assert(kStubs <= os::kMostStubs);
+
 constinit std::array<std::atomic<StubLink*>, os::kMostStubs> newest_links{};
 constinit std::atomic<std::size_t> thunks_taken{0};
 

@@ -30,7 +30,8 @@ int SolverCall::position_of(std::string_view name) const {
 void SolverCall::relocate(const Operand& operand, const Matrix& place) {
   arguments[operand.position].address = place.data;
   const int next = operand.position + 1;
-  if (parameters()[next].kind == Parameter::Kind::leading) arguments[next].value = place.ld;
+  if (next < std::ssize(parameters()) && parameters()[next].kind == Parameter::Kind::leading)
+    arguments[next].value = place.ld;
 }
 
 bool SolverCall::has_lengths() const {
@@ -49,13 +50,14 @@ SolverCall SolverCall::as_query() const {
 // An info of either width fits in its first four bytes.
 int SolverCall::info() const {
   int info = 0;
-  std::memcpy(&info, address(position_of("info")), sizeof info);
+  if (const int position = position_of("info"); position >= 0) std::memcpy(&info, address(position), sizeof info);
   return info;
 }
 
 void SolverCall::set_info(int info) const {
   const Index wide = info;
-  std::memcpy(arguments[position_of("info")].address, &wide, size_of(Element::integer, precision, naming));
+  if (const int position = position_of("info"); position >= 0)
+    std::memcpy(arguments[position].address, &wide, size_of(Element::integer, precision, naming));
 }
 
 }  // namespace gpublas

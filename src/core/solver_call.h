@@ -76,8 +76,8 @@ struct SolverFacts {
 
 struct Parameter {
   // A real number, or an integer that is a bound, may have a null address where the routine does not need it.
-  enum class Kind : std::uint8_t { letter, size, leading, length, bound, real, operand, scratch, info };
-  enum class In : std::uint8_t { always, real, complex };
+  enum class Kind : std::uint8_t { letter, size, leading, length, bound, real, operand, scratch, procedure, info };
+  enum class In : std::uint8_t { always, real, complex, result };  // a function's result is in no argument list
   std::string_view name;
   Kind kind;
   In precisions;
@@ -86,7 +86,7 @@ struct Parameter {
   [[nodiscard]] bool is_value() const { return kind <= Kind::bound; }
   [[nodiscard]] bool is_integer() const { return is_value() && kind != Kind::letter; }
   [[nodiscard]] bool is_in(Precision precision) const {
-    return precisions != (is_complex(precision) ? In::real : In::complex);
+    return precisions == In::always || precisions == (is_complex(precision) ? In::complex : In::real);
   }
 };
 
@@ -133,6 +133,7 @@ struct SolverCall {
   [[nodiscard]] bool has_lengths() const;
   // The same call, asking for the best lengths of its workspaces.
   [[nodiscard]] SolverCall as_query() const;
+  // A function has no info, and these then do nothing.
   [[nodiscard]] int info() const;
   void set_info(int info) const;
 };

@@ -78,7 +78,7 @@ struct HostFunction {
 }
 
 // Every argument is a word, and the caller clears them away. So one signature, the longest, serves all routines.
-void call_fortran(void* f, const SolverCall& call) {
+void call_fortran(void* f, const SolverCall& call, Returns returns) {
   std::array<std::uintptr_t, kMostArguments + kMostLetters> words{};
   words.fill(1);  // the hidden lengths
   std::size_t count = 0;
@@ -87,7 +87,19 @@ void call_fortran(void* f, const SolverCall& call) {
     const void* passed = parameter.is_value() ? &argument.value : static_cast<const void*>(argument.address);
     if (parameter.is_in(call.precision)) words[count++] = reinterpret_cast<std::uintptr_t>(passed);
   }
-  std::apply([f](auto... each) { reinterpret_cast<void (*)(decltype(each)...)>(f)(each...); }, words);
+  const auto call_for = [&]<class Result>(Result* result) {
+    const auto run = [&] {
+      return std::apply([&](auto... each) { return call_returning<Result>(f, returns, each...); }, words);
+    };
+    if constexpr (std::is_void_v<Result>) {
+      run();
+    } else {
+      *result = run();
+    }
+  };
+  void* last = call.arguments[call.parameters().size() - 1].address;
+  if (call.parameters().back().precisions != Parameter::In::result) return call_for(last);
+  is_double(call.precision) ? call_for(static_cast<double*>(last)) : call_for(static_cast<float*>(last));
 }
 
 }  // namespace gpublas::host

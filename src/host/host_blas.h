@@ -61,6 +61,8 @@ class HostBlas {
   [[nodiscard]] Returns returns(Routine routine, Precision precision) const {
     return facts_of(routine, precision).returns;
   }
+  // A LAPACK calls its BLAS's snrm2, so its own functions return a float in the same way.
+  [[nodiscard]] Returns returns_of_lapack() const { return returns(Routine::nrm2, Precision::s); }
   // Empty if the probes could not tell.
   [[nodiscard]] std::optional<bool> has_wide_integers() const { return wide_; }
   [[nodiscard]] bool is_wide() const { return wide_.value_or(false); }

@@ -98,7 +98,8 @@ Found function_for(const CallHead& call) {
 }
 
 void visit_lapack(void* function, const SolverCall& call) {
-  visit_regardless([&] { call_fortran(function, call); });
+  const Returns returns = call.host != nullptr ? call.host->returns_of_lapack() : Returns::plainly;
+  visit_regardless([&] { call_fortran(function, call, returns); });
 }
 
 // A call with 64-bit integers on a host with 32. Null, or why it cannot be made. Throws std::bad_alloc.

@@ -23,6 +23,8 @@ Returns returns_of(const HostBlas& blas, const char* name) {
   // These two have no probe of their own.
   if (plain.data() == std::string_view("sdsdot_") || plain.data() == std::string_view("scabs1_"))
     return blas.returns(Routine::dot, Precision::s);
+  const std::string_view stem = plain.data();
+  if (stem.starts_with("slan") || stem.starts_with("clan")) return blas.returns_of_lapack();
   Returns found = Returns::plainly;
   for_each_function([&](Routine routine, Precision precision) {
     if (fortran_symbol(routine, precision) == plain) found = blas.returns(routine, precision);

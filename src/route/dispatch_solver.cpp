@@ -33,7 +33,8 @@ void leave_best_lengths(const solvers::Task& task) {
 void dispatch(solvers::Task& task) {
   const SolverCall& call = task.call;
   // Queries and empty problems are not counted as calls. Hosts differ over the least workspace, so they judge that too.
-  const bool is_for_host = task.facts.is_query || task.facts.multiply_adds <= 0 || !host::has_lapack(call);
+  const bool is_for_host =
+      task.facts.is_query || task.facts.first_bad != 0 || task.facts.multiply_adds <= 0 || !host::has_lapack(call);
   if (is_for_host || host::is_searching() || is_echo(call.head())) return run_on_cpu(call);
   const double weight = solver_weight(task.facts.multiply_adds, call.precision);
   if (skips_routing(weight)) {

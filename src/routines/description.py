@@ -11,7 +11,7 @@ PRECISIONS = "sdcz"
 LAPACK_LEVEL = 4
 FIRST_LAPACK = {"getrf", "getrs", "gesv", "potrf", "potrs", "posv", "geqrf", "orgqr", "syevd"}
 LETTERS = {"order": "CR", "trans": "NTC", "transa": "NTC", "transb": "NTC", "uplo": "UL", "side": "LR", "diag": "NU"}
-DECLARATION = re.compile(r"(in|out|inout|update|scratch) (T|R|int|letter|pointer)(?:\[(.*)\])?((?: \w+)*)")
+DECLARATION = re.compile(r"(in|out|inout|update|scratch) (T|R|int|logical|letter|pointer|procedure)(?:\[(.*)\])?((?: \w+)*)")
 MARKS = {"triangle", "band", "packed", "parameters", "mutable", "optional"}
 TRAITS = {
     "serial",
@@ -34,11 +34,15 @@ class Argument:
 
     @property
     def is_value(self) -> bool:
-        return self.use == "in" and not self.shape and "mutable" not in self.marks
+        return self.use == "in" and not self.shape and "mutable" not in self.marks and self.element != "procedure"
 
     @property
     def is_written(self) -> bool:
         return self.use != "in"
+
+
+# What a LAPACK function returns is one more output to everything behind its entry point.
+VALUE = Argument("value", "out", "R")
 
 
 @dataclass(frozen=True)
@@ -88,7 +92,7 @@ class Routine:
         return {precision: name for precision, name in zip(PRECISIONS, self.words("names")) if name != "-"}
 
     def arguments_in(self, precision: str) -> list[Argument]:
-        absent = self.words("real_only" if is_complex(precision) else "complex_only")
+        absent = [*self.words("real_only" if is_complex(precision) else "complex_only"), VALUE.name]
         return [argument for argument in self.arguments if argument.name not in absent]
 
 
@@ -133,6 +137,8 @@ def read_routines() -> list[Routine]:
             inherited = {key: value for key, value in routines[keys["like"]].keys.items() if key != "decoder"}
             keys = {**inherited, **keys}
         arguments = tuple(read_argument(name, argument, keys) for argument in keys["arguments"].split())
+        if "returns" in keys and "family" in keys:
+            arguments += (VALUE,)
         routine = routines[name] = Routine(name, keys, arguments)
         if len(routine.words("names")) != len(PRECISIONS):
             raise SystemExit(f"[{name}] names: one for each of s, d, c and z is needed, or '-'")

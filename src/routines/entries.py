@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from description import Routine
+from description import VALUE, Routine
 from interface import Function, all_functions_of
 from solver_tables import struct_name
 
@@ -50,11 +50,23 @@ def blas_definition(function: Function, symbol: str) -> str:
 
 def solver_definition(function: Function, symbol: str) -> str:
     present = function.routine.arguments_in(function.precision)
-    addresses = ", ".join(each.name if each in present else "nullptr" for each in function.routine.arguments)
-    return (
-        f"GPUBLAS_SOLVER({symbol}, lapack::{struct_name(function.routine)}, Precision::{function.precision}, "
-        f"{naming(function)}, ({function.parameter_list}), ({argument_list(function)}), ({addresses}))"
+    addresses = ", ".join(
+        each.name if each in present else "nullptr" for each in function.routine.arguments if each != VALUE
     )
+    return (
+        f"GPUBLAS_SOLVER({symbol}, {function.result_type}, lapack::{struct_name(function.routine)}, "
+        f"Precision::{function.precision}, {naming(function)}, ({function.parameter_list}), "
+        f"({argument_list(function)}), ({addresses}))"
+    )
+
+
+def has_foreign_body(function: Function) -> bool:
+    return not function.is_cblas and (function.result_type == "float" or function.result_type.startswith("gpublas_"))
+
+
+def stub_count(routines: list[Routine]) -> str:
+    functions = [each for routine in routines for each in all_functions_of(routine)]
+    return f"constexpr std::size_t kStubs = {sum(len(each.symbols) + has_foreign_body(each) for each in functions)};"
 
 
 def definitions(function: Function) -> list[str]:
@@ -66,7 +78,7 @@ def definitions(function: Function) -> list[str]:
         # Only a stub can tell a shared body by which name it was called.
         shared = f"GPUBLAS_ALIAS({function.wheel_symbol}, {function.symbol})"
         lines += ["#if GPUBLAS_HAS_STUBS", shared, "#else", define(function, function.wheel_symbol), "#endif"]
-    if not function.is_cblas and (function.result_type == "float" or function.result_type.startswith("gpublas_")):
+    if has_foreign_body(function):
         macro = "GPUBLAS_BY_FIRST_ARGUMENT" if function.has_complex_value else "GPUBLAS_AS_DOUBLE"
         lines.append(f"{macro}({function.symbol}, ({function.parameter_list}), ({argument_list(function)}))")
     return lines

@@ -17,6 +17,8 @@ def type_of(element: str, precision: str) -> str:
         "double": "real(c_double)",
         "int": "integer",
         "position": "integer",
+        "logical": "logical",
+        "procedure": "logical",
         "letter": "character",
         "pointer": "type(c_ptr)",
     }[element]
@@ -43,7 +45,8 @@ def interface(routine: Routine, precision: str) -> str:
     # A leading dimension must be declared before its matrix.
     declared: dict[str, list[str]] = {}
     for argument in sorted(arguments, key=lambda each: not (each.element == "int" and each.is_value)):
-        attributes = f"{type_of(argument.element, precision)}, intent({INTENTS.get(argument.use, argument.use)})"
+        use = "external" if argument.element == "procedure" else f"intent({INTENTS.get(argument.use, argument.use)})"
+        attributes = f"{type_of(argument.element, precision)}, {use}"
         declared.setdefault(attributes, []).append(argument.name + dimensions(argument))
     lines += [f"      {attributes} :: {', '.join(names)}" for attributes, names in declared.items()]
     return "\n".join([*lines, f"    end {kind}"])

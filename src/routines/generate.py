@@ -21,6 +21,7 @@ FRAGMENTS = {
     "solver_limits.inc": solver_tables.limits,
     "solver_arguments.inc": solver_tables.argument_structs,
     "solver_parameters.inc": solver_tables.parameter_cases,
+    "stub_count.inc": entries.stub_count,
     "solvers.inc": solver_tables.solver_list,
 }
 

@@ -109,9 +109,9 @@ class Function:
         is_opaque = is_complex(self.precision) and argument.element in ("T", "pointer")
         if argument.element == "letter":
             element = CBLAS_ENUMS.get(argument.name, "CBLAS_TRANSPOSE") if self.is_cblas else "char"
-        elif argument.element == "int":
+        elif argument.element in ("int", "logical"):
             element = self.integer
-        elif is_opaque:
+        elif is_opaque or argument.element == "procedure":
             element = "void"
         else:
             element = real_type(self.precision)

@@ -6,7 +6,7 @@ generate = [python, '-B', files('generate.py')]
 
 foreach name : [
   'enumerators', 'traits', 'host_calls', 'cublas_imports', 'cublas_calls',
-  'solver_limits', 'solver_arguments', 'solver_parameters', 'solvers',
+  'solver_limits', 'solver_arguments', 'solver_parameters', 'solvers', 'stub_count',
   'level1_entries', 'level2_entries', 'level3_entries', 'batch_entries', 'lapack_entries',
 ]
   configure_file(input: generator_inputs, output: name + '.inc', command: [generate, name + '.inc'], capture: true)

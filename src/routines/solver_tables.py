@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from description import LETTERS, Argument, Routine
+from description import LETTERS, VALUE, Argument, Routine
 
-ELEMENTS = {"T": "number", "R": "real", "int": "integer", "letter": "integer"}
+ELEMENTS = {"T": "number", "R": "real", "int": "integer", "logical": "integer", "letter": "integer"}
 
 
 def struct_name(routine: Routine) -> str:
@@ -19,8 +19,8 @@ def kind_of(routine: Routine, argument: Argument) -> str:
         return "info"
     if argument.use == "scratch":
         return "scratch"
-    if argument.element == "letter":
-        return "letter"
+    if argument.element in ("letter", "procedure"):
+        return argument.element
     if not argument.is_value:
         return "operand"
     if argument.element == "R":
@@ -44,12 +44,14 @@ def in_doubles(routine: Routine, expression: str) -> str:
 
 
 def presence(routine: Routine, argument: Argument) -> str:
+    if argument == VALUE:
+        return "result"
     return next((only for only in ("real", "complex") if argument.name in routine.words(f"{only}_only")), "always")
 
 
 def when_present(routine: Routine, argument: Argument, expression: str, otherwise: str) -> str:
     only = presence(routine, argument)
-    return expression if only == "always" else f"({'!' * (only == 'real')}complex ? {expression} : {otherwise})"
+    return expression if only in ("always", "result") else f"({'!' * (only == 'real')}complex ? {expression} : {otherwise})"
 
 
 def initialiser(routine: Routine, argument: Argument) -> str:

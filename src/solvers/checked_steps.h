@@ -11,6 +11,9 @@ namespace gpublas::solvers {
 // b = inverse(op(triangle)) b. Declines a triangle with a zero on its diagonal.
 void solve_triangular(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix& b);
 
+// The norm that LAPACK has this letter for. Declines one that is zero or not moderate.
+double norm_of(Workspace& gpu, char norm, const Factor& a);
+
 // Declines a singular matrix. The factorisation within is for the caller to check, by what it does with the result.
 DeviceMatrix inverse_adjoint(Workspace& gpu, const DeviceMatrix& a);
 
@@ -21,6 +24,9 @@ Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a);
 Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau);
 // c = op(Q) c.
 void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c);
+
+// The first `rows` of a least-squares problem's right-hand sides, in an array that also has room for the solutions.
+DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows);
 
 // A, or its adjoint if it is wide, as Q R.
 struct TallQr {

@@ -83,6 +83,12 @@ double Sketch::largest_product() const {
   return largest_of(rows(), [this](Index line) { return distance(*this, *this, line, 0); });
 }
 
+double Sketch::frobenius_norm() const {
+  long double total = 0;
+  for (Index line = 0; line < rows(); ++line) total += squares(line);
+  return static_cast<double>(std::sqrt(total));
+}
+
 bool Sketch::is_moderate(Precision precision) const {
   for (Index line = 0; line < rows(); ++line) {
     if (!solvers::is_moderate(sum(line), precision)) return false;

@@ -35,6 +35,7 @@ class Sketch : public HostMatrix {
   // With Op::adjoint, the matrix's 1-norm. Like the next, it is NaN if anything is not finite.
   [[nodiscard]] double largest_sum() const;
   [[nodiscard]] double largest_product() const;
+  [[nodiscard]] double frobenius_norm() const;
   // Whether every line is zero or of a moderate size.
   [[nodiscard]] bool is_moderate(Precision precision) const;
 };

@@ -3,6 +3,7 @@
 // but for rounding.
 #include <numeric>
 
+#include "solvers/block_factors.h"
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
@@ -10,37 +11,42 @@ namespace {
 
 using Numbers = std::vector<std::complex<double>>;
 
-// The inverse of the product of two triangles, each as it is or as its adjoint.
-class Inverse {
- public:
-  struct Term {
-    Factor triangle;
-    bool is_adjoint;
-  };
-
-  Inverse(Workspace& gpu, const Term& left, const Term& right) : gpu_(gpu), terms_{left, right} {}
-
+struct Inverse {
   [[nodiscard]] Numbers times(const Numbers& x, bool adjoint) const {
-    const bool complex = is_complex(gpu_.precision());
+    const bool complex = is_complex(gpu.precision());
     std::vector<double> parts;
     for (const std::complex<double> each : x) {
       parts.push_back(each.real());
       if (complex) parts.push_back(each.imag());
     }
-    const DeviceMatrix column = gpu_.allocate(std::ssize(x), 1);
-    gpu_.copy(gpu_.upload(parts, complex), column);
-    for (const Term& term : {terms_[adjoint ? 1 : 0], terms_[adjoint ? 0 : 1]})
-      solve_triangular(gpu_, term.is_adjoint != adjoint ? Op::adjoint : Op::none, term.triangle, column);
-    const HostMatrix solved = gpu_.read(column);
+    const DeviceMatrix column = gpu.allocate(std::ssize(x), 1);
+    gpu.copy(gpu.upload(parts, complex), column);
+    solve(column, adjoint);
+    const HostMatrix solved = gpu.read(column);
     Numbers result(x.size());
     for (Index i = 0; i < solved.rows(); ++i) result[i] = solved(i);
     return result;
   }
 
- private:
-  Workspace& gpu_;
-  std::array<Term, 2> terms_;
+  Workspace& gpu;
+  std::function<void(const DeviceMatrix& column, bool adjoint)> solve;
 };
+
+// A triangle, as it is or as its adjoint.
+struct Term {
+  Factor triangle;
+  bool is_adjoint;
+};
+
+Inverse inverse_of_product(Workspace& gpu, const std::vector<Term>& terms) {
+  const auto solve = [&gpu, terms](const DeviceMatrix& column, bool adjoint) {
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      const Term& term = terms[adjoint ? terms.size() - 1 - i : i];
+      solve_triangular(gpu, term.is_adjoint != adjoint ? Op::adjoint : Op::none, term.triangle, column);
+    }
+  };
+  return {gpu, solve};
+}
 
 double modulus(std::complex<double> x) { return std::abs(x); }
 
@@ -82,22 +88,40 @@ void commit_estimate(Workspace& gpu, const Inverse& inverse, Index n, double nor
   gpu.commit({{gpu.upload(std::array{reciprocal}), rcond}});
 }
 
+// Like LAPACK, it takes a complex symmetric matrix for its own adjoint.
+void estimate_for_indefinite(Workspace& gpu, Op op, const auto& call) {
+  Workspace::require(std::isnormal(call.anorm));
+  const BlockFactors factors = BlockFactors::upload(gpu, op, call.uplo, call.a, call.ipiv);
+  const DeviceMatrix spare = gpu.allocate(call.n, 1);
+  const Inverse inverse{gpu, [&](const DeviceMatrix& column, bool /*adjoint*/) { factors.solve(column, spare); }};
+  commit_estimate(gpu, inverse, call.n, call.anorm, call.rcond);
+}
+
 }  // namespace
 
 // Interchanges change no norm, and a matrix's infinity norm is its adjoint's 1-norm.
 void gecon(Workspace& gpu, const lapack::Gecon& call) {
   Workspace::require(std::isnormal(call.anorm));
   const DeviceMatrix a = gpu.upload(call.a);
-  const Inverse inverse = call.norm == 'I' ? Inverse(gpu, {upper(a), true}, {unit_lower(a), true})
-                                           : Inverse(gpu, {unit_lower(a), false}, {upper(a), false});
+  const Inverse inverse = call.norm == 'I' ? inverse_of_product(gpu, {{upper(a), true}, {unit_lower(a), true}})
+                                           : inverse_of_product(gpu, {{unit_lower(a), false}, {upper(a), false}});
   commit_estimate(gpu, inverse, call.n, call.anorm, call.rcond);
 }
 
 void pocon(Workspace& gpu, const lapack::Pocon& call) {
   Workspace::require(std::isnormal(call.anorm));
   const Factor factor{gpu.upload(call.a), call.a.read};
-  const Inverse inverse(gpu, {factor, call.uplo == 'U'}, {factor, call.uplo != 'U'});
+  const Inverse inverse = inverse_of_product(gpu, {{factor, call.uplo == 'U'}, {factor, call.uplo != 'U'}});
   commit_estimate(gpu, inverse, call.n, call.anorm, call.rcond);
 }
+
+void trcon(Workspace& gpu, const lapack::Trcon& call) {
+  const Factor a{gpu.upload(call.a), call.a.read, diagonal_named(call.diag)};
+  commit_estimate(gpu, inverse_of_product(gpu, {{a, call.norm == 'I'}}), call.n, norm_of(gpu, call.norm, a),
+                  call.rcond);
+}
+
+void sycon(Workspace& gpu, const lapack::Sycon& call) { estimate_for_indefinite(gpu, Op::transpose, call); }
+void hecon(Workspace& gpu, const lapack::Hecon& call) { estimate_for_indefinite(gpu, Op::adjoint, call); }
 
 }  // namespace gpublas::solvers

@@ -1,6 +1,5 @@
 #include "solvers/eigenpairs.h"
 
-#include <numeric>
 #include <optional>
 
 #include "core/solver_arguments.h"
@@ -41,8 +40,7 @@ double largest_magnitude(const HostMatrix& values) {
 HostMatrix read_in_order(Workspace& gpu, DeviceMatrix& w, DeviceMatrix* vectors) {
   const HostMatrix values = gpu.read(w);
   gpu.require_success();
-  std::vector<int> order(w.rows);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = ascending(w.rows);
   const auto value = [&](Index i) { return values.real(i); };
   const bool are_finite = std::ranges::all_of(order, [&](int i) { return std::isfinite(value(i)); });
   gpu.reject_unless_passes(Check::finiteness, are_finite ? 0 : NAN);

@@ -4,33 +4,10 @@
 // wants: they prove that no value is missing, and the values must not depend on which vectors are asked for. A matrix
 // that is nearly defective fails that check, and its values, which rounding decides, are the host's.
 #include "solvers/solvers.h"
+#include "solvers/spectrum.h"
 
 namespace gpublas::solvers {
 namespace {
-
-// A real matrix's values come as all the real parts and then all the imaginary ones.
-class Spectrum {
- public:
-  Spectrum(const HostMatrix& stored, Index n) : stored_(stored), n_(n) {}
-
-  [[nodiscard]] std::complex<double> operator[](Index i) const {
-    return stored_.is_complex() ? stored_(i) : std::complex(stored_.real(i), stored_.real(n_ + i));
-  }
-  [[nodiscard]] Index columns_of(Index i) const { return !stored_.is_complex() && (*this)[i].imag() != 0 ? 2 : 1; }
-
-  // Whether each of a real matrix's complex values is followed by its conjugate, which has the negative part.
-  [[nodiscard]] bool has_its_pairs() const {
-    for (Index i = 0; i < n_; i += columns_of(i)) {
-      const bool is_paired = i + 1 < n_ && (*this)[i].imag() > 0 && (*this)[i + 1] == std::conj((*this)[i]);
-      if (columns_of(i) == 2 && !is_paired) return false;
-    }
-    return true;
-  }
-
- private:
-  HostMatrix stored_;
-  Index n_;
-};
 
 // `image` is A^H probes for the right vectors, and A probes for the left. A has a norm of about 1.
 void check_vectors(Workspace& gpu, Side side, const DeviceMatrix& vectors, const Spectrum& values,
@@ -54,34 +31,112 @@ void check_vectors(Workspace& gpu, Side side, const DeviceMatrix& vectors, const
   gpu.reject_unless_passes(Check::residual, worst_share(vectors.cols, error, [=](Index /*i*/) { return allowed; }));
 }
 
+// A matrix with a norm of about 1, as its eigenvectors are checked against it.
+struct Images {
+  Images(Workspace& gpu, const DeviceMatrix& a)
+      : probes(random_probes(gpu, a.rows)),
+        factor(normalise(gpu, a, probes)),
+        for_left(times(gpu, Op::none, {a}, probes)),
+        for_right(times(gpu, Op::adjoint, {a}, probes)) {}
+
+  DeviceMatrix probes;
+  double factor;  // by which the matrix has been multiplied
+  DeviceMatrix for_left, for_right;
+};
+
+DeviceMatrix powers_of_two(Workspace& gpu, const std::vector<int>& exponents, int sign) {
+  std::vector<double> powers(exponents.size());
+  std::ranges::transform(exponents, powers.begin(), [=](int each) { return std::ldexp(1.0, sign * each); });
+  return gpu.upload(powers);
+}
+
+// a = inverse(D) a D, so that each row is about as long as its column. Rounding errors go with the norm, which that
+// can make far smaller. Returns the exponents of D. All rows move at once, so each goes less than half of the way.
+std::vector<int> balance(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& probes) {
+  constexpr int kMostSweeps = 40;
+  std::vector<int> exponents(a.rows), moves(a.rows);
+  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+    const Sketch rows(gpu, times(gpu, Op::none, {a}, probes)), cols(gpu, times(gpu, Op::adjoint, {a}, probes));
+    for (Index i = 0; i < a.rows; ++i) {
+      const double ratio = rows.length(i, a.rows) / cols.length(i, a.rows);
+      moves[i] = std::isnormal(ratio) ? static_cast<int>(std::lround(std::log2(ratio) / 5)) : 0;
+      exponents[i] += moves[i];
+    }
+    if (std::ranges::count(moves, 0) == a.rows) return exponents;
+    gpu.copy(a, a, {.row_factors = powers_of_two(gpu, moves, -1), .col_factors = powers_of_two(gpu, moves, 1)});
+  }
+  throw Declined();
+}
+
+// The members are made in the order of the algorithm.
+struct Balanced {
+  Balanced(Workspace& gpu, const Operand& input, bool permutes, bool scales)
+      : a(gpu.upload(input)),
+        original(gpu, a),
+        exponents(scales ? balance(gpu, a, original.probes) : std::vector<int>(a.rows)),
+        is_changed(std::ranges::count(exponents, 0) < a.rows),
+        images(gpu, a) {
+    if (permutes) decline_isolated_values(gpu, a);
+  }
+
+  // From `a` to the caller's scale.
+  void scale_back(Workspace& gpu, const DeviceMatrix& matrix) const {
+    for (const double factor : {images.factor, original.factor}) gpu.copy(matrix, matrix, {.factor = 1 / factor});
+    check_finite(gpu, {matrix});
+  }
+
+  DeviceMatrix a;
+  Images original;
+  std::vector<int> exponents;
+  bool is_changed;
+  Images images;
+};
+
+// Makes `pairs` those of the caller's matrix, and returns its left vectors.
+DeviceMatrix complete(Workspace& gpu, const Balanced& input, const RightEigenpairs& pairs) {
+  const DeviceMatrix &right = pairs.vectors, &probes = input.images.probes;
+  check_vectors(gpu, Side::right, right, pairs.values, probes, input.images.for_right);
+  const DeviceMatrix left = inverse_adjoint(gpu, right);
+  pairs.normalise(gpu, left);
+  check_vectors(gpu, Side::left, left, pairs.values, probes, input.images.for_left);
+  if (input.is_changed) {
+    const Spectrum values(gpu.read(gpu.copy_of(pairs.stored, {.factor = 1 / input.images.factor})), right.rows);
+    for (const Side side : {Side::left, Side::right}) {
+      const bool is_left = side == Side::left;
+      const DeviceMatrix& vectors = is_left ? left : right;
+      gpu.copy(vectors, vectors, {.row_factors = powers_of_two(gpu, input.exponents, is_left ? -1 : 1)});
+      pairs.normalise(gpu, vectors);
+      check_vectors(gpu, side, vectors, values, probes, is_left ? input.original.for_left : input.original.for_right);
+    }
+  }
+  input.scale_back(gpu, pairs.stored);
+  return left;
+}
+
 }  // namespace
 
 void geev(Workspace& gpu, const lapack::Geev& call) {
-  const Index n = call.n;
-  const DeviceMatrix a = gpu.upload(call.a), probes = random_probes(gpu, n);
-  const double factor = normalise(gpu, a, probes);
-  const DeviceMatrix left_image = times(gpu, Op::none, {a}, probes), right_image = times(gpu, Op::adjoint, {a}, probes);
+  const Balanced input(gpu, call.a, true, true);
+  const RightEigenpairs pairs(gpu, input.a);
+  const DeviceMatrix left = complete(gpu, input, pairs);
+  gpu.commit({{pairs.w(), call.w}, {pairs.wi(), call.wi}, {left, call.vl}, {pairs.vectors, call.vr}});
+}
 
-  const DeviceMatrix stored = gpu.allocate(call.complex ? n : 2 * n, 1), right = gpu.allocate(n, n);
-  const DeviceMatrix w = stored.rows_in({0, n}), wi = stored.rows_in({n, stored.rows});
-  gpu.run(lapack::geev('N', 'V', n, a, w, wi, right, right));
-  gpu.require_success();
-  check_finite(gpu, {stored});
-  const Spectrum values(gpu.read(stored), n);
-  gpu.reject_unless_passes(Check::order, values.has_its_pairs() ? 0 : HUGE_VAL);
-
-  const auto give_length_one = [&](const DeviceMatrix& vectors) {
-    gpu.run({gpu::kernels::NormaliseEigenvectors{vectors.array(), wi.array()}, call.complex});
-  };
-  give_length_one(right);
-  check_vectors(gpu, Side::right, right, values, probes, right_image);
-  const DeviceMatrix left = inverse_adjoint(gpu, right);
-  give_length_one(left);
-  check_vectors(gpu, Side::left, left, values, probes, left_image);
-
-  gpu.copy(stored, stored, {.factor = 1 / factor});
-  check_finite(gpu, {stored});
-  gpu.commit({{w, call.w}, {wi, call.wi}, {left, call.vl}, {right, call.vr}});
+void geevx(Workspace& gpu, const lapack::Geevx& call) {
+  const Balanced input(gpu, call.a, call.balanc == 'P' || call.balanc == 'B', call.balanc == 'S' || call.balanc == 'B');
+  const DeviceMatrix norm = gpu.upload(std::array{norm_of(gpu, '1', {input.a})});
+  const RightEigenpairs pairs(gpu, gpu.copy_of(input.a));
+  const DeviceMatrix t = schur_form(gpu, input.a, pairs).t, left = complete(gpu, input, pairs);
+  for (const DeviceMatrix& each : {t, norm}) input.scale_back(gpu, each);
+  gpu.commit({{t, call.a},
+              {pairs.w(), call.w},
+              {pairs.wi(), call.wi},
+              {left, call.vl},
+              {pairs.vectors, call.vr},
+              {gpu.upload(std::array{1}), call.ilo},
+              {gpu.upload(std::array{static_cast<int>(call.n)}), call.ihi},
+              {powers_of_two(gpu, input.exponents, 1), call.scale},
+              {norm, call.abnrm}});
 }
 
 }  // namespace gpublas::solvers

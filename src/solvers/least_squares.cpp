@@ -6,14 +6,6 @@
 namespace gpublas::solvers {
 namespace {
 
-// The right-hand sides, in an array that also has room for the solutions.
-DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows) {
-  const DeviceMatrix sides = gpu.allocate_for(b);
-  gpu.upload(b.block({{0, rows}, {0, sides.cols}}), sides.rows_in({0, rows}));
-  gpu.fill(sides.rows_in({rows, sides.rows}), 0);
-  return sides;
-}
-
 // Solves op(F) X = B, where solve_square(top) does so for op(R). Below a solution that is shorter than B lies its
 // residual, in other coordinates.
 void solve_through(Workspace& gpu, const TallQr& qr, Op op, const DeviceMatrix& b, auto solve_square) {
@@ -58,7 +50,7 @@ void solve_by_svd(Workspace& gpu, const auto& call, double share_of_largest) {
   DeviceMatrix rows;
   if (call.a.is_written()) {
     const DeviceMatrix v = qr.is_adjoint ? qr.lengthen(gpu, svd.u, order) : svd.v;
-    rows = gpu.copy_of(v, {.adjoint = true});
+    rows = gpu.copy_of(v, {.op = Op::adjoint});
   }
   gpu.commit({{b, call.b},
               {gpu.upload(svd.s), call.s},
@@ -77,6 +69,13 @@ void decline_diagonal_of_noise(Workspace& gpu, const Factor& r) {
 
 }  // namespace
 
+DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows) {
+  const DeviceMatrix sides = gpu.allocate_for(b);
+  gpu.upload(b.block({{0, rows}, {0, sides.cols}}), sides.rows_in({0, rows}));
+  gpu.fill(sides.rows_in({rows, sides.rows}), 0);
+  return sides;
+}
+
 void gels(Workspace& gpu, const lapack::Gels& call) {
   const TallQr qr(gpu, call.a);
   const DeviceMatrix b = upload_sides(gpu, call.b, call.trans == 'N' ? call.m : call.n);
@@ -84,7 +83,7 @@ void gels(Workspace& gpu, const lapack::Gels& call) {
   const Op op = qr.is_adjoint == (call.trans == 'N') ? Op::adjoint : Op::none;
   solve_through(gpu, qr, op, b, [&](const DeviceMatrix& top) { solve_triangular(gpu, op, upper(qr.factors), top); });
   // An LQ factorisation is stored as the adjoint of the adjoint's QR.
-  gpu.commit({{qr.is_adjoint ? gpu.copy_of(qr.factors, {.adjoint = true}) : qr.factors, call.a}, {b, call.b}});
+  gpu.commit({{qr.is_adjoint ? gpu.copy_of(qr.factors, {.op = Op::adjoint}) : qr.factors, call.a}, {b, call.b}});
 }
 
 // The two drivers differ in what stands for "the machine's precision".

@@ -1,6 +1,4 @@
 // A = P L U, and solving and inverting with it.
-#include <numeric>
-
 #include "solvers/lu_panels.h"
 #include "solvers/solvers.h"
 
@@ -17,8 +15,7 @@ bool are_in_order(const std::vector<int>& pivots, Index rows) {
 
 // The row of x for each row of P x, or of P^T x.
 DeviceMatrix order_of(Workspace& gpu, const std::vector<int>& pivots, Index rows, bool transposed) {
-  std::vector<int> order(rows);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = ascending(rows);
   for (Index step = 0; step < std::ssize(pivots); ++step) {
     const Index row = transposed ? step : std::ssize(pivots) - 1 - step;
     std::swap(order[row], order[pivots[row] - 1]);
@@ -115,7 +112,7 @@ void getri(Workspace& gpu, const lapack::Getri& call) {
   const std::vector<int> pivots = integers_of(call.ipiv);
   Workspace::require(are_in_order(pivots, call.n));
   const DeviceMatrix a = gpu.upload(call.a), order = order_of(gpu, pivots, call.n, false);
-  gpu.copy(inverse_adjoint_of_factors(gpu, a), a, {.adjoint = true, .col_order = order});
+  gpu.copy(inverse_adjoint_of_factors(gpu, a), a, {.op = Op::adjoint, .col_order = order});
   gpu.commit({{a, call.a}});
 }
 

@@ -24,6 +24,9 @@ struct DeviceMatrix : Matrix {
   }
   [[nodiscard]] gpu::kernels::Array array() const { return {data, rows, cols, ld, is_double(precision)}; }
   [[nodiscard]] int* integers() const { return &at<int>(0, 0); }
+  [[nodiscard]] double* doubles() const { return &at<double>(0, 0); }
+  // Of a column of doubles.
+  [[nodiscard]] gpu::kernels::Peak* peaks() const { return &at<gpu::kernels::Peak>(0, 0); }
 };
 
 using gpu::kernels::Diagonal;
@@ -34,6 +37,8 @@ struct Factor {
   Band band{};
   Diagonal diagonal = Diagonal::stored;
 };
+
+inline Diagonal diagonal_named(char diag) { return diag == 'U' ? Diagonal::one : Diagonal::stored; }
 
 inline Factor upper(const DeviceMatrix& a) { return {a.corner(std::min(a.rows, a.cols), a.cols), {.highest = 0}}; }
 inline Factor lower(const DeviceMatrix& a) { return {a.corner(a.rows, std::min(a.rows, a.cols)), {.lowest = 0}}; }

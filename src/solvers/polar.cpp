@@ -31,9 +31,7 @@ struct Weights {
 // Both the 1-norm and the Frobenius norm are at least the largest eigenvalue.
 double bound_on_eigenvalues(Workspace& gpu, const Factor& gram) {
   const Sketch sketch(gpu, hermitian_times(gpu, gram.matrix, gram.band, random_probes(gpu, gram.matrix.rows)));
-  double squares = 0;
-  for (Index line = 0; line < sketch.rows(); ++line) squares += sketch.squares(line);
-  return std::min(sketch.largest_sum(), std::sqrt(squares));
+  return std::min(sketch.largest_sum(), sketch.frobenius_norm());
 }
 
 // Very likely below the least singular value of X; or 0 if X^H X, which this destroys, is too near singular to tell.
@@ -47,10 +45,8 @@ double estimate_least(Workspace& gpu, const Factor& gram) {
   divide(gpu, Side::left, Op::none, gram, solved);
   divide(gpu, Side::left, Op::adjoint, gram, solved);
   const Sketch sketch(gpu, times(gpu, Op::adjoint, {solved}, probes));
-  double squares = 0;
-  for (Index probe = 0; probe < kProbes; ++probe) squares += sketch.squares(probe);
   constexpr double kMargin = 6;
-  const double least = 1 / (kMargin * std::sqrt(std::sqrt(squares / kProbes)));
+  const double least = 1 / (kMargin * std::sqrt(sketch.frobenius_norm() / std::sqrt(kProbes)));
   return gpu.have_steps_succeeded() && least * least > epsilon(gpu) ? least : 0;
 }
 

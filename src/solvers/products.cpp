@@ -55,6 +55,14 @@ void divide(Workspace& gpu, Side side, Op op, const Factor& triangle, const Devi
   gpu.run(with_triangle(Routine::trsm, side, op, triangle, b));
 }
 
+void mirror(Workspace& gpu, Op op, const Factor& triangle) {
+  const DeviceMatrix& a = triangle.matrix;
+  gpu.copy(a, a, {.band = uplo_of(triangle) == Uplo::upper ? Band{.lowest = 1} : Band{.highest = -1}, .op = op});
+  if (!conjugates(op) || !is_complex(a.precision)) return;
+  const Index part = a.element_size / 2;
+  gpu.fill({{a.data + part, 1, a.cols, 2 * (a.ld + 1), part}, real_of(a.precision)}, 0);
+}
+
 void set_to_identity(Workspace& gpu, const DeviceMatrix& a) {
   gpu.fill(a, 0);
   gpu.fill(a.diagonal(), 1);

@@ -23,6 +23,9 @@ void multiply(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix&
 // b = inverse(op(triangle)) b, or b inverse(op(triangle)).
 void divide(Workspace& gpu, Side side, Op op, const Factor& triangle, const DeviceMatrix& b);
 
+// Makes the matrix equal to op of itself, from this triangle.
+void mirror(Workspace& gpu, Op op, const Factor& triangle);
+
 // Ones on the diagonal, and zeros elsewhere.
 void set_to_identity(Workspace& gpu, const DeviceMatrix& a);
 DeviceMatrix identity(Workspace& gpu, Index n);

@@ -58,7 +58,7 @@ void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c) 
 
 TallQr::TallQr(Workspace& gpu, const Operand& a)
     : is_adjoint(a.matrix.rows < a.matrix.cols),
-      factors(is_adjoint ? gpu.copy_of(gpu.upload(a), {.adjoint = true}) : gpu.upload(a)),
+      factors(is_adjoint ? gpu.copy_of(gpu.upload(a), {.op = Op::adjoint}) : gpu.upload(a)),
       q(factorise_qr(gpu, factors, gpu.allocate(factors.cols, 1))) {}
 
 DeviceMatrix TallQr::copy_of_r(Workspace& gpu) const {
@@ -88,9 +88,9 @@ void ormqr(Workspace& gpu, const lapack::Ormqr& call) {
   if (call.side == 'L') {
     reflect(gpu, call.trans == 'N' ? Op::none : Op::adjoint, q, c);
   } else {
-    const DeviceMatrix adjoint = gpu.copy_of(c, {.adjoint = true});
+    const DeviceMatrix adjoint = gpu.copy_of(c, {.op = Op::adjoint});
     reflect(gpu, call.trans == 'N' ? Op::adjoint : Op::none, q, adjoint);
-    gpu.copy(adjoint, c, {.adjoint = true});
+    gpu.copy(adjoint, c, {.op = Op::adjoint});
   }
   gpu.commit({{c, call.c}});
 }

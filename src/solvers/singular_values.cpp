@@ -17,7 +17,7 @@ void decompose(Workspace& gpu, const Operand& a, const Operand& s, const Operand
       svd.u = qr.lengthen(gpu, svd.u, qr.is_adjoint ? vt.matrix.rows : u.matrix.cols);
     if (qr.is_adjoint) std::swap(svd.u, svd.v);
   }
-  const DeviceMatrix adjoint = vt.is_written() ? gpu.copy_of(svd.v, {.adjoint = true}) : DeviceMatrix();
+  const DeviceMatrix adjoint = vt.is_written() ? gpu.copy_of(svd.v, {.op = Op::adjoint}) : DeviceMatrix();
   gpu.commit({{gpu.upload(svd.s), s}, {svd.u, u}, {adjoint, vt}});
 }
 

@@ -1,8 +1,6 @@
 // With A = Q H and H = V diag(s) V^H, U is Q V. Nearly all of that is large products.
 #include "solvers/square_svd.h"
 
-#include <numeric>
-
 #include "core/solver_arguments.h"
 #include "solvers/checks.h"
 #include "solvers/eigenpairs.h"
@@ -17,7 +15,7 @@ namespace {
 Eigenpairs eigenpairs_of_negated(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& q, const DeviceMatrix& h) {
   return find_eigenpairs(gpu, 'L', true, [&] {
     multiply(gpu, {.alpha = -1, .op_a = Op::adjoint, .a = q, .b = a, .c = h});
-    gpu.copy(h, h, {.band = {.lowest = 1}, .factor = 0.5, .kept = 0.5, .adjoint = true});
+    gpu.copy(h, h, {.band = {.lowest = 1}, .factor = 0.5, .kept = 0.5, .op = Op::adjoint});
     return h;
   });
 }
@@ -40,8 +38,7 @@ Svd complete_by_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& v,
   Reflectors(gpu, product, tau).apply_to_triangle(spare);
 
   const auto value = [&](Index i) { return std::min(std::abs(diagonal.real(0, i)), columns.length(i, n)); };
-  std::vector<int> order(n);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<int> order = ascending(n);
   const bool are_finite = std::ranges::all_of(order, [&](int i) { return std::isfinite(value(i)); });
   gpu.reject_unless_passes(Check::finiteness, are_finite ? 0 : NAN);
   std::ranges::sort(order, {}, [&](int i) { return std::pair(-value(i), i); });

@@ -32,10 +32,10 @@ class Pencil {
 
  private:
   [[nodiscard]] DeviceMatrix reduced(const DeviceMatrix& a) const {
-    gpu_.copy(a, a, {.band = lapack::off_diagonal(uplo_ == 'U' ? 'L' : 'U'), .adjoint = true});
-    gpu_.copy(a, a, {.band = {0, 0}, .factor = 0.5, .kept = 0.5, .adjoint = true});
+    gpu_.copy(a, a, {.band = lapack::off_diagonal(uplo_ == 'U' ? 'L' : 'U'), .op = Op::adjoint});
+    gpu_.copy(a, a, {.band = {0, 0}, .factor = 0.5, .kept = 0.5, .op = Op::adjoint});
     reduce_rows(a);
-    const DeviceMatrix result = gpu_.copy_of(a, {.adjoint = true});
+    const DeviceMatrix result = gpu_.copy_of(a, {.op = Op::adjoint});
     reduce_rows(result);
     return result;
   }

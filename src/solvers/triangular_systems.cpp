@@ -5,7 +5,7 @@ namespace gpublas::solvers {
 namespace {
 
 Factor upload_triangle(Workspace& gpu, const Operand& a, char diag) {
-  return {gpu.upload(a), a.read, diag == 'U' ? Diagonal::one : Diagonal::stored};
+  return {gpu.upload(a), a.read, diagonal_named(diag)};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <new>
+#include <numeric>
 #include <utility>
 
 #include "core/counters.h"
@@ -23,6 +24,18 @@ void write_integers(std::span<const int> integers, const Matrix& output) {
 }
 
 }  // namespace
+
+std::vector<int> ascending(Index count) {
+  std::vector<int> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+std::vector<int> inverse_of(const std::vector<int>& order) {
+  std::vector<int> places(order.size());
+  for (int place = 0; const int each : order) places[each] = place++;
+  return places;
+}
 
 std::vector<int> integers_of(const Operand& input) {
   const Matrix& matrix = input.matrix;
@@ -58,6 +71,12 @@ DeviceMatrix Workspace::allocate_for(const Operand& output) {
   return allocate(shape.rows, shape.cols, output.element == Element::real ? real_of(precision_) : precision_);
 }
 
+DeviceMatrix Workspace::zeros(Index rows, Index cols, Precision precision) {
+  const DeviceMatrix matrix = allocate(rows, cols, precision);
+  fill(matrix, 0);
+  return matrix;
+}
+
 DeviceMatrix Workspace::reuse(std::span<std::byte>& memory, Index rows, Index cols, Precision precision) {
   Matrix matrix{nullptr, rows, cols, rows, size_of(precision)};
   if (matrix.bytes() > std::ssize(memory))
@@ -77,6 +96,10 @@ DeviceMatrix Workspace::upload(const Operand& input) {
     copy.data = loan_.state.copy_of(*promised, copy.data);
     return {copy, input.element == Element::real ? real_of(precision_) : precision_};
   }
+  return upload_copy(input);
+}
+
+DeviceMatrix Workspace::upload_copy(const Operand& input) {
   const DeviceMatrix place = allocate_for(input);
   upload(input, place);
   return place;
@@ -180,16 +203,18 @@ void Workspace::copy(const DeviceMatrix& from, const DeviceMatrix& to, const Cop
                                   .kept = options.kept,
                                   .negligible = options.negligible,
                                   .ceiling = options.ceiling,
-                                  .adjoint = options.adjoint,
+                                  .transposed = transposes(options.op),
+                                  .conjugated = conjugates(options.op),
                                   .row_order = reinterpret_cast<const int*>(options.row_order.data),
                                   .col_order = reinterpret_cast<const int*>(options.col_order.data),
+                                  .row_factors = reinterpret_cast<const double*>(options.row_factors.data),
                                   .col_factors = reinterpret_cast<const double*>(options.col_factors.data)};
   run({kernel, is_complex(to.precision)});
 }
 
 DeviceMatrix Workspace::copy_of(const DeviceMatrix& matrix, const CopyOptions& options) {
-  const DeviceMatrix result = options.adjoint ? allocate(matrix.cols, matrix.rows, matrix.precision)
-                                              : allocate(matrix.rows, matrix.cols, matrix.precision);
+  const DeviceMatrix result = transposes(options.op) ? allocate(matrix.cols, matrix.rows, matrix.precision)
+                                                     : allocate(matrix.rows, matrix.cols, matrix.precision);
   copy(matrix, result, options);
   return result;
 }

@@ -26,10 +26,11 @@ struct CopyOptions {
   double kept = 0;        // the target times this is added
   double negligible = 0;  // smaller elements become zeros
   double ceiling = 0;     // if given, so do those that are not below it, NaN among them
-  bool adjoint = false;
+  Op op = Op::none;
   Matrix row_order{};  // integers: the source's row for each of the target's
   Matrix col_order{};
-  Matrix col_factors{};  // doubles: one more factor for each of the target's columns
+  Matrix row_factors{};  // doubles: one more factor for each of the target's rows
+  Matrix col_factors{};
 };
 
 class Workspace {
@@ -46,12 +47,15 @@ class Workspace {
   DeviceMatrix allocate(Index rows, Index cols) { return allocate(rows, cols, precision_); }
   DeviceMatrix allocate_integers(Index count) { return allocate(count, 1, Precision::s); }  // of a float's size
   DeviceMatrix allocate_for(const Operand& output);
+  DeviceMatrix zeros(Index rows, Index cols, Precision precision);
   // Until the next step, or the next temporary.
   DeviceMatrix temporary(Index rows, Index cols, Precision precision);
 
   // The part that the routine reads. A solver must not change what it uploads from a constant operand.
   DeviceMatrix upload(const Operand& input);
   void upload(const Operand& input, const DeviceMatrix& place);
+  // For a solver that changes it, whatever the operand.
+  DeviceMatrix upload_copy(const Operand& input);
   // The same, while the next step runs.
   DeviceMatrix upload_meanwhile(const Operand& input);
   void upload_meanwhile(const Operand& input, const DeviceMatrix& place);
@@ -113,6 +117,11 @@ class Workspace {
   DeviceMatrix infos_;
   int steps_ = 0;  // whose infos have not been read
 };
+
+// 0, 1, 2 and so on.
+std::vector<int> ascending(Index count);
+// Where each of those stands in a rearrangement of them.
+std::vector<int> inverse_of(const std::vector<int>& order);
 
 // The caller's integers, narrowed. One that does not fit becomes -1.
 std::vector<int> integers_of(const Operand& input);

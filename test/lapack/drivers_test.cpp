@@ -3,6 +3,7 @@
 #include <f77lapack.h>
 
 #include <limits>
+#include <sstream>
 
 #include "cli/bench/arrays.h"
 #include "lapack/expect.h"
@@ -22,66 +23,29 @@ std::string sized(std::string text, int size) {
 
 int modest() { return on_real_gpu() ? 300 : 19; }
 
-constexpr std::array kEachJob{"getri:N",
-                              "potri:N",
-                              "potri:N:upper",
-                              "trtri:N",
-                              "trtri:N:upper:diag=u",
-                              "trtrs:NxNx3",
-                              "trtrs:NxNxM:upper:t",
-                              "trtrs:NxNx1:c:diag=u",
-                              "gecon:N",
-                              "gecon:N:norm=i",
-                              "pocon:N",
-                              "pocon:N:upper",
-                              "ormqr:Mx3xN",
-                              "ormqr:NxMxN:right",
-                              "gels:MxNx2",
-                              "gels:NxMx1",
-                              "gelsd:MxNx2",
-                              "gelsd:NxMx2",
-                              "gelsd:NxNx1",
-                              "gelss:MxNx1",
-                              "gelss:NxMx3",
-                              "gesdd:N",
-                              "gesdd:N:jobz=o",
-                              "gesdd:MxNx1:jobz=a",
-                              "gesdd:NxMx1:jobz=a",
-                              "gesdd:NxMx1",
-                              "gesdd:MxNx1:jobz=o",
-                              "gesdd:NxMx1:jobz=o",
-                              "gesdd:MxNx1:values",
-                              "gesvd:MxNx1:jobu=o:jobvt=a",
-                              "gesvd:MxNx1:jobvt=o",
-                              "gesvd:NxMx1:jobu=o:jobvt=n",
-                              "gesvd:NxMx1:jobu=n:jobvt=a",
-                              "gesvd:N:values",
-                              "syev:N",
-                              "syev:N:values:upper",
-                              "syevr:N",
-                              "syevr:N:range=v:upper",
-                              "syevr:N:range=i:il=1:iu=1",
-                              "syevr:N:values",
-                              "syevx:N:upper",
-                              "syevx:N:range=i:il=1:iu=N",
-                              "sygvd:N",
-                              "sygvd:N:itype=2:upper",
-                              "sygvd:N:values",
-                              "sygv:N:itype=3",
-                              "sygvx:N:range=v:upper",
-                              "sygvx:N:itype=3:range=i:il=N:iu=N",
-                              "geev:N",
-                              "geev:N:jobvl=v",
-                              "geev:N:values"};
+constexpr const char* kEachJob = R"(
+  getri:N potri:N potri:N:upper trtri:N trtri:N:upper:diag=u trtrs:NxNx3 trtrs:NxNxM:upper:t trtrs:NxNx1:c:diag=u
+  gecon:N gecon:N:norm=i pocon:N pocon:N:upper ormqr:Mx3xN ormqr:NxMxN:right gels:MxNx2 gels:NxMx1 gelsd:MxNx2
+  gelsd:NxMx2 gelsd:NxNx1 gelss:MxNx1 gelss:NxMx3 gesdd:N gesdd:N:jobz=o gesdd:MxNx1:jobz=a gesdd:NxMx1:jobz=a
+  gesdd:NxMx1 gesdd:MxNx1:jobz=o gesdd:NxMx1:jobz=o gesdd:MxNx1:values gesvd:MxNx1:jobu=o:jobvt=a gesvd:MxNx1:jobvt=o
+  gesvd:NxMx1:jobu=o:jobvt=n gesvd:NxMx1:jobu=n:jobvt=a gesvd:N:values syev:N syev:N:values:upper syevr:N
+  syevr:N:range=v:upper syevr:N:range=i:il=1:iu=1 syevr:N:values syevx:N:upper syevx:N:range=i:il=1:iu=N sygvd:N
+  sygvd:N:itype=2:upper sygvd:N:values sygv:N:itype=3 sygvx:N:range=v:upper sygvx:N:itype=3:range=i:il=N:iu=N geev:N
+  geev:N:jobvl=v geev:N:values geevx:N geevx:N:jobvl=v:balanc=s geevx:N:values:balanc=n gees:N gees:N:values sytrf:N
+  sytrf:M:upper sysv:MxMx3 sysv:NxNx1:upper sytrs:NxNxM sytrs:NxNx1:upper sytri:N sytri:N:upper sycon:N sycon:N:upper
+  trcon:N trcon:N:upper:diag=u:norm=i lange:MxNx1 lange:NxMx1:norm=i lange:NxMx1:norm=f lange:N:norm=m lansy:N
+  lansy:N:upper:norm=e lantr:MxNx1:norm=o lantr:NxMx1:upper:diag=u:norm=i geqp3:N geqp3:MxNx1 geqp3:NxMx1 gelsy:MxNx2
+  gelsy:NxMx1)";
+constexpr const char* kRealJobs = " ormqr:MxNx2:t ormqr:2xMxN:right:t gels:MxNx1:t gels:NxMx3:t";
+constexpr const char* kComplexJobs = R"(
+  ormqr:MxNx2:c ormqr:2xMxN:right:c gels:MxNx1:c gels:NxMx3:c hetrf:M hesv:NxNx2:upper hetrs:N hetri:N:upper hecon:N
+  lanhe:N:norm=f)";
 
 template <class T>
 void every_job() {
   std::size_t turn = 0;
-  const char* const adjoint = support::kComplex<T> ? ":c" : ":t";
-  std::vector<std::string> jobs(kEachJob.begin(), kEachJob.end());
-  for (const char* text : {"ormqr:MxNx2", "ormqr:2xMxN:right", "gels:MxNx1", "gels:NxMx3"})
-    jobs.push_back(text + std::string(adjoint));
-  for (const std::string& text : jobs) {
+  std::istringstream jobs(std::string(kEachJob) + (support::kComplex<T> ? kComplexJobs : kRealJobs));
+  for (std::string text; jobs >> text;) {
     for (const int size : {1, modest()}) {
       Problem<T> problem(sized(text, size) + (size == 1 ? "" : ":pad=2"));
       expect_right_in_place(problem, gpublas::kNamings[turn++ / 2 % gpublas::kNamings.size()]);
@@ -92,11 +56,19 @@ void every_job() {
 template <class T>
 void large_problems() {
   if (!on_real_gpu()) skip();
-  for (const char* text :
-       {"gesdd:2100", "gesdd:30000x300x1", "gelsd:6000x1500x2", "sygvd:2100", "getri:4200", "potri:4200"}) {
+  for (const char* text : {"gesdd:2100", "gesdd:30000x300x1", "gelsd:6000x1500x2", "sygvd:2100", "getri:4200",
+                           "potri:4200", "sysv:4200x4200x2", "geqp3:3000x2100x1"}) {
     Problem<T> problem(text);
     expect_right_in_place(problem);
   }
+}
+
+template <class T>
+Vector column_of(const Problem<T>& problem, const char* array) {
+  const Operand operand = problem.operand(array);
+  if (operand.element != gpublas::Element::integer) return Array(problem.call(), array).column();
+  const int* first = &operand.matrix.at<int>(0, 0);
+  return {first, first + operand.matrix.rows};
 }
 
 // The output `array` of OpenBLAS's own routine. The input is put back.
@@ -104,9 +76,7 @@ template <class T>
 Vector from_openblas(const Problem<T>& problem, const char* array) {
   const auto name = gpublas::host::fortran_symbol(problem.call().routine, problem.call().precision);
   gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), problem.call());
-  const Operand operand = problem.operand(array);
-  const bool is_count = operand.element == gpublas::Element::integer;
-  Vector values = is_count ? Vector(1, operand.matrix.at<int>(0, 0)) : Array(problem.call(), array).column();
+  Vector values = column_of(problem, array);
   problem.restore();
   return values;
 }
@@ -116,7 +86,7 @@ void expect_as_from_openblas(Problem<T>& problem, const char* array, double roun
   Vector expected = from_openblas(problem, array);
   assert_int_equal(problem.run(), 0);
   assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
-  Vector ours = Array(problem.call(), array).column();
+  Vector ours = column_of(problem, array);
   if (rows > 0) {
     ours.resize(rows);
     expected.resize(rows);
@@ -149,7 +119,8 @@ void matrices_that_lack_rank() {
 
 template <class T>
 void least_squares_keep_to_the_rank() {
-  for (const char* text : {"gelsd:MxNx1:rank=6", "gelsd:NxMx1:rank=6", "gelss:MxNx1:rank=6", "gelss:NxMx2:rank=6"}) {
+  for (const char* text : {"gelsd:MxNx1:rank=6", "gelsd:NxMx1:rank=6", "gelss:MxNx1:rank=6", "gelss:NxMx2:rank=6",
+                           "gelsy:MxNx2:rank=6", "gelsy:NxMx1:rank=6"}) {
     Problem<T> problem(sized(text, modest()));
     expect_as_from_openblas(problem, "b", 300, problem.operand("a").matrix.cols);
     assert_int_equal(count_named(problem, "rank"), 6);
@@ -177,7 +148,8 @@ void rcond_decides_the_rank() {
 
 template <class T>
 void values_and_estimates_are_those_of_openblas() {
-  for (const char* text : {"gecon:N", "gecon:N:norm=i", "pocon:N", "pocon:N:upper"}) {
+  for (const char* text : {"gecon:N", "gecon:N:norm=i", "pocon:N", "pocon:N:upper", "sycon:N", "sycon:N:upper",
+                           "trcon:N", "trcon:N:norm=i:diag=u"}) {
     Problem<T> problem(sized(text, modest()));
     problem.edit("a", [](Index i, Index j, T x) { return i == j ? x : x * T(40); });
     expect_as_from_openblas(problem, "rcond", 300);
@@ -189,6 +161,93 @@ void values_and_estimates_are_those_of_openblas() {
   Problem<T> problem(sized("syevx:N:range=v", modest()));
   const double count = from_openblas(problem, "m").front().real();
   assert_true(problem.run() == 0 && count_named(problem, "m") == count && count > 0);
+}
+
+template <class T>
+void pivots_are_those_of_openblas() {
+  for (const char* text : {"sytrf:40", "sytrf:40:upper", support::kComplex<T> ? "hetrf:40" : "sysv:40"}) {
+    Problem<T> problem(text);
+    expect_as_from_openblas(problem, "ipiv", 0);
+  }
+  // Columns that shrink over 15 digits take several rounds.
+  Problem<T> problem("geqp3:40x25x1");
+  problem.edit("a", [](Index /*i*/, Index j, T x) {
+    return x * std::ldexp(support::Real<T>(1), static_cast<int>(25 - 2 * (j * 7 % 25)));
+  });
+  expect_as_from_openblas(problem, "jpvt", 0);
+  for (const SolverCall* call : {&problem.call(), &problem.original()}) {
+    for (const int fixed : {4, 17}) operand_named(*call, "jpvt").matrix.template at<int>(fixed, 0) = 1;
+  }
+  problem.restore();
+  expect_as_from_openblas(problem, "jpvt", 0);
+  expect_right(problem, 0);
+}
+
+// D A inverse(D) has the values of A, which only balancing can find.
+template <class T>
+void graded_matrices_are_balanced() {
+  for (const char* text : {"geev:24", "geevx:24:values"}) {
+    Problem<T> problem(text);
+    const Vector expected = from_openblas(problem, "w");
+    problem.edit("a",
+                 [](Index i, Index j, T x) { return x * std::ldexp(support::Real<T>(1), static_cast<int>(i - j)); });
+    assert_true(problem.run() == 0 && problem.ran_on_gpu() == suite::on_gpu());
+    const Vector found = column_of(problem, "w");
+    for (const auto value : expected) {
+      const auto error = [&](auto own) { return std::abs(own - value); };
+      assert_true(error(std::ranges::min(found, {}, error)) < 300 * std::numeric_limits<support::Real<T>>::epsilon());
+    }
+  }
+}
+
+// With vectors, A becomes the Schur form of the balanced matrix.
+void geevx_describes_its_balancing() {
+  Problem<double> problem("geevx:20");
+  problem.edit("a", [](Index i, Index j, double x) { return std::ldexp(x, static_cast<int>(i - j)); });
+  expect_right_in_place(problem);
+  const Array a(problem.original(), "a"), t(problem.call(), "a"), scale(problem.call(), "scale");
+  double norm = 0, squares = 0, squares_of_t = 0;
+  for (Index j = 0; j < 20; ++j) {
+    double sum = 0;
+    for (Index i = 0; i < 20; ++i) {
+      const double balanced = (a(i, j) * scale(j) / scale(i)).real();
+      sum += std::abs(balanced);
+      squares += balanced * balanced;
+      squares_of_t += std::norm(t(i, j));
+      assert_true(i <= j + 1 || t(i, j) == 0.0);
+    }
+    norm = std::max(norm, sum);
+  }
+  assert_true(count_named(problem, "ilo") == 1 && count_named(problem, "ihi") == 20 && norm < 200);
+  assert_true(std::abs(column_of(problem, "abnrm").front().real() / norm - 1) < 1e-14);
+  assert_true(std::abs(squares_of_t / squares - 1) < 1e-13);
+}
+
+void options_that_only_the_host_has() {
+  Problem<double> numbers("geevx:9:jobvl=v:sense=e");
+  SolverCall call = numbers.call();
+  expect_right(numbers, numbers.run(call));
+  assert_true(column_of(numbers, "rconde").front().real() > 0);
+
+  Problem<double> sorted("gees:9:sort=s");
+  call = sorted.call();
+  const auto is_positive = +[](const double* real, const double* /*imaginary*/) { return *real > 0 ? 1 : 0; };
+  call.arguments[call.position_of("select")].address = reinterpret_cast<void*>(is_positive);
+  expect_right(sorted, sorted.run(call));
+  const Vector values = column_of(sorted, "w");
+  const auto first_other = std::ranges::find_if(values, [](auto value) { return value.real() <= 0; });
+  assert_true(count_named(sorted, "sdim") == first_other - values.begin() && first_other != values.begin());
+}
+
+// A norm has no bad arguments: LAPACK takes any other letter for the lower triangle.
+void norms_are_returned() {
+  const int n = 2;
+  const std::array<float, 4> a{-0.0F, -4, 2, 3};
+  std::array<float, 2> work{};
+  assert_true(slange_("1", &n, &n, a.data(), &n, work.data()) == 5 &&
+              slange_("i", &n, &n, a.data(), &n, work.data()) == 7);
+  assert_true(slange_("m", &n, &n, a.data(), &n, work.data()) == 4 &&
+              slansy_("M", "?", &n, a.data(), &n, work.data()) == 4);
 }
 
 void a_value_at_a_bound_is_the_hosts_to_place() {
@@ -217,7 +276,7 @@ void expect_verdict_of_openblas(Problem<T>& problem) {
 
 template <class T>
 void failures_are_the_hosts() {
-  for (const char* text : {"getri:N", "potri:N", "trtri:N", "trtrs:N", "gels:MxNx1"}) {
+  for (const char* text : {"getri:N", "potri:N", "trtri:N", "trtrs:N", "sytri:N", "gels:MxNx1"}) {
     Problem<T> problem(sized(text, modest()));
     problem.edit("a", [](Index /*i*/, Index j, T x) { return j == 2 ? T(0) : x; });
     expect_verdict_of_openblas(problem);
@@ -227,8 +286,9 @@ void failures_are_the_hosts() {
   indefinite.set("b", 2, 2, -1);
   expect_verdict_of_openblas(indefinite);
   assert_int_equal(indefinite.call().info(), modest() + 3);
-  for (const char* text : {"getri:9", "potri:9", "trtri:9", "trtrs:9", "pocon:9", "ormqr:9", "gels:9", "gesdd:9",
-                           "gesdd:20x9x1", "syevr:9", "sygvd:9"}) {
+  for (const char* text :
+       {"getri:9", "potri:9", "trtri:9", "trtrs:9", "pocon:9", "ormqr:9", "gels:9", "gesdd:9", "gesdd:20x9x1",
+        "syevr:9", "sygvd:9", "sytrf:9", "sytrs:9", "sytri:9", "lange:9", "geqp3:9"}) {
     Problem<T> problem(text);
     problem.set("a", 5, 1, support::not_a_number<T>());
     expect_verdict_of_openblas(problem);
@@ -237,16 +297,35 @@ void failures_are_the_hosts() {
 
 // Its values are those that rounding makes, and its vectors are not independent.
 void a_defective_matrix_is_left_to_the_host() {
-  Problem<double> problem("geev:12:values");
-  problem.edit("a", [](Index i, Index j, double) { return j == i || j == i + 1 ? 1.0 : 0; });
-  expect_verdict_of_openblas(problem);
+  for (const char* text : {"geev:12:values", "geevx:12"}) {
+    Problem<double> problem(text);
+    // A Jordan block, reflected in the vector of ones.
+    const auto reflector = [](Index i, Index j) { return (i == j ? 1 : 0) - 2.0 / 12; };
+    problem.edit("a", [&](Index i, Index j, double) {
+      double sum = 0;
+      for (Index k = 0; k + 1 < 12; ++k) sum += reflector(i, k) * reflector(k + 1, j);
+      return sum;
+    });
+    const Vector expected = from_openblas(problem, "w");
+    assert_true(problem.run() == 0 && column_of(problem, "w") == expected);
+  }
+}
+
+void isolated_eigenvalues_are_exact() {
+  for (const char* text : {"geev:12", "geevx:12", "gees:12"}) {
+    Problem<double> problem(text);
+    problem.edit("a", [](Index i, Index j, double x) { return i != 5 ? x : j == 5 ? 0.1 : 0; });
+    expect_right(problem, problem.run());
+    assert_int_equal(std::ranges::count(column_of(problem, "w"), 0.1), 1);
+  }
 }
 
 // The shortest workspace that gets to the GPU is the shortest that the host accepts.
 template <class T>
 void least_workspaces_are_netlibs() {
-  std::vector<std::string> jobs{"getri:9", "ormqr:9x4x3", "ormqr:4x9x3:right", "syev:9", "syevx:9",      "syevr:9",
-                                "sygvd:9", "sygv:9",      "sygvx:9",           "geev:9", "geev:9:values"};
+  std::vector<std::string> jobs{
+      "getri:9", "ormqr:9x4x3", "ormqr:4x9x3:right", "syev:9",  "syevx:9",        "syevr:9", "sygvd:9", "sygv:9",
+      "sygvx:9", "geev:9",      "geev:9:values",     "geevx:9", "geevx:9:values", "gees:9",  "sytrf:9", "geqp3:9x5x1"};
   for (const char* shape :
        {":5x5x2", ":7x5x1", ":8x5x9", ":9x5x1", ":120x3x1", ":5x7x1", ":5x8x1", ":5x9x30", ":3x120x1"}) {
     for (const char* routine : {"gels", "gelsd", "gelss"}) jobs.push_back(routine + std::string(shape));
@@ -278,6 +357,12 @@ int test_drivers() {
       TEST_EACH_PRECISION(least_squares_keep_to_the_rank),
       TEST(rcond_decides_the_rank),
       TEST_EACH_PRECISION(values_and_estimates_are_those_of_openblas),
+      TEST_EACH_PRECISION(pivots_are_those_of_openblas),
+      TEST_EACH_PRECISION(graded_matrices_are_balanced),
+      TEST(geevx_describes_its_balancing),
+      TEST(options_that_only_the_host_has),
+      TEST(norms_are_returned),
+      TEST(isolated_eigenvalues_are_exact),
       TEST(a_value_at_a_bound_is_the_hosts_to_place),
       TEST(unused_bounds_may_be_null),
       TEST_EACH_PRECISION(failures_are_the_hosts),

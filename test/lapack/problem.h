@@ -134,7 +134,7 @@ class Problem {
  private:
   static std::string full_name(std::string text) {
     if (support::kComplex<T> && text.starts_with("or")) text.replace(0, 2, "un");
-    if (support::kComplex<T> && text.starts_with("sy")) text.replace(0, 2, "he");
+    if (support::kComplex<T> && (text.starts_with("sye") || text.starts_with("syg"))) text.replace(0, 2, "he");
     return support::kLetter<T> + text;
   }
 

@@ -27,11 +27,12 @@ run() {
   for routine; do grep -qE "^gpublas: $precision($routine) +gpu " summary; done
 }
 
-# The lines before the first set of routines, and those for LU, Cholesky, triangles, QR and least squares.
-awk '/^[SDCZ]GE / { listing = 1 } !listing || /^.(GE|PO|TR|QR|LS) /' "$netlib/lapack/${precision}test.in" >input
-run xlintst 14 getrf getrs gesv getri gecon potrf potrs posv potri pocon trtri trtrs geqrf 'orgqr|ungqr' 'ormqr|unmqr' \
-  gels gelsd gelss <input
+# The lines before the first set of routines, and those for LU, Cholesky, indefinite matrices, triangles, QR and
+# least squares.
+awk '/^[SDCZ]GE / { listing = 1 } !listing || /^.(GE|PO|SY|HE|TR|QR|QP|LS) /' "$netlib/lapack/${precision}test.in" >input
+run xlintst 19 getrf getrs gesv getri gecon potrf potrs posv potri pocon trtri trtrs geqrf 'orgqr|ungqr' 'ormqr|unmqr' \
+  gels gelsd gelss gelsy geqp3 sytrf sytrs sysv sytri sycon trcon lange lansy lantr <input
 run xeigtst 3 'syevd|heevd' 'syev|heev' 'syevx|heevx' 'syevr|heevr' <"$netlib/lapack/sep.in"
 run xeigtst 1 'sygvd|hegvd' 'sygv|hegv' 'sygvx|hegvx' <"$netlib/lapack/${precision}sg.in"
 run xeigtst 3 gesdd gesvd <"$netlib/lapack/svd.in"
-sed '/^.EV 21/q' "$netlib/lapack/${precision}ed.in" | run xeigtst 2 geev
+head -n 18 "$netlib/lapack/${precision}ed.in" | run xeigtst 4 geev gees

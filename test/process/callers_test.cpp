@@ -7,7 +7,8 @@ namespace {
 
 using namespace process;
 
-constexpr const char* kResults = "zdotc 11-2i, cdotu -5+10i, sdot 25 and 25, snrm2 5, isamax 2, dgemm 10 11 21 25\n";
+constexpr const char* kResults =
+    "zdotc 11-2i, cdotu -5+10i, sdot 25 and 25, snrm2 5, slange 5, slange 5, isamax 2, dgemm 10 11 21 25\n";
 
 std::string preload(const char* library = "LIBRARY") { return "LD_PRELOAD=" + built(library); }
 
@@ -64,10 +65,11 @@ void a_call_that_its_library_passes_on_is_counted_once() {
   expect_count(child.err, "sdot      host              4 ", 1);
 }
 
+// As a BLAS and as a LAPACK.
 void the_summary_names_each_callers_library() {
   const Finished child =
       succeed({built("USE_PLUGINS"), plugin("plain"), plugin("wide")}, {preload(), "GPUBLAS_LOG=summary"});
-  for (const char* library : {"libplain_blas.so\n", "libwide_blas.so\n"}) expect_count(child.err, library, 1);
+  for (const char* library : {"libplain_blas.so\n", "libwide_blas.so\n"}) expect_count(child.err, library, 2);
 }
 
 void an_unknown_convention_is_passed_through() {
@@ -84,7 +86,7 @@ void a_relinked_caller_keeps_our_convention() {
   expect_count(child.out, kResults, 1);
   // That one is reference code.
   expect_count(child.err, "dgemm     builtin ", 1);
-  expect_count(child.err, "libf2c_blas.so\n", 1);
+  expect_count(child.err, "libf2c_blas.so\n", 2);
 }
 
 void a_dispatcher_works_below_us_and_above_us() {

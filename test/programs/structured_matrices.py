@@ -9,7 +9,7 @@ import ctypes
 import sys
 
 import numpy as np
-from scipy.linalg import block_diag, eig, get_lapack_funcs, lstsq
+from scipy.linalg import block_diag, eig, get_lapack_funcs, ldl, lstsq, schur
 
 THRESHOLD = 30
 CPU, GPU = 1, 2
@@ -138,6 +138,39 @@ def qr(a, scale):
     return measure
 
 
+def pivoted_qr(a, scale):
+    geqp3, orgqr = get_lapack_funcs(["geqp3", "orgqr"], [a])
+    k = min(a.shape)
+    factors, order, tau, _, _ = geqp3(a)
+
+    def measure():
+        original, r = wide(a, scale), np.triu(wide(factors[:k], scale))
+        q = wide(orgqr(factors[:, :k], tau, lwork=64 * k)[0])
+        residual = ratio(q @ r - original[:, order - 1], norm(original), len(a), a.dtype)
+        # No column may be longer than the one that was taken, but for the digits that LAPACK loses too.
+        longest = np.sqrt(np.cumsum(np.abs(r[::-1]) ** 2, axis=0)[::-1]).max(axis=1)
+        excess = np.maximum(longest - np.abs(r.diagonal()) * (1 + np.sqrt(np.finfo(a.dtype).eps) * 30), 0)
+        return max(residual, ratio(excess[None], norm(original), len(a), a.dtype))
+
+    return measure
+
+
+def indefinite(a, scale):
+    """Also of a complex symmetric matrix."""
+    is_hermitian = np.array_equal(a, a.conj().T)
+    lower, blocks, _ = ldl(a, lower=is_hermitian, hermitian=is_hermitian, check_finite=False)
+    b = sides_for(a)
+    _, _, x, info = get_lapack_funcs("hesv" if is_hermitian and a.dtype.kind == "c" else "sysv", [a])(a, b)
+
+    def measure():
+        original, factor = wide(a, scale), wide(lower)
+        product = factor @ wide(blocks, scale) @ (factor.conj() if is_hermitian else factor).T
+        of_solution = 0.0 if info > 0 else solution_ratio(original, x, wide(b, scale), a.dtype)
+        return max(ratio(product - original, norm(original), len(a), a.dtype), of_solution)
+
+    return measure
+
+
 def eigensolver(a):
     return get_lapack_funcs("heevd" if a.dtype.kind == "c" else "syevd", [a])
 
@@ -221,6 +254,32 @@ def general_eigenvectors(a, scale):
     return measure
 
 
+def schur_form(a, scale):
+    t, z = schur(a, check_finite=False)
+
+    def measure():
+        original, q, n = wide(a, scale), wide(z), len(a)
+        residual = ratio(q @ wide(t, scale) @ q.conj().T - original, norm(original), n, a.dtype)
+        return max(residual, ratio(q.conj().T @ q - np.eye(n), 1, n, a.dtype))
+
+    return measure
+
+
+def norms(a, scale):
+    found = [get_lapack_funcs("lange", [a])(letter, a) for letter in "M1IF"]
+
+    def measure():
+        moduli = np.abs(wide(a, scale))
+        exact = [moduli.max(), norm(moduli), norm(moduli.T), np.linalg.norm(moduli)]
+        return max(ratio(np.array([[x / scale - y]]), y, 1, a.dtype) for x, y in zip(found, exact))
+
+    return measure
+
+
+def symmetric(a):
+    return (a + a.T) / 2
+
+
 def hermitian(a):
     return (a + a.conj().T) / 2
 
@@ -272,12 +331,17 @@ def cases(n):
         (inverse, np.asarray, square),
         (cholesky, definite, square),
         (qr, np.asarray, [(n, n), (30 * n, n // 16 + 2), (n // 4, 2 * n)]),
+        (pivoted_qr, np.asarray, square + oblong),
+        (indefinite, hermitian, square),
+        (indefinite, symmetric, [(n // 2, n // 2)]),
+        (norms, np.asarray, oblong[:1]),
         (eigenvectors, hermitian, square),
         (eigenvalues, hermitian, square),
         (pencil, hermitian, square),
         (svd, np.asarray, square + oblong),
         (least_squares, np.asarray, oblong),
         (general_eigenvectors, np.asarray, [(n // 2, n // 2)]),
+        (schur_form, np.asarray, [(n // 2, n // 2)]),
     ]
 
 

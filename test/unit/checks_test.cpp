@@ -93,7 +93,7 @@ Run run(const bench::Problem& problem, const std::function<void(const SolverCall
 }
 
 std::string in_precision(char letter, std::string name) {
-  if ((letter == 'c' || letter == 'z') && name.starts_with("sy")) name.replace(0, 2, "he");
+  if ((letter == 'c' || letter == 'z') && name.starts_with("sye")) name.replace(0, 2, "he");
   return letter + name;
 }
 
@@ -193,7 +193,7 @@ void wrong_steps_of_an_svd() {
 }
 
 void wrong_general_eigenpairs() {
-  for (const char* name : {"geev:12", "geev:12:values"}) {
+  for (const char* name : {"geev:12", "geev:12:values", "geevx:12", "gees:12"}) {
     expect_caught(name, {Routine::geev, "vr", nudge_second, Check::residual});
     expect_caught(name, {Routine::geev, "w", spoil_with_nan, Check::finiteness});
   }
@@ -216,13 +216,28 @@ void wrong_products_and_triangular_solves() {
                                     {"zpocon:20", trsm},
                                     {"dsygvd:20", trsm},
                                     {"dgels:20x9x2", trsm},
-                                    {"dormqr:20x3x9", gemm}}) {
+                                    {"dormqr:20x3x9", gemm},
+                                    {"dsytrf:20", gemm},
+                                    {"zhetrs:20x20x2", trsm},
+                                    {"dsytri:20:upper", gemm},
+                                    {"zsycon:20", trsm},
+                                    {"dtrcon:20", trsm},
+                                    {"dgelsy:20x9x2", trsm}}) {
     const bench::Problem problem(bench::parse_case(name));
     const Run result = run(problem, {}, [wrong = wrong](const Call& call) {
       if (call.routine == wrong) change_number(call.c.data, call.precision, [](double x) { return x + 1e-9; });
     });
     if (!result.is_untouched || result.report.rejections[ordinal(Check::residual)] == 0) fail_msg("%s", name);
   }
+}
+
+// The first product is A^H A.
+void a_wrong_order_of_columns() {
+  const bench::Problem problem(bench::parse_case("dgeqp3:30x12x1"));
+  const Run result = run(problem, {}, [is_first = true](const Call& call) mutable {
+    if (std::exchange(is_first, false)) call.c.at<double>(3, 3) *= 2;
+  });
+  assert_true(result.is_untouched && result.report.rejections[ordinal(Check::order)] == 1);
 }
 
 void doubtful_values_are_found_again_with_vectors() {
@@ -318,6 +333,7 @@ int run_all() {
       TEST(wrong_steps_of_an_svd),
       TEST(wrong_general_eigenpairs),
       TEST(wrong_products_and_triangular_solves),
+      TEST(a_wrong_order_of_columns),
       TEST(doubtful_values_are_found_again_with_vectors),
       TEST(negligible_elements_are_dropped_for_a_second_try),
       TEST(eigenpairs_out_of_order_are_sorted),

@@ -38,13 +38,13 @@ Vector Array::triangle_times(char uplo, char diag, const Vector& x, Op op) const
   });
 }
 
-Vector Array::hermitian_times(char uplo, const Vector& x) const {
+Vector Array::hermitian_times(char uplo, const Vector& x, Op mirror) const {
   const auto half = [&](Index i, Index j) -> Number {
-    if (i == j) return (*this)(i, i).real() / 2;
+    if (i == j) return (conjugates(mirror) ? (*this)(i, i).real() : (*this)(i, i)) / 2.0;
     return (i < j) == (uplo == 'U') ? (*this)(i, j) : 0;
   };
   Vector y = bench::times(matrix, Op::none, x, half);
-  std::ranges::transform(y, bench::times(matrix, Op::adjoint, x, half), y.begin(), std::plus());
+  std::ranges::transform(y, bench::times(matrix, mirror, x, half), y.begin(), std::plus());
   return y;
 }
 

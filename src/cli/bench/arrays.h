@@ -21,8 +21,8 @@ struct Array {
 
   [[nodiscard]] Vector times(const Vector& x, Op op = Op::none) const;
   [[nodiscard]] Vector triangle_times(char uplo, char diag, const Vector& x, Op op = Op::none) const;
-  // For the matrix of which it holds a triangle.
-  [[nodiscard]] Vector hermitian_times(char uplo, const Vector& x) const;
+  // For the matrix of which it holds a triangle. With Op::transpose, that is symmetric instead.
+  [[nodiscard]] Vector hermitian_times(char uplo, const Vector& x, Op mirror = Op::adjoint) const;
   // Random, and real if the array is.
   [[nodiscard]] Vector probe(Index length) const;
 

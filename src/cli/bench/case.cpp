@@ -114,7 +114,11 @@ SolverCall solver_with_usual_options(const Call& named) {
                                      {"jobu", 'S'},
                                      {"jobvt", 'S'},
                                      {"jobvl", 'N'},
-                                     {"jobvr", 'V'}})
+                                     {"jobvr", 'V'},
+                                     {"jobvs", 'V'},
+                                     {"sort", 'N'},
+                                     {"balanc", 'B'},
+                                     {"sense", 'N'}})
     set_value(call, name, letter);
   set_value(call, "jobz", named.routine == Routine::gesdd ? 'S' : 'V');
   set_value(call, "itype", 1);
@@ -135,7 +139,7 @@ bool apply_option(SolverCall& call, const std::string& option) {
   if (option == "upper") return set_value(call, "uplo", 'U');
   if (option == "right") return set_value(call, "side", 'R');
   if (option == "values") {
-    return std::ranges::count_if(std::array{"jobz", "jobu", "jobvt", "jobvr"},
+    return std::ranges::count_if(std::array{"jobz", "jobu", "jobvt", "jobvr", "jobvs"},
                                  [&](const char* job) { return set_value(call, job, 'N'); }) > 0;
   }
   if (option == "n" || option == "t" || option == "c") return set_value(call, "trans", std::toupper(option[0]));

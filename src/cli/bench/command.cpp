@@ -28,7 +28,7 @@ constexpr const char* kBenchUsage =
              row (row-major sgemm or dgemm), pinned (all operands) and promised (the first);
              with --sweep, mixed (a threaded host call comes first)
   SUITE      headline (the default with a GPU), small (the default without), sizes, variants, level3,
-             beyond-gemm, shapes, batches, streamed, promised, long, lapack, lapack-all, drivers,
+             beyond-gemm, shapes, batches, streamed, promised, long, lapack, lapack-all, drivers, more-drivers,
              lapack-sweep (for --sweep), and for --peers builtin,openblas:
              kernels-gemm, kernels-level3, gemv and level1
   --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), and gpublas with other settings:

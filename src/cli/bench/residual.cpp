@@ -39,12 +39,51 @@ Vector lu_times(const SolverCall& call, Vector x, Op op) {
   return x;
 }
 
-// op(A) x, where the call's `a` holds A as a triangle, or as the factors of LU or Cholesky.
+// What gives the other triangle.
+Op mirror_of(const SolverCall& call) {
+  using enum Routine;
+  return is_among(call.routine, {sytrf, sytrs, sysv, sytri}) ? Op::transpose : Op::adjoint;
+}
+
+// L is a product of interchanges and of the columns under each block of D. An upper triangle is read backwards.
+Vector blocks_times(const SolverCall& call, Vector x) {
+  const Array a(call, "a");
+  const Matrix pivots = operand_named(call, "ipiv").matrix;
+  const Index n = pivots.rows;
+  const bool is_upper = letter_named(call, "uplo") == 'U', is_hermitian = conjugates(mirror_of(call));
+  const auto place = [&](Index i) { return is_upper ? n - 1 - i : i; };
+  const auto below = [&](Index i, Index j) { return a(place(i), place(j)); };
+  const auto above = [&](Index i, Index j) { return is_hermitian ? std::conj(below(j, i)) : below(j, i); };
+  const auto interchange = [&](Index i) { std::swap(x[place(i)], x.at(std::abs(pivots.at<int>(place(i), 0)) - 1)); };
+  std::vector<Range> blocks;
+  for (Index i = 0; i < n; i = blocks.back().end) blocks.push_back({i, i + (pivots.at<int>(place(i), 0) < 0 ? 2 : 1)});
+  for (const auto [first, end] : blocks) {
+    interchange(end - 1);
+    for (Index i = first; i < end; ++i) {
+      for (Index j = end; j < n; ++j) x[place(i)] += above(i, j) * x[place(j)];
+    }
+    const Index last = end - 1;
+    const Number top = x[place(first)], bottom = x[place(last)];
+    x[place(first)] = below(first, first) * top + (last > first ? above(first, last) * bottom : 0);
+    if (last > first) x[place(last)] = below(last, first) * top + below(last, last) * bottom;
+  }
+  for (; !blocks.empty(); blocks.pop_back()) {
+    const auto [first, end] = blocks.back();
+    for (Index j = first; j < end; ++j) {
+      for (Index i = end; i < n; ++i) x[place(i)] += below(i, j) * x[place(j)];
+    }
+    interchange(end - 1);
+  }
+  return x;
+}
+
+// op(A) x, where the call's `a` holds A as a triangle, or as factors.
 Vector factors_times(const SolverCall& call, const Vector& x, Op op = Op::none) {
   const Array a(call, "a");
   const char uplo = letter_named(call, "uplo"), diag = letter_named(call, "diag");
   if (uplo == 0) return lu_times(call, x, op);
   if (diag != 0) return a.triangle_times(uplo, diag, x, op);
+  if (call.position_of("ipiv") >= 0) return blocks_times(call, x);
   const Vector y = a.triangle_times(uplo, 'N', x, uplo == 'U' ? Op::none : Op::adjoint);
   return a.triangle_times(uplo, 'N', y, uplo == 'U' ? Op::adjoint : Op::none);
 }
@@ -52,7 +91,9 @@ Vector factors_times(const SolverCall& call, const Vector& x, Op op = Op::none) 
 // A x, where `a` holds A whole, as a Hermitian matrix or as a triangle.
 Vector stored_times(const Finished& call, const Array& a, const Vector& x) {
   const char uplo = call.letter("uplo"), diag = call.letter("diag");
-  return uplo == 0 ? a.times(x) : diag == 0 ? a.hermitian_times(uplo, x) : a.triangle_times(uplo, diag, x);
+  return uplo == 0   ? a.times(x)
+         : diag == 0 ? a.hermitian_times(uplo, x, mirror_of(call.after))
+                     : a.triangle_times(uplo, diag, x);
 }
 
 double of_linear_system(const Finished& call, const Vector& x) {
@@ -73,7 +114,10 @@ double of_qr(const Finished& call, const Vector& x) {
   const Array a = call.output("a");
   const Vector y = a.corner(call.output("tau").matrix.rows, a.matrix.cols).triangle_times('U', 'N', x);
   const Vector z = a.probe(a.matrix.rows);
-  return call.distance(reflect(call.after, y), call.input("a").times(x)) +
+  Vector in_order = x;
+  const Matrix order = operand_named(call.after, "jpvt").matrix;
+  for (Index j = 0; j < order.rows; ++j) in_order.at(order.at<int>(j, 0) - 1) = x[j];
+  return call.distance(reflect(call.after, y), call.input("a").times(in_order)) +
          call.distance({length_of(reflect(call.after, z))}, {length_of(z)});
 }
 
@@ -104,6 +148,31 @@ double of_least_squares(const Finished& call, const Vector& x) {
 // A problem's factors are each within a tenth of the identity, and the norm that it passes is 1.
 double of_condition(const Finished& call) { return std::abs(call.output("rcond")(0) - 1.0) < 0.25 ? 0 : HUGE_VAL; }
 
+double of_norm(const Finished& call) {
+  const Array a = call.input("a");
+  const char uplo = call.letter("uplo"), diag = call.letter("diag"), norm = call.letter("norm");
+  std::vector<double> rows(a.matrix.rows), cols(a.matrix.cols);
+  long double squares = 0;
+  double largest = 0;
+  const auto add = [&](Index i, Index j, double modulus) {
+    rows[i] += modulus;
+    cols[j] += modulus;
+    squares += modulus * modulus;
+    largest = std::max(largest, modulus);
+  };
+  for (Index j = 0; j < a.matrix.cols; ++j) {
+    for (Index i = uplo == 'L' ? j : 0; i < a.matrix.rows && (uplo != 'U' || i <= j); ++i) {
+      const bool is_real = i == j && call.after.routine == Routine::lanhe;
+      const double modulus = i == j && diag == 'U' ? 1 : std::abs(is_real ? a(i, j).real() : a(i, j));
+      add(i, j, modulus);
+      if (uplo != 0 && diag == 0 && i != j) add(j, i, modulus);
+    }
+  }
+  if (norm == 'F' || norm == 'E') largest = static_cast<double>(std::sqrt(squares));
+  if (norm == 'I' || norm == '1' || norm == 'O') largest = std::ranges::max(norm == 'I' ? rows : cols);
+  return call.distance(call.output("value").column(), {largest});
+}
+
 }  // namespace
 
 double residual(const SolverCall& before, const SolverCall& after) {
@@ -114,18 +183,31 @@ double residual(const SolverCall& before, const SolverCall& after) {
   switch (after.routine) {
     case getri:
     case potri:
+    case sytri:
+    case hetri:
     case trtri: return call.distance(stored_times(call, a, factors_times(before, x)), x);
     case gecon:
-    case pocon: return of_condition(call);
-    case geqrf: return of_qr(call, x);
+    case pocon:
+    case trcon:
+    case sycon:
+    case hecon: return of_condition(call);
+    case lange:
+    case lansy:
+    case lanhe:
+    case lantr: return of_norm(call);
+    case geqrf:
+    case geqp3: return of_qr(call, x);
     case orgqr: return call.distance(a.times(x), reflect(before, x));
     case ormqr: return of_reflection(call);
-    case gels: return of_least_squares(call, x);
+    case gels:
+    case gelsy: return of_least_squares(call, x);
     case gelsd:
     case gelss: return of_least_squares(call, x) + of_singular_values(call);
     case gesdd:
     case gesvd: return of_singular_values(call) + of_singular_vectors(call);
-    case geev: return of_general_eigenproblem(call);
+    case geev:
+    case geevx: return of_general_eigenproblem(call);
+    case gees: return of_general_eigenproblem(call) + of_schur_form(call);
     default: return after.position_of("w") >= 0 ? of_hermitian_eigenproblem(call) : of_linear_system(call, x);
   }
 }

@@ -24,12 +24,31 @@ void fill_near_identity(const Matrix& matrix, Seed seed) {
   fill<T>(matrix, [&](Index i) { return i % (matrix.ld + 1) == 0 ? T(1) : scale * random_element<T>(seed, i); });
 }
 
+bool reads_blocks(const SolverCall& call) {
+  return operand_named(call, "ipiv").is_read() && letter_named(call, "uplo") != 0;
+}
+
+void fill_pivots(const SolverCall& call) {
+  const Operand pivots = operand_named(call, "ipiv");
+  const Index n = pivots.is_read() ? pivots.matrix.rows : 0;
+  const bool has_blocks = reads_blocks(call), is_reversed = letter_named(call, "uplo") == 'U';
+  for (Index i = 0; i < n; ++i) {
+    const Index first = i - i % 5;
+    const bool is_in_pair = has_blocks && i % 5 < 2 && first + 1 < n;
+    const Index row = std::min(n, is_in_pair ? first + 2 + first % 3 : i + 1 + i % 3);
+    pivots.matrix.at<int>(is_reversed ? n - 1 - i : i, 0) =
+        static_cast<int>((is_in_pair ? -1 : 1) * (is_reversed ? n + 1 - row : row));
+  }
+}
+
 template <class T>
 void fill_inputs(const SolverCall& call, Index rank) {
   using enum Routine;
   const Matrix a = operand_named(call, "a").matrix;
   // A matrix that must be definite, or that stands for factors, is near the identity.
-  if (is_among(call.routine, {getrs, getri, gecon, potrs, potrf, posv, potri, pocon, trtri, trtrs, orgqr, ormqr})) {
+  if (is_among(call.routine,
+               {getrs, getri, gecon, potrs, potrf, posv, potri, pocon, trtri, trtrs, trcon, orgqr, ormqr}) ||
+      reads_blocks(call)) {
     fill_near_identity<T>(a, kSeedA);
   } else {
     fill<T>(a, [&](Index i) { return random_element<T>(kSeedA, rank > 0 ? i % (rank * a.ld) : i); });
@@ -47,9 +66,9 @@ void fill_inputs(const SolverCall& call, Index rank) {
       *static_cast<Real<T>*>(call.arguments[position].address) = value;
   }
 
-  const Operand pivots = operand_named(call, "ipiv"), tau = operand_named(call, "tau");
-  for (Index i = 0; pivots.is_read() && i < pivots.matrix.rows; ++i)
-    pivots.matrix.at<int>(i, 0) = static_cast<int>(std::min(a.rows, i + 1 + i % 3));
+  fill_pivots(call);
+  fill<int>(operand_named(call, "jpvt").matrix, [](Index /*i*/) { return 0; });
+  const Operand tau = operand_named(call, "tau");
   for (Index j = 0; tau.is_read() && j < tau.matrix.rows; ++j) {
     double squares = 1;
     for (Index i = j + 1; i < a.rows; ++i) squares += std::norm(a.at<T>(i, j));

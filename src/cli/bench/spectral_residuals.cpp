@@ -90,6 +90,23 @@ double of_general_eigenproblem(const Finished& call) {
   return total;
 }
 
+double of_schur_form(const Finished& call) {
+  const Array t = call.output("a"), q = call.output("vs"), w = call.output("w"), wi = call.output("wi");
+  const Index n = t.matrix.rows;
+  for (Index j = 0; j < n; ++j) {
+    const bool starts_pair = wi.matrix.rows > 0 && wi(j).real() > 0;
+    if (t(j, j) != w(j) || (starts_pair && (w(j + 1) != w(j) || t(j + 1, j).real() * t(j, j + 1).real() >= 0)))
+      return HUGE_VAL;
+    for (Index i = j + (starts_pair ? 2 : 1); i < n; ++i) {
+      if (t(i, j) != 0.0) return HUGE_VAL;
+    }
+  }
+  const Array a = call.input("a");
+  if (q.matrix.rows == 0) return call.distance({frobenius_norm(t)}, {frobenius_norm(a)});
+  const Vector x = a.probe(n), y = q.times(x);
+  return call.distance(q.times(y, Op::adjoint), x) + call.distance(q.times(t.times(x)), a.times(y));
+}
+
 double of_singular_values(const Finished& call) {
   const Vector values = call.output("s").column();
   if (!std::ranges::is_sorted(values, std::greater(), real_part) || values.back().real() < 0) return HUGE_VAL;

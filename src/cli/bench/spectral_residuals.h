@@ -7,6 +7,7 @@ namespace gpublas::bench {
 
 double of_hermitian_eigenproblem(const Finished& call);
 double of_general_eigenproblem(const Finished& call);
+double of_schur_form(const Finished& call);
 double of_singular_values(const Finished& call);
 double of_singular_vectors(const Finished& call);
 

@@ -36,6 +36,9 @@ struct Number {
   }
   [[nodiscard]] GPUBLAS_ANYWHERE double square() const { return Complex ? re * re + im * im : re * re; }
 
+  [[nodiscard]] GPUBLAS_ANYWHERE Number operator-() const { return {-re, -im}; }
+  [[nodiscard]] GPUBLAS_ANYWHERE Number conjugated_if(bool condition) const { return {re, condition ? -im : im}; }
+
   GPUBLAS_ANYWHERE void add_product(const Number& x, const Number& y) {
     re += x.re * y.re;
     if constexpr (Complex) {
@@ -44,6 +47,32 @@ struct Number {
     }
   }
 };
+
+template <bool Complex>
+GPUBLAS_ANYWHERE Number<Complex> operator*(const Number<Complex>& x, const Number<Complex>& y) {
+  Number<Complex> product;
+  product.add_product(x, y);
+  return product;
+}
+
+template <bool Complex>
+GPUBLAS_ANYWHERE Number<Complex> operator+(const Number<Complex>& x, const Number<Complex>& y) {
+  return {x.re + y.re, x.im + y.im};
+}
+
+template <bool Complex>
+GPUBLAS_ANYWHERE Number<Complex> operator-(const Number<Complex>& x, const Number<Complex>& y) {
+  return {x.re - y.re, x.im - y.im};
+}
+
+// Without squaring y, which could leave the range.
+template <bool Complex>
+GPUBLAS_ANYWHERE Number<Complex> operator/(const Number<Complex>& x, const Number<Complex>& y) {
+  if constexpr (!Complex) return {x.re / y.re};
+  const double size = y.magnitude();
+  const Number<Complex> direction{y.re / size, -y.im / size}, product = x * direction;
+  return {product.re / (direction.square() * size), product.im / (direction.square() * size)};
+}
 
 // A column-major matrix. A kernel's arrays are all real or all complex.
 struct Array {

@@ -2,9 +2,12 @@
 // another, so the same body runs in a loop on the simulated device, and sums come out the same every time.
 #pragma once
 
+#include "gpu/kernels/bunch_kaufman.h"
 #include "gpu/kernels/copy.h"
 #include "gpu/kernels/eigenvectors.h"
 #include "gpu/kernels/interchanges.h"
+#include "gpu/kernels/longest_columns.h"
+#include "gpu/kernels/moduli.h"
 #include "gpu/kernels/reflector_blocks.h"
 #include "gpu/kernels/sketches.h"
 
@@ -12,7 +15,8 @@
 // clang-format off
 #define GPUBLAS_EACH_KERNEL(use) \
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
-  use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors)
+  use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors) use(TakeModuli) \
+  use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks)
 // clang-format on
 
 namespace gpublas::gpu::kernels {

@@ -33,7 +33,7 @@ struct Shortcut {
   std::atomic<void*> pointer;
   std::atomic<std::uintptr_t> mixed_return_address;
 };
-inline constexpr std::size_t kMostStubs = 2048;
+inline constexpr std::size_t kMostStubs = 2560;
 
 #pragma GCC visibility push(hidden)
 // NOLINTBEGIN(readability-identifier-naming, bugprone-reserved-identifier): the linker names the first two
