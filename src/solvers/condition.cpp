@@ -11,16 +11,21 @@ namespace {
 
 using Numbers = std::vector<std::complex<double>>;
 
+DeviceMatrix upload_numbers(Workspace& gpu, const Numbers& x) {
+  const bool complex = is_complex(gpu.precision());
+  std::vector<double> parts;
+  for (const std::complex<double> each : x) {
+    parts.push_back(each.real());
+    if (complex) parts.push_back(each.imag());
+  }
+  const DeviceMatrix column = gpu.allocate(std::ssize(x), 1);
+  gpu.copy(gpu.upload(parts, complex), column);
+  return column;
+}
+
 struct Inverse {
   [[nodiscard]] Numbers times(const Numbers& x, bool adjoint) const {
-    const bool complex = is_complex(gpu.precision());
-    std::vector<double> parts;
-    for (const std::complex<double> each : x) {
-      parts.push_back(each.real());
-      if (complex) parts.push_back(each.imag());
-    }
-    const DeviceMatrix column = gpu.allocate(std::ssize(x), 1);
-    gpu.copy(gpu.upload(parts, complex), column);
+    const DeviceMatrix column = upload_numbers(gpu, x);
     solve(column, adjoint);
     const HostMatrix solved = gpu.read(column);
     Numbers result(x.size());
@@ -58,11 +63,16 @@ Numbers signs_of(Numbers x, bool complex) {
   return x;
 }
 
-double estimate_one_norm(const Inverse& inverse, Index n, bool complex) {
+struct Estimate {
+  double norm;
+  Numbers column;  // the product that shows it
+};
+
+Estimate estimate_one_norm(const Inverse& inverse, Index n, bool complex) {
   const auto count = static_cast<double>(n);
   Numbers column = inverse.times(Numbers(n, 1 / count), false);
   double estimate = one_norm(column);
-  if (n == 1) return estimate;
+  if (n == 1) return {estimate, column};
 
   constexpr int kMostColumns = 4;
   for (Index tried = 0, last = -1; tried < kMostColumns; ++tried) {
@@ -79,13 +89,18 @@ double estimate_one_norm(const Inverse& inverse, Index n, bool complex) {
   // For the matrices that mislead the climb.
   Numbers alternating(n);
   for (Index i = 0; i < n; ++i) alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (count - 1));
-  return std::max(estimate, 2 * one_norm(inverse.times(alternating, false)) / (3 * count));
+  const Numbers image = inverse.times(alternating, false);
+  const double other = 2 * one_norm(image) / (3 * count);
+  return other > estimate ? Estimate{other, image} : Estimate{estimate, column};
 }
 
-void commit_estimate(Workspace& gpu, const Inverse& inverse, Index n, double norm, const Operand& rcond) {
-  const double reciprocal = 1 / estimate_one_norm(inverse, n, is_complex(gpu.precision())) / norm;
+// LAPACK's latdf relies on gecon to leave that column in its workspace, after the first n elements.
+void commit_estimate(Workspace& gpu, const Inverse& inverse, Index n, double norm, const Operand& rcond,
+                     const Operand& for_column = {}) {
+  const Estimate estimate = estimate_one_norm(inverse, n, is_complex(gpu.precision()));
+  const double reciprocal = 1 / estimate.norm / norm;
   Workspace::require(std::isnormal(reciprocal));
-  gpu.commit({{gpu.upload(std::array{reciprocal}), rcond}});
+  gpu.commit({{gpu.upload(std::array{reciprocal}), rcond}, {upload_numbers(gpu, estimate.column), for_column}});
 }
 
 // Like LAPACK, it takes a complex symmetric matrix for its own adjoint.
@@ -105,7 +120,7 @@ void gecon(Workspace& gpu, const lapack::Gecon& call) {
   const DeviceMatrix a = gpu.upload(call.a);
   const Inverse inverse = call.norm == 'I' ? inverse_of_product(gpu, {{upper(a), true}, {unit_lower(a), true}})
                                            : inverse_of_product(gpu, {{unit_lower(a), false}, {upper(a), false}});
-  commit_estimate(gpu, inverse, call.n, call.anorm, call.rcond);
+  commit_estimate(gpu, inverse, call.n, call.anorm, call.rcond, call.work.block({{call.n, 2 * call.n}, {0, 1}}));
 }
 
 void pocon(Workspace& gpu, const lapack::Pocon& call) {

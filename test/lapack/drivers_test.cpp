@@ -250,6 +250,15 @@ void norms_are_returned() {
               slansy_("M", "?", &n, a.data(), &n, work.data()) == 4);
 }
 
+// LAPACK's latdf takes it from there.
+void gecon_leaves_its_last_column_in_the_workspace() {
+  Problem<double> problem("gecon:8:norm=i");
+  const Vector expected = from_openblas(problem, "work");
+  assert_int_equal(problem.run(), 0);
+  const Vector found = column_of(problem, "work");
+  for (int i = 8; i < 16; ++i) assert_true(std::abs(found[i] - expected[i]) < 1e-14);
+}
+
 void a_value_at_a_bound_is_the_hosts_to_place() {
   Problem<double> problem("syevr:9:range=v");
   problem.edit("a", [](Index i, Index j, double) { return i == j ? static_cast<double>(i - 4) : 0; });
@@ -363,6 +372,7 @@ int test_drivers() {
       TEST(options_that_only_the_host_has),
       TEST(norms_are_returned),
       TEST(isolated_eigenvalues_are_exact),
+      TEST(gecon_leaves_its_last_column_in_the_workspace),
       TEST(a_value_at_a_bound_is_the_hosts_to_place),
       TEST(unused_bounds_may_be_null),
       TEST_EACH_PRECISION(failures_are_the_hosts),
