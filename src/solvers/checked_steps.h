@@ -21,7 +21,7 @@ DeviceMatrix inverse_adjoint(Workspace& gpu, const DeviceMatrix& a);
 Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a);
 
 // `a` becomes what geqrf leaves.
-Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau);
+Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau, Index block_width = 0);
 // c = op(Q) c.
 void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c);
 

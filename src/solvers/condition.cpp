@@ -11,21 +11,9 @@ namespace {
 
 using Numbers = std::vector<std::complex<double>>;
 
-DeviceMatrix upload_numbers(Workspace& gpu, const Numbers& x) {
-  const bool complex = is_complex(gpu.precision());
-  std::vector<double> parts;
-  for (const std::complex<double> each : x) {
-    parts.push_back(each.real());
-    if (complex) parts.push_back(each.imag());
-  }
-  const DeviceMatrix column = gpu.allocate(std::ssize(x), 1);
-  gpu.copy(gpu.upload(parts, complex), column);
-  return column;
-}
-
 struct Inverse {
   [[nodiscard]] Numbers times(const Numbers& x, bool adjoint) const {
-    const DeviceMatrix column = upload_numbers(gpu, x);
+    const DeviceMatrix column = gpu.upload(x);
     solve(column, adjoint);
     const HostMatrix solved = gpu.read(column);
     Numbers result(x.size());
@@ -100,7 +88,7 @@ void commit_estimate(Workspace& gpu, const Inverse& inverse, Index n, double nor
   const Estimate estimate = estimate_one_norm(inverse, n, is_complex(gpu.precision()));
   const double reciprocal = 1 / estimate.norm / norm;
   Workspace::require(std::isnormal(reciprocal));
-  gpu.commit({{gpu.upload(std::array{reciprocal}), rcond}, {upload_numbers(gpu, estimate.column), for_column}});
+  gpu.commit({{gpu.upload(std::array{reciprocal}), rcond}, {gpu.upload(estimate.column), for_column}});
 }
 
 // Like LAPACK, it takes a complex symmetric matrix for its own adjoint.

@@ -35,14 +35,14 @@ void LuPanels::factorise(Range panel) const {
 
 void LuPanels::eliminate(Range panel) const {
   const DeviceMatrix rest = a_.rows_in({panel.begin, a_.rows});
-  const bool complex = is_complex(a_.precision);
+  const bool complex = is_complex(a_.precision), has_others = panel.size() < a_.cols;
   gpu_.run({gpu::kernels::TraceInterchanges{.pivots = panel_pivots_.integers(),
                                             .count = panel.size(),
                                             .rows = rest.rows,
                                             .shifted_pivots = pivots_.rows_in(panel).integers(),
                                             .shift = static_cast<int>(panel.begin),
-                                            .sources = sources_.integers()}});
-  if (panel.size() < a_.cols) {
+                                            .sources = has_others ? sources_.integers() : nullptr}});
+  if (has_others) {
     const DeviceMatrix top = top_.corner(panel.size(), a_.cols);
     gpu_.run({gpu::kernels::InterchangeRows{rest.array(), top.array(), sources_.integers()}, complex});
     gpu_.copy(top, a_.rows_in(panel));

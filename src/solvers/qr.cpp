@@ -33,15 +33,28 @@ double share_of_reflectors(Workspace& gpu, const Reflectors& q, const DeviceMatr
                      [allowed = orthogonality_limit(gpu, q.vectors())](Index /*i*/) { return allowed; });
 }
 
+void apply_q(Workspace& gpu, const auto& call, const DeviceMatrix& tau) {
+  const Reflectors q(gpu, gpu.upload(call.a), tau);
+  const DeviceMatrix c = gpu.upload(call.c);
+  if (call.side == 'L') {
+    reflect(gpu, call.trans == 'N' ? Op::none : Op::adjoint, q, c);
+  } else {
+    const DeviceMatrix adjoint = gpu.copy_of(c, {.op = Op::adjoint});
+    reflect(gpu, call.trans == 'N' ? Op::adjoint : Op::none, q, adjoint);
+    gpu.copy(adjoint, c, {.op = Op::adjoint});
+  }
+  gpu.commit({{c, call.c}});
+}
+
 }  // namespace
 
-Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau) {
+Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau, Index block_width) {
   const DeviceMatrix probes = random_probes(gpu, a.rows);
   const DeviceMatrix image = times(gpu, Op::adjoint, {a}, probes);
   gpu.run(lapack::geqrf(a.rows, a.cols, a, tau));
 
   const Sketch input = moderate_input(gpu, image);
-  const Reflectors q(gpu, a, tau);
+  const Reflectors q(gpu, a, tau, block_width);
   const Sketch product(gpu, times(gpu, Op::adjoint, upper(a), reflected(gpu, Op::adjoint, q, probes)));
   gpu.reject_unless_passes(Check::orthogonality, share_of_reflectors(gpu, q, tau, probes));
   check_equal(gpu, Check::residual, product, input, limit(gpu, tau.rows) * input.largest_sum());
@@ -81,18 +94,21 @@ void geqrf(Workspace& gpu, const lapack::Geqrf& call) {
   gpu.commit({{a, call.a}, {tau, call.tau}});
 }
 
-void ormqr(Workspace& gpu, const lapack::Ormqr& call) {
-  const DeviceMatrix a = gpu.upload(call.a), tau = gpu.upload(call.tau);
-  const Reflectors q(gpu, a, tau);
-  const DeviceMatrix c = gpu.upload(call.c);
-  if (call.side == 'L') {
-    reflect(gpu, call.trans == 'N' ? Op::none : Op::adjoint, q, c);
-  } else {
-    const DeviceMatrix adjoint = gpu.copy_of(c, {.op = Op::adjoint});
-    reflect(gpu, call.trans == 'N' ? Op::adjoint : Op::none, q, adjoint);
-    gpu.copy(adjoint, c, {.op = Op::adjoint});
-  }
-  gpu.commit({{c, call.c}});
+void geqrt(Workspace& gpu, const lapack::Geqrt& call) {
+  const DeviceMatrix a = gpu.upload(call.a);
+  const Reflectors q = factorise_qr(gpu, a, gpu.allocate(std::min(call.m, call.n), 1), call.nb);
+  gpu.commit({{a, call.a}, {q.triangles(), call.t}});
+}
+
+void ormqr(Workspace& gpu, const lapack::Ormqr& call) { apply_q(gpu, call, gpu.upload(call.tau)); }
+
+// Our own blocks are wider, and they need only the diagonals of the caller's.
+void gemqrt(Workspace& gpu, const lapack::Gemqrt& call) {
+  std::vector<std::complex<double>> tau(call.k);
+  with_type(gpu.callers_precision(), [&]<class T>(T) {
+    for (Index i = 0; i < call.k; ++i) tau[i] = call.t.matrix.at<T>(i % call.nb, i);
+  });
+  apply_q(gpu, call, gpu.upload(tau));
 }
 
 void orgqr(Workspace& gpu, const lapack::Orgqr& call) {

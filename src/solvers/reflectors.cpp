@@ -6,9 +6,10 @@
 
 namespace gpublas::solvers {
 
-Reflectors::Reflectors(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau)
+Reflectors::Reflectors(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau, Index width)
     : gpu_(gpu),
-      width_(std::min<Index>(2 * gpu.tile_edge(), std::bit_ceil(static_cast<std::size_t>(tau.rows)))),
+      width_(width > 0 ? width
+                       : std::min<Index>(2 * gpu.tile_edge(), std::bit_ceil(static_cast<std::size_t>(tau.rows)))),
       vectors_(gpu.allocate(a.rows, tau.rows, a.precision)),
       triangles_(gpu.allocate(width_, tau.rows, a.precision)) {
   set_to_identity(gpu, vectors_.corner(tau.rows, tau.rows));

@@ -8,11 +8,13 @@ namespace gpublas::solvers {
 
 class Reflectors {
  public:
-  // From what geqrf leaves. It keeps a copy, so `a` may then change.
-  Reflectors(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau);
+  // From what geqrf leaves. It keeps a copy, so `a` may then change. A `width` of 0 is the fastest one.
+  Reflectors(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau, Index width = 0);
 
   // With their ones and zeros.
   [[nodiscard]] const DeviceMatrix& vectors() const { return vectors_; }
+  // As geqrt stores them.
+  [[nodiscard]] const DeviceMatrix& triangles() const { return triangles_; }
 
   // c = Q c, or Q^H c.
   void apply(Op op, const DeviceMatrix& c) const;

@@ -58,6 +58,20 @@ std::vector<double> imaginary_parts(Workspace& gpu, const DeviceMatrix& t) {
   return parts;
 }
 
+void commit_schur_form(Workspace& gpu, const auto& call) {
+  const DeviceMatrix a = gpu.upload(call.a);
+  const double factor = normalise(gpu, a, random_probes(gpu, call.n));
+  decline_isolated_values(gpu, a);
+  const auto [t, q] = schur_form(gpu, a, RightEigenpairs(gpu, gpu.copy_of(a)));
+  gpu.copy(t, t, {.factor = 1 / factor});
+  check_finite(gpu, {t});
+  gpu.commit({{t, call.a},
+              {gpu.upload(std::array{0}), call.sdim},
+              {gpu.copy_of(t.diagonal(), {.op = Op::transpose}), call.w},
+              {gpu.upload(imaginary_parts(gpu, t)), call.wi},
+              {q, call.vs}});
+}
+
 }  // namespace
 
 Schur schur_form(Workspace& gpu, const DeviceMatrix& a, const RightEigenpairs& pairs) {
@@ -80,18 +94,7 @@ Schur schur_form(Workspace& gpu, const DeviceMatrix& a, const RightEigenpairs& p
   return {t, q};
 }
 
-void gees(Workspace& gpu, const lapack::Gees& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
-  const double factor = normalise(gpu, a, random_probes(gpu, call.n));
-  decline_isolated_values(gpu, a);
-  const auto [t, q] = schur_form(gpu, a, RightEigenpairs(gpu, gpu.copy_of(a)));
-  gpu.copy(t, t, {.factor = 1 / factor});
-  check_finite(gpu, {t});
-  gpu.commit({{t, call.a},
-              {gpu.upload(std::array{0}), call.sdim},
-              {gpu.copy_of(t.diagonal(), {.op = Op::transpose}), call.w},
-              {gpu.upload(imaginary_parts(gpu, t)), call.wi},
-              {q, call.vs}});
-}
+void gees(Workspace& gpu, const lapack::Gees& call) { commit_schur_form(gpu, call); }
+void geesx(Workspace& gpu, const lapack::Geesx& call) { commit_schur_form(gpu, call); }
 
 }  // namespace gpublas::solvers

@@ -121,13 +121,18 @@ DeviceMatrix Workspace::upload(std::span<const int> integers) {
   return place;
 }
 
-DeviceMatrix Workspace::upload(std::span<const double> numbers, bool complex) {
-  const DeviceMatrix place =
-      allocate(std::ssize(numbers) / (complex ? 2 : 1), 1, complex ? Precision::z : Precision::d);
-  Matrix source = place;
-  source.point_at(numbers.data());
-  transfers_.upload(source, place);
+DeviceMatrix Workspace::upload(std::span<const double> numbers) {
+  const DeviceMatrix place = allocate(std::ssize(numbers), 1, Precision::d);
+  transfers_.upload(Matrix::of(numbers.data(), place.rows, 1, place.ld), place);
   return place;
+}
+
+DeviceMatrix Workspace::upload(std::span<const std::complex<double>> numbers) {
+  const DeviceMatrix pairs = allocate(std::ssize(numbers), 1, Precision::z), column = allocate(pairs.rows, 1);
+  transfers_.upload(Matrix::of(numbers.data(), pairs.rows, 1, pairs.ld), pairs);
+  const DeviceMatrix real_parts{{pairs.data, 1, pairs.rows, 2, sizeof(double)}, Precision::d};
+  is_complex(precision_) ? copy(pairs, column) : copy(real_parts, column, {.op = Op::transpose});
+  return column;
 }
 
 void Workspace::upload(const Operand& input, const DeviceMatrix& place) {

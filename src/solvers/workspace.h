@@ -60,8 +60,10 @@ class Workspace {
   DeviceMatrix upload_meanwhile(const Operand& input);
   void upload_meanwhile(const Operand& input, const DeviceMatrix& place);
   DeviceMatrix upload(std::span<const int> integers);
-  // A column in double precision. Complex numbers are pairs.
-  DeviceMatrix upload(std::span<const double> numbers, bool complex = false);
+  // A column of doubles.
+  DeviceMatrix upload(std::span<const double> numbers);
+  // A column in the working precision, which may take only the real parts.
+  DeviceMatrix upload(std::span<const std::complex<double>> numbers);
 
   // A routine of the device's LAPACK, made by a function in core/solver_arguments.h.
   void run(const SolverCall& step) { run(step, precision_); }

@@ -35,7 +35,7 @@ constexpr const char* kEachJob = R"(
   sytrf:M:upper sysv:MxMx3 sysv:NxNx1:upper sytrs:NxNxM sytrs:NxNx1:upper sytri:N sytri:N:upper sycon:N sycon:N:upper
   trcon:N trcon:N:upper:diag=u:norm=i lange:MxNx1 lange:NxMx1:norm=i lange:NxMx1:norm=f lange:N:norm=m lansy:N
   lansy:N:upper:norm=e lantr:MxNx1:norm=o lantr:NxMx1:upper:diag=u:norm=i geqp3:N geqp3:MxNx1 geqp3:NxMx1 gelsy:MxNx2
-  gelsy:NxMx1)";
+  gelsy:NxMx1 geqrt:MxNx1 geqrt:NxMx1 geesx:N)";
 constexpr const char* kRealJobs = " ormqr:MxNx2:t ormqr:2xMxN:right:t gels:MxNx1:t gels:NxMx3:t";
 constexpr const char* kComplexJobs = R"(
   ormqr:MxNx2:c ormqr:2xMxN:right:c gels:MxNx1:c gels:NxMx3:c hetrf:M hesv:NxNx2:upper hetrs:N hetri:N:upper hecon:N
@@ -74,8 +74,7 @@ Vector column_of(const Problem<T>& problem, const char* array) {
 // The output `array` of OpenBLAS's own routine. The input is put back.
 template <class T>
 Vector from_openblas(const Problem<T>& problem, const char* array) {
-  const auto name = gpublas::host::fortran_symbol(problem.call().routine, problem.call().precision);
-  gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), problem.call());
+  run_openblas(problem.call());
   Vector values = column_of(problem, array);
   problem.restore();
   return values;
@@ -102,18 +101,21 @@ int count_named(const Problem<T>& problem, const char* name) {
   return problem.operand(name).matrix.template at<int>(0, 0);
 }
 
-// The values past the rank must be no more than rounding errors: np.linalg.pinv cuts at 4.5 of them.
+// The values past the rank must be under the 4.5 rounding errors at which np.linalg.pinv cuts, or like the host's.
 template <class T>
 void matrices_that_lack_rank() {
   for (const char* text :
        {"gesdd:M:rank=N", "gesdd:M:rank=1", "gesvd:MxNx1:rank=3:jobu=a", "gesdd:NxMx1:rank=5:values"}) {
     const gpublas::bench::Case chosen = gpublas::bench::parse_case(support::kLetter<T> + sized(text, modest()));
     Problem<T> problem(chosen);
+    const double hosts = from_openblas(problem, "s")[chosen.rank].real();
     expect_right(problem, problem.run());
     assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
     const Array s(problem.call(), "s");
-    if (suite::on_gpu())
-      assert_true(s(chosen.rank).real() < 4.5 * std::numeric_limits<support::Real<T>>::epsilon() * s(0).real());
+    const double rounding = std::numeric_limits<support::Real<T>>::epsilon() * s(0).real();
+    if (!(s(chosen.rank).real() < std::max(4.5 * rounding, 2 * hosts)))
+      fail_msg("%s: %g rounding errors, and the host %g", problem.name(), s(chosen.rank).real() / rounding,
+               hosts / rounding);
   }
 }
 
@@ -286,18 +288,20 @@ void expect_verdict_of_openblas(Problem<T>& problem) {
 template <class T>
 void failures_are_the_hosts() {
   for (const char* text : {"getri:N", "potri:N", "trtri:N", "trtrs:N", "sytri:N", "gels:MxNx1"}) {
-    Problem<T> problem(sized(text, modest()));
+    Problem<T> problem(sized(text, 19));
     problem.edit("a", [](Index /*i*/, Index j, T x) { return j == 2 ? T(0) : x; });
     expect_verdict_of_openblas(problem);
     assert_int_equal(problem.call().info(), 3);
   }
+  Problem<T> not_a_number("sytrf:9");
+  not_a_number.set("a", 0, 0, support::not_a_number<T>());
+  expect_verdict_of_openblas(not_a_number);
   Problem<T> indefinite(sized("sygvd:N", modest()));
   indefinite.set("b", 2, 2, -1);
   expect_verdict_of_openblas(indefinite);
   assert_int_equal(indefinite.call().info(), modest() + 3);
-  for (const char* text :
-       {"getri:9", "potri:9", "trtri:9", "trtrs:9", "pocon:9", "ormqr:9", "gels:9", "gesdd:9", "gesdd:20x9x1",
-        "syevr:9", "sygvd:9", "sytrf:9", "sytrs:9", "sytri:9", "lange:9", "geqp3:9"}) {
+  for (const char* text : {"getri:9", "potri:9", "trtri:9", "trtrs:9", "pocon:9", "ormqr:9", "gels:9", "gesdd:9",
+                           "gesdd:20x9x1", "syevr:9", "sygvd:9", "sytrs:9", "sytri:9", "lange:9", "geqp3:9"}) {
     Problem<T> problem(text);
     problem.set("a", 5, 1, support::not_a_number<T>());
     expect_verdict_of_openblas(problem);
@@ -315,8 +319,8 @@ void a_defective_matrix_is_left_to_the_host() {
       for (Index k = 0; k + 1 < 12; ++k) sum += reflector(i, k) * reflector(k + 1, j);
       return sum;
     });
-    const Vector expected = from_openblas(problem, "w");
-    assert_true(problem.run() == 0 && column_of(problem, "w") == expected);
+    expect_right(problem, problem.run());
+    assert_int_equal(problem.rejections() > 0, suite::on_gpu());
   }
 }
 

@@ -33,10 +33,18 @@ void expect_right_in_place(Problem<T>& problem, Naming naming = Naming::plain) {
   if (problem.rejections() > 0) fail_msg("%s was rejected", problem.name());
 }
 
-template <class T>
-int info_of_openblas(const Problem<T>& problem, const SolverCall& call) {
+// It calls some of our routines, which must not judge themselves.
+inline void run_openblas(const SolverCall& call) {
+  const gpublas_mode mode = gpublas_get_mode();
+  gpublas_set_mode(GPUBLAS_MODE_CPU);
   const auto name = gpublas::host::fortran_symbol(call.routine, call.precision);
   gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), call);
+  gpublas_set_mode(mode);
+}
+
+template <class T>
+int info_of_openblas(const Problem<T>& problem, const SolverCall& call) {
+  run_openblas(call);
   problem.restore();
   return call.info();
 }

@@ -97,7 +97,8 @@ class Problem {
     own.set_info(77);
     gpublas::host::call_fortran(exported(own), own);
     // A host LAPACK may send its own products to the GPU, but never just one as large as the result.
-    const bool writes_a_part = own.position_of("range") >= 0 || is_among(own.routine, {Routine::gelss, Routine::gecon});
+    const bool writes_a_part =
+        own.position_of("range") >= 0 || is_among(own.routine, {Routine::gelss, Routine::gesvd, Routine::gecon});
     ran_on_gpu_ = gpublas_counter(GPUBLAS_GPU_CALLS) == calls + 1 &&
                   static_cast<double>(gpublas_counter(GPUBLAS_BYTES_DOWNLOADED) - bytes) >=
                       (writes_a_part ? 1 : gpublas::solvers::Task(own).traffic.down);

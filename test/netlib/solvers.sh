@@ -29,9 +29,9 @@ run() {
 
 # The lines before the first set of routines, and those for LU, Cholesky, indefinite matrices, triangles, QR and
 # least squares.
-awk '/^[SDCZ]GE / { listing = 1 } !listing || /^.(GE|PO|SY|HE|TR|QR|QP|LS) /' "$netlib/lapack/${precision}test.in" >input
-run xlintst 19 getrf getrs gesv getri gecon potrf potrs posv potri pocon trtri trtrs geqrf 'orgqr|ungqr' 'ormqr|unmqr' \
-  gels gelsd gelss gelsy geqp3 sytrf sytrs sysv sytri sycon trcon lange lansy lantr <input
+awk '/^[SDCZ]GE / { listing = 1 } !listing || /^.(GE|PO|SY|HE|TR|QR|QP|QT|LS)( |$)/' "$netlib/lapack/${precision}test.in" >input
+run xlintst 21 getrf getrs gesv getri gecon potrf potrs posv potri pocon trtri trtrs geqrf 'orgqr|ungqr' 'ormqr|unmqr' \
+  gels gelsd gelss gelsy geqp3 geqrt gemqrt sytrf sytrs sysv sytri sycon trcon lange lansy lantr <input
 run xeigtst 3 'syevd|heevd' 'syev|heev' 'syevx|heevx' 'syevr|heevr' <"$netlib/lapack/sep.in"
 run xeigtst 1 'sygvd|hegvd' 'sygv|hegv' 'sygvx|hegvx' <"$netlib/lapack/${precision}sg.in"
 run xeigtst 3 gesdd gesvd <"$netlib/lapack/svd.in"

@@ -35,6 +35,20 @@ LD_PRELOAD=$simulated SIMULATED_WRONG=d ./solve 2>&1 |
 LD_PRELOAD=$simulated SIMULATED_WRONG=d GPUBLAS_LOG=calls ./solve 2>&1 |
   expect "$solved" 'dgesv n=2 nrhs=1: host, .*rejected for residual'
 
+# LAPACKE calls the Fortran names.
+if [ -f /usr/include/lapacke.h ]; then
+  cc -xc - -o by_lapacke -llapacke <<'END'
+#include <lapacke.h>
+#include <stdio.h>
+int main(void) {
+  double a[] = {0, 3, 5, 0, 0, 0}, s[2];
+  const int info = LAPACKE_dgesdd(LAPACK_ROW_MAJOR, 'N', 3, 2, a, 2, s, NULL, 3, NULL, 2);
+  return printf("info %d: %g %g\n", info, s[1], s[0]) < 0;
+}
+END
+  LD_PRELOAD=$simulated ./by_lapacke 2>&1 | expect "$solved" 'dgesdd +gpu +1 '
+fi
+
 [ -n "$standin" ] || exit 0
 export LD_LIBRARY_PATH="$root:$standin"
 ./solve 2>&1 | expect "$solved" 'dgesv +gpu +1 '

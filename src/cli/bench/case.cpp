@@ -21,7 +21,7 @@ bool is_covered(Routine routine, Precision precision) {
   using enum Routine;
   const bool vectors = is_among(routine, {axpy, swap, dot, nrm2, asum, iamax});
   return (vectors && !is_complex(precision)) || is_among(routine, {gemv, symv, trsv, ger}) ||
-         (level(routine) == 3 && routine != omatcopy) || is_lapack(routine);
+         (level(routine) == 3 && routine != omatcopy) || (is_lapack(routine) && routine != gemqrt);
 }
 
 Call named_routine(const std::string& name) {
@@ -147,10 +147,12 @@ bool apply_option(SolverCall& call, const std::string& option) {
 }
 
 void give_shapes(SolverCall& call, Index m, Index n, Index k, Index padding) {
+  constexpr Index kJuliasBlock = 36;
   const Index rows = call.routine == Routine::orgqr ? std::max(m, n) : m;
   const Index reflectors = std::min(letter_named(call, "side") == 'L' ? m : n, k);
   // Where `m` is an output, its value means nothing.
-  for (const auto& [name, size] : {std::pair("m", rows), {"n", n}, {"nrhs", k}, {"k", reflectors}})
+  for (const auto& [name, size] :
+       {std::pair("m", rows), {"n", n}, {"nrhs", k}, {"k", reflectors}, {"nb", std::min({m, n, kJuliasBlock})}})
     set_value(call, name, size);
   for (const SolverFacts facts = call.facts(); const Operand& operand : facts.operands)
     call.relocate(operand, {.ld = std::max<Index>(operand.matrix.rows, 1) + padding});

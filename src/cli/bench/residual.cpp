@@ -8,16 +8,24 @@
 namespace gpublas::bench {
 namespace {
 
+Vector tau_of(const SolverCall& call) {
+  const Array blocks(call, "t");
+  Vector tau = Array(call, "tau").column();
+  for (Index j = 0; j < blocks.matrix.cols; ++j) tau.push_back(blocks(j % blocks.matrix.rows, j));
+  return tau;
+}
+
 // op(Q) times x followed by zeros, for the reflectors in `call`.
 Vector reflect(const SolverCall& call, Vector x, Op op = Op::none) {
-  const Array a(call, "a"), tau(call, "tau");
+  const Array a(call, "a");
+  const Vector tau = tau_of(call);
   x.resize(a.matrix.rows);
-  for (Index step = 0; step < tau.matrix.rows; ++step) {
-    const Index j = op == Op::none ? tau.matrix.rows - 1 - step : step;
+  for (Index step = 0; step < std::ssize(tau); ++step) {
+    const Index j = op == Op::none ? std::ssize(tau) - 1 - step : step;
     const Vector v = a.column(j);
     Number sum = x[j];
     for (Index i = j + 1; i < a.matrix.rows; ++i) sum += std::conj(v[i]) * x[i];
-    sum *= op == Op::none ? tau(j) : std::conj(tau(j));
+    sum *= op == Op::none ? tau[j] : std::conj(tau[j]);
     x[j] -= sum;
     for (Index i = j + 1; i < a.matrix.rows; ++i) x[i] -= v[i] * sum;
   }
@@ -109,10 +117,13 @@ double of_linear_system(const Finished& call, const Vector& x) {
          call.distance(factors_times(call.after, solution, call.trans()), call.input("b").times(weights), scale);
 }
 
+// With Bunch and Kaufman's pivots, errors grow like the order and not like its root.
+double growth_of_blocks(Index n) { return std::max(1.0, std::sqrt(static_cast<double>(n)) / 16); }
+
 // Q must keep lengths, also where R is too small to tell.
 double of_qr(const Finished& call, const Vector& x) {
   const Array a = call.output("a");
-  const Vector y = a.corner(call.output("tau").matrix.rows, a.matrix.cols).triangle_times('U', 'N', x);
+  const Vector y = a.corner(std::min(a.matrix.rows, a.matrix.cols), a.matrix.cols).triangle_times('U', 'N', x);
   const Vector z = a.probe(a.matrix.rows);
   Vector in_order = x;
   const Matrix order = operand_named(call.after, "jpvt").matrix;
@@ -195,7 +206,12 @@ double residual(const SolverCall& before, const SolverCall& after) {
     case lansy:
     case lanhe:
     case lantr: return of_norm(call);
+    case sytrf:
+    case hetrf:
+    case sysv:
+    case hesv: return of_linear_system(call, x) / growth_of_blocks(a.matrix.rows);
     case geqrf:
+    case geqrt:
     case geqp3: return of_qr(call, x);
     case orgqr: return call.distance(a.times(x), reflect(before, x));
     case ormqr: return of_reflection(call);
@@ -207,7 +223,8 @@ double residual(const SolverCall& before, const SolverCall& after) {
     case gesvd: return of_singular_values(call) + of_singular_vectors(call);
     case geev:
     case geevx: return of_general_eigenproblem(call);
-    case gees: return of_general_eigenproblem(call) + of_schur_form(call);
+    case gees:
+    case geesx: return of_general_eigenproblem(call) + of_schur_form(call);
     default: return after.position_of("w") >= 0 ? of_hermitian_eigenproblem(call) : of_linear_system(call, x);
   }
 }

@@ -11,26 +11,32 @@ struct TraceInterchanges {
   Count count, rows;
   int* shifted_pivots;  // the same, plus `shift`
   int shift;
-  int* sources;  // for each of the first rows, the one that ends there; then, for each of those, the one that replaces
-                 // it
+  // If given: for each of the first rows, the one that ends there; then, for each of those, the one that replaces it.
+  int* sources;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return count; }
 
   [[nodiscard]] GPUBLAS_ANYWHERE int source_of(int row) const {
-    GPUBLAS_UNROLLED
-    for (int step = static_cast<int>(count) - 1; step >= 0; --step) {
-      const int other = pivots[step] > step && pivots[step] <= rows ? pivots[step] - 1 : step;
-      row = row == step ? other : row == other ? step : row;
+    constexpr int kAtOnce = 16;  // loads, which would otherwise take most of the time
+    for (int end = static_cast<int>(count); end > 0; end -= kAtOnce) {
+      int others[kAtOnce];
+      for (int i = 0; i < kAtOnce; ++i) others[i] = pivots[end > i ? end - 1 - i : 0];
+      for (int i = 0; i < kAtOnce; ++i) {
+        const int step = end - 1 - i;
+        const int other = step >= 0 && others[i] > step && others[i] <= static_cast<int>(rows) ? others[i] - 1 : step;
+        row = row == step ? other : row == other ? step : row;
+      }
     }
     return row;
   }
 
   template <bool Complex>
   GPUBLAS_ANYWHERE void run(Count thread) const {
+    shifted_pivots[thread] = pivots[thread] + shift;
+    if (sources == nullptr) return;
     const int source = source_of(static_cast<int>(thread));
     sources[thread] = source;
     sources[count + thread] = source_of(source);
-    shifted_pivots[thread] = pivots[thread] + shift;
   }
 };
 
