@@ -49,6 +49,7 @@ struct Pace {
   double on_cpu = 1;
   double on_gpu = 1;
   double column_seconds = 0;
+  bool is_serial = false;  // hosts run it on one thread, and `on_cpu` is a share of that one's gemm
 };
 
 // A list that needs no allocation.

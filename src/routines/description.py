@@ -11,7 +11,9 @@ PRECISIONS = "sdcz"
 LAPACK_LEVEL = 4
 FIRST_LAPACK = {"getrf", "getrs", "gesv", "potrf", "potrs", "posv", "geqrf", "orgqr", "syevd"}
 LETTERS = {"order": "CR", "trans": "NTC", "transa": "NTC", "transb": "NTC", "uplo": "UL", "side": "LR", "diag": "NU"}
-DECLARATION = re.compile(r"(in|out|inout|update|scratch) (T|R|int|logical|letter|pointer|procedure)(?:\[(.*)\])?((?: \w+)*)")
+DECLARATION = re.compile(
+    r"(in|out|inout|update|scratch) (T|R|int|logical|letter|pointer|procedure)(?:\[(.*)\])?((?: \w+)*)"
+)
 MARKS = {"triangle", "band", "packed", "parameters", "mutable", "optional"}
 TRAITS = {
     "serial",

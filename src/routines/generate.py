@@ -49,7 +49,7 @@ def generate(routines: list[Routine], output: str, template: str) -> str:
     else:
         text = FRAGMENTS[output](routines)
     # Routines may be alike, and conditions stay as they were written.
-    unlinted = "bugprone-branch-clone, readability-simplify-boolean-expr, readability-redundant-casting"
+    unlinted = "bugprone-branch-clone, readability-simplify-boolean-expr, readability-redundant-*"
     return f"// Generated from src/routines/*.ini.\n// NOLINTBEGIN({unlinted})\n{text}\n// NOLINTEND({unlinted})"
 
 

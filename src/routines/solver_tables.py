@@ -51,7 +51,9 @@ def presence(routine: Routine, argument: Argument) -> str:
 
 def when_present(routine: Routine, argument: Argument, expression: str, otherwise: str) -> str:
     only = presence(routine, argument)
-    return expression if only in ("always", "result") else f"({'!' * (only == 'real')}complex ? {expression} : {otherwise})"
+    if only in ("always", "result"):
+        return expression
+    return f"({'!' * (only == 'real')}complex ? {expression} : {otherwise})"
 
 
 def initialiser(routine: Routine, argument: Argument) -> str:

@@ -116,6 +116,11 @@ bool is_moderate(double size, Precision precision) {
   return size == 0 || (size > least && size < 1 / least);
 }
 
+bool is_normal(const Workspace& gpu, double number) {
+  const double least = std::numeric_limits<float>::min();
+  return std::isnormal(number) && (is_double(gpu.callers_precision()) || std::abs(number) >= least);
+}
+
 double epsilon(const Workspace& gpu) {
   return is_double(gpu.callers_precision()) ? std::numeric_limits<double>::epsilon()
                                             : std::numeric_limits<float>::epsilon();

@@ -49,6 +49,9 @@ double normalise(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& prob
 // cuSOLVER takes less care than LAPACK over numbers whose squares leave the range.
 bool is_moderate(double size, Precision precision);
 
+// Whether it keeps its digits in the caller's precision. Where a zero would mean something else, it must.
+bool is_normal(const Workspace& gpu, double number);
+
 // Of the caller's precision.
 double epsilon(const Workspace& gpu);
 

@@ -87,7 +87,7 @@ void commit_estimate(Workspace& gpu, const Inverse& inverse, Index n, double nor
                      const Operand& for_column = {}) {
   const Estimate estimate = estimate_one_norm(inverse, n, is_complex(gpu.precision()));
   const double reciprocal = 1 / estimate.norm / norm;
-  Workspace::require(std::isnormal(reciprocal));
+  Workspace::require(is_normal(gpu, reciprocal));
   gpu.commit({{gpu.upload(std::array{reciprocal}), rcond}, {gpu.upload(estimate.column), for_column}});
 }
 

@@ -24,7 +24,9 @@ void check_vectors(Workspace& gpu, Side side, const DeviceMatrix& vectors, const
     double squares = 0;
     for (int probe = 0; probe < kProbes; ++probe)
       squares += std::norm(product(of_image, probe) - value * product(of_probes, probe));
-    return std::sqrt(squares / kProbes);
+    // A short vector would have a small residual.
+    const double square_of_length = of_probes.squares(i) + (values.starts_pair(i) ? of_probes.squares(i + 1) : 0);
+    return std::abs(square_of_length - 1) < limit(gpu, vectors.rows) ? std::sqrt(squares / kProbes) : HUGE_VAL;
   };
   // LAPACK's tests of this driver are the stricter for small matrices.
   const double allowed = std::min(limit(gpu, vectors.rows), (6 + static_cast<double>(vectors.rows) / 2) * epsilon(gpu));
@@ -110,6 +112,10 @@ DeviceMatrix complete(Workspace& gpu, const Balanced& input, const RightEigenpai
     }
   }
   input.scale_back(gpu, pairs.stored);
+  // An imaginary part that underflows would turn a conjugate pair into two real vectors.
+  const Spectrum final_values(gpu.read(pairs.stored), right.rows);
+  for (Index i = 0; i < right.rows; ++i)
+    Workspace::require(pairs.values.columns_of(i) == 1 || is_normal(gpu, final_values[i].imag()));
   return left;
 }
 

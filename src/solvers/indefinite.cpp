@@ -49,7 +49,7 @@ Stored eliminate_by_blocks(Workspace& gpu, Op op, const DeviceMatrix& a) {
   }
 
   const HostMatrix of_rows = gpu.read(margins);
-  for (Index row = 0; row < n; ++row) Workspace::require(of_rows.real(row, 1) != 0);
+  for (Index row = 0; row < n; ++row) Workspace::require(is_normal(gpu, of_rows.real(row, 1)));
   decline_pivots_of_noise(
       gpu, n, [&](Index row) { return of_rows.real(row, 1); }, [&](Index row) { return of_rows.real(row, 0); });
   return {factors, gpu.read_integers(pivots)};

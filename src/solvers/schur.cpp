@@ -52,8 +52,7 @@ std::vector<double> imaginary_parts(Workspace& gpu, const DeviceMatrix& t) {
     if (below.real(0, i) == 0) continue;
     parts[i] = std::sqrt(std::abs(above.real(0, i))) * std::sqrt(std::abs(below.real(0, i)));
     parts[i + 1] = -parts[i];
-    // Scaling back may have lost digits of the block.
-    Workspace::require(is_moderate(parts[i], gpu.callers_precision()) && parts[i] > 0);
+    Workspace::require(is_normal(gpu, above.real(0, i)) && is_normal(gpu, below.real(0, i)));
   }
   return parts;
 }

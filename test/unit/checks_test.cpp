@@ -320,6 +320,23 @@ void a_solution_that_overflows_is_left_to_the_host() {
   assert_true(result.is_untouched && result.report.rejections[ordinal(Check::finiteness)] == 2);
 }
 
+// Double precision finds 1 + 1e-50 i and its conjugate. Rounded, those would claim two real vectors.
+void a_pair_that_underflows_is_left_to_the_host() {
+  const bench::Problem problem(bench::parse_case("sgeev:2"));
+  for (const SolverCall* call : {&problem.solver()->call(), &problem.solver()->original()})
+    std::ranges::copy(std::array{1.0F, -1e-30F, 1e-30F, 1.0F}, &operand_named(*call, "a").matrix.at<float>(0, 0));
+  const Run result = run(problem, [](const SolverCall& step) {
+    if (step.routine != Routine::geev) return;
+    const Matrix wi = operand_named(step, "wi").matrix, vr = operand_named(step, "vr").matrix;
+    if (!is_double(step.precision)) return spoil_with_nan(wi, step.precision);
+    wi.at<double>(0, 0) = 1e-50;
+    wi.at<double>(1, 0) = -1e-50;
+    vr.at<double>(0, 0) = vr.at<double>(1, 1) = 1;
+    vr.at<double>(0, 1) = vr.at<double>(1, 0) = 0;
+  });
+  assert_true(result.is_untouched && result.kind == Kind::declined);
+}
+
 }  // namespace
 
 int run_all() {
@@ -338,6 +355,7 @@ int run_all() {
       TEST(negligible_elements_are_dropped_for_a_second_try),
       TEST(eigenpairs_out_of_order_are_sorted),
       TEST(checks_hold_at_any_scale),
+      TEST(a_pair_that_underflows_is_left_to_the_host),
       TEST(a_solution_that_overflows_is_left_to_the_host),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -69,7 +69,9 @@ double cpu_seconds(const gpu::Task& task, const CpuRates& rates) {
 }
 
 double cpu_seconds(const solvers::Task& task, const CpuRates& rates) {
-  return seconds_on_cpu(task.flops() / task.facts.pace.on_cpu, task.touched_bytes, task.call.precision, rates);
+  const Pace& pace = task.facts.pace;
+  return seconds_on_cpu(task.flops() / pace.on_cpu, task.touched_bytes, task.call.precision,
+                        pace.is_serial ? rates_of_cores(1) : rates);
 }
 
 double least_gpu_seconds(const gpu::Task& task) {
