@@ -21,7 +21,7 @@ endif
 unwatched = sanitized ? '-fno-sanitize=all' : []
 
 # Compiling a target's files in groups takes a third of the time. Private names must then differ within a namespace.
-in_groups = ['unity=on', 'unity_size=16']
+in_groups = ['unity=on', 'unity_size=32']
 
 toolkit_dir = get_option('toolkit_dir')
 cuda_args = fs.is_dir(toolkit_dir / 'include') ? ['-isystem', toolkit_dir / 'include'] : []

@@ -5,7 +5,7 @@ test_deps = declare_dependency(
   dependencies: [cmocka, system_deps],
 )
 # Optimising the tests' templates further would cost more time to build than it saves.
-test_options = ['optimization=1'] + in_groups
+test_options = (sanitized ? [] : ['optimization=1']) + in_groups
 
 simulator = static_library('simulator', 'simulator/program_memory.cpp', 'simulator/simulated_device.cpp',
   'simulator/solver_steps.cpp',

@@ -17,7 +17,12 @@ export LD_LIBRARY_PATH="$root/driver" STANDIN_CUDA_12=1
 command=$1
 
 # The rest is measurements, which take long on the stand-in.
-info() { env "$@" "$command" info | sed '/^The GPU is faster/q'; }
+mkfifo "$root/output"
+info() {
+  env "$@" "$command" info >"$root/output" &
+  sed '/^The GPU is faster/q' "$root/output"
+  kill $! 2>/dev/null || true
+}
 
 info | expect 'none is usable +no cuBLAS 12 .* CUDA_HOME'
 info CUDA_HOME="$root/a toolkit/" CUDA_PATH="$root/conda" |

@@ -34,5 +34,5 @@ foreach setup : scripts
     args: [command.full_path(), wheels / 'bin/python', files(setup[0]), has_gpu.full_path(), setup[1], setup.get(3, [])],
     depends: [command, libgpublas, has_gpu, setup[2] == 'gpu' ? [] : standin],
     env: default_settings + (setup[2] == 'gpu' ? {} : on_standin),
-    suite: setup[2], timeout: 1200)
+    suite: setup[2], timeout: 1200, priority: setup[2] == 'gpu' ? 0 : 1)
 endforeach
