@@ -34,12 +34,19 @@ foreach name, flags : instruction_sets
   )
 endforeach
 
-core_and_cpu = static_library('core_and_cpu',
+core_and_os = static_library('core_and_os',
   'core/message.cpp',
   'core/ranks.cpp',
   'core/settings.cpp',
   'core/solver_call.cpp',
   'core/worker_pool.cpp',
+  os_sources,
+  override_options: in_groups,
+  include_directories: private_headers,
+  gnu_symbol_visibility: 'hidden',
+)
+
+core_and_cpu = static_library('core_and_cpu',
   'cpu/elementwise.cpp',
   'cpu/kernels.cpp',
   'cpu/level2.cpp',
@@ -49,8 +56,7 @@ core_and_cpu = static_library('core_and_cpu',
   'cpu/reductions.cpp',
   'cpu/scratch.cpp',
   'cpu/triangular.cpp',
-  os_sources,
-  link_whole: kernel_sets,
+  link_whole: [core_and_os, kernel_sets],
   cpp_args: substitutes,
   # The time is spent in the kernels, and optimising the rest under a sanitizer takes three times as long.
   override_options: sanitized ? 'optimization=0' : [],
@@ -151,6 +157,7 @@ handlers = static_library('handlers', 'abi/default_handlers.cpp', include_direct
 entry_points = static_library('entry_points', 'abi/auxiliary.cpp', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
   has_stubs ? ['abi/arrival.cpp', 'abi/links.cpp', stub_sources] : [],
   link_whole: [handlers, routine_entries],
+  override_options: in_groups,
   cpp_args: version_arg,
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',

@@ -100,8 +100,9 @@ foreach machine, suite : {'cpu': 'process', 'stand-in': 'standin', 'gpu': 'gpu'}
     is_parallel: machine != 'gpu', priority: machine == 'gpu' ? 2 : 1,
     suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600)
 endforeach
+# It starts a thousand processes, and scribbling on their large buffers would double its time.
 test('faults in whole programs', process_tests['faults'],
-  env: fixture_env + on_standin, depends: [fixture_targets, standin], suite: 'standin', timeout: 300, priority: 1)
+  env: fixture_env + on_standin + {'MALLOC_PERTURB_': '0'}, depends: [fixture_targets, standin], suite: 'standin', timeout: 300, priority: 1)
 
 test('finding LAPACK', find_program('lapack_test.sh'),
   args: [libgpublas, files('fixtures/solve.c'), odd_blas['plain'], libsimulated,
