@@ -30,7 +30,8 @@ DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows);
 
 // A, or its adjoint if it is wide, as Q R.
 struct TallQr {
-  TallQr(Workspace& gpu, const Operand& a);
+  // Destroys `a`.
+  TallQr(Workspace& gpu, const DeviceMatrix& a);
   // With its zeros, in new memory.
   [[nodiscard]] DeviceMatrix copy_of_r(Workspace& gpu) const;
   // The first `count` columns of Q diag(u, I), for `u` of R's shape. It may destroy `factors`.

@@ -36,7 +36,7 @@ void divide_by_part(Workspace& gpu, Op op, const Svd& svd, Index rank, const Dev
 
 void solve_by_svd(Workspace& gpu, const auto& call, double share_of_largest) {
   Workspace::require(share_of_largest < 1);
-  const TallQr qr(gpu, call.a);
+  const TallQr qr(gpu, gpu.upload(call.a));
   const DeviceMatrix b = upload_sides(gpu, call.b, call.m);
   Workspace::require(is_finite(gpu, {b}));
   const Svd svd = square_svd(gpu, qr.copy_of_r(gpu));
@@ -77,7 +77,7 @@ DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows) {
 }
 
 void gels(Workspace& gpu, const lapack::Gels& call) {
-  const TallQr qr(gpu, call.a);
+  const TallQr qr(gpu, gpu.upload(call.a));
   const DeviceMatrix b = upload_sides(gpu, call.b, call.trans == 'N' ? call.m : call.n);
   decline_diagonal_of_noise(gpu, upper(qr.factors));
   const Op op = qr.is_adjoint == (call.trans == 'N') ? Op::adjoint : Op::none;

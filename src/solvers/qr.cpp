@@ -69,9 +69,9 @@ void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c) 
   check.run(c, reflected(gpu, op, q, probes), 1);
 }
 
-TallQr::TallQr(Workspace& gpu, const Operand& a)
-    : is_adjoint(a.matrix.rows < a.matrix.cols),
-      factors(is_adjoint ? gpu.copy_of(gpu.upload(a), {.op = Op::adjoint}) : gpu.upload(a)),
+TallQr::TallQr(Workspace& gpu, const DeviceMatrix& a)
+    : is_adjoint(a.rows < a.cols),
+      factors(is_adjoint ? gpu.copy_of(a, {.op = Op::adjoint}) : a),
       q(factorise_qr(gpu, factors, gpu.allocate(factors.cols, 1))) {}
 
 DeviceMatrix TallQr::copy_of_r(Workspace& gpu) const {

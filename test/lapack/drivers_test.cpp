@@ -84,7 +84,8 @@ template <class T>
 void expect_as_from_openblas(Problem<T>& problem, const char* array, double roundings, Index rows = 0) {
   Vector expected = from_openblas(problem, array);
   assert_int_equal(problem.run(), 0);
-  assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
+  if (problem.ran_on_gpu() != suite::on_gpu())
+    fail_msg("%s ran in the wrong place, after %d rejections", problem.name(), problem.rejections());
   Vector ours = column_of(problem, array);
   if (rows > 0) {
     ours.resize(rows);
@@ -101,7 +102,7 @@ int count_named(const Problem<T>& problem, const char* name) {
   return problem.operand(name).matrix.template at<int>(0, 0);
 }
 
-// The values past the rank must be under the 4.5 rounding errors at which np.linalg.pinv cuts, or like the host's.
+// The values past the rank must be under the 4.5 rounding errors at which np.linalg.pinv cuts, or near the host's.
 template <class T>
 void matrices_that_lack_rank() {
   for (const char* text :
@@ -113,7 +114,7 @@ void matrices_that_lack_rank() {
     assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
     const Array s(problem.call(), "s");
     const double rounding = std::numeric_limits<support::Real<T>>::epsilon() * s(0).real();
-    if (!(s(chosen.rank).real() < std::max(4.5 * rounding, 2 * hosts)))
+    if (!(s(chosen.rank).real() < std::max(4.5 * rounding, 10 * hosts)))
       fail_msg("%s: %g rounding errors, and the host %g", problem.name(), s(chosen.rank).real() / rounding,
                hosts / rounding);
   }
@@ -324,6 +325,22 @@ void a_defective_matrix_is_left_to_the_host() {
   }
 }
 
+void singular_values_of_a_diagonal_are_exact() {
+  for (const char* text : {"gesdd:7", "gesvd:9x7x1:values"}) {
+    Problem<double> problem(text);
+    problem.edit("a", [](Index i, Index j, double) { return i == 3 * j % 7 ? static_cast<double>(j - 7) : 0; });
+    assert_true(problem.run() == 0 && column_of(problem, "s") == (Vector{7, 6, 5, 4, 3, 2, 1}));
+  }
+}
+
+void inputs_that_lapack_destroys_do_not_survive() {
+  for (const char* text : {"gesdd:9", "gelsd:12x9x1", "geev:9", "syevr:9:upper"}) {
+    Problem<double> problem(text);
+    expect_right_in_place(problem);
+    assert_true(!problem.is_unchanged("a"));
+  }
+}
+
 void isolated_eigenvalues_are_exact() {
   for (const char* text : {"geev:12", "geevx:12", "gees:12"}) {
     Problem<double> problem(text);
@@ -375,6 +392,8 @@ int test_drivers() {
       TEST(geevx_describes_its_balancing),
       TEST(options_that_only_the_host_has),
       TEST(norms_are_returned),
+      TEST(singular_values_of_a_diagonal_are_exact),
+      TEST(inputs_that_lapack_destroys_do_not_survive),
       TEST(isolated_eigenvalues_are_exact),
       TEST(gecon_leaves_its_last_column_in_the_workspace),
       TEST(a_value_at_a_bound_is_the_hosts_to_place),

@@ -262,7 +262,7 @@ bool SimulatedDevice::step(Lane& lane) {
 
 bool SimulatedDevice::run_a_little() {
   bool stepped = false;
-  for (Lane& each : lanes_) stepped |= random_() % 32 < each.eagerness && step(each);
+  for (Lane& each : lanes_) stepped |= !each.waiting.empty() && random_() % 32 < each.eagerness && step(each);
   return stepped;
 }
 
