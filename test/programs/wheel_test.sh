@@ -23,10 +23,15 @@ passes() {
   [ "$place" = gpu ] || grep -q 'host BLAS .*libscipy_openblas' output
 }
 
+ran_in_place() { for routine; do grep -qE "^gpublas: $routine +$place " output; done; }
+
 if [ "$3" = numpy ]; then
   passes --pyargs numpy.linalg
-  for routine in dgesv dpotrf dgeqrf dorgqr dsyevd; do grep -qE "^gpublas: $routine +$place " output; done
+  ran_in_place dgesv dpotrf dgeqrf dorgqr dsyevd dgesdd dgelsd dgeev
   passes --pyargs numpy._core.tests.test_multiarray -k 'matmul or dot or inner or matvec'
+elif [ "$place" = gpu ]; then
+  passes --pyargs scipy.linalg
+  ran_in_place dgetri dgecon dsytrf dgeqp3 dgelsy dgesvd dsyevr dsygvd dgees
 else
   passes --pyargs scipy.linalg.tests.test_blas scipy.linalg.tests.test_fblas scipy.linalg.tests.test_cython_blas
 fi
