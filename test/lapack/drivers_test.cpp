@@ -301,8 +301,9 @@ void failures_are_the_hosts() {
   indefinite.set("b", 2, 2, -1);
   expect_verdict_of_openblas(indefinite);
   assert_int_equal(indefinite.call().info(), modest() + 3);
+  // Not syevr: on a NaN, some builds of OpenBLAS never return from it.
   for (const char* text : {"getri:9", "potri:9", "trtri:9", "trtrs:9", "pocon:9", "ormqr:9", "gels:9", "gesdd:9",
-                           "gesdd:20x9x1", "syevr:9", "sygvd:9", "sytrs:9", "sytri:9", "lange:9", "geqp3:9"}) {
+                           "gesdd:20x9x1", "syev:9", "sygvd:9", "sytrs:9", "sytri:9", "lange:9", "geqp3:9"}) {
     Problem<T> problem(text);
     problem.set("a", 5, 1, support::not_a_number<T>());
     expect_verdict_of_openblas(problem);
