@@ -41,7 +41,7 @@ if [ -f /usr/include/lapacke.h ]; then
 #include <lapacke.h>
 #include <stdio.h>
 int main(void) {
-  double a[] = {0, 3, 5, 0, 0, 0}, s[2];
+  double a[] = {4, 1, 1, 4, 0, 0}, s[2];
   const int info = LAPACKE_dgesdd(LAPACK_ROW_MAJOR, 'N', 3, 2, a, 2, s, NULL, 3, NULL, 2);
   return printf("info %d: %g %g\n", info, s[1], s[0]) < 0;
 }
