@@ -15,12 +15,12 @@ struct Launcher {
   const char* local_count;
 };
 
-// The schedulers come last: an mpirun inside a job inherits their variables.
+// Innermost first: a torchrun inherits the variables of an mpirun, and both those of a scheduler.
 constexpr std::array<Launcher, 6> kLaunchers{{
+    {"LOCAL_RANK", "LOCAL_WORLD_SIZE"},  // torchrun
     {"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
     {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"},
     {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},  // MPICH and Intel MPI
-    {"LOCAL_RANK", "LOCAL_WORLD_SIZE"},      // torchrun
     {"PALS_LOCAL_RANKID", "PALS_LOCAL_SIZE"},
     {"SLURM_LOCALID", "SLURM_STEP_TASKS_PER_NODE"},
 }};
@@ -48,7 +48,7 @@ Ranks read_ranks() {
   for (const auto& [local_rank, local_count] : kLaunchers) {
     const int own = leading_number(os::environment(local_rank));
     const int count = largest_count(os::environment(local_count));
-    if (own >= 0 && own < count) return {own, count};
+    if (own >= 0 && own < count) return {own, count, local_rank};
   }
   return {};
 }

@@ -6,6 +6,7 @@ namespace gpublas {
 struct Ranks {
   int own = 0;
   int count = 1;
+  const char* variable = nullptr;  // in which the launcher has put the rank
 };
 
 // From the launcher's variables. Without any, the process is alone.

@@ -120,9 +120,8 @@ int threads_in(const char* variable) {
   return count > 0 && count < kMostThreads ? static_cast<int>(count) : kMostThreads;
 }
 
-// Ranks that the launcher has not bound to cores would otherwise each take them all.
 int default_threads() {
-  int count = std::clamp(os::online_cpus() / settings().ranks.count, 1, usable_cpus());
+  int count = std::min(own_cpus(), usable_cpus());
   // A thread's stack and heap take a seventh of this.
   constexpr std::size_t kAddressesPerThread = 512 << 20;
   count = static_cast<int>(std::min<std::size_t>(count, 1 + os::spare_address_space() / kAddressesPerThread));
@@ -192,6 +191,16 @@ Mode current_mode() {
 void set_mode(Mode mode) { mode_set_by_program = static_cast<int>(mode); }
 
 int usable_cpus() { return std::min(os::allowed_cpus(), threads_in("OMP_NUM_THREADS")); }
+
+// Ranks that the launcher has not bound to cores would otherwise each take them all.
+int own_cpus() {
+  return once([] {
+    const os::CallerShielded shielded;
+    const Ranks ranks = settings().ranks;
+    if (ranks.count == 1) return os::allowed_cpus();
+    return std::clamp(os::cpus_of_launcher(ranks.variable) / ranks.count, 1, os::allowed_cpus());
+  });
+}
 
 int configured_threads() {
   return once([] { return settings().threads > 0 ? settings().threads : default_threads(); });

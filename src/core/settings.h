@@ -68,8 +68,9 @@ void set_mode(Mode mode);
 
 // The least of the affinity mask, the cgroup quota and OMP_NUM_THREADS.
 int usable_cpus();
-// GPUBLAS_THREADS, or else this rank's share of the CPUs that the process could use at the first call, and at most
-// what the variables of OpenBLAS, oneMKL and BLIS allow.
+// This rank's share of the CPUs that the process could use at the first call, whatever its threads are limited to.
+int own_cpus();
+// GPUBLAS_THREADS, or else the least of those two and what the variables of OpenBLAS, oneMKL and BLIS allow.
 int configured_threads();
 
 }  // namespace gpublas

@@ -9,6 +9,8 @@ namespace gpublas::os {
 // Those of the machine or the container; and those of them on which this process may run.
 int online_cpus();
 int allowed_cpus();
+// Those that a launcher has for all its processes. It is the nearest ancestor that lacks this environment variable.
+int cpus_of_launcher(const char* variable);
 // Fewer, if the program has bound this thread.
 int cpus_of_this_thread();
 // To be called as early as can be, before the program binds any thread. Only the first call counts.

@@ -40,6 +40,13 @@ void bad_usage_names_the_cause() {
   expect_exit(gpublas({"info", "more"}), 2, "no arguments");
   expect_exit(gpublas({"bench", "dgemm:big"}), 2, "'big' is no number");
   expect_exit(gpublas({"bench", "dgemm:8:mixed"}), 2, "need --sweep");
+  expect_exit(gpublas({"bench", "-host"}), 2, "'-host'");
+  expect_exit(gpublas({"bench", "--secnds=0"}), 2, "'--secnds=0'");
+}
+
+void figures_that_cannot_be_written_are_a_failure() {
+  for (const char* kind : {"--sweep", "--peers=openblas"})
+    expect_exit(gpublas({"bench", kind, "--seconds=0", "--csv", "/dev/full", "ddot:5"}), 2, "/dev/full: No space left");
 }
 
 void run_preloads_the_library() {
@@ -93,6 +100,7 @@ int main() {
   const CMUnitTest tests[] = {
       TEST(help_and_version),
       TEST(bad_usage_names_the_cause),
+      TEST(figures_that_cannot_be_written_are_a_failure),
       TEST(run_preloads_the_library),
       TEST(run_leaves_the_programs_options_status_and_signals_alone),
       TEST(run_says_when_nothing_was_intercepted),

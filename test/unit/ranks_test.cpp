@@ -1,7 +1,12 @@
 // How the ranks on a machine learn their place, and share its GPUs.
+#include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdlib>
 #include <string>
 
+#include "os/machine.h"
 #include "route/shared_gpu/device_choice.h"
 
 #include "support/cmocka.h"
@@ -28,6 +33,32 @@ void each_launcher_is_understood() {
   expect_ranks(
       {{"SLURM_LOCALID", "0"}, {"SLURM_STEP_TASKS_PER_NODE", "1"}, {"MPI_LOCALRANKID", "1"}, {"MPI_LOCALNRANKS", "2"}},
       1, 2);
+  expect_ranks({{"OMPI_COMM_WORLD_LOCAL_RANK", "0"},
+                {"OMPI_COMM_WORLD_LOCAL_SIZE", "1"},
+                {"LOCAL_RANK", "3"},
+                {"LOCAL_WORLD_SIZE", "4"}},
+               3, 4);
+}
+
+// This process is the launcher, and its child a rank that is bound to one CPU.
+void expect_cpus_of_launcher(const cpu_set_t& launchers, const cpu_set_t& ranks, int expected) {
+  assert_int_equal(sched_setaffinity(0, sizeof launchers, &launchers), 0);
+  const pid_t child = fork();
+  if (child == 0)
+    _exit(sched_setaffinity(0, sizeof ranks, &ranks) == 0 && os::cpus_of_launcher("A_RANK") == expected ? 0 : 1);
+  int status = 1;
+  waitpid(child, &status, 0);
+  assert_int_equal(status, 0);
+}
+
+void the_cpus_to_share_are_the_launchers() {
+  cpu_set_t all, one;
+  sched_getaffinity(0, sizeof all, &all);
+  CPU_ZERO(&one);
+  CPU_SET(sched_getcpu(), &one);
+  const int allowed = os::allowed_cpus();
+  expect_cpus_of_launcher(one, one, 1);
+  expect_cpus_of_launcher(all, one, allowed);
 }
 
 void nonsense_leaves_the_process_alone() {
@@ -71,11 +102,9 @@ void reproducible_runs_keep_to_one_gpu_and_leave_room() {
 
 int run_all() {
   const CMUnitTest tests[] = {
-      TEST(each_launcher_is_understood),
-      TEST(nonsense_leaves_the_process_alone),
-      TEST(ranks_are_dealt_the_gpus_in_turn),
-      TEST(a_chosen_cap_is_each_ranks_own),
-      TEST(reproducible_runs_keep_to_one_gpu_and_leave_room),
+      TEST(each_launcher_is_understood),       TEST(the_cpus_to_share_are_the_launchers),
+      TEST(nonsense_leaves_the_process_alone), TEST(ranks_are_dealt_the_gpus_in_turn),
+      TEST(a_chosen_cap_is_each_ranks_own),    TEST(reproducible_runs_keep_to_one_gpu_and_leave_room),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

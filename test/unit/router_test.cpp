@@ -73,6 +73,15 @@ void sizes_do_not_overflow() {
   assert_int_equal(once_started(shape("dgemm:4096x4096x2147483647"), kDataCentreGpu), Reason::gpu_faster);
 }
 
+void a_matrix_that_does_not_come_back_is_not_paid_for() {
+  for (const std::string routine : {"ssyevd", "zheevd", "dsyev", "dsyevr"}) {
+    const solvers::Task values(bench::parse_case(routine + ":2048:values").solver);
+    const solvers::Task vectors(bench::parse_case(routine + ":2048").solver);
+    assert_true(values.traffic.down < 32 * 2048 && vectors.traffic.down >= 4 * 2048 * 2048);
+    assert_true(route::gpu_seconds(values, kDataCentreGpu) < route::gpu_seconds(vectors, kDataCentreGpu));
+  }
+}
+
 void a_tight_cap_keeps_calls_on_the_cpu() {
   gpu::Resources capped = kDataCentreGpu;
   capped.memory = 1 << 20;
@@ -91,6 +100,7 @@ int run_all() {
       TEST(slow_double_precision_stays),
       TEST(by_arguments_alone_only_clear_gains_count),
       TEST(sizes_do_not_overflow),
+      TEST(a_matrix_that_does_not_come_back_is_not_paid_for),
       TEST(a_tight_cap_keeps_calls_on_the_cpu),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

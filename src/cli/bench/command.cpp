@@ -57,7 +57,8 @@ Options parse_options(int argc, char** argv) {
                                             {"help", no_argument, nullptr, 'h'},
                                             {}}};
   Options options;
-  for (int letter = 0; (letter = getopt_long(argc, argv, "h", kOptions.data(), nullptr)) != -1;) {
+  // With a short option, any word that began with its letter would pass for it.
+  for (int letter = 0; (letter = getopt_long_only(argc, argv, "", kOptions.data(), nullptr)) != -1;) {
     switch (letter) {
       case 'p': options.peers = lower_case(optarg); break;
       case 's': options.seconds = parse_number(optarg); break;
@@ -112,7 +113,15 @@ bool run(const Options& options) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> csv(
       options.csv.empty() ? nullptr : std::fopen(options.csv.c_str(), "w"), std::fclose);
   if (!options.csv.empty() && !csv) throw std::system_error(errno, std::generic_category(), options.csv);
-  if (options.sweep) return sweep(cases, options.seconds.value_or(0.01), csv.get());
+  const auto finish_csv = [&] {
+    if (csv && (std::fflush(csv.get()) != 0 || std::ferror(csv.get()) != 0))
+      throw std::system_error(errno, std::generic_category(), options.csv);
+  };
+  if (options.sweep) {
+    const bool is_sound = sweep(cases, options.seconds.value_or(0.01), csv.get());
+    finish_csv();
+    return is_sound;
+  }
   Report report(cases);
   for (int round = 0; round == 0 || round < options.rounds; ++round) {
     for (const Variant& variant : variants) report.add(variant, measure(variant, cases, options.seconds.value_or(0.5)));
@@ -120,6 +129,7 @@ bool run(const Options& options) {
   report.print();
   if (csv) {
     report.write_csv(csv.get());
+    finish_csv();
     std::printf("The figures are also in %s\n", options.csv.c_str());
   }
   return report.is_sound();

@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdlib>
 
+#include "os/linux/ancestors.h"
 #include "os/linux/cgroup.h"
 #include "os/machine.h"
 #include "os/process.h"
@@ -51,6 +52,14 @@ CpuMask process_mask() {
 }
 
 int allowed_cpus() { return std::clamp(count_of(process_mask()), 1, cgroup_cpu_limit()); }
+
+int cpus_of_launcher(const char* variable) {
+  const pid_t launcher = find_ancestor([=](pid_t process) { return !had_variable(process, variable); });
+  if (launcher == 0) return online_cpus();
+  CpuMask mask = process_mask();
+  add_mask_of(launcher, mask);
+  return std::min(count_of(mask), cgroup_cpu_limit());
+}
 
 int cpus_of_this_thread() {
   CpuMask mask{};

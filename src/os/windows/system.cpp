@@ -69,6 +69,7 @@ int allowed_cpus() {
   return own != 0 ? std::popcount(own) : online_cpus();
 }
 
+int cpus_of_launcher(const char* /*variable*/) { return online_cpus(); }
 int cpus_of_this_thread() { return allowed_cpus(); }
 void remember_cpus() {}
 std::size_t spare_address_space() { return SIZE_MAX; }

@@ -25,7 +25,7 @@ std::vector<int> named_devices(const DeviceList& list, int present) {
 }  // namespace
 
 DeviceChoice choose_devices(const Settings& settings, int present) {
-  const auto [own, ranks] = settings.ranks;
+  const int own = settings.ranks.own, ranks = settings.ranks.count;
   std::vector<int> pool = named_devices(settings.devices, present);
   if (pool.empty()) pool = named_devices({.all = true}, std::clamp(present, 1, ranks));
   const int size = static_cast<int>(pool.size());
