@@ -7,7 +7,7 @@
 #include "core/settings.h"
 #include "cpu/parallel.h"
 #include "host/threads.h"
-#include "route/shared_gpu/offer.h"
+#include "route/shared_gpu/warm_up.h"
 #include "route/shortcut.h"
 
 const char* gpublas_version() { return GPUBLAS_VERSION; }

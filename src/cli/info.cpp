@@ -65,6 +65,7 @@ void show_settings() {
   const Settings& chosen = settings();
   std::puts("Settings in force");
   show("GPUBLAS_MODE", std::array{"auto", "cpu", "gpu"}[ordinal(chosen.mode)]);
+  show("GPUBLAS_START", std::array{"auto", "now"}[ordinal(chosen.start)]);
   show("GPUBLAS_CPU_BLAS", chosen.builtin_only          ? "builtin"
                            : chosen.cpu_blas[0] != '\0' ? chosen.cpu_blas.data()
                                                         : "the program's, or an installed one");

@@ -19,12 +19,14 @@ namespace gpublas::cli {
 namespace {
 
 constexpr const char* kRunUsage =
-    R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--] PROGRAM [ARGUMENT]...
+    R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--start auto|now]
+                   [--] PROGRAM [ARGUMENT]...
 
 Runs PROGRAM, and the programs that it starts, with libgpublas preloaded.
 
   --log    sets GPUBLAS_LOG: say on stderr where the BLAS calls ran, and why
   --mode   sets GPUBLAS_MODE
+  --start  sets GPUBLAS_START: now starts the GPU at the first call, and still chooses for each
 )";
 
 void set_choice(const char* variable, const std::string& option, const std::string& choices) {
@@ -67,14 +69,16 @@ bool asks_for_log() {
 }  // namespace
 
 int run(int argc, char** argv) {
-  constexpr std::array<option, 4> kOptions{{{"log", required_argument, nullptr, 'l'},
+  constexpr std::array<option, 5> kOptions{{{"log", required_argument, nullptr, 'l'},
                                             {"mode", required_argument, nullptr, 'm'},
+                                            {"start", required_argument, nullptr, 's'},
                                             {"help", no_argument, nullptr, 'h'},
                                             {}}};
   for (int letter = 0; (letter = getopt_long(argc, argv, "+h", kOptions.data(), nullptr)) != -1;) {
     switch (letter) {
       case 'l': set_choice("GPUBLAS_LOG", "--log", "summary|calls|off"); break;
       case 'm': set_choice("GPUBLAS_MODE", "--mode", "auto|cpu|gpu"); break;
+      case 's': set_choice("GPUBLAS_START", "--start", "auto|now"); break;
       default: std::fputs(kRunUsage, letter == 'h' ? stdout : stderr); return letter == 'h' ? 0 : 2;
     }
   }

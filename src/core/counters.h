@@ -57,6 +57,9 @@ class Counters {
     }
   }
 
+  // Since a thread is seldom one of several in its shard, a difference of these is as a rule its own doing.
+  static Index of_this_thread(gpublas_counter_id id) { return own_shard().by_owner[id] + own_shard().by_others[id]; }
+
   static Index total(std::size_t id) {
     if (id >= kPublic) return 0;
     Index sum = levels[id];

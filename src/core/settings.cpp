@@ -146,6 +146,9 @@ Settings read_settings() {
   read("GPUBLAS_MODE", "auto, cpu or gpu", [&](std::string_view text) {
     return parse_choice(text, {"auto", "cpu", "gpu"}, result.mode);
   });
+  read("GPUBLAS_START", "auto or now", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "now"}, result.start);
+  });
   read("GPUBLAS_LOG", "off, summary or calls", [&](std::string_view text) {
     return parse_choice(text, {"off", "summary", "calls"}, result.log);
   });

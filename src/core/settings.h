@@ -13,6 +13,7 @@
 namespace gpublas {
 
 enum class Mode : std::uint8_t { automatic, cpu, gpu };
+enum class Start : std::uint8_t { automatic, now };
 enum class LogLevel : std::uint8_t { off, summary, calls };
 enum class Simd : std::uint8_t { automatic, avx512, avx2, portable };
 enum class Arithmetic : std::uint8_t { exact, tf32 };
@@ -36,6 +37,7 @@ struct MemoryCap {
 // Trivially destructible, so that it still serves calls from static destructors.
 struct Settings {
   Mode mode = Mode::automatic;
+  Start start = Start::automatic;
   LogLevel log = LogLevel::off;
   Simd simd = Simd::automatic;
   Arithmetic arithmetic = Arithmetic::exact;
@@ -48,6 +50,7 @@ struct Settings {
   // Setuid or the like. Such a program loads neither CUDA nor a BLAS: both have variables that name code to load.
   bool privileged = false;
   std::array<char, os::kLongestPath> cpu_blas{};  // empty: search for one
+  std::array<char, os::kLongestPath> json{};      // the file for the summary; empty: stderr
 };
 
 // Without surrounding blanks. Valid until this thread reads another.

@@ -128,6 +128,13 @@ class Entered {
 int count_devices();
 std::unique_ptr<Device> open_device(int number);
 
+// The slow parts of opening a device, one by one. Each may be repeated, and leaves its errors for open_device() to
+// meet.
+void load_libraries() noexcept;
+void make_context(int number) noexcept;
+// Throws DeviceError if there is none. It does not start the driver.
+void find_driver();
+
 // Lets devices take the steps of this LAPACK routine; one must have been opened. Null, or why they cannot. Any thread
 // may call it.
 const char* open_solver(Routine routine, Precision precision) noexcept;

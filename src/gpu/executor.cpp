@@ -62,6 +62,13 @@ Executor::Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int th
   resources_.threads = kTypicalThreads;
 }
 
+std::unique_ptr<Executor> Executor::sibling(MemoryCap cap) const {
+  auto other = std::make_unique<Executor>(open_, numbers_, pool_, resources_.threads, cap, reproducible_);
+  // It has measured a link that was in use.
+  other->resources_.rates = resources_.rates;
+  return other;
+}
+
 Outcome Executor::run(Task task, Fallback fallback) noexcept {
   std::list<DeviceState> broken;  // the runner refers to them
   std::unique_ptr<Schedule> schedule;

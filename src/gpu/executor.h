@@ -46,6 +46,10 @@ class Executor {
   Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap,
            bool reproducible = false);
 
+  // Another on the same devices, with streams and memory of its own, but no promises. Any thread may call it. Throws as
+  // the constructor does.
+  [[nodiscard]] std::unique_ptr<Executor> sibling(MemoryCap cap) const;
+
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] const Promises& promises() const { return promises_; }
   [[nodiscard]] const std::vector<int>& numbers() const { return numbers_; }

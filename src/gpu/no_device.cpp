@@ -11,6 +11,9 @@ constexpr const char* kNoSupport = "this build has no CUDA support";
 
 int count_devices() { refuse(); }
 std::unique_ptr<Device> open_device(int /*number*/) { refuse(); }
+void load_libraries() noexcept {}
+void make_context(int /*number*/) noexcept {}
+void find_driver() { refuse(); }
 const char* open_solver(Routine /*routine*/, Precision /*precision*/) noexcept { return kNoSupport; }
 std::vector<std::pair<std::string, std::string>> describe_system() { refuse(); }
 bool program_is_busy(std::span<const int> /*gpus*/) noexcept { return false; }

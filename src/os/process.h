@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,18 @@ bool is_privileged();
 long process_id();
 // The program as it was started, and with links followed: a virtual environment's Python is a link.
 std::vector<std::string> program_paths();
+
+// A name that one process of this user at a time can hold. It is no file, and comes free when the process ends.
+class ExclusiveName {
+ public:
+  // Nothing if another process holds it. Where the system cannot tell, it is taken to be free.
+  static std::optional<ExclusiveName> take(const char* name);
+  void give_up() const;
+
+ private:
+  explicit ExclusiveName(std::intptr_t handle) : handle_(handle) {}
+  std::intptr_t handle_;
+};
 
 using Handler = void (*)();
 

@@ -8,6 +8,7 @@
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
 #include "route/call_log.h"
+#include "route/crowd.h"
 #include "route/placement.h"
 #include "route/shortcut.h"
 #include "route/through_host.h"
@@ -48,16 +49,15 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   const cpu::ThreadLimit limit(thread_limit_of(task.call.host));
   task.threads = cpu::most_threads();
   const Stopwatch whole;
-  const Choice choice = decide(task, total_weight);
+  const crowd::Member member(total_weight >= kSmallCall);
+  const auto [reason, choice] = decide(task, total_weight);
   const Stopwatch work;
-  shared_gpu::Result result{choice.reason};
-  if (chooses_gpu(choice.reason))
-    result = shared_gpu::offer(task, choice.reason, claim_for(task, choice, total_weight));
+  shared_gpu::Result result{reason};
+  if (chooses_gpu(reason)) result = shared_gpu::offer(task, reason, claim_for(task, choice, total_weight));
   const bool on_gpu = chooses_gpu(result.reason);
   if (on_gpu && must_raise_exceptions(task)) run_on_cpu(task.call);
   if (on_gpu && may_have_lost_subnormals(task.call)) through_host(task, cpu::run);
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
-  const SharingCpu sharing(result.reason);
   Place place = Place::gpu;
   const bool is_split = left_to_cpu && task.count > 1 && (replay == nullptr || task.has(gpu::Memory::device));
   if (is_split) {
@@ -68,7 +68,7 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   } else if (!on_gpu) {
     place = left_to_cpu ? run_from_anywhere(task, replay) : cpu_place(task.call);
   }
-  learn(choice, result, work.seconds());
+  learn(task.call.routine, choice, result, work.seconds());
   if (is_split) return;
   count(place, task.count);
   if (settings().log != LogLevel::off) log_call(task.call, {task.count, place, result, whole.seconds()});

@@ -6,18 +6,18 @@
 #include "cpu/parallel.h"
 #include "host/lapack.h"
 #include "route/call_log.h"
+#include "route/crowd.h"
 #include "route/placement.h"
+#include "route/shared_gpu/warm_up.h"
 #include "route/shortcut.h"
 #include "route/through_host.h"
 
 namespace gpublas::route {
 namespace {
 
-// Not during the lease: a library's constructor may wait for that while it holds the loader's lock.
 bool lacks_solver(const SolverCall& call) {
   if (!shared_gpu::start()) return false;
-  const host::Search search;
-  const char* why = search.admitted() ? gpu::open_solver(call.routine, call.precision) : nullptr;
+  const char* why = shared_gpu::why_no_solver(call.routine, call.precision);
   if (why != nullptr && current_mode() == Mode::gpu)
     warn_about_gpu("GPUBLAS_MODE=gpu, but %s runs on the CPU: %s", routine_name(call.routine, call.precision), why);
   return why != nullptr;
@@ -46,22 +46,22 @@ void dispatch(solvers::Task& task) {
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
   task.threads = cpu::most_threads();
   const Stopwatch whole;
-  Choice choice = decide(task, weight);
-  if (chooses_gpu(choice.reason) && !task.facts.has_scratch) choice = {Reason::short_workspace};
+  const crowd::Member member(weight >= kSmallCall);
+  const auto [reason, choice] = decide(task, weight);
   const Stopwatch work;
-  shared_gpu::Result result{choice.reason};
-  if (chooses_gpu(choice.reason)) {
-    result = lacks_solver(call) ? shared_gpu::Result{Reason::no_solver}
-                                : shared_gpu::offer(task, choice.reason, claim_for(task, choice, weight));
+  shared_gpu::Result result{reason};
+  if (chooses_gpu(reason)) {
+    result = !task.facts.has_scratch ? shared_gpu::Result{Reason::short_workspace}
+             : lacks_solver(call)    ? shared_gpu::Result{Reason::no_solver}
+                                     : shared_gpu::offer(task, reason, claim_for(task, choice, weight));
   }
   const Place place = chooses_gpu(result.reason) ? Place::gpu : Place::host;
   if (place == Place::gpu) {
     leave_best_lengths(task);
   } else {
-    const SharingCpu sharing(result.reason);
     through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
   }
-  learn(choice, result, work.seconds());
+  learn(call.routine, choice, result, work.seconds());
   count(place);
   if (settings().log != LogLevel::off) log_call(call, {1, place, result, whole.seconds()});
 }

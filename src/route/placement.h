@@ -12,26 +12,19 @@ inline bool is_examined(Mode mode, double total_weight) {
   return mode == Mode::gpu || (mode == Mode::automatic && total_weight >= kSmallCall);
 }
 
+struct Placement {
+  Reason reason;
+  Choice choice{reason};  // the router's, if it was asked
+};
+
 // `total_weight` is the whole batch's, if the task is a part of one. It finds where the operands lie.
 template <class Task>
-Choice decide(Task& task, double total_weight);
+Placement decide(Task& task, double total_weight);
 // How long a task for the GPU would hold it, and how long it can wait.
 template <class Task>
 Claim claim_for(const Task& task, const Choice& choice, double total_weight);
 // `seconds` run from the choice to the end of the call.
-void learn(const Choice& choice, const shared_gpu::Result& result, double seconds);
-
-// While it lasts, a call that found the GPU busy counts as one that shares the CPU.
-class SharingCpu {
- public:
-  explicit SharingCpu(Reason reason);
-  ~SharingCpu();
-  SharingCpu(const SharingCpu&) = delete;
-  SharingCpu& operator=(const SharingCpu&) = delete;
-
- private:
-  bool counts_;
-};
+void learn(Routine routine, const Choice& choice, const shared_gpu::Result& result, double seconds);
 
 inline void count(Place place, Index calls = 1) {
   constexpr std::array<gpublas_counter_id, kPlaces> kIds{GPUBLAS_GPU_CALLS, GPUBLAS_HOST_CALLS, GPUBLAS_BUILTIN_CALLS};

@@ -150,6 +150,36 @@ void a_small_call_does_not_wait_for_a_large_one() {
   if (!support::kSanitized) play({"small_calls_beside_a_large_one"}, settings + Words{"GPUBLAS_MODE=auto"});
 }
 
+// No other test's processes take its seats, except on a real GPU, whose number must stay.
+Words automatic() {
+  const Words settings{"GPUBLAS_MODE=auto", "OPENBLAS_NUM_THREADS=1", "STANDIN_START_MS=700"};
+  return machine == "gpu" ? settings : settings + Words{"CUDA_VISIBLE_DEVICES=" + std::to_string(getpid())};
+}
+
+void the_gpu_starts_while_the_cpu_serves() {
+  play({"call_until_the_start_begins", "the_start_ends_by_itself", "calls_move_to_the_gpu", "small_calls_stay"},
+       automatic());
+}
+
+void the_gpu_starts_at_once_if_asked() {
+  play({"one_small_call_begins_the_start", "the_start_ends_by_itself", "small_calls_stay", "solvers_move_to_the_gpu"},
+       automatic() + Words{"GPUBLAS_START=now"});
+}
+
+void fork_and_exit_during_the_start() {
+  const Words settings = automatic() + Words{"GPUBLAS_START=now"};
+  play({"one_small_call_begins_the_start", "the_exit_breaks_the_start_off"}, settings);
+  play({"one_small_call_begins_the_start", "exit_from_thread"}, settings);
+  skip_if_sanitized();
+  play({"one_small_call_begins_the_start", "a_fork_breaks_the_start_off", "calls_move_to_the_gpu"}, settings);
+  play({"fork_during_the_first_call"}, settings + Words{"STANDIN_START_MS=2"}, 100);
+  succeed({built("REOPEN"), built("LIBRARY"), "may grow"}, settings + Words{"STANDIN_START_MS=2"});
+}
+
+void callers_that_queue_get_lanes() {
+  play({"callers_that_queue_get_lanes"}, {"GPUBLAS_THREADS=1", "OPENBLAS_NUM_THREADS=1"});
+}
+
 void memory_goes_back_when_asked() { play({"memory_goes_back_when_asked"}); }
 void memory_goes_back_when_unused() { play({"memory_goes_back_when_unused"}); }
 void thirty_two_processes_share_the_gpu() { play({"processes_together"}); }
@@ -214,6 +244,10 @@ int main(int argc, char** argv) {
     tests.insert(tests.end(), {
                                   TEST(a_constructor_does_not_wait_for_ever_for_the_gpu),
                                   TEST(a_small_call_does_not_wait_for_a_large_one),
+                                  TEST(the_gpu_starts_while_the_cpu_serves),
+                                  TEST(the_gpu_starts_at_once_if_asked),
+                                  TEST(fork_and_exit_during_the_start),
+                                  TEST(callers_that_queue_get_lanes),
                                   TEST(memory_goes_back_when_asked),
                                   TEST(memory_goes_back_when_unused),
                                   TEST(thirty_two_processes_share_the_gpu),

@@ -270,6 +270,10 @@ bool SimulatedDevice::run_a_little() {
 
 int gpublas::gpu::count_devices() { return 2; }
 
+void gpublas::gpu::load_libraries() noexcept {}
+void gpublas::gpu::make_context(int /*number*/) noexcept {}
+void gpublas::gpu::find_driver() {}
+
 const char* gpublas::gpu::open_solver(Routine /*routine*/, Precision /*precision*/) noexcept { return nullptr; }
 
 std::vector<std::pair<std::string, std::string>> gpublas::gpu::describe_system() {

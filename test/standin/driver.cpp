@@ -166,6 +166,7 @@ CUresult cuDriverGetVersion(int* version) {
 }
 
 CUresult cuInit(unsigned /*flags*/) {
+  if (starter == 0) std::this_thread::sleep_for(std::chrono::milliseconds(number_in("STANDIN_START_MS", 0)));
   if (pid_t nobody = 0; starter.compare_exchange_strong(nobody, getpid())) gpu = new Gpu;
   return operation([](Gpu& /*state*/) {});
 }

@@ -5,6 +5,7 @@
 //   STANDIN_GPU=FILE     processes that name the same file share one GPU's memory
 //   STANDIN_FAULT=N      the operation of this number fails, and prints "fault" on stdout
 //   STANDIN_STICKY=1     so do all later ones
+//   STANDIN_START_MS=N   the driver takes this long to start
 //   STANDIN_CUDA_12=1    the driver and cuBLAS are of version 12
 //   STANDIN_GENERATION=N         the GPU's compute capability is N.0
 //   STANDIN_CONCURRENT_ACCESS=0  it lacks concurrent managed access

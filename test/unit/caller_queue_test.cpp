@@ -70,12 +70,29 @@ void a_small_call_queues_behind_short_calls_only() {
   queue.pass_on();
 }
 
+void a_caller_helps_while_it_waits() {
+  static std::atomic<int> helpings{0};
+  CallerQueue queue;
+  assert_true(queue.take({}));
+  const auto help = [](const std::atomic<bool>& /*has_turn*/) { return ++helpings > 0; };
+  assert_false(queue.take({.patience = 0.01, .help = help}));
+  assert_int_equal(queue.waiting(), 0);
+  helpings = 0;
+  bool got_turn = false;
+  std::jthread helper([&] { got_turn = queue.take({.help = help}); });
+  while (helpings < 3) std::this_thread::yield();
+  queue.pass_on();
+  helper.join();
+  assert_true(got_turn);
+}
+
 }  // namespace
 
 int run_all() {
-  const CMUnitTest tests[] = {
-      TEST(turns_go_in_the_order_of_asking), TEST(a_wait_that_is_foreseen_to_be_too_long_is_not_begun),
-      TEST(a_wait_that_proves_too_long_is_given_up), TEST(a_small_call_queues_behind_short_calls_only)};
+  const CMUnitTest tests[] = {TEST(turns_go_in_the_order_of_asking),
+                              TEST(a_wait_that_is_foreseen_to_be_too_long_is_not_begun),
+                              TEST(a_wait_that_proves_too_long_is_given_up),
+                              TEST(a_small_call_queues_behind_short_calls_only), TEST(a_caller_helps_while_it_waits)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "route/choice/router.h"
+#include "route/choice/start_account.h"
 #include "unit/shapes.h"
 
 #include "support/cmocka.h"
@@ -21,9 +22,12 @@ struct Hardware {
   route::CpuRates cpu;
   gpu::Rates gpu;       // as it reports them once started
   double gpu_slowness;  // beyond those
+  double spinning = 0;  // what a call on the GPU loses while the host's threads spin
 };
 
 constexpr Hardware kDataCentre{"H100 and 16 cores", 16, {800e9, 120e9}, {52e9, 52e12, 52e12, 2.6e12}, 1};
+constexpr Hardware kSpinning{"a host whose idle threads spin", 16, {800e9, 120e9}, kDataCentre.gpu, 1, 10e-3};
+constexpr double kSpinSeconds = 0.11;
 constexpr Hardware kLaptop{"laptop with slow doubles", 8, {250e9, 35e9}, {12e9, 8e12, 0.125e12, 200e9}, 1};
 constexpr std::array kMachines{
     kDataCentre,
@@ -66,28 +70,31 @@ class Program {
     return std::visit(seconds, any);
   }
 
-  // Returns the seconds that the calls took, without their disturbances.
+  // Returns the seconds that the calls took, without their noise.
   double call(const std::string& name, int times = 1) {
     const AnyTask& task = task_named(name);
-    double total = 0;
+    const double began = now;
     for (int i = 0; i < times; ++i) {
-      route::Choice choice = decide(task);
-      if (chooses_gpu(choice.reason) && !started) {
-        started = true;
-        choice = decide(task);
-      }
+      const route::Choice choice = decide_and_start(task);
       const bool on_gpu = chooses_gpu(choice.reason);
-      const double seconds = on_gpu ? true_seconds(task).gpu : true_seconds(task).cpu;
+      double seconds = on_gpu ? true_seconds(task).gpu : true_seconds(task).cpu;
+      if (on_gpu && now < spins_until_) seconds += hardware.spinning;
+      if (on_gpu && gpu_calls[name] % 4 != 0) seconds += most_calls_wait;
       const double loading_kernels = on_gpu && gpu_calls[name]++ == 0 ? 0.05 : 0;
       const double noise = random_.between(1, 20) == 1 ? 4 : 1 + random_.between(0, 100) / 2000.0;
-      router_->learn(choice, seconds * noise + loading_kernels);
-      total += seconds;
+      account_.forgo(router_->learn(choice, seconds * noise + loading_kernels));
+      now += seconds;
+      spins_until_ = on_gpu ? spins_until_ - (noise - 1) * seconds - loading_kernels : now + kSpinSeconds;
     }
-    return total;
+    return now - began;
   }
 
+  [[nodiscard]] bool has_begun_start() const { return ready_at < HUGE_VAL; }
+
   Hardware hardware;
-  bool started = false;
+  double now = 0;
+  double ready_at = HUGE_VAL;
+  double most_calls_wait = 0;  // three in four, for another process's turn on the GPU
   std::map<std::string, int> gpu_calls;
 
  private:
@@ -95,11 +102,27 @@ class Program {
     return {.rates = rates, .grain = {}, .threads = std::min(hardware.cores, 32), .memory = Index{4} << 30};
   }
   route::Choice decide(const AnyTask& any) {
-    const route::Machine machine{route::rates_of_cores(hardware.cores),
-                                 resources(started ? hardware.gpu : gpu::Rates()), started};
+    const bool is_ready = now >= ready_at;
+    const route::Machine machine{.cpu = route::rates_of_cores(hardware.cores),
+                                 .gpu = resources(is_ready ? hardware.gpu : gpu::Rates()),
+                                 .gpu_ready = is_ready,
+                                 .cores = hardware.cores,
+                                 .now = now};
     return std::visit([&](const auto& task) { return router_->decide(task, machine); }, any);
   }
 
+  route::Choice decide_and_start(const AnyTask& task) {
+    const route::Choice choice = decide(task);
+    if (choice.reason != route::Reason::start_unpaid) return choice;
+    const route::StartAction action = account_.action(choice.expected.cpu - choice.expected.gpu, route::kGpuStart);
+    if (action != route::StartAction::none) ready_at = std::min(ready_at, now + route::kGpuStart.seconds);
+    if (action != route::StartAction::wait) return choice;
+    now = ready_at;
+    return decide(task);
+  }
+
+  route::StartAccount account_;
+  double spins_until_ = 0;
   std::unique_ptr<route::Router> router_ = std::make_unique<route::Router>();
   support::Random random_{1};
 };
@@ -111,13 +134,13 @@ void expect_at_most(double ratio, double most, const Hardware& machine, const ch
 void every_call_settles_on_the_faster_side() {
   for (const Hardware& machine : kMachines) {
     Program program(machine);
-    program.started = true;
+    program.ready_at = 0;
     for (int round = 0; round < 200; ++round) {
       for (const char* name : kCalls) program.call(name);
     }
     for (const char* name : kCalls) {
       const auto [cpu, gpu] = program.true_seconds(task_named(name));
-      const double mean = program.call(name, 1000) / 1000;
+      const double mean = program.call(name, 4000) / 4000;
       expect_at_most(mean / cpu, 1.05, machine, name);
       expect_at_most(mean / gpu, 1.12, machine, name);
     }
@@ -138,39 +161,97 @@ void a_short_program_never_starts_the_gpu() {
   for (const Hardware& machine : kMachines) {
     for (const char* name : {"sgemm:512", "dgemm:1024", "dgemv:8192", "dtrsv:8192"}) {
       Program program(machine);
-      for (double spent = 0; spent < route::kGpuStartSeconds * 0.7;) spent += program.call(name);
-      assert_false(program.started);
+      for (double spent = 0; spent < route::kGpuStart.in_background * 0.7;) spent += program.call(name);
+      assert_false(program.has_begun_start());
     }
   }
 }
 
-void the_start_comes_once_it_is_paid_for() {
+void no_call_waits_for_the_start_unless_that_wins() {
   Program program(kDataCentre);
-  double spent = 0;
-  while (!program.started) spent += program.call("dgemm:2048");
-  assert_true(spent > 0.9 * route::kGpuStartSeconds && spent < 1.3 * route::kGpuStartSeconds);
+  const double on_cpu = program.true_seconds(task_named("dgemm:2048")).cpu;
+  while (program.gpu_calls["dgemm:2048"] == 0) assert_true(program.call("dgemm:2048") < 1.001 * on_cpu);
+  assert_true(program.now < 1.3 * (route::kGpuStart.in_background + route::kGpuStart.seconds));
   Program hasty(kDataCentre);
-  hasty.call("dgemm:8192");
+  assert_true(hasty.call("dgemm:8192") < hasty.true_seconds(task_named("dgemm:8192")).cpu);
   assert_int_equal(hasty.gpu_calls["dgemm:8192"], 1);
+}
+
+void one_call_that_cannot_repay_the_start_does_not_begin_it() {
+  Program program(kDataCentre);
+  assert_true(program.call("dgemm:5500") > route::kGpuStart.in_background);
+  assert_false(program.has_begun_start());
+}
+
+void a_solver_is_loaded_once_that_is_paid_for() {
+  Program program(kDataCentre);
+  program.ready_at = 0;
+  program.call("dpotrf:2048", 2);
+  assert_int_equal(program.gpu_calls["dpotrf:2048"], 0);
+  program.call("dpotrf:2048", 200);
+  assert_true(program.gpu_calls["dpotrf:2048"] > 100);
+  program.call("dsyevd:4096");
+  assert_int_equal(program.gpu_calls["dsyevd:4096"], 1);
+}
+
+void expect_near_best(Program& program, const char* name, int times, double most) {
+  const auto [cpu, gpu] = program.true_seconds(task_named(name));
+  expect_at_most(program.call(name, times) / times / std::min(cpu, gpu), most, program.hardware, name);
+}
+
+// Every short trial of the GPU finds them spinning.
+void spinning_threads_do_not_condemn_the_gpu() {
+  constexpr std::array kEveryday{"sgemm:1024", "dgemm:1024", "sgemm:768", "dgemm:1500", "dgemm:2048"};
+  Program in_turn(kSpinning), mixed(kSpinning);
+  in_turn.ready_at = mixed.ready_at = 0;
+  for (const char* name : kEveryday) {
+    in_turn.call("dgemm:200");
+    in_turn.call(name, 30);
+    expect_near_best(in_turn, name, 300, 1.1);
+  }
+  for (int round = 0; round < 10; ++round) {
+    for (const char* name : kEveryday) mixed.call(name);
+  }
+  for (const char* name : kEveryday) expect_near_best(mixed, name, 100, 1.1);
+}
+
+void threads_that_never_stop_spinning_count_against_the_gpu() {
+  Program program(kSpinning);
+  program.ready_at = 0;
+  double on_cpu = 0;
+  for (int round = 0; round < 5000; ++round) {
+    for (const char* name : {"dgemm:200", "dgemm:1024"}) {
+      program.call(name);
+      on_cpu += program.true_seconds(task_named(name)).cpu;
+    }
+  }
+  expect_at_most(program.now / on_cpu, 1.03, kSpinning, "large calls among small ones");
+}
+
+void a_gpu_that_is_only_sometimes_quick_is_left() {
+  Program program(kDataCentre);
+  program.ready_at = 0;
+  program.most_calls_wait = 8e-3;
+  const double mean = program.call("dgemm:1024", 5000) / 5000;
+  expect_at_most(mean / program.true_seconds(task_named("dgemm:1024")).cpu, 1.03, kDataCentre, "dgemm:1024");
 }
 
 void a_call_that_started_a_slow_gpu_still_runs_on_the_cpu() {
   Program program(kLaptop);
   program.call("dgemm:8192", 3);
   program.call("sgemm:8192", 3);
-  assert_true(program.started);
+  assert_true(program.has_begun_start());
   assert_int_equal(program.gpu_calls["dgemm:8192"], 0);
   assert_int_equal(program.gpu_calls["sgemm:8192"], 3);
 }
 
 void the_router_follows_a_gpu_that_becomes_busy_and_free() {
   Program program(kDataCentre);
-  program.started = true;
+  program.ready_at = 0;
   for (const double slowness : {1, 20, 1}) {
     program.hardware.gpu_slowness = slowness;
     program.call("dgemm:1024", 3000);
-    const auto [cpu, gpu] = program.true_seconds(task_named("dgemm:1024"));
-    expect_at_most(program.call("dgemm:1024", 1000) / 1000 / std::min(cpu, gpu), 1.03, program.hardware, "dgemm:1024");
+    expect_near_best(program, "dgemm:1024", 1000, 1.03);
   }
 }
 
@@ -196,7 +277,12 @@ int run_all() {
       TEST(every_call_settles_on_the_faster_side),
       TEST(learning_costs_little),
       TEST(a_short_program_never_starts_the_gpu),
-      TEST(the_start_comes_once_it_is_paid_for),
+      TEST(no_call_waits_for_the_start_unless_that_wins),
+      TEST(one_call_that_cannot_repay_the_start_does_not_begin_it),
+      TEST(a_solver_is_loaded_once_that_is_paid_for),
+      TEST(spinning_threads_do_not_condemn_the_gpu),
+      TEST(threads_that_never_stop_spinning_count_against_the_gpu),
+      TEST(a_gpu_that_is_only_sometimes_quick_is_left),
       TEST(a_call_that_started_a_slow_gpu_still_runs_on_the_cpu),
       TEST(the_router_follows_a_gpu_that_becomes_busy_and_free),
       TEST(timings_carry_over_to_other_sizes),

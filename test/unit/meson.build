@@ -1,5 +1,5 @@
 names = ['caller_queue', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
-  'router', 'settings', 'stack', 'worker_pool']
+  'router', 'seat', 'settings', 'stack', 'worker_pool']
 sources = []
 listed = ''
 foreach name : names

@@ -82,6 +82,37 @@ void a_matrix_that_does_not_come_back_is_not_paid_for() {
   }
 }
 
+route::Choice among_callers(const char* name, int callers, int threads_each) {
+  gpu::Resources gpu = kDataCentreGpu;
+  gpu.threads = threads_each;
+  const route::Machine machine{route::rates_of_cores(threads_each), gpu, true, callers, 16};
+  return std::make_unique<route::Router>()->decide(gpu::Task{shape(name)}, machine);
+}
+
+// As in scikit-learn's KMeans, where each thread has a core and a slice of the data.
+void sixteen_cores_outrun_a_gpu_that_would_beat_each() {
+  for (const char* name : {"dgemm:256x1000x256", "sgemm:256x256x784"}) {
+    const route::Choice alone = among_callers(name, 1, 1);
+    assert_true(alone.expected.gpu < alone.expected.cpu);
+    assert_int_equal(among_callers(name, 16, 1).reason, Reason::cpu_faster);
+  }
+}
+
+void callers_queue_where_the_gpu_outruns_all_the_cores() {
+  for (const int threads_each : {1, 16}) {
+    for (const int callers : {2, 16, 64}) {
+      const route::Choice choice = among_callers("dgemm:2048", callers, threads_each);
+      assert_int_equal(choice.reason, Reason::gpu_faster);
+      assert_true(choice.patience() > (callers - 1) * choice.expected.gpu);
+    }
+  }
+}
+
+void no_caller_waits_for_longer_than_its_own_core_would_take() {
+  const double on_one_core = route::cpu_seconds(gpu::Task{shape("dgemm:2048")}, route::rates_of_cores(1));
+  for (const int callers : {1, 2, 16}) assert_true(among_callers("dgemm:2048", callers, 1).patience() < on_one_core);
+}
+
 void a_tight_cap_keeps_calls_on_the_cpu() {
   gpu::Resources capped = kDataCentreGpu;
   capped.memory = 1 << 20;
@@ -101,6 +132,9 @@ int run_all() {
       TEST(by_arguments_alone_only_clear_gains_count),
       TEST(sizes_do_not_overflow),
       TEST(a_matrix_that_does_not_come_back_is_not_paid_for),
+      TEST(sixteen_cores_outrun_a_gpu_that_would_beat_each),
+      TEST(callers_queue_where_the_gpu_outruns_all_the_cores),
+      TEST(no_caller_waits_for_longer_than_its_own_core_would_take),
       TEST(a_tight_cap_keeps_calls_on_the_cpu),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -53,6 +53,7 @@ void words_in_any_case_with_blanks_around() {
   assert_int_equal(accepted("GPUBLAS_MODE", " cpu\r\n").mode, Mode::cpu);
   assert_int_equal(accepted("GPUBLAS_MODE", "Auto").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_MODE", " ").mode, Mode::automatic);
+  assert_int_equal(accepted("GPUBLAS_START", " Now\n").start, Start::now);
   assert_int_equal(accepted("GPUBLAS_LOG", "Summary\t").log, LogLevel::summary);
   assert_int_equal(accepted("GPUBLAS_PRECISION", " TF32\n").arithmetic, Arithmetic::tf32);
   for (const char* text : {"on", "1", "Yes", " TRUE\r\n"})
@@ -102,6 +103,7 @@ void bad_values_give_one_line_and_the_default() {
   check("GPUBLAS_REPRODUCIBLE", {"2", "maybe"});
   check("GPUBLAS_PRECISION", {"fp16", "tf"});
   check("GPUBLAS_DEVICES", {"-2", "none,0", "0,,1", ",", "0;1", "0-3", "gpu0", "all,0"});
+  check("GPUBLAS_START", {"1", "later"});
   check("GPUBLAS_LOG", {"1", "verbose"});
   check("GPUBLAS_THREADS", {"0", "-2", "1.5", "four", "99999999999"});
   check("GPUBLAS_GPU_MEMORY", {"8", "0", "-1G", "G", "1,5G", "8 gigs", "0%", "101%", "nan", "inf%", "."});

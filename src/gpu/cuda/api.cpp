@@ -104,3 +104,6 @@ const char* describe(CUresult status) {
 const char* describe(cublasStatus_t status) { return cublas().cublasGetStatusString.unchecked(status); }
 
 }  // namespace gpublas::gpu::cuda
+
+// Not driver(): its guard could be held by a thread that waits for the loader's lock, which this one may hold.
+void gpublas::gpu::find_driver() { cuda::open_driver(); }

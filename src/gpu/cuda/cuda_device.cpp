@@ -185,9 +185,26 @@ class CudaDevice final : public Device {
 
 int count_devices() {
   int count = 0;
+  cuda::driver();
+  // Now, or other threads' calls would ask the loader for it, and wait while this one loads cuBLAS.
+  cuda::loaded_driver();
   cuda::driver().cuInit(0U);
   cuda::driver().cuDeviceGetCount(&count);
   return count;
+}
+
+void load_libraries() noexcept try {
+  cuda::cublas();
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): see the header
+}
+
+void make_context(int number) noexcept try {
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  cuda::cublas();  // without which it would be of no use
+  cuda::driver().cuDeviceGet(&device, number);
+  cuda::driver().cuDevicePrimaryCtxRetain(&context, device);
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): see the header
 }
 
 std::unique_ptr<Device> open_device(int number) { return std::make_unique<cuda::CudaDevice>(number); }

@@ -2,11 +2,14 @@
 
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 #include <unwind.h>
 
 #include <atomic>
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 
@@ -56,6 +59,20 @@ std::vector<std::string> program_paths() {
   if (const auto path = std::filesystem::read_symlink("/proc/self/exe", ignored); !path.empty()) paths.push_back(path);
   return paths;
 }
+
+// An abstract address, of a socket that never listens.
+std::optional<ExclusiveName> ExclusiveName::take(const char* name) {
+  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
+  const int length = std::snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s-of-%u", name, getuid());
+  const ExclusiveName holder(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
+  if (bind(static_cast<int>(holder.handle_), reinterpret_cast<sockaddr*>(&address), size) == 0 || errno != EADDRINUSE)
+    return holder;
+  holder.give_up();
+  return std::nullopt;
+}
+
+void ExclusiveName::give_up() const { close(static_cast<int>(handle_)); }
 
 bool on_fork(Handler before, Handler in_parent, Handler in_child) {
   fork_lock();  // first, so that a fork takes it last, as a call does

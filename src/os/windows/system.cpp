@@ -34,6 +34,15 @@ long process_id() { return static_cast<long>(GetCurrentProcessId()); }
 
 std::vector<std::string> program_paths() { return {SharedLibrary::loaded_paths().at(0)}; }
 
+std::optional<ExclusiveName> ExclusiveName::take(const char* name) {
+  const ExclusiveName holder(std::bit_cast<std::intptr_t>(CreateEventA(nullptr, TRUE, FALSE, name)));
+  if (holder.handle_ == 0 || GetLastError() != ERROR_ALREADY_EXISTS) return holder;
+  holder.give_up();
+  return std::nullopt;
+}
+
+void ExclusiveName::give_up() const { CloseHandle(std::bit_cast<HANDLE>(handle_)); }
+
 bool on_fork(Handler /*before*/, Handler /*in_parent*/, Handler /*in_child*/) { return true; }
 void at_exit(Handler handler) { std::atexit(handler); }
 void at_exit_among_threads(Handler /*handler*/) {}

@@ -52,7 +52,9 @@ double gpu_latency(const gpu::Traffic& traffic) {
 
 }  // namespace
 
-CpuRates rates_of_cores(int cores) { return {kFlopsPerCore * cores, std::min(kMemoryPerCore * cores, kMostMemory)}; }
+CpuRates rates_of_cores(int cores) {
+  return {kFlopsPerCore * cores, std::min(kMemoryPerCore * cores, kMostMemory), cores};
+}
 
 CpuRates estimate_cpu_rates(const Call& call) {
   const host::HostBlas& blas = host::host_of(call.head());

@@ -9,12 +9,10 @@
 
 namespace gpublas::route {
 
-// Loading CUDA and cuBLAS, making a context, pinning the staging memory and loading the first kernel.
-inline constexpr double kGpuStartSeconds = 0.6;
-
 struct CpuRates {
   double double_flops = 0;  // single precision is taken to be twice this
   double memory = 0;        // bytes per second
+  int threads = 1;
 };
 
 CpuRates rates_of_cores(int cores);
@@ -24,6 +22,13 @@ CpuRates estimate_cpu_rates(const SolverCall& call);
 
 double cpu_seconds(const gpu::Task& task, const CpuRates& rates);
 double cpu_seconds(const solvers::Task& task, const CpuRates& rates);
+inline int cpu_threads(const gpu::Task& /*task*/, const CpuRates& rates) { return rates.threads; }
+inline int cpu_threads(const solvers::Task& task, const CpuRates& rates) {
+  return task.facts.pace.is_serial ? 1 : rates.threads;
+}
+// What a routine's first call on the GPU adds, as CUDA loads its kernels. Those of the BLAS are few.
+inline double first_use_seconds(const gpu::Task& /*task*/) { return 0; }
+inline double first_use_seconds(const solvers::Task& /*task*/) { return 0.1; }
 // On one device. Nothing if the task, which must have a GPU path, does not fit in the memory.
 std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources);
 std::optional<double> gpu_seconds(const solvers::Task& task, const gpu::Resources& resources);

@@ -11,15 +11,31 @@ namespace gpublas::route {
 // How one kind of call has fared on one executor, as multiples of the predicted time.
 class Timings {
  public:
-  void add(double ratio) { latest_[count_++ % latest_.size()] = ratio; }
+  void add(double ratio) {
+    latest_[kept_++ % latest_.size()] = ratio;
+    ++count_;
+  }
+  // From now on the earlier ones count as this one.
+  void reduce_to(double ratio) {
+    latest_[0] = ratio;
+    kept_ = std::min<std::uint64_t>(kept_, 1);
+  }
   [[nodiscard]] std::uint64_t count() const { return count_; }
-  // The least of the latest few, since disturbances only ever add time. There must be one.
-  [[nodiscard]] double ratio() const {
-    return *std::min_element(latest_.begin(), latest_.begin() + std::min<std::uint64_t>(count_, latest_.size()));
+
+  // The least of the latest few, and their lower median. There must be one.
+  [[nodiscard]] double best() const { return *std::min_element(latest_.begin(), latest_.begin() + size()); }
+  [[nodiscard]] double usual() const {
+    auto sorted = latest_;
+    auto* const middle = sorted.begin() + (size() - 1) / 2;
+    std::nth_element(sorted.begin(), middle, sorted.begin() + size());
+    return *middle;
   }
 
  private:
-  std::array<double, 4> latest_{};
+  [[nodiscard]] std::size_t size() const { return std::min<std::uint64_t>(kept_, latest_.size()); }
+
+  std::array<double, 7> latest_{};
+  std::uint64_t kept_ = 0;
   std::uint64_t count_ = 0;
 };
 
@@ -31,11 +47,12 @@ class Trend {
     ratio_ += share * (ratio - ratio_);
     longest_ = std::max(longest_, predicted);
   }
-  [[nodiscard]] double ratio(double predicted) const {
+  // From 0 to 1.
+  [[nodiscard]] double trust(double predicted) const {
     constexpr double kReach = 8;
-    const double trust = std::min(1.0, kReach * longest_ / predicted);
-    return trust * ratio_ + (1 - trust);
+    return std::min(1.0, kReach * longest_ / predicted);
   }
+  [[nodiscard]] double ratio(double predicted) const { return trust(predicted) * ratio_ + (1 - trust(predicted)); }
 
  private:
   double ratio_ = 0;

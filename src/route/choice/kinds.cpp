@@ -65,6 +65,8 @@ std::uint64_t kind_of(const solvers::Task& task) {
   return arguments_of(task.call, [](Key& key, Index size) { key.add_size(size); }).add(class_of(task)).value();
 }
 
+std::uint64_t in_company(std::uint64_t key, bool is_crowded) { return is_crowded ? Key(key).add(1).value() : key; }
+
 std::uint64_t shape_of(const gpu::Task& task) {
   const Call& call = task.call;
   Key key;

@@ -8,6 +8,8 @@ namespace {
 // The GPU must win by this much. It leaves the result out of the CPU's caches and wakes our threads, which also makes
 // the CPU look slower in a trial than it is.
 constexpr double kMargin = 1.1;
+// A side that leads by this much is unlikely to be overtaken.
+constexpr double kClearLead = 1.5;
 // The model is never this far wrong, so a side that it puts so far behind is not worth timing.
 constexpr double kHopeless = 4;
 // The first call of a kind is cold, so a trial has two.
@@ -23,74 +25,113 @@ int cpu_trial_calls(double seconds_each) {
 
 }  // namespace
 
+// A GPU that is in use answers for its usual time, with the waits for other processes and for cores. Otherwise it has
+// only had trials, which begin cold. What disturbs the CPU would disturb our copying too.
+double Router::Kind::ratio(bool of_gpu) const {
+  if (!of_gpu) return timings.cpu.best();
+  return favours_gpu ? timings.gpu.usual() : timings.gpu.best();
+}
+
 // The GPU's first call of a kind may load kernels and allocate memory, so it can only improve on the model.
-PerSide<double> Router::Kind::expect(PerSide<double> modelled, PerSide<double> trend) const {
-  const double cpu = timings.cpu.count() > 0 ? timings.cpu.ratio() : trend.cpu;
-  double gpu = timings.gpu.count() > 0 ? timings.gpu.ratio() : trend.gpu;
-  if (timings.gpu.count() == 1) gpu = std::min(gpu, trend.gpu);
+PerSide<double> Router::Kind::expect(PerSide<double> modelled, const Class& broad) const {
+  const double trend_of_gpu = broad.trends.gpu.ratio(modelled.gpu);
+  const double cpu = timings.cpu.count() > 0 ? ratio(false) : broad.trends.cpu.ratio(modelled.cpu);
+  double gpu = timings.gpu.count() > 0 ? ratio(true) : trend_of_gpu;
+  if (timings.gpu.count() == 1) gpu = std::min(gpu, trend_of_gpu);
   return {cpu * modelled.cpu, kMargin * gpu * modelled.gpu};
 }
 
-Reason Router::Kind::choose(PerSide<double> expected, PerSide<double> modelled) {
-  // Where the race is close the CPU goes first, which costs the program nothing that it would not have paid without us.
+// Where the race is close the CPU goes first, which costs the program nothing that it would not have paid without us.
+bool Router::Kind::begins_on_cpu(const Choice& choice, const Class& broad) const {
   constexpr double kLongestFirstTrial = 0.25;
-  const bool gpu_ahead = expected.gpu < expected.cpu;
-  if (gpu_ahead && std::cmp_less(timings.cpu.count(), cpu_trial_calls(expected.gpu)) &&
-      expected.cpu < std::min(kHopeless * expected.gpu, kLongestFirstTrial))
-    return Reason::cpu_trial;
-  if (gpu_ahead != favours_gpu) *this = {.timings = timings, .favours_gpu = gpu_ahead};
+  const auto [cpu, gpu] = choice.expected;
+  const bool has_timings = timings.cpu.count() > 0 || broad.trends.cpu.trust(choice.modelled.cpu) == 1;
+  const bool is_sure = has_timings && choice.modelled.cpu > gpu;
+  return timings.cpu.count() < kTrialCalls && gpu < cpu &&
+         cpu < std::min((is_sure ? kClearLead : kHopeless) * gpu, kLongestFirstTrial);
+}
 
-  // The loser may have been timed at a bad moment, or never. It is tried when the winner has run long enough to dwarf
-  // the loss: at first to a sixteenth, and in the end to a 256th.
-  const auto [winner, loser] = std::minmax(expected.cpu, expected.gpu);
-  const bool has_hope = std::min(loser, gpu_ahead ? modelled.cpu : modelled.gpu) < kHopeless * winner;
-  const int trial_calls = gpu_ahead ? cpu_trial_calls(loser) : kTrialCalls;
-  const double loss = trial_calls * std::max(loser - winner, winner / 4);
+// The GPU keeps the figure by which it was judged, or the change of role would undo the judgement.
+void Router::Kind::favour(bool gpu) {
+  if (gpu == favours_gpu) return;
+  if (timings.gpu.count() > 0) timings.gpu.reduce_to(ratio(true));
+  // A trial that was won by luck counts as lost.
+  constexpr int kShortestReign = 16;
+  *this = {.timings = timings,
+           .favours_gpu = gpu,
+           .trials_lost = calls_in_favour < kShortestReign ? trials_lost_before : 0,
+           .trials_lost_before = trials_lost,
+           .debt = debt};
+}
+
+// The loser may have been timed at a bad moment, or never. It is tried when the winner has run long enough to dwarf
+// the loss: at first to a sixteenth, and in the end to a 256th.
+Reason Router::Kind::choose(const Choice& choice) {
+  // A trial of the CPU sets the host's threads spinning, which slows the GPU's next calls.
+  constexpr double kLossToSpinning = 0.05;
+  const auto [winner, loser] = std::minmax(choice.expected.cpu, choice.expected.gpu);
+  const bool has_hope = std::min(loser, favours_gpu ? choice.modelled.cpu : choice.modelled.gpu) < kHopeless * winner;
+  const int trial_calls = favours_gpu ? cpu_trial_calls(loser) : kTrialCalls;
+  double loss = trial_calls * std::max(loser - winner, winner / 4);
+  if (favours_gpu && std::min(loser, choice.modelled.cpu) > kClearLead * winner) loss += kLossToSpinning;
   if (has_hope && seconds_since_trial >= (16 << trials_lost) * loss) {
     trial_calls_left = trial_calls;
     trials_lost = std::min(trials_lost + 2, 4);
     seconds_since_trial = 0;
   }
   if (trial_calls_left > 0) {
-    --trial_calls_left;
-    return gpu_ahead ? Reason::cpu_trial : Reason::gpu_trial;
+    // A cold start does not put the CPU that far behind.
+    trial_calls_left =
+        favours_gpu && trial_calls == kTrialCalls && loser > kHopeless * winner ? 0 : trial_calls_left - 1;
+    return favours_gpu ? Reason::cpu_trial : Reason::gpu_trial;
   }
+  ++calls_in_favour;
   seconds_since_trial += winner;
-  return gpu_ahead ? Reason::gpu_faster : Reason::cpu_faster;
+  return favours_gpu ? Reason::gpu_faster : Reason::cpu_faster;
 }
 
-Choice Router::complete(Choice choice, bool gpu_started) {
-  const PerSide<double> modelled = choice.modelled;
-  const PerSide<double> trend = classes_.with(choice.broad_class, [&](const PerSide<Trend>& trends) {
-    return PerSide<double>{trends.cpu.ratio(modelled.cpu), trends.gpu.ratio(modelled.gpu)};
-  });
-  kinds_.with(choice.kind, [&](Kind& kind) {
-    const PerSide<double> expected = kind.expect(modelled, trend);
-    choice.expected = expected;
-    if (gpu_started) {
-      choice.reason = kind.choose(expected, modelled);
-      return;
-    }
-    choice.gpu_if_started = expected.gpu;
-    if (const double saving = expected.cpu - expected.gpu; saving > 0)
-      choice.reason = forgone_seconds_ + saving >= kGpuStartSeconds ? Reason::gpu_faster : Reason::start_unpaid;
+Choice Router::complete(Choice choice, const Machine& machine, double first_use) {
+  const Class broad = classes_.with(choice.broad_class, [](const Class& known) { return known; });
+  choice.reason = kinds_.with(choice.kind, [&](Kind& kind) {
+    choice.expected = kind.expect(choice.modelled, broad);
+    const auto [cpu, gpu] = choice.expected;
+    if (!machine.gpu_ready) return gpu < cpu ? Reason::start_unpaid : Reason::cpu_faster;
+    if (!broad.has_used_gpu && first_use > 0 && broad.forgone_seconds + choice.callers * (cpu - gpu) < first_use)
+      return gpu < cpu ? Reason::first_use_unpaid : Reason::cpu_faster;
+    // A trial of the CPU would spoil another kind's chance.
+    const bool may_try_cpu = !second_chance_.is_open(machine.now);
+    if (may_try_cpu && kind.begins_on_cpu(choice, broad)) return Reason::cpu_trial;
+    kind.favour(gpu < cpu);
+    if (kind.favours_gpu && !may_try_cpu) return Reason::gpu_faster;
+    const bool is_doubted = gpu >= cpu && kMargin * choice.modelled.gpu < cpu && cpu < SecondChance::kLongestCall;
+    if (!is_doubted || !second_chance_.admits(kind.debt, machine.now)) return kind.choose(choice);
+    choice.expected.gpu = choice.modelled.gpu;
+    return Reason::gpu_trial;
   });
   return choice;
 }
 
-void Router::learn(const Choice& choice, double seconds) {
-  if (choice.kind == 0) return;
+double Router::learn(const Choice& choice, double seconds, int sharers) {
+  if (choice.kind == 0) return 0;
   const bool on_gpu = chooses_gpu(choice.reason);
+  seconds /= std::max<double>(sharers, on_gpu ? 1 : choice.abreast);
   const double modelled = on_gpu ? choice.modelled.gpu : choice.modelled.cpu;
-  const Timings timings = kinds_.with(choice.kind, [&](Kind& kind) {
+  const auto [count, ratio] = kinds_.with(choice.kind, [&](Kind& kind) {
     Timings& own = on_gpu ? kind.timings.gpu : kind.timings.cpu;
     own.add(seconds / modelled);
-    return own;
+    if (on_gpu) second_chance_.charge(kind.debt, kMargin * seconds - choice.expected.cpu);
+    second_chance_.forgive(kind.debt, seconds);
+    return std::pair(own.count(), kind.ratio(on_gpu));
   });
-  if (choice.gpu_if_started > 0) forgone_seconds_ += std::max(0.0, timings.ratio() * modelled - choice.gpu_if_started);
-  if (on_gpu && timings.count() == 1) return;
-  classes_.with(choice.broad_class,
-                [&](PerSide<Trend>& trends) { (on_gpu ? trends.gpu : trends.cpu).add(modelled, timings.ratio()); });
+  const double forgone = std::max(0.0, ratio * modelled - choice.expected.gpu);
+  const bool is_cold = on_gpu && count == 1;
+  classes_.with(choice.broad_class, [&, timed = ratio](Class& broad) {
+    broad.has_used_gpu |= on_gpu;
+    if (choice.reason == Reason::start_unpaid || choice.reason == Reason::first_use_unpaid)
+      broad.forgone_seconds += forgone;
+    if (!is_cold) (on_gpu ? broad.trends.gpu : broad.trends.cpu).add(modelled, timed);
+  });
+  return choice.reason == Reason::start_unpaid ? forgone : 0;
 }
 
 }  // namespace gpublas::route

@@ -2,11 +2,10 @@
 // correct them.
 #pragma once
 
-#include <atomic>
-
 #include "route/choice/cost_model.h"
 #include "route/choice/experience.h"
 #include "route/choice/kinds.h"
+#include "route/choice/second_chance.h"
 #include "route/decision.h"
 
 namespace gpublas::route {
@@ -14,7 +13,10 @@ namespace gpublas::route {
 struct Machine {
   CpuRates cpu;
   gpu::Resources gpu;
-  bool gpu_started = false;
+  bool gpu_ready = false;  // for this routine
+  int callers = 1;         // threads that are making such calls, this one included
+  int cores = 1;           // that they share
+  double now = 0;          // seconds
 };
 
 template <class T>
@@ -23,48 +25,76 @@ struct PerSide {
   T gpu{};
 };
 
+// Among several callers, its times are those by which a call delays them all: what counts is their throughput.
 struct Choice {
   Reason reason;
-  // The rest is for learn(), and is empty if there is nothing to learn.
+  // The rest is empty unless the router has chosen.
   std::uint64_t kind = 0;
   std::uint64_t broad_class = 0;
   PerSide<double> modelled{};
-  double gpu_if_started = 0;  // seconds; 0 once it has been
   PerSide<double> expected{};
+  int callers = 1;
+  double abreast = 1;  // calls for which the CPU has room at one time
+
+  // For how long the caller can wait for the GPU, and still end sooner than if it shared the CPU with the others.
+  [[nodiscard]] double patience() const { return callers * expected.cpu - expected.gpu; }
 };
 
 // Any thread may use it.
 class Router {
  public:
-  // The GPU is chosen before it has started only once the time that it would have saved so far, this call included,
-  // pays for the start. So a short program never loads CUDA, and no program loses more than about one start.
+  // A call that would gain from a GPU that is not ready gets Reason::start_unpaid.
   Choice decide(const auto& task, const Machine& machine) {
-    const std::optional<double> on_gpu = gpu_seconds(task, machine.gpu);
+    const double abreast = std::clamp<double>(1.0 * machine.cores / cpu_threads(task, machine.cpu), 1, machine.callers);
+    gpu::Resources resources = machine.gpu;
+    // Callers that wait for the GPU help with the copying.
+    resources.threads = std::max(resources.threads, std::min(machine.callers, machine.cores));
+    const std::optional<double> on_gpu = gpu_seconds(task, resources);
     if (!on_gpu) return {Reason::no_gpu_memory};
-    const PerSide<double> modelled{cpu_seconds(task, machine.cpu), *on_gpu};
-    return complete({Reason::cpu_faster, kind_of(task), class_of(task), modelled}, machine.gpu_started);
+    const bool is_crowded = machine.callers > 1;
+    return complete({.reason = Reason::cpu_faster,
+                     .kind = in_company(kind_of(task), is_crowded),
+                     .broad_class = in_company(class_of(task), is_crowded),
+                     .modelled = {cpu_seconds(task, machine.cpu) / abreast, *on_gpu},
+                     .callers = machine.callers,
+                     .abreast = abreast},
+                    machine, first_use_seconds(task));
   }
-  // The task ran as chosen.
-  void learn(const Choice& choice, double seconds);
+  // The task ran on the side that the reason names, which `sharers` calls were using. Returns what it would have saved
+  // on a GPU that was not ready.
+  double learn(const Choice& choice, double seconds, int sharers = 1);
 
  private:
+  // Calls of one routine, and for the BLAS of its kin, whatever their sizes.
+  struct Class {
+    PerSide<Trend> trends;
+    bool has_used_gpu = false;
+    double forgone_seconds = 0;  // for want of that
+  };
+
   // Calls of one routine whose sizes are alike.
   struct Kind {
     PerSide<Timings> timings;
     bool favours_gpu = false;
+    Index calls_in_favour = 0;
     int trial_calls_left = 0;
     int trials_lost = 0;
+    int trials_lost_before = 0;  // the present side came into favour
     double seconds_since_trial = 0;
+    SecondChance::Debt debt{};
 
-    [[nodiscard]] PerSide<double> expect(PerSide<double> modelled, PerSide<double> trend) const;
-    Reason choose(PerSide<double> expected, PerSide<double> modelled);
+    [[nodiscard]] double ratio(bool of_gpu) const;
+    [[nodiscard]] PerSide<double> expect(PerSide<double> modelled, const Class& broad) const;
+    [[nodiscard]] bool begins_on_cpu(const Choice& choice, const Class& broad) const;
+    void favour(bool gpu);
+    Reason choose(const Choice& choice);
   };
 
-  Choice complete(Choice choice, bool gpu_started);
+  Choice complete(Choice choice, const Machine& machine, double first_use);
 
   Memo<Kind, 11> kinds_;
-  Memo<PerSide<Trend>, 8> classes_;
-  std::atomic<double> forgone_seconds_{0};
+  Memo<Class, 8> classes_;
+  SecondChance second_chance_;
 };
 
 // For GPUBLAS_REPRODUCIBLE: nothing that is measured, and nothing that came before, has a say.

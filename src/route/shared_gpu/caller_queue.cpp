@@ -12,7 +12,7 @@ using Seconds = std::chrono::duration<double>;
 struct CallerQueue::Waiter {
   Claim claim;
   Waiter* next = nullptr;
-  bool has_turn = false;
+  std::atomic<bool> has_turn{false};
   std::condition_variable woken{};
 };
 
@@ -25,10 +25,17 @@ bool CallerQueue::take(const Claim& claim) {
   if (!is_worth_waiting(claim)) return false;
   Waiter self{claim};
   *link_to(nullptr) = &self;
-  const auto has_turn = [&] { return self.has_turn; };
+  const auto has_turn = [&] { return self.has_turn.load(); };
+  const Clock::time_point deadline =
+      Clock::now() + std::chrono::duration_cast<Clock::duration>(Seconds(claim.patience));
+  for (bool helps = claim.help != nullptr; helps && !has_turn() && Clock::now() < deadline;) {
+    guard.unlock();
+    helps = claim.help(self.has_turn);
+    guard.lock();
+  }
   if (claim.patience >= Claim::kForever) {
     self.woken.wait(guard, has_turn);
-  } else if (!self.woken.wait_for(guard, Seconds(claim.patience), has_turn)) {
+  } else if (!self.woken.wait_until(guard, deadline, has_turn)) {
     *link_to(&self) = self.next;
   }
   return self.has_turn;
@@ -37,8 +44,8 @@ bool CallerQueue::take(const Claim& claim) {
 // The turn is handed over, not dropped: a thread that calls in a loop would take it again before a sleeper woke.
 void CallerQueue::pass_on() {
   const std::lock_guard guard(lock_);
-  held_ = false;
   Waiter* const next = first_;
+  held_ = next != nullptr;
   if (next == nullptr) return;
   first_ = next->next;
   begin_turn(next->claim);
@@ -53,15 +60,23 @@ int CallerQueue::waiting() {
   return count;
 }
 
-bool CallerQueue::is_worth_waiting(const Claim& claim) const {
+double CallerQueue::foreseen_wait() {
+  const std::lock_guard guard(lock_);
+  return held_ ? seconds_claimed() : -1;
+}
+
+double CallerQueue::seconds_claimed() const {
   // A turn that is overdue is taken to last as long again.
-  double wait = std::abs(held_for_ - Seconds(Clock::now() - held_since_).count());
+  double seconds = std::abs(held_for_ - Seconds(Clock::now() - held_since_).count());
+  for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) seconds += waiter->claim.seconds;
+  return seconds;
+}
+
+bool CallerQueue::is_worth_waiting(const Claim& claim) const {
   double longest = held_for_;
-  for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) {
-    wait += waiter->claim.seconds;
+  for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next)
     longest = std::max(longest, waiter->claim.seconds);
-  }
-  return wait <= claim.patience && (longest < Claim::kLong || !claim.shuns_long_calls);
+  return seconds_claimed() <= claim.patience && (longest < Claim::kLong || !claim.shuns_long_calls);
 }
 
 void CallerQueue::begin_turn(const Claim& claim) {

@@ -1,6 +1,7 @@
 // Callers take the GPUs in the order in which they ask. One that has somewhere else to go waits only while that pays.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 
@@ -14,6 +15,9 @@ struct Claim {
   double seconds = 0;          // for which the turn is expected to be held
   double patience = kForever;  // the most seconds to wait, whether foreseen or not
   bool shuns_long_calls = false;
+  bool takes_any_lane = false;
+  // What the caller does while it waits, until `has_turn` or for a moment. It says whether to call it again.
+  bool (*help)(const std::atomic<bool>& has_turn) = nullptr;
 };
 
 // Any thread may use it. It has no destructor.
@@ -24,17 +28,21 @@ class CallerQueue {
   void pass_on();
 
   [[nodiscard]] int waiting();
+  [[nodiscard]] bool is_held() const { return held_; }
+  // In seconds, for a claim made now. Negative if it would not wait at all.
+  [[nodiscard]] double foreseen_wait();
 
  private:
   using Clock = std::chrono::steady_clock;
   struct Waiter;
 
+  [[nodiscard]] double seconds_claimed() const;
   [[nodiscard]] bool is_worth_waiting(const Claim& claim) const;
   void begin_turn(const Claim& claim);
   Waiter** link_to(const Waiter* waiter);
 
   std::mutex lock_;
-  bool held_ = false;
+  std::atomic<bool> held_{false};
   double held_for_ = 0;
   Clock::time_point held_since_{};
   Waiter* first_ = nullptr;

@@ -4,7 +4,6 @@
 #include <atomic>
 #include <bit>
 #include <cstdint>
-#include <utility>
 
 #include "host/gate.h"
 #include "os/process.h"
@@ -30,10 +29,10 @@ void stop_everything() {
 // For an exit from another thread. Handlers run newest first, and cuBLAS adds its own as it first takes each path,
 // so ours is added again. None can be removed, hence only after a new kind of use, and at doubling intervals.
 void stay_first_at_exit(void (*hook)(), std::size_t kind_of_use) {
-  static constinit std::uint64_t uses = 0;
-  static constinit std::array<bool, 2039> seen{};
+  static constinit std::atomic<std::uint64_t> uses{0};
+  static constinit std::array<std::atomic<bool>, 2039> seen{};
   chosen_hook = hook;
-  const bool is_new = !std::exchange(seen[kind_of_use % seen.size()], true);
+  const bool is_new = !seen[kind_of_use % seen.size()].exchange(true);
   if (std::has_single_bit(++uses) || is_new) os::at_exit_among_threads(hook);
 }
 

@@ -10,19 +10,19 @@ namespace {
 // Working memory goes back after one to two such periods without use.
 constexpr std::chrono::seconds kIdlePeriod{2};
 
-constinit bool watching = false;  // guarded by the lease
+constinit std::array<bool, kLanes> watching{};  // each guarded by its lane's lease
 
 // A thread of its own, which ends once there is no memory to watch.
-void watch(int /*number*/) {
+void watch(int lane) {
   std::chrono::seconds period = kIdlePeriod;
   for (bool goes_on = true; goes_on;) {
     std::this_thread::sleep_for(period);
-    const Lease gpus(Lease::ToGiveBack{});
+    const Lease gpus(Lease::ToGiveBack{lane});
     if (!gpus) return;
     const bool is_put_off = gpus->has_unused_memory() && freeing_would_wait(gpus);
     period = is_put_off ? std::min(2 * period, 32 * kIdlePeriod) : kIdlePeriod;
     if (!is_put_off) gpus->release_unused_memory();
-    watching = goes_on = gpus->holds_working_memory();
+    watching[lane] = goes_on = gpus->holds_working_memory();
   }
 }
 
@@ -50,14 +50,17 @@ void unpin(void* pinned) {
 }
 
 void release_working_memory() {
-  if (const Lease gpus(Lease::ToGiveBack{}); gpus) gpus->release_working_memory();
+  for (int lane = 0; lane < kLanes; ++lane) {
+    if (const Lease gpus(Lease::ToGiveBack{lane}); gpus) gpus->release_working_memory();
+  }
 }
 
 void watch_working_memory(const Lease& gpus) {
-  if (watching || !gpus->holds_working_memory()) return;
-  for (std::thread& thread : os::start_threads(1, watch)) {
+  const int lane = gpus.lane();
+  if (watching[lane] || !gpus->holds_working_memory()) return;
+  for (std::thread& thread : os::start_threads(1, [lane](int) { watch(lane); })) {
     thread.detach();
-    watching = true;
+    watching[lane] = true;
   }
 }
 

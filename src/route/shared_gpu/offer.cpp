@@ -1,14 +1,15 @@
 #include "route/shared_gpu/offer.h"
 
 #include <cmath>
-#include <vector>
 
 #include "core/counters.h"
 #include "core/message.h"
 #include "core/stopwatch.h"
 #include "gpu/trace_range.h"
 #include "route/choice/kinds.h"
+#include "route/crowd.h"
 #include "route/on_cpu.h"
+#include "route/shared_gpu/company.h"
 #include "route/shared_gpu/memory.h"
 #include "route/shared_gpu/right_of_way.h"
 #include "route/through_host.h"
@@ -18,7 +19,7 @@ namespace gpublas::route::shared_gpu {
 namespace {
 
 constexpr int kMostFailures = 3;
-constinit int failures = 0;  // guarded by the lease
+constinit std::atomic<int> failures{0};
 
 std::size_t kind_of_use(const CallHead& call, std::size_t options, double flops) {
   const std::size_t routine = (ordinal(call.routine) * kPrecisions + ordinal(call.precision)) * 16 + options;
@@ -34,7 +35,7 @@ void note_failure(const Lease& gpus, const CallHead& call, const gpu::DeviceErro
   } else {
     warn_about_gpu("the GPU failed (%s); the call was finished on the CPU", cause.what());
   }
-  if (!gpus->works() || failures == kMostFailures) Lease::give_up(cause.what());
+  if (!gpus->works() || failures >= kMostFailures) Lease::give_up(cause.what());
 }
 
 void on_cpu(const Call& part) { run_on_cpu(part); }
@@ -59,22 +60,29 @@ Reason reason_for(gpu::Outcome::Kind kind, Reason why) {
   return Reason::gpu_failed;
 }
 
-// `run` takes the executor, and returns a gpu::Outcome.
-Result run_under_lease(const auto& task, std::size_t options, Reason why, const Claim& claim, auto run) {
+// `run` takes the task and the executor, and returns a gpu::Outcome.
+Result run_under_lease(auto task, std::size_t options, Reason why, Claim claim, auto run) {
   const CallHead call = task.call.head();
   const Stopwatch watch;
+  const crowd::AtGpu at_gpu;
+  claim.help = help_with_copying;
+  claim.seconds *= std::max(lanes_in_use(), 1);
+  const bool was_started = started();
   const Lease gpus(claim, kind_of_use(call, options, task.flops()));
-  if (!gpus) return {why_unusable() != nullptr ? Reason::no_gpu : Reason::gpu_busy};
+  if (!gpus) return {why_unusable() != nullptr ? Reason::no_gpu : Reason::gpu_busy, watch.seconds()};
+  if (claim.takes_any_lane && was_started) note_wait(watch.seconds());
   if (call_would_wait(gpus, task.shares_gpu_memory(), shape_of(task))) return {Reason::program_on_gpu};
   const double waited = watch.seconds();
+  // Our threads leave other callers their cores.
+  if (const int others = crowd::on_cpu(); others > 0) task.threads = std::clamp(own_cpus() - others, 1, task.threads);
   const gpu::TraceRange range(routine_name(call.routine, call.precision));
-  const auto moved = [](gpublas_counter_id id) { return settings().log != LogLevel::off ? Counters::total(id) : 0; };
-  const Index up = moved(GPUBLAS_BYTES_UPLOADED);
-  const Index down = moved(GPUBLAS_BYTES_DOWNLOADED);
-  const auto [kind, cause] = run(*gpus);
+  const Index up = Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED);
+  const Index down = Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED);
+  const auto [kind, cause] = run(task, *gpus);
   if (cause) note_failure(gpus, call, *cause, kind == gpu::Outcome::Kind::lost);
   watch_working_memory(gpus);
-  return {reason_for(kind, why), waited, moved(GPUBLAS_BYTES_UPLOADED) - up, moved(GPUBLAS_BYTES_DOWNLOADED) - down};
+  return {reason_for(kind, why), waited, lanes_in_use(), Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
+          Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED) - down};
 }
 
 }  // namespace
@@ -105,39 +113,20 @@ void examine(solvers::Task& task) {
 
 Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
   const gpu::Fallback fallback = task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu;
-  return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, claim,
-                         [&](gpu::Executor& gpus) { return gpus.run(task, fallback); });
+  Claim in_lane = claim;
+  in_lane.takes_any_lane = fits_any_lane(task);
+  return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, in_lane,
+                         [&](const gpu::Task& own, gpu::Executor& gpus) { return gpus.run(own, fallback); });
 }
 
+// Solvers keep to the first lane, which alone has the memory for them and a cuSOLVER handle.
 Result offer(const solvers::Task& task, Reason why, const Claim& claim) {
   solvers::Report checks;
-  Result result = run_under_lease(task, 0, why, claim, [&](gpu::Executor& gpus) { return solve(gpus, task, checks); });
+  Result result = run_under_lease(
+      task, 0, why, claim, [&](const solvers::Task& own, gpu::Executor& gpus) { return solve(gpus, own, checks); });
   if (result.reason == Reason::declined && checks.has_rejections()) result.reason = Reason::rejected;
   result.checks = checks;
   return result;
-}
-
-// cuBLAS loads its kernels at their first use, and the pinned memory and the threads are cold too.
-bool warm_up() {
-  if (current_mode() == Mode::cpu || !start()) return false;
-  const Index order = 4 * resources().grain.tile_edge;
-  const auto multiply = [order]<class T>(T) {
-    const std::vector<T> input(order * order);
-    std::vector<T> output(input.size());
-    const Matrix a = Matrix::of(input.data(), order, order, order);
-    const Call call{.routine = Routine::gemm,
-                    .precision = kPrecisionOf<T>,
-                    .alpha = Scalar(T(1)),
-                    .a = a,
-                    .b = a,
-                    .c = Matrix::of(output.data(), order, order, order)};
-    offer(gpu::Task{call}, Reason::mode_gpu);
-  };
-  try {
-    for (const Precision precision : {Precision::s, Precision::d}) with_type(precision, multiply);
-  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it has started all the same
-  }
-  return why_unusable() == nullptr;
 }
 
 }  // namespace gpublas::route::shared_gpu

@@ -9,8 +9,6 @@
 
 namespace gpublas::route::shared_gpu {
 
-// The same as start(), but it runs a first product too.
-bool warm_up();
 // Of one GPU: measured if it has been started, else typical.
 gpu::Resources resources();
 gpu::Resources typical_resources();
@@ -24,7 +22,7 @@ struct Result {
   // Otherwise its inputs are as they were.
   Reason reason;
   double seconds_waited = 0;
-  // Counted only for the log.
+  int lanes_in_use = 1;
   Index bytes_up = 0;
   Index bytes_down = 0;
   solvers::Report checks{};

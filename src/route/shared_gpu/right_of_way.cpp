@@ -16,6 +16,8 @@ bool is_busy(std::span<const int> gpus) {
   static constinit std::atomic<int> times_busy{0};
   static constinit std::atomic<Stopwatch::Moment> last_asked{};
   if (gpu::is_awaiting_program()) return true;
+  // The question cannot tell the program's kernels from those of our other lanes.
+  if (times_busy == 0 && lanes_in_use() > 1) return false;
   if (times_busy >= kAskedFreely && Stopwatch(last_asked).seconds() < kPause) return true;
   last_asked = Stopwatch().start();
   const bool busy = gpu::program_is_busy(gpus);
@@ -24,8 +26,11 @@ bool is_busy(std::span<const int> gpus) {
 }
 
 // Of the calls that have run since working memory was last given back. One like them loads and frees nothing.
-constinit std::array<std::uint64_t, 1024> shapes{};  // guarded by the lease
-constinit bool has_shapes = false;
+struct Shapes {
+  std::array<std::uint64_t, 1024> keys;
+  bool has_any;
+};
+constinit std::array<Shapes, kLanes> shapes_of_lanes{};  // each guarded by its lane's lease
 
 }  // namespace
 
@@ -37,11 +42,12 @@ bool start_would_wait(bool shares_gpu_memory) {
 
 bool call_would_wait(const Lease& gpus, bool shares_gpu_memory, std::uint64_t shape) {
   if (!may_give_way(shares_gpu_memory)) return false;
-  if (!gpus->holds_working_memory() && std::exchange(has_shapes, false)) shapes = {};
-  std::uint64_t& known = shapes[(shape >> 32) % shapes.size()];
+  Shapes& shapes = shapes_of_lanes[gpus.lane()];
+  if (!gpus->holds_working_memory() && shapes.has_any) shapes = {};
+  std::uint64_t& known = shapes.keys[(shape >> 32) % shapes.keys.size()];
   if (known == shape ? gpu::is_awaiting_program() : is_busy(gpus->numbers())) return true;
   known = shape;
-  has_shapes = true;
+  shapes.has_any = true;
   return false;
 }
 

@@ -56,7 +56,7 @@ int main(int argc, char** argv) {
   for (const char* word : std::span(argv + 1, argc - 1)) {
     bool known = false;
     for (const std::span<const Scene> group :
-         {lifetime(), threads(), beside_cuda(), environment(), operands(), soak()}) {
+         {lifetime(), threads(), beside_cuda(), environment(), operands(), soak(), starting()}) {
       for (const auto& [name, play] : group) {
         if (name != word) continue;
         known = true;

@@ -18,7 +18,7 @@ struct Scene {
 #define SCENE(name) \
   scenes::Scene { #name, name }
 
-std::span<const Scene> lifetime(), threads(), beside_cuda(), environment(), operands(), soak();
+std::span<const Scene> lifetime(), threads(), beside_cuda(), environment(), operands(), soak(), starting();
 
 void require(bool condition, const char* what);
 

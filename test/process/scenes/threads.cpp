@@ -35,6 +35,29 @@ void first_calls_together() {
   require(device_bytes() < (32 << 20), "GPU memory grew with the threads");
 }
 
+// Each lane has as much pinned memory as the first.
+void callers_that_queue_get_lanes() {
+  const std::vector<Checked> calls = checked_calls<double>(260);
+  calls.front()();
+  const std::uint64_t one_lane = gpublas_counter(GPUBLAS_PINNED_BYTES);
+  std::atomic<std::size_t> made{0};
+  const auto call_until = [&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) calls[made++ % calls.size()]();
+  };
+  std::vector<std::jthread> threads(6);
+  for (std::jthread& thread : threads) thread = std::jthread(call_until);
+  await([&] { return gpublas_counter(GPUBLAS_PINNED_BYTES) == 3 * one_lane; }, "no lanes were opened");
+  if (!support::kSanitized) await_child(start_child([&] { calls.front()(); }));
+  await([&, until = made + 10 * calls.size()] { return made >= until; }, "the callers are stuck");
+  threads.clear();
+  require(gpublas_counter(GPUBLAS_PINNED_BYTES) == 3 * one_lane, "too many lanes were opened");
+  const std::uint64_t in_all_lanes = device_bytes();
+  gpublas_release_gpu_memory();
+  require(device_bytes() == 0, "a lane kept its memory");
+  for (const Checked& call : calls) call();
+  require(device_bytes() < in_all_lanes, "only one lane was used");
+}
+
 void processes_together() {
   std::vector<pid_t> children(support::kSanitized ? 4 : 32);
   const std::vector<Checked> calls = checked_calls<double>(170);
@@ -113,7 +136,8 @@ void idle_threads_sleep() {
 std::span<const Scene> threads() {
   static constexpr std::array kScenes{SCENE(first_calls_together),           SCENE(processes_together),
                                       SCENE(small_calls_beside_a_large_one), SCENE(memory_goes_back_when_asked),
-                                      SCENE(memory_goes_back_when_unused),   SCENE(idle_threads_sleep)};
+                                      SCENE(memory_goes_back_when_unused),   SCENE(idle_threads_sleep),
+                                      SCENE(callers_that_queue_get_lanes)};
   return kScenes;
 }
 

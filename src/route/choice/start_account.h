@@ -1,0 +1,42 @@
+// When a start of the GPU is worth its price.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace gpublas::route {
+
+struct StartPrice {
+  double seconds;        // that it takes
+  double in_background;  // what it may cost a program that does not wait for it: a core meanwhile, and a slower exit
+
+  // Processes start one after the other, and each context takes GPU memory.
+  [[nodiscard]] constexpr StartPrice after(int other_processes) const {
+    return {seconds * (1 + other_processes), in_background * (1 + other_processes)};
+  }
+};
+
+// Loading CUDA and cuBLAS, making a context, pinning the staging memory and loading the first kernel.
+inline constexpr StartPrice kGpuStart{0.6, 0.25};
+// Loading cuSOLVER after that, and the first kernels of a routine.
+inline constexpr StartPrice kSolverStart{0.2, 0.05};
+
+enum class StartAction : std::uint8_t { none, in_background, wait };
+
+// Any thread may use it.
+class StartAccount {
+ public:
+  void forgo(double seconds) { forgone_ += seconds; }
+
+  // For a call that would save so many seconds. It waits only if that alone repays the start. Otherwise the start
+  // begins once earlier calls would have, since this one may be the program's last.
+  [[nodiscard]] StartAction action(double saving, StartPrice price) const {
+    if (saving >= price.seconds) return StartAction::wait;
+    return forgone_ >= price.in_background ? StartAction::in_background : StartAction::none;
+  }
+
+ private:
+  std::atomic<double> forgone_{0};
+};
+
+}  // namespace gpublas::route

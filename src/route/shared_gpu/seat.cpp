@@ -1,0 +1,67 @@
+#include "route/shared_gpu/seat.h"
+
+#include <atomic>
+#include <cstdio>
+
+#include "core/settings.h"
+#include "core/stopwatch.h"
+#include "os/threads.h"
+
+namespace gpublas::route::shared_gpu::seat {
+namespace {
+
+constinit std::atomic<int> seats_before{0};
+constinit std::atomic<bool> is_seated{false};
+// It guards the two below.
+constinit std::atomic_flag is_looking;
+constinit std::optional<os::ExclusiveName> own_seat;
+constinit Stopwatch::Moment refused_at{};
+
+int seats() {
+  constexpr int kUsualSeats = 16;
+  return std::max(kUsualSeats, settings().ranks.count);
+}
+
+// Processes that are shown different GPUs do not meet.
+std::optional<os::ExclusiveName> take_number(int number) {
+  std::size_t gpus = 0;
+  for (const char* variable : {"CUDA_VISIBLE_DEVICES", "GPUBLAS_DEVICES"})
+    gpus = 31 * gpus + std::hash<std::string_view>()(variable_text(variable));
+  std::array<char, 64> name{};
+  std::snprintf(name.data(), name.size(), "gpublas-%zx-seat-%d", gpus, number);
+  return os::ExclusiveName::take(name.data());
+}
+
+void look(const std::function<bool(int)>& accepts) {
+  constexpr double kPause = 0.25;
+  if (Stopwatch(refused_at).seconds() < kPause) return;
+  const os::CallerShielded shielded;
+  int number = 0;
+  while (number < seats() && !(own_seat = take_number(number))) ++number;
+  seats_before = number;
+  is_seated = own_seat && accepts(number);
+  if (is_seated) return;
+  if (own_seat) own_seat->give_up();
+  refused_at = Stopwatch().start();
+}
+
+}  // namespace
+
+int others() { return std::min(seats_before.load(), seats() - 1); }
+bool are_all_taken() { return seats_before == seats(); }
+
+bool take(const std::function<bool(int)>& accepts) {
+  if (is_seated || is_looking.test_and_set()) return is_seated;
+  if (!is_seated) look(accepts);
+  is_looking.clear();
+  return is_seated;
+}
+
+double share_of_memory() { return is_seated ? 1.0 / (1 + seats_before) : 1; }
+
+void give_up() {
+  const os::CallerShielded shielded;
+  if (is_seated.exchange(false) && own_seat) own_seat->give_up();
+}
+
+}  // namespace gpublas::route::shared_gpu::seat
