@@ -5,10 +5,13 @@
 #include <exception>
 
 #include "abi/links.h"
+#include "abi/other_lapack.h"
+#include "core/settings.h"
 #include "host/gate.h"
 #include "os/imports.h"
 #include "os/machine.h"
 #include "os/threads.h"
+#include "route/log/tally.h"
 
 namespace gpublas::abi {
 namespace {
@@ -178,8 +181,12 @@ os::Destination os::gpublas_find_destination(void* from, const void* return_addr
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept try {
   os::remember_cpus();
-  std::vector<os::Import> imports = os::new_imports(abi::name_at);
+  const std::size_t count = os::count_new_modules();
+  std::vector<os::Import> imports = count > 0 ? os::imports_of_newest(count, abi::name_at) : std::vector<os::Import>();
   abi::sites.clear();
   abi::send_to_thunks(imports, true);
+  if (count == 0 || !asks_for_summary()) return;
+  // Before it has made a call, it may start workers that do.
+  if (abi::watch_other_lapack(count) || !imports.empty()) route::Tally::open();
 } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first calls will do it
 }

@@ -42,9 +42,11 @@ void* rehearse_solver(const host::Link& link, const auto& passed) {
   const Arguments arguments(passed);
   if (arguments.first_bad() != 0 || arguments.is_query()) return nullptr;
   const double multiply_adds = arguments.multiply_adds();
-  const bool is_small =
-      multiply_adds > 0 && route::skips_routing(route::solver_weight(multiply_adds, passed.precision));
-  return is_small ? link.host_function.load(std::memory_order_acquire) : nullptr;
+  const double weight = route::solver_weight(multiply_adds, passed.precision);
+  void* host_function = multiply_adds > 0 ? link.host_function.load(std::memory_order_acquire) : nullptr;
+  if (route::skips_routing(weight) || host_function == nullptr) return host_function;
+  return route::is_sampled(weight) && route::goes_untimed(Arguments::kRoutine, passed.precision, weight) ? host_function
+                                                                                                         : nullptr;
 }
 
 [[gnu::noinline]] void enter_solver(host::Link& link, Routine routine, Precision precision, Naming naming,

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "core/settings.h"
-#include "route/call_log.h"
+#include "route/log/call_log.h"
 
 namespace gpublas::abi {
 namespace {
@@ -44,6 +44,16 @@ const void* body_like(const host::HostBlas& blas, const StubLink& link) {
 
 }  // namespace
 
+void give_thunk(StubLink& link) {
+  if (const std::size_t number = thunks_taken++; number < GPUBLAS_THUNKS) {
+    os::gpublas_thunk_data[number] = static_cast<host::Link*>(&link);
+    link.thunk = &os::gpublas_thunks[number];
+  }
+  ++os::thunks_ready;
+}
+
+bool has_thunks_to_spare() { return thunks_taken < GPUBLAS_THUNKS * 3 / 4; }
+
 StubLink* newest_link(const os::Stub& stub) { return newest_links.at(number_of(stub)); }
 
 StubLink& link_for(const os::Stub& stub, const Callers& callers) {
@@ -60,11 +70,7 @@ StubLink& link_for(const os::Stub& stub, const Callers& callers) {
   link->is_below_dispatcher = callers.is_below_dispatcher;
   link->stub = &stub;
   link->is_relinked = is_relinked;
-  if (const std::size_t number = thunks_taken++; number < GPUBLAS_THUNKS) {
-    os::gpublas_thunk_data[number] = static_cast<host::Link*>(link);
-    link->thunk = &os::gpublas_thunks[number];
-  }
-  ++os::thunks_ready;
+  give_thunk(*link);
   // Threads that race here make two links that do the same.
   std::atomic<StubLink*>& newest = newest_links[number_of(stub)];
   link->older = newest;

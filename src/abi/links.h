@@ -29,6 +29,10 @@ inline const os::Stub* stub_at(const void* address) {
 }
 inline std::uintptr_t number_of(const os::Stub& stub) { return &stub - os::stubs().data(); }
 
+// For a link that is otherwise complete.
+void give_thunk(StubLink& link);
+bool has_thunks_to_spare();
+
 // Links last for the life of the process.
 StubLink& link_for(const os::Stub& stub, const Callers& callers);
 StubLink* newest_link(const os::Stub& stub);

@@ -9,22 +9,25 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <string>
 
 #include "cli/bench/text.h"
 #include "cli/commands.h"
 #include "cli/own_library.h"
+#include "core/settings.h"
 
 namespace gpublas::cli {
 namespace {
 
 constexpr const char* kRunUsage =
     R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--start auto|now]
-                   [--] PROGRAM [ARGUMENT]...
+                   [--json FILE] [--] PROGRAM [ARGUMENT]...
 
 Runs PROGRAM, and the programs that it starts, with libgpublas preloaded.
 
   --log    sets GPUBLAS_LOG: say on stderr where the BLAS calls ran, and why
+  --json   sets GPUBLAS_JSON: write the summary to FILE, as JSON
   --mode   sets GPUBLAS_MODE
   --start  sets GPUBLAS_START: now starts the GPU at the first call, and still chooses for each
 )";
@@ -34,6 +37,12 @@ void set_choice(const char* variable, const std::string& option, const std::stri
   if (std::ranges::count(bench::split(choices, '|'), value) == 0)
     throw std::invalid_argument(option + " takes " + choices + ", not '" + optarg + "'");
   setenv(variable, value.c_str(), 1);
+}
+
+// The library appends, and the program may change its folder.
+void set_json_file(const char* path) {
+  if (!std::ofstream(path)) throw std::system_error(errno, std::generic_category(), path);
+  setenv("GPUBLAS_JSON", std::filesystem::absolute(path).c_str(), 1);
 }
 
 void prepend(const char* variable, const std::string& entry) {
@@ -63,21 +72,23 @@ void preload(const std::filesystem::path& library) {
 bool asks_for_log() {
   const char* value = std::getenv("GPUBLAS_LOG");
   const std::string words = bench::lower_case(value != nullptr ? value : "");
-  return words.find("summary") != std::string::npos || words.find("calls") != std::string::npos;
+  return asks_for_summary() || words.find("calls") != std::string::npos;
 }
 
 }  // namespace
 
 int run(int argc, char** argv) {
-  constexpr std::array<option, 5> kOptions{{{"log", required_argument, nullptr, 'l'},
+  constexpr std::array<option, 6> kOptions{{{"log", required_argument, nullptr, 'l'},
                                             {"mode", required_argument, nullptr, 'm'},
                                             {"start", required_argument, nullptr, 's'},
+                                            {"json", required_argument, nullptr, 'j'},
                                             {"help", no_argument, nullptr, 'h'},
                                             {}}};
   for (int letter = 0; (letter = getopt_long(argc, argv, "+h", kOptions.data(), nullptr)) != -1;) {
     switch (letter) {
       case 'l': set_choice("GPUBLAS_LOG", "--log", "summary|calls|off"); break;
       case 'm': set_choice("GPUBLAS_MODE", "--mode", "auto|cpu|gpu"); break;
+      case 'j': set_json_file(optarg); break;
       case 's': set_choice("GPUBLAS_START", "--start", "auto|now"); break;
       default: std::fputs(kRunUsage, letter == 'h' ? stdout : stderr); return letter == 'h' ? 0 : 2;
     }

@@ -168,9 +168,17 @@ Settings read_settings() {
        [&](std::string_view text) { return parse_whole_number(text, 1, kMostThreads, result.threads); });
   read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
        [&](std::string_view text) { return parse_cpu_blas(text, result); });
+  read("GPUBLAS_JSON", "a file's path", [&](std::string_view text) {
+    return text.size() < result.json.size() && text.copy(result.json.data(), text.size()) > 0;
+  });
+  if (result.keeps_summary() && result.log == LogLevel::off) result.log = LogLevel::summary;
   result.ranks = read_ranks();
   result.privileged = os::is_privileged();
   return result;
+}
+
+bool asks_for_summary() {
+  return is_word(variable_text("GPUBLAS_LOG"), "summary") || !variable_text("GPUBLAS_JSON").empty();
 }
 
 const Settings& settings() {

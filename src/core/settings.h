@@ -51,6 +51,8 @@ struct Settings {
   bool privileged = false;
   std::array<char, os::kLongestPath> cpu_blas{};  // empty: search for one
   std::array<char, os::kLongestPath> json{};      // the file for the summary; empty: stderr
+
+  [[nodiscard]] bool keeps_summary() const { return log == LogLevel::summary || json.front() != '\0'; }
 };
 
 // Without surrounding blanks. Valid until this thread reads another.
@@ -61,6 +63,9 @@ bool is_switched_on(const char* variable);
 
 // Reads the environment now. A bad value gives one line on stderr and leaves the default.
 Settings read_settings();
+
+// Whether the environment asks for a summary now. It says nothing of bad values, and settles no setting.
+bool asks_for_summary();
 
 // The environment as it was at the first use.
 const Settings& settings();

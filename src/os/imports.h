@@ -12,14 +12,18 @@ struct Import {
   void* original = nullptr;       // what it would have put there without gpublas; null if nothing
   bool is_relinked = false;       // the module was linked to gpublas itself
   const void* module;             // differs between modules
+  const char* symbol = nullptr;   // of a function that we do not export
   const void* instead = nullptr;  // for redirect()
 };
 
 // The name under which we export an address, or null if it is none of interest.
 using NameOf = const char* (*)(const void* address);
 
-// Those of the modules that were loaded since the last such call. Only for a thread that is inside the loader.
-std::vector<Import> new_imports(NameOf name_of);
+// These three are only for a thread that is inside the loader. The first counts the modules loaded since its last call.
+std::size_t count_new_modules();
+std::vector<Import> imports_of_newest(std::size_t count, NameOf name_of);
+// Those of functions that we do not export, where it is certain which library's they are.
+std::vector<Import> other_imports_of_newest(std::size_t count, bool (*is_wanted)(const char* symbol));
 // Those of the module that holds `address`, or with null those of all.
 std::vector<Import> imports_of(const void* address, NameOf name_of);
 

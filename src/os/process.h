@@ -19,6 +19,16 @@ long process_id();
 // The program as it was started, and with links followed: a virtual environment's Python is a link.
 std::vector<std::string> program_paths();
 
+bool is_running(long process);
+
+struct SharedMemory {
+  void* memory;  // zeros at first; null if there is none
+  bool is_new;
+};
+// That which the nearest ancestor has made under this name and size, or else new. It is no file, and is never given
+// back. Only Linux shares it.
+SharedMemory share_with_descendants(const char* name, std::size_t bytes);
+
 // A name that one process of this user at a time can hold. It is no file, and comes free when the process ends.
 class ExclusiveName {
  public:

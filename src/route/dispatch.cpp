@@ -7,8 +7,8 @@
 #include "core/stopwatch.h"
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
-#include "route/call_log.h"
 #include "route/crowd.h"
+#include "route/log/call_log.h"
 #include "route/placement.h"
 #include "route/shortcut.h"
 #include "route/through_host.h"
@@ -48,6 +48,7 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   update_shortcuts();
   const cpu::ThreadLimit limit(thread_limit_of(task.call.host));
   task.threads = cpu::most_threads();
+  const InsideCall inside;
   const Stopwatch whole;
   const crowd::Member member(total_weight >= kSmallCall);
   const auto [reason, choice] = decide(task, total_weight);
@@ -79,6 +80,29 @@ void run_one(const Call& call, double total_weight, Replay* replay = nullptr) {
   run_task(task, total_weight, replay, [] {});
 }
 
+// Our own work around a small call would swamp the host's.
+class TimedReplay final : public Replay {
+ public:
+  explicit TimedReplay(Replay* replay) : replay_(replay) {}
+  [[nodiscard]] double seconds() const { return seconds_; }
+
+ private:
+  void run() override { seconds_ = seconds_of(std::ref(*replay_)); }
+
+  Replay* replay_;
+  double seconds_ = 0;
+};
+
+void run_sampled(const Call& call, Replay* replay) {
+  if (cpu_place(call) == Place::host && goes_untimed(call.routine, call.precision, weight(call)))
+    return count(run_on_cpu(call, replay));
+  TimedReplay timed(replay);
+  Place place{};
+  const double seconds = seconds_of([&] { place = run_on_cpu(call, replay != nullptr ? &timed : nullptr); });
+  count(place);
+  log_sample(call.head(), weight(call), place, timed.is_done() ? timed.seconds() : seconds);
+}
+
 // Small products share the threads among them. They run on the built-in kernels, since not every host BLAS may be
 // called from several threads at once.
 void run_products_on_cpu(const gpu::Task& batch) {
@@ -103,13 +127,14 @@ void dispatch(const Call& call, Replay* replay) {
     return;
   }
   if (skips_routing(weight(call))) return count(run_on_cpu(call, replay));
-  run_one(call, weight(call), replay);
+  is_sampled(weight(call)) ? run_sampled(call, replay) : run_one(call, weight(call), replay);
 }
 
 bool replay_unrouted(const Call& first, Index calls, double total_weight, Replay* replay) {
   const Mode mode = current_mode();
   const bool examined = is_examined(mode, total_weight);
   if (replay == nullptr || (examined && shared_gpu::why_unusable() == nullptr)) return false;
+  const InsideCall inside;
   const Stopwatch watch;
   insist_on_replay(first, *replay);
   count(Place::host, calls);

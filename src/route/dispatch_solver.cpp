@@ -5,8 +5,8 @@
 #include "core/stopwatch.h"
 #include "cpu/parallel.h"
 #include "host/lapack.h"
-#include "route/call_log.h"
 #include "route/crowd.h"
+#include "route/log/call_log.h"
 #include "route/placement.h"
 #include "route/shared_gpu/warm_up.h"
 #include "route/shortcut.h"
@@ -37,14 +37,19 @@ void dispatch(solvers::Task& task) {
       task.facts.is_query || task.facts.first_bad != 0 || task.facts.multiply_adds <= 0 || !host::has_lapack(call);
   if (is_for_host || host::is_searching() || is_echo(call.head())) return run_on_cpu(call);
   const double weight = solver_weight(task.facts.multiply_adds, call.precision);
-  if (skips_routing(weight)) {
+  if (skips_routing(weight) || (is_sampled(weight) && goes_untimed(call.routine, call.precision, weight))) {
     run_on_cpu(call);
+    return count(Place::host);
+  }
+  if (is_sampled(weight)) {
+    log_sample(call.head(), weight, Place::host, seconds_of([&] { run_on_cpu(call); }));
     return count(Place::host);
   }
 
   update_shortcuts();
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
   task.threads = cpu::most_threads();
+  const InsideCall inside;
   const Stopwatch whole;
   const crowd::Member member(weight >= kSmallCall);
   const auto [reason, choice] = decide(task, weight);

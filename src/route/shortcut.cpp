@@ -16,6 +16,9 @@ void update_shortcuts() {
     const double forwarded = settings().reproducible ? 0 : std::min(limit, kQueuesInHost);
     if (unrouted_below != limit) unrouted_below = limit;
     if (forwarded_below != forwarded) forwarded_below = forwarded;
+    const double sampled =
+        settings().log == LogLevel::summary && mode != Mode::gpu && !settings().reproducible ? kSmallCall : 0;
+    if (sampled_below != sampled) sampled_below = sampled;
     // Another thread may have changed the mode and been overwritten.
     if (mode == current_mode()) return;
   }

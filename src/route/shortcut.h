@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "host/link.h"
+#include "route/log/sampling.h"
 #include "route/on_cpu.h"
 
 namespace gpublas::route {
@@ -20,9 +21,12 @@ inline bool skips_routing(double call_weight) { return call_weight < unrouted_be
 // The function that the entry point may now call, or null if it must dispatch().
 inline void* forward(const Call& call, const host::Link& link) {
   void* host_function = link.host_function.load(std::memory_order_acquire);
-  if (weight(call) >= forwarded_below.load(std::memory_order_relaxed) || host_function == nullptr) return nullptr;
+  const bool is_free = weight(call) < forwarded_below.load(std::memory_order_relaxed);
+  if ((!is_free && (weight(call) >= kQueuesInHost || !is_sampled(weight(call)))) || host_function == nullptr)
+    return nullptr;
   const bool is_taken = host::HostBlas::is_ordinary(call) || link.host.load()->takes_as_called(call);
-  return is_taken && !is_long_reduction(call) && !is_scattered_copy(call) ? host_function : nullptr;
+  if (!is_taken || is_long_reduction(call) || is_scattered_copy(call)) return nullptr;
+  return is_free || goes_untimed(call.routine, call.precision, 0) ? host_function : nullptr;
 }
 
 // The entry point calls the host's function within a host::Visit on this row, if there is one and the next says so.

@@ -36,6 +36,8 @@ void bad_usage_names_the_cause() {
   expect_exit(gpublas({"walk"}), 2, "no command 'walk'");
   expect_exit(gpublas({"run", "--"}), 2, "name a program");
   expect_exit(gpublas({"run", "--log", "loud", "true"}), 2, "--log takes summary|calls|off, not 'loud'");
+  expect_exit(gpublas({"run", "--start", "soon", "true"}), 2, "--start takes auto|now, not 'soon'");
+  expect_exit(gpublas({"run", "--json", "/no/folder/x", "true"}), 2, "/no/folder/x: No such file");
   expect_exit(gpublas({"run", "--fast", "true"}), 2, "'--fast'");
   expect_exit(gpublas({"info", "more"}), 2, "no arguments");
   expect_exit(gpublas({"bench", "dgemm:big"}), 2, "'big' is no number");

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "process/child.h"
+#include "support/real_gpu.h"
 
 #include "support/cmocka.h"
 
@@ -51,6 +52,20 @@ void the_summary_counts_calls_and_names_the_host() {
   expect_count(child.err, "dgemm     host              2 ", 1);
   expect_count(child.err, "libopenblas", 1);
   expect_count(child.err, "GPU: not started", 1);
+}
+
+void the_summary_blames_a_missing_driver() {
+  if (support::driver() != nullptr) skip();
+  const std::string log = succeed({built("DEMO"), "500"}, preloaded({"GPUBLAS_LOG=summary"})).err;
+  expect_count(log, "no usable GPU", 1);
+  expect_count(log, GPUBLAS_HAS_CUDA ? "GPU: no NVIDIA driver" : "GPU: this build has no CUDA", 1);
+}
+
+void a_forked_child_is_in_its_parents_summary() {
+  const std::string log =
+      succeed({built("STEPS"), "product", "product_in_child"}, preloaded({"GPUBLAS_LOG=summary"})).err;
+  expect_count(log, "dgemm     host              2 ", 1);
+  expect_count(log, "the calls of 2 processes", 1);
 }
 
 void a_bad_setting_is_reported_once() {
@@ -196,6 +211,8 @@ int main() {
       TEST(a_program_without_blas_calls_loads_no_blas),
       TEST(each_call_can_be_logged),
       TEST(the_summary_counts_calls_and_names_the_host),
+      TEST(the_summary_blames_a_missing_driver),
+      TEST(a_forked_child_is_in_its_parents_summary),
       TEST(a_bad_setting_is_reported_once),
       TEST(asking_for_an_absent_gpu_gives_one_line),
       TEST(a_bad_argument_gives_one_line_and_returns),

@@ -25,6 +25,9 @@ scripts = [['forked_pool.py', 'numpy', 'programs'], ['forked_pool.py', 'numpy', 
 test('thread_limits.py', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('thread_limits.py'), 'true', 'threadpoolctl'],
   depends: [command, libgpublas], env: default_settings + {'GPUBLAS_MODE': 'cpu'}, suite: 'programs', timeout: 300)
+test('summary.py', find_program('script_test.sh'),
+  args: [command.full_path(), wheels / 'bin/python', files('summary.py'), 'true', 'scipy', command.full_path()],
+  depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
 test('two wheels with an OpenBLAS each', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('../libraries/side_by_side.py'), 'true', 'cvxopt'],
   depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)

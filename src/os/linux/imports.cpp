@@ -100,7 +100,7 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
   std::vector<std::size_t> contested;
   const auto add_those_of = [&](const Modules& modules, const Module& module) {
     const std::size_t first = imports.size();
-    module.for_each_slot([&](const void** slot) {
+    module.for_each_slot([&](const void** slot, const char* /*symbol*/) {
       if (const void* value = read_slot(slot); name_of(value) != nullptr)
         imports.push_back({.slot = slot, .ours = value, .module = module.identity()});
     });
@@ -129,6 +129,23 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
   return imports;
 }
 
+// A lazy slot leads back into its own module. The loader would then look among the global libraries, and among the
+// module's own, in an order that we cannot see.
+void* likely_target(const Modules& modules, const Module& importer, const void* value, const char* symbol) {
+  const auto is_bound_to = [&](const Module& module) { return module.function(symbol) == value; };
+  if (value != nullptr && std::ranges::any_of(modules, is_bound_to)) return const_cast<void*>(value);
+  return importer.holds(value) ? LocalScope(modules, importer).function(symbol) : nullptr;
+}
+
+// Null if no global library, nor the program, defines it.
+void* global_definition(const char* symbol) {
+  void* program = dlopen(nullptr, RTLD_LAZY);
+  void* address = dlsym(program, symbol);
+  dlclose(program);
+  dlerror();
+  return address;
+}
+
 // The kernel adds 0 to the word, and fails where a store would fault.
 bool is_writable(const void** slot) {
   int unwatched = 0;
@@ -154,18 +171,39 @@ bool rewrite(const Module& module, const Import& import) {
 
 }  // namespace
 
-std::vector<Import> new_imports(NameOf name_of) {
+std::size_t count_new_modules() {
   static constinit std::atomic<unsigned long long> seen{0};
   unsigned long long loads = 0;
   find_module([&](const dl_phdr_info& first) {
     loads = first.dlpi_adds;
     return true;
   });
-  const unsigned long long fresh = loads - seen.exchange(loads);
-  if (fresh == 0) return {};
-  return find_imports(true, name_of, [&](const Modules& modules, const Module& module) {
-    return static_cast<std::size_t>(&modules.back() - &module) < fresh;
+  return loads - seen.exchange(loads);
+}
+
+std::vector<Import> imports_of_newest(std::size_t count, NameOf name_of) {
+  return find_imports(true, name_of, [=](const Modules& modules, const Module& module) {
+    return static_cast<std::size_t>(&modules.back() - &module) < count;
   });
+}
+
+std::vector<Import> other_imports_of_newest(std::size_t count, bool (*is_wanted)(const char* symbol)) {
+  std::vector<Import> imports;
+  with_modules(true, [&](const Modules& modules) {
+    for (const Module& module : std::span(modules).last(std::min(count, modules.size()))) {
+      module.for_each_slot([&](const void** slot, const char* symbol) {
+        const void* value = read_slot(slot);
+        if (void* target = is_wanted(symbol) ? likely_target(modules, module, value, symbol) : nullptr)
+          imports.push_back(
+              {.slot = slot, .ours = value, .original = target, .module = module.identity(), .symbol = symbol});
+      });
+    }
+  });
+  std::erase_if(imports, [](const Import& import) {
+    const void* global = import.original != import.ours ? global_definition(import.symbol) : nullptr;
+    return global != nullptr && global != import.original;
+  });
+  return imports;
 }
 
 std::vector<Import> imports_of(const void* address, NameOf name_of) {
@@ -177,7 +215,8 @@ std::vector<Import> imports_of(const void* address, NameOf name_of) {
 void for_each_imported_address(const void* address, const std::function<void(const void*)>& visit) {
   with_modules(false, [&](const Modules& modules) {
     for (const Module& module : modules) {
-      if (module.holds(address)) module.for_each_slot([&](const void** slot) { visit(read_slot(slot)); });
+      if (module.holds(address))
+        module.for_each_slot([&](const void** slot, const char* /*symbol*/) { visit(read_slot(slot)); });
     }
   });
 }

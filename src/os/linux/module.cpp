@@ -74,7 +74,7 @@ void* Module::function(const char* symbol) const {
   return reinterpret_cast<void* (*)(unsigned long)>(address)(getauxval(AT_HWCAP));
 }
 
-void Module::for_each_slot(const std::function<void(const void**)>& visit) const {
+void Module::for_each_slot(const std::function<void(const void**, const char*)>& visit) const {
   const auto visit_table = [&](ElfW(Sxword) tag, ElfW(Sxword) size_tag, std::size_t nameless) {
     const auto* entries = at<ElfW(Rela)>(value_of(tag));
     const std::size_t count = entries != nullptr ? value_of(size_tag) / sizeof *entries : 0;
@@ -82,7 +82,8 @@ void Module::for_each_slot(const std::function<void(const void**)>& visit) const
       const ElfW(Addr) slot = base_ + entries[i].r_offset;
 
       const ElfW(Xword) symbol = ELF64_R_SYM(entries[i].r_info);
-      if (symbol != 0 && slot % sizeof slot == 0) visit(reinterpret_cast<const void**>(slot));
+      if (symbol != 0 && slot % sizeof slot == 0)
+        visit(reinterpret_cast<const void**>(slot), names_ + symbols_[symbol].st_name);
     }
   };
   visit_table(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT));

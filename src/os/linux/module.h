@@ -30,7 +30,7 @@ class Module {
   // Whether the address is in a segment of this type that has these flags.
   [[nodiscard]] bool holds(const void* address, ElfW(Word) type = PT_LOAD, ElfW(Word) flags = 0) const;
   // The words in which the loader puts the addresses of named symbols.
-  void for_each_slot(const std::function<void(const void** slot)>& visit) const;
+  void for_each_slot(const std::function<void(const void** slot, const char* symbol)>& visit) const;
 
  private:
   [[nodiscard]] ElfW(Xword) value_of(ElfW(Sxword) tag) const;

@@ -1,0 +1,71 @@
+#include "abi/other_lapack.h"
+
+#include <utility>
+
+#include "abi/links.h"
+#include "os/imports.h"
+#include "route/log/call_log.h"
+#include "route/log/other_lapack.h"
+
+namespace gpublas::abi {
+namespace {
+
+struct Watcher : StubLink {
+  std::size_t routine = 0;
+};
+
+// Guarded by the loader.
+constinit std::array<StubLink*, route::kOtherRoutines> newest_watchers{};
+
+template <std::size_t>
+using Word = std::uintptr_t;
+
+// It passes on more words than any of the routines takes. Those beyond the caller's are read from its frame, and are
+// never used.
+template <std::size_t... Position>
+void time_call(Word<Position>... words) {
+  const auto& watcher = *static_cast<Watcher*>(static_cast<host::Link*>(os::entered_with()));
+  const auto original = reinterpret_cast<void (*)(Word<Position>...)>(watcher.original);
+  if (route::InsideCall::is_under_way()) return original(words...);
+  const route::InsideCall inside;
+  const Stopwatch watch;
+  original(words...);
+  route::log_other_routine(watcher.routine, watch.seconds());
+}
+
+template <std::size_t... Position>
+const void* timer_of(std::index_sequence<Position...> /*positions*/) {
+  return reinterpret_cast<const void*>(time_call<Position...>);
+}
+
+// Null if there are too many.
+const void* thunk_for(std::size_t routine, void* original) {
+  constexpr std::size_t kMostWords = 36;
+  StubLink*& newest = newest_watchers.at(routine);
+  for (const StubLink* known = newest; known != nullptr; known = known->older) {
+    if (known->original == original) return known->thunk;
+  }
+  if (!has_thunks_to_spare()) return nullptr;
+  auto* watcher = new Watcher;
+  watcher->body = timer_of(std::make_index_sequence<kMostWords>());
+  watcher->original = original;
+  watcher->routine = routine;
+  watcher->older = std::exchange(newest, watcher);
+  give_thunk(*watcher);
+  return watcher->thunk;
+}
+
+}  // namespace
+
+bool watch_other_lapack(std::size_t modules) {
+  std::vector<os::Import> imports =
+      os::other_imports_of_newest(modules, [](const char* symbol) { return route::other_routine(symbol).has_value(); });
+  for (os::Import& import : imports) {
+    if (const std::optional<std::size_t> routine = route::other_routine(import.symbol))
+      import.instead = thunk_for(*routine, import.original);
+  }
+  os::redirect(imports, true);
+  return !imports.empty();
+}
+
+}  // namespace gpublas::abi

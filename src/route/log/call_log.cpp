@@ -1,0 +1,217 @@
+#include "route/log/call_log.h"
+
+#include <cerrno>
+#include <cinttypes>
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+#include "core/message.h"
+#include "core/settings.h"
+#include "gpu/device.h"
+#include "host/discovery.h"
+#include "host/gate.h"
+#include "host/lapack.h"
+#include "route/log/summary.h"
+
+namespace gpublas::route {
+namespace {
+
+constinit std::atomic<bool> any_call{false};
+thread_local int calls_under_way = 0;
+
+// A part of a line, which needs no allocation.
+class Text {
+ public:
+  [[GPUBLAS_PRINTF(2, 3)]] void add(const char* format, ...) {
+    const std::size_t length = std::strlen(letters_.data());
+    va_list arguments;
+    va_start(arguments, format);
+    std::vsnprintf(letters_.data() + length, letters_.size() - length, format, arguments);
+    va_end(arguments);
+  }
+  void add_size(std::string_view name, Index size) {
+    add(" %.*s=%" PRId64, static_cast<int>(name.size()), name.data(), size);
+  }
+  [[nodiscard]] const char* c_str() const { return letters_.data(); }
+
+ private:
+  std::array<char, 960> letters_{};
+};
+
+Text sizes_of(const Call& call) {
+  Text text;
+  if (call.routine == Routine::gemm) text.add(" %c%c", "NTCR"[ordinal(call.op_a)], "NTCR"[ordinal(call.op_b)]);
+  const bool is_output = level(call.routine) == 3 || call.traits_of(Role::c).is_matrix;
+  const Matrix& shown = is_output ? call.c : call.a;
+  if (level(call.routine) > 1) text.add_size("m", shown.rows);
+  text.add_size("n", shown.cols);
+  if (level(call.routine) == 3) text.add_size("k", call.depth());
+  return text;
+}
+
+Text sizes_of(const SolverCall& call) {
+  Text text;
+  for (int position = 0; const Parameter& parameter : call.parameters()) {
+    if (parameter.kind == Parameter::Kind::size) text.add_size(parameter.name, call.integer(position));
+    ++position;
+  }
+  return text;
+}
+
+void print_call(const CallHead& call, Text sizes, const Served& served) {
+  const Reason reason = served.result.reason;
+  const solvers::Report& checks = served.result.checks;
+  if (served.calls > 1) sizes.add_size("batch", served.calls);
+  Text why;
+  why.add("%s", kReasonWords[ordinal(reason)].text);
+  if (reason == Reason::no_gpu && shared_gpu::why_unusable() != nullptr) why.add(": %s", shared_gpu::why_unusable());
+  if (reason == Reason::no_solver) why.add(": %s", gpu::open_solver(call.routine, call.precision));
+  for (std::size_t check = 0; check < checks.rejections.size(); ++check) {
+    if (checks.rejections[check] > 0) why.add("; rejected for %s", solvers::kCheckNames[check]);
+  }
+  if (served.place == Place::gpu && checks.closest > 0)
+    why.add("; errors at %.1f%% of their limit", 100 * checks.closest);
+  print_line("%s%s: %s, %.3f ms (%s)", routine_name(call.routine, call.precision), sizes.c_str(),
+             kPlaceNames[ordinal(served.place)], served.seconds * 1e3, why.c_str());
+}
+
+// Null unless a summary is kept.
+Tally* tally_for_call() {
+  if (!any_call) any_call = true;
+  Tally* tally = settings().keeps_summary() ? Tally::open() : nullptr;
+  if (tally != nullptr) tally->sign_in();
+  return tally;
+}
+
+void remark(Tally& tally, const char* what, const char* name, const char* path) {
+  Text line;
+  line.add("%s %s: %s", what, name, path != nullptr ? path : "none");
+  tally.remark(line.c_str());
+}
+
+void remark_on_host(Tally& tally, const CallHead& call) {
+  thread_local std::array<std::pair<const host::HostBlas*, Naming>, 4> remarked{};
+  const host::HostBlas& blas = host::host_of(call);
+  const std::pair key(&blas, call.naming);
+  auto& last = remarked[(is_lapack(call.routine) ? 2 : 0) + (is_wide(call.naming) ? 1 : 0)];
+  if (std::exchange(last, key) == key) return;
+  const Naming names = blas.is_callers_own() ? blas.names() : call.naming;
+  if (!is_lapack(call.routine))
+    return remark(tally, "host BLAS for names like", symbol_in(names, "dgemm_").data(), blas.path());
+  if (const char* path = host::lapack_path(call))
+    remark(tally, "host LAPACK for names like", symbol_in(names, "dgetrf_").data(), path);
+}
+
+void add_to_summary(Tally& tally, const CallHead& call, const Served& served) {
+  if (served.place != Place::gpu || is_lapack(call.routine)) remark_on_host(tally, call);
+  const std::size_t name = number_of_name(call.routine, call.precision);
+  Tally::Total& row = tally.total(name, served.place, served.result.reason);
+  row.calls += served.calls;
+  row.seconds += served.seconds;
+  if (served.result.bytes_up != 0) row.bytes_up += served.result.bytes_up;
+  if (served.result.bytes_down != 0) row.bytes_down += served.result.bytes_down;
+  for (std::size_t check = 0; const int times : served.result.checks.rejections) {
+    if (times > 0) tally.rejections[name][check] += times;
+    ++check;
+  }
+}
+
+void log_any(const auto& call, const Served& served) {
+  if (Tally* tally = tally_for_call()) add_to_summary(*tally, call.head(), served);
+  if (settings().log == LogLevel::calls) print_call(call.head(), sizes_of(call), served);
+}
+
+// At most about one call in 32 of those so far, and of irregular length, or a loop could fall into step with it.
+std::int16_t next_countdown(Index calls_so_far) {
+  constexpr Index kLongest = 2048;
+  thread_local std::uint32_t random = 1;
+  random = random * 1664525 + 1013904223;
+  return static_cast<std::int16_t>((random >> 12) % (1 + std::min(calls_so_far / 32, kLongest)));
+}
+
+// Several ranks may share the file, so each appends one line.
+void write_json(const Summary& summary) {
+  const std::string line = summary.json();
+  std::FILE* file = std::fopen(settings().json.data(), "ab");
+  const bool is_written = file != nullptr && std::setvbuf(file, nullptr, _IONBF, 0) == 0 &&
+                          std::fwrite(line.data(), line.size(), 1, file) == 1;
+  if (!is_written) print_line("cannot write the summary to %s: %s", settings().json.data(), std::strerror(errno));
+  if (file != nullptr) std::fclose(file);
+}
+
+// `gpublas run --log` names the process that it becomes. The others, such as a script's helpers, stay silent.
+void say_if_unused() {
+  const char* watched = os::environment("GPUBLAS_WATCHED_PROCESS");
+  if (watched == nullptr || std::strtol(watched, nullptr, 10) != os::process_id() || any_call) return;
+  print_line(
+      "no BLAS call of this process reached gpublas: it made none, or its BLAS is linked in statically or opened "
+      "privately");
+}
+
+[[gnu::destructor]] void report_at_exit() try {
+  Tally* tally = Tally::opened();
+  if (tally == nullptr || !tally->is_to_report()) return say_if_unused();
+  const os::CallerShielded shielded;
+  tally->owner = 0;
+  const Summary summary = Summary::take_from(*tally);
+  if (summary.is_empty()) return say_if_unused();
+  settings().json.front() != '\0' ? write_json(summary) : summary.print();
+} catch (const std::bad_alloc&) {
+  print_line("there is no memory for the summary");
+}
+
+}  // namespace
+
+void log_call(const Call& call, const Served& served) { log_any(call, served); }
+void log_call(const SolverCall& call, const Served& served) { log_any(call, served); }
+
+void log_sample(const CallHead& call, double call_weight, Place place, double seconds) {
+  Tally* tally = tally_for_call();
+  if (tally == nullptr) return;
+  const Reason reason = current_mode() == Mode::cpu ? Reason::mode_cpu : Reason::small;
+  Served served{1, place, {reason}, seconds};
+  Sampler* sampler = tally->sampler_of_this_thread();
+  if (sampler != nullptr && place == Place::host) {
+    const std::size_t name = number_of_name(call.routine, call.precision);
+    Sampler::Countdown& countdown = sampler->countdown(name, call_weight);
+    const int untimed = std::max(countdown.from - countdown.left, 0);
+    // A call that was interrupted must not speak for the others.
+    const double each = std::min(seconds, 1e-6 + 1e-8 * call_weight);
+    served.calls += untimed;
+    served.seconds += untimed * each;
+    countdown.reason = reason;
+    countdown.seconds_each = static_cast<float>(each);
+    countdown.from = countdown.left = next_countdown(countdown.calls += served.calls);
+  }
+  if (sampler != nullptr && !InsideCall::is_under_way()) sampler->seconds += served.seconds;
+  add_to_summary(*tally, call, served);
+}
+
+InsideCall::InsideCall() {
+  if (!settings().keeps_summary()) return;
+  tally_ = Tally::open();
+  if (tally_ != nullptr && calls_under_way++ == 0) tally_->enter();
+}
+
+InsideCall::~InsideCall() {
+  if (tally_ != nullptr && --calls_under_way == 0) tally_->leave();
+}
+
+bool InsideCall::is_under_way() { return calls_under_way > 0 || host::Visit::is_under_way(); }
+
+void log_other_routine(std::size_t number, double seconds) {
+  Tally* tally = tally_for_call();
+  if (tally == nullptr) return;
+  ++tally->others[number].calls;
+  tally->others[number].seconds += seconds;
+}
+
+void log_passed_through(const char* name, const host::HostBlas& library) {
+  constexpr const char* kWhat = "calling convention unknown, so passed through untouched:";
+  if (Tally* tally = tally_for_call()) remark(*tally, kWhat, name, library.path());
+  if (settings().log == LogLevel::calls) print_line("%s %s: %s", kWhat, name, library.path());
+}
+
+}  // namespace gpublas::route

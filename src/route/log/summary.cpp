@@ -1,0 +1,175 @@
+#include "route/log/summary.h"
+
+#include <charconv>
+#include <cinttypes>
+#include <cstdio>
+
+#include "core/counters.h"
+#include "core/message.h"
+#include "core/settings.h"
+#include "route/shared_gpu/lease.h"
+
+namespace gpublas::route {
+namespace {
+
+double megabytes(Index bytes) { return static_cast<double>(bytes) / 1e6; }
+
+// Those since each thread's last timed call. Returns the most time that one thread has spent in small calls.
+double add_untimed_calls(Tally& tally) {
+  double longest = 0;
+  for (Sampler& sampler :
+       std::span(tally.samplers).first(std::min(tally.samplers_taken.load(), tally.samplers.size()))) {
+    longest = std::max(longest, sampler.seconds.exchange(0));
+    for (std::size_t number = 0; number < sampler.countdowns.size() * kNames; ++number) {
+      Sampler::Countdown& countdown = sampler.countdowns[number / kNames][number % kNames];
+      const std::int16_t left = countdown.left;
+      if (countdown.from <= left) continue;
+      const int untimed = countdown.from.exchange(left) - left;
+      Tally::Total& total = tally.total(number % kNames, Place::host, countdown.reason);
+      total.calls += untimed;
+      total.seconds += untimed * static_cast<double>(countdown.seconds_each);
+    }
+  }
+  return longest;
+}
+
+void take_row(Summary& summary, Tally::Total& total, std::string routine, Place place, ReasonWords reason) {
+  summary.rows.push_back({std::move(routine), place, reason, total.calls.exchange(0), total.seconds.exchange(0),
+                          total.bytes_up.exchange(0), total.bytes_down.exchange(0)});
+}
+
+void take_routine(Summary& summary, Tally& tally, Routine routine, Precision precision) {
+  const std::size_t name = number_of_name(routine, precision);
+  for (const Place place : {Place::gpu, Place::host, Place::builtin}) {
+    for (std::size_t reason = 0; reason < kReasons; ++reason) {
+      if (Tally::Total& total = tally.total(name, place, static_cast<Reason>(reason)); total.calls > 0)
+        take_row(summary, total, routine_name(routine, precision), place, kReasonWords[reason]);
+    }
+  }
+  for (std::size_t check = 0; check < solvers::kCheckNames.size(); ++check) {
+    if (const Index times = tally.rejections[name][check].exchange(0); times > 0)
+      summary.rejections.push_back({routine_name(routine, precision), solvers::kCheckNames[check], times});
+  }
+}
+
+// This process's counters include what is no call, such as a promise, and the rows include other processes.
+std::string state_of_gpu(const std::vector<Summary::Row>& rows) {
+  Index up = 0, down = 0;
+  for (const Summary::Row& row : rows) {
+    up += row.bytes_up;
+    down += row.bytes_down;
+  }
+  if (!shared_gpu::started() && up == 0)
+    return shared_gpu::why_unusable() != nullptr ? shared_gpu::why_unusable() : "not started";
+  std::array<char, 80> text{};
+  std::snprintf(text.data(), text.size(), "%.1f MB up, %.1f MB down",
+                megabytes(std::max(up, Counters::total(GPUBLAS_BYTES_UPLOADED))),
+                megabytes(std::max(down, Counters::total(GPUBLAS_BYTES_DOWNLOADED))));
+  return text.data();
+}
+
+std::string json_string(std::string_view text) {
+  std::string result = "\"";
+  for (const char letter : text) {
+    std::array<char, 8> written{letter};
+    if (letter == '"' || letter == '\\' || static_cast<unsigned char>(letter) < ' ')
+      std::snprintf(written.data(), written.size(), "\\u%04x", static_cast<unsigned char>(letter));
+    result += written.data();
+  }
+  return result + '"';
+}
+
+// Not printf(), which follows the program's locale.
+std::string json_number(double number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::general, 6).ptr};
+}
+
+std::string json_object(std::initializer_list<std::pair<const char*, std::string>> fields) {
+  std::string result;
+  for (const auto& [key, value] : fields) result += (result.empty() ? "{" : ", ") + json_string(key) + ": " + value;
+  return result + '}';
+}
+
+std::string json_list(const auto& items, auto as_json) {
+  std::string result = "[";
+  for (const auto& item : items) result += (result.size() > 1 ? ", " : "") + as_json(item);
+  return result + ']';
+}
+
+}  // namespace
+
+Summary Summary::take_from(Tally& tally) {
+  Summary summary;
+  const double in_small_calls = add_untimed_calls(tally);
+  for_each_routine([&](Routine routine, Precision precision) { take_routine(summary, tally, routine, precision); });
+  for (std::size_t number = 0; number < kOtherRoutines; ++number) {
+    if (tally.others[number].calls > 0)
+      take_row(summary, tally.others[number], name_of_other_routine(number), Place::host, kWentPast);
+  }
+  std::ranges::stable_sort(summary.rows, std::greater(), &Row::seconds);
+  for (Tally::Remark& remark : tally.remarks) {
+    if (remark.hash == 0) break;
+    if (remark.is_complete.exchange(false)) summary.remarks.emplace_back(remark.text.data());
+  }
+  summary.gpu = state_of_gpu(summary.rows);
+  summary.processes = std::max(tally.processes.exchange(0), 1);
+  summary.seconds_of_run = Stopwatch(tally.began.exchange(Stopwatch().start())).seconds();
+  summary.seconds_inside = std::clamp(tally.take_seconds_inside() + in_small_calls, 0.0, summary.seconds_of_run);
+  return summary;
+}
+
+std::optional<double> Summary::most_gain() const {
+  return share_inside() < 0.99 ? std::optional(1 / (1 - share_inside())) : std::nullopt;
+}
+
+void Summary::print() const {
+  print_line("%-9s %-8s %10s %12s %10s %10s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down", "why");
+  for (const Row& row : rows) {
+    print_line("%-9s %-8s %10" PRId64 " %12.6f %10.1f %10.1f  %s", row.routine.c_str(), kPlaceNames[ordinal(row.place)],
+               row.calls, row.seconds, megabytes(row.bytes_up), megabytes(row.bytes_down), row.reason.text);
+  }
+  for (const auto& [routine, check, times] : rejections)
+    print_line("%s: results from the GPU that failed the check of %s, and were replaced: %" PRId64, routine, check,
+               times);
+  for (const std::string& remark : remarks) print_line("%s", remark.c_str());
+  print_line("GPU: %s", gpu.c_str());
+  if (processes > 1) print_line("these are the calls of %d processes", processes);
+  std::array<char, 80> gain{};
+  if (const std::optional<double> most = most_gain())
+    std::snprintf(gain.data(), gain.size(), "; if they took none it would be %.2f times as fast", *most);
+  print_line("BLAS and LAPACK took %.3f s of the run's %.3f s, or %.0f%%%s", seconds_inside, seconds_of_run,
+             100 * share_inside(), gain.data());
+}
+
+std::string Summary::json() const {
+  const auto row_as_json = [](const Row& row) {
+    return json_object({{"routine", json_string(row.routine)},
+                        {"ran_on", json_string(kPlaceNames[ordinal(row.place)])},
+                        {"reason", json_string(row.reason.key)},
+                        {"why", json_string(row.reason.text)},
+                        {"calls", std::to_string(row.calls)},
+                        {"seconds", json_number(row.seconds)},
+                        {"bytes_up", std::to_string(row.bytes_up)},
+                        {"bytes_down", std::to_string(row.bytes_down)}});
+  };
+  const auto rejection_as_json = [](const Rejection& rejection) {
+    return json_object({{"routine", json_string(rejection.routine)},
+                        {"check", json_string(rejection.check)},
+                        {"times", std::to_string(rejection.times)}});
+  };
+  const std::optional<double> most = most_gain();
+  return json_object({{"run_seconds", json_number(seconds_of_run)},
+                      {"seconds_inside", json_number(seconds_inside)},
+                      {"share_inside", json_number(share_inside())},
+                      {"most_gain", most ? json_number(*most) : "null"},
+                      {"processes", std::to_string(processes)},
+                      {"local_rank", std::to_string(settings().ranks.own)},
+                      {"gpu", json_string(gpu)},
+                      {"routines", json_list(rows, row_as_json)},
+                      {"rejections", json_list(rejections, rejection_as_json)},
+                      {"remarks", json_list(remarks, json_string)}}) +
+         '\n';
+}
+
+}  // namespace gpublas::route

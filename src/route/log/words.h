@@ -1,0 +1,44 @@
+// What the log calls places and reasons.
+#pragma once
+
+#include <array>
+
+#include "route/decision.h"
+
+namespace gpublas::route {
+
+inline constexpr std::array<const char*, kPlaces> kPlaceNames{"gpu", "host", "builtin"};
+
+struct ReasonWords {
+  const char* key;  // for programs, so it never changes
+  const char* text;
+};
+inline constexpr std::array<ReasonWords, kReasons> kReasonWords{{
+    {"gpu_faster", "predicted faster"},
+    {"gpu_trial", "to time the GPU"},
+    {"mode_gpu", "GPUBLAS_MODE=gpu"},
+    {"gpu_operand", "an operand is in GPU memory"},
+    {"mode_cpu", "GPUBLAS_MODE=cpu"},
+    {"small", "small call"},
+    {"cpu_faster", "the CPU is predicted faster"},
+    {"cpu_trial", "to time the CPU"},
+    {"start_unpaid", "not yet worth starting a GPU"},
+    {"starting", "the GPU is starting"},
+    {"no_seat", "enough other processes are using the GPU"},
+    {"first_use_unpaid", "not yet worth loading this routine's GPU code"},
+    {"rounding", "the rounding mode is not to nearest"},
+    {"no_gpu_path", "no GPU path for this call"},
+    {"no_gpu", "no usable GPU"},
+    {"no_solver", "no usable cuSOLVER"},
+    {"short_workspace", "the workspace is shorter than Netlib asks"},
+    {"declined", "the factorisation failed, or a value is not finite or is extreme"},
+    {"rejected", "the GPU's result failed a check"},
+    {"gpu_busy", "the GPU is busy with other threads' calls"},
+    {"program_on_gpu", "the program's own kernels are running"},
+    {"no_gpu_memory", "too little GPU memory"},
+    {"out_of_reach", "an operand is in GPU memory that cuBLAS cannot use here"},
+    {"gpu_failed", "the GPU failed"},
+}};
+inline constexpr ReasonWords kWentPast{"not_in_gpublas", "gpublas lacks this routine"};
+
+}  // namespace gpublas::route
