@@ -28,6 +28,9 @@ test('thread_limits.py', find_program('script_test.sh'),
 test('summary.py', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('summary.py'), 'true', 'scipy', command.full_path()],
   depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
+test('the benchmark of whole programs', find_program('race_test.sh'),
+  args: [command.full_path(), wheels / 'bin/python', files('../../bench/race.py')],
+  depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
 test('two wheels with an OpenBLAS each', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('../libraries/side_by_side.py'), 'true', 'cvxopt'],
   depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
