@@ -6,11 +6,12 @@ multiplies the dimensions. A program imports what it needs itself, since that is
 
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, SupportsFloat
 
 # NumPy's types would take its import out of the programs.
 Array = Any
-Program = Callable[[], Iterable[float]]
+Results = Iterable[SupportsFloat]
+Program = Callable[[], Results]
 
 PROGRAMS: dict[str, tuple[Program, str]] = {}
 scale = 1.0
@@ -48,7 +49,7 @@ def squared_distances(points: Array) -> Array:
 
 
 @program("scipy")
-def gaussian_process() -> Iterable[float]:
+def gaussian_process() -> Results:
     import numpy as np
     from scipy.linalg import cho_factor, cho_solve
 
@@ -62,7 +63,7 @@ def gaussian_process() -> Iterable[float]:
 
 
 @program()
-def matrix_completion() -> Iterable[float]:
+def matrix_completion() -> Results:
     import numpy as np
 
     whole = noise(size(3000), 20) @ noise(20, size(2000))
@@ -75,7 +76,7 @@ def matrix_completion() -> Iterable[float]:
 
 
 @program("scipy")
-def self_consistent_field() -> Iterable[float]:
+def self_consistent_field() -> Results:
     import numpy as np
     from scipy.linalg import eigh
 
@@ -90,7 +91,7 @@ def self_consistent_field() -> Iterable[float]:
 
 
 @program()
-def polynomial_fit() -> Iterable[float]:
+def polynomial_fit() -> Results:
     import numpy as np
 
     points = 2 * noise(size(16000))
@@ -100,7 +101,7 @@ def polynomial_fit() -> Iterable[float]:
 
 
 @program("scipy")
-def diffusion_on_a_graph() -> Iterable[float]:
+def diffusion_on_a_graph() -> Results:
     import numpy as np
     from scipy.linalg import expm
 
@@ -109,14 +110,14 @@ def diffusion_on_a_graph() -> Iterable[float]:
 
 
 @program()
-def stability_of_a_network() -> Iterable[float]:
+def stability_of_a_network() -> Results:
     import numpy as np
 
     yield np.abs(np.linalg.eigvals(noise(size(2500), size(2500)))).sum()
 
 
 @program()
-def neural_network() -> Iterable[float]:
+def neural_network() -> Results:
     import numpy as np
 
     inputs, targets = noise(size(4096), size(1024)), noise(size(4096), 10)
@@ -130,7 +131,7 @@ def neural_network() -> Iterable[float]:
 
 
 @program()
-def kalman_filter() -> Iterable[float]:
+def kalman_filter() -> Results:
     """Large calls among small ones."""
     import numpy as np
 
@@ -144,7 +145,7 @@ def kalman_filter() -> Iterable[float]:
 
 
 @program()
-def small_calls_only() -> Iterable[float]:
+def small_calls_only() -> Results:
     import numpy as np
 
     turn, state = np.linalg.qr(noise(6, 6))[0], noise(6)
@@ -154,7 +155,7 @@ def small_calls_only() -> Iterable[float]:
 
 
 @program()
-def short_script() -> Iterable[float]:
+def short_script() -> Results:
     import numpy as np
 
     a = noise(size(1500), size(1500))
@@ -162,14 +163,14 @@ def short_script() -> Iterable[float]:
 
 
 @program("sklearn")
-def principal_components() -> Iterable[float]:
+def principal_components() -> Results:
     from sklearn.decomposition import PCA
 
     yield from PCA(svd_solver="full").fit(clustered(size(10000), size(2500), 8)[0]).explained_variance_[:8]
 
 
 @program("sklearn")
-def k_means() -> Iterable[float]:
+def k_means() -> Results:
     from sklearn.cluster import KMeans
 
     points, _ = clustered(size(150_000), size(300), size(200))
@@ -177,7 +178,7 @@ def k_means() -> Iterable[float]:
 
 
 @program("sklearn")
-def nearest_neighbours() -> Iterable[float]:
+def nearest_neighbours() -> Results:
     from sklearn.neighbors import NearestNeighbors
 
     points, _ = clustered(size(30000), size(300), 10)
@@ -198,7 +199,7 @@ def simulations() -> list[tuple[int, int]]:
 
 
 @program()
-def thread_pool() -> Iterable[float]:
+def thread_pool() -> Results:
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(16) as pool:
@@ -206,7 +207,7 @@ def thread_pool() -> Iterable[float]:
 
 
 @program("joblib")
-def process_pool() -> Iterable[float]:
+def process_pool() -> Results:
     from joblib import Parallel, delayed
 
     yield sum(Parallel(n_jobs=-1)(delayed(simulate)(job) for job in simulations()))
