@@ -23,7 +23,13 @@ unwatched = sanitized ? '-fno-sanitize=all' : []
 # Compiling a target's files in groups takes a third of the time. Private names must then differ within a namespace.
 in_groups = ['unity=on', 'unity_size=32']
 
+for_wheel = get_option('python') == 'wheel'
 toolkit_dir = get_option('toolkit_dir')
+if for_wheel and toolkit_dir == 'wheels'
+  toolkit_dir = run_command(import('python').find_installation(), '-c',
+    'from importlib.metadata import distribution; print(distribution("nvidia-cuda-nvcc").locate_file("nvidia/cu13"))',
+    check: true).stdout().strip()
+endif
 cuda_args = fs.is_dir(toolkit_dir / 'include') ? ['-isystem', toolkit_dir / 'include'] : []
 has_cuda = get_option('cuda').require(
   get_option('cuda').allowed() and cpp.compiles('''
@@ -46,6 +52,7 @@ subdir('fortran')
 gpublas_dep = declare_dependency(link_with: libgpublas, include_directories: public_headers)
 meson.override_dependency('gpublas', gpublas_dep)
 subdir('pkgconfig')
+subdir('python')
 
 tests = get_option('tests').disable_auto_if(meson.is_subproject() or meson.is_cross_build())
 if on_linux

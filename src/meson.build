@@ -162,8 +162,10 @@ routine_entries = static_library('routine_entries',
 handlers = static_library('handlers', 'abi/default_handlers.cpp', include_directories: private_headers,
   gnu_symbol_visibility: 'hidden')
 
+install_without_stubs = on_linux ? 'abi/no_install.cpp' : 'abi/install_on_windows.cpp'
 entry_points = static_library('entry_points', 'abi/auxiliary.cpp', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
-  has_stubs ? ['abi/arrival.cpp', 'abi/links.cpp', 'abi/other_lapack.cpp', stub_sources] : [],
+  has_stubs ? ['abi/arrival.cpp', 'abi/install.cpp', 'abi/links.cpp', 'abi/other_lapack.cpp', stub_sources]
+    : install_without_stubs,
   link_whole: [handlers, routine_entries],
   override_options: in_groups,
   cpp_args: version_arg,
@@ -203,14 +205,20 @@ device = static_library('device',
   gnu_symbol_visibility: 'hidden',
 )
 
+# meson-python ties a wheel to no version of Python only if its binaries all lie in the folder for libraries.
+binary_place = for_wheel ? {'install_dir': get_option('libdir'), 'install_tag': 'runtime'} : {}
+
 libgpublas = shared_library('gpublas',
   link_whole: [entry_points, internals, device],
   dependencies: system_deps,
   install: true,
-  kwargs: library_options + library_version,
+  kwargs: library_options + library_version + binary_place,
 )
 
+load_hook = has_stubs ? shared_module('gpublas_hook', 'os/linux/load_hook.c', name_prefix: '', install: true,
+  install_dir: get_option('libdir'), install_tag: 'runtime') : []
+
 subdir('cli')
-if on_linux
+if on_linux or for_wheel
   subdir('gpublas-python')
 endif

@@ -25,7 +25,7 @@ libsimulated = shared_library('gpublas_simulated',
 default_settings = {
   'GPUBLAS_MODE': '', 'GPUBLAS_CPU_BLAS': '', 'GPUBLAS_GPU_MEMORY': '', 'GPUBLAS_THREADS': '', 'GPUBLAS_LOG': '',
   'GPUBLAS_SIMD': '', 'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '', 'GPUBLAS_REPRODUCIBLE': '',
-  'GPUBLAS_START': '', 'GPUBLAS_JSON': '',
+  'GPUBLAS_START': '', 'GPUBLAS_JSON': '', 'GPUBLAS_RECORD': '',
   # The oracle's idle threads would spin on the cores that other tests need.
   'OPENBLAS_THREAD_TIMEOUT': '4',
 }
@@ -49,6 +49,7 @@ subdir('unit')
 subdir('process')
 subdir('cli')
 subdir('programs')
+subdir('python')
 subdir('libraries')
 subdir('install')
 subdir('structure')

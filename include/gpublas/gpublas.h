@@ -68,6 +68,18 @@ void gpublas_release_promise(const void* array);
    of promised arrays stay. It waits for other threads' GPU calls, and never starts the GPU. */
 void gpublas_release_gpu_memory(void);
 
+/* For a program that opens gpublas while it runs. Sends the BLAS and LAPACK calls of the libraries that it has loaded,
+   and of those that it loads later, through gpublas. Returns 1; or prints why not, and returns 0. On Windows it serves
+   the wheels of NumPy and SciPy only, and must be called again after more have been loaded. */
+int gpublas_install(void);
+/* Gives each library its own BLAS and LAPACK back, also after a preload. Other threads may be computing meanwhile.
+   Libraries that are linked to gpublas keep it. */
+void gpublas_uninstall(void);
+
+/* Writes the totals of calls so far as one line of JSON, cut to `size` bytes with the final null. Returns the length of
+   the whole, or 0 if memory runs out. Unless a summary is kept anyway, counting begins with the first use. */
+size_t gpublas_summary(char* text, size_t size);
+
 #ifdef __cplusplus
 }
 #endif

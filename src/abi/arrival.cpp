@@ -1,9 +1,12 @@
 // Tells callers apart. Each slot through which a module calls one of our stubs is pointed at a thunk instead, which
 // enters the right body with the right Link. A call that still comes to a stub is traced by its return address.
+#include "abi/arrival.h"
+
 #include <algorithm>
 #include <bit>
 #include <exception>
 
+#include "abi/install.h"
 #include "abi/links.h"
 #include "abi/other_lapack.h"
 #include "core/settings.h"
@@ -77,13 +80,13 @@ const char* name_at(const void* address) {
 }
 
 StubLink& link_of(const os::Import& import) {
-  return link_for(*stub_at(import.ours), {.original = import.original, .is_relinked = import.is_relinked});
+  return link_for(*stub_at(import.found), {.original = import.original, .is_relinked = import.is_relinked});
 }
 
 void send_to_thunks(std::vector<os::Import>& imports, bool inside_loader) {
   for (os::Import& import : imports) {
     StubLink& link = link_of(import);
-    import.instead = link.thunk;
+    import.instead = is_passing_through() && can_pass_through(link) ? link.original : link.thunk;
     if (!inside_loader) link.redirected_at = ++late_redirections;
   }
   os::redirect(imports, inside_loader);
@@ -98,7 +101,7 @@ struct Traced {
 Traced through_slot(const os::Stub& stub, const void* module) {
   std::vector<os::Import> imports = os::imports_of(module, name_at);
   // Other slots are left for their own calls to find.
-  std::erase_if(imports, [&](const os::Import& import) { return import.ours != &stub; });
+  std::erase_if(imports, [&](const os::Import& import) { return import.found != &stub; });
   send_to_thunks(imports, false);
   // A slot that cannot be changed says nothing about another module's call.
   if (module == nullptr) std::erase_if(imports, [](const os::Import& import) { return import.instead == nullptr; });
@@ -159,6 +162,20 @@ StubLink& link_of_call(const os::Stub& stub, const void* site) {
 }
 
 }  // namespace
+
+void meet_new_modules() noexcept try {
+  os::remember_cpus();
+  const std::size_t count = os::count_new_modules();
+  std::vector<os::Import> imports = count > 0 ? os::imports_of_newest(count, name_at) : std::vector<os::Import>();
+  sites.clear();
+  send_to_thunks(imports, true);
+  if (count == 0 || is_passing_through()) return;
+  take_over_if_installed({count});
+  // Before it has made a call, it may start workers that do.
+  if (expects_totals() && (watch_other_lapack({count}) || !imports.empty())) route::Tally::open();
+} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first calls will do it
+}
+
 }  // namespace gpublas::abi
 
 using namespace gpublas;
@@ -179,14 +196,4 @@ os::Destination os::gpublas_find_destination(void* from, const void* return_addr
 // Meant for profilers, this is called by every module's start-up code: after its slots are filled, and before its
 // constructors. So no module has used or copied one of our addresses yet.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept try {
-  os::remember_cpus();
-  const std::size_t count = os::count_new_modules();
-  std::vector<os::Import> imports = count > 0 ? os::imports_of_newest(count, abi::name_at) : std::vector<os::Import>();
-  abi::sites.clear();
-  abi::send_to_thunks(imports, true);
-  if (count == 0 || !asks_for_summary()) return;
-  // Before it has made a call, it may start workers that do.
-  if (abi::watch_other_lapack(count) || !imports.empty()) route::Tally::open();
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first calls will do it
-}
+extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept { abi::meet_new_modules(); }

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <string_view>
 
+#include "abi/install.h"
 #include "abi/public.h"
 #include "core/counters.h"
 #include "core/message.h"
 #include "core/settings.h"
 #include "cpu/parallel.h"
 #include "host/threads.h"
+#include "os/threads.h"
+#include "route/log/summary.h"
 #include "route/shared_gpu/warm_up.h"
 #include "route/shortcut.h"
 
@@ -42,3 +45,37 @@ void gpublas_set_num_threads(int count) {
 void gpublas_set_own_threads(int count) { gpublas::cpu::limit_threads(count); }
 
 int gpublas_get_num_threads() { return gpublas::cpu::most_threads(); }
+
+int gpublas_install() try {
+  const gpublas::os::CallerShielded shielded;
+  const char* obstacle = gpublas::abi::install();
+  if (obstacle != nullptr) gpublas::print_line("gpublas_install: %s", obstacle);
+  return obstacle == nullptr ? 1 : 0;
+} catch (const std::exception& error) {
+  gpublas::print_line("gpublas_install: %s", error.what());
+  return 0;
+}
+
+void gpublas_uninstall() try {
+  const gpublas::os::CallerShielded shielded;
+  gpublas::abi::uninstall();
+} catch (const std::exception& error) {
+  gpublas::print_line("gpublas_uninstall: %s", error.what());
+}
+
+size_t gpublas_summary(char* text, size_t size) try {
+  using namespace gpublas;
+  const os::CallerShielded shielded;
+  if (size > 0) *text = '\0';
+  if (!keeps_totals()) {
+    keep_totals();
+    route::update_shortcuts();
+    abi::watch_other_lapack_if_able();
+  }
+  route::Tally* tally = route::Tally::open();
+  const std::string json = tally != nullptr ? route::Summary::of(*tally, route::Reading::keeps).json() : "";
+  if (size > 0) text[json.copy(text, size - 1)] = '\0';
+  return json.size();
+} catch (const std::bad_alloc&) {
+  return 0;
+}

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <string_view>
 
+#include "core/once.h"
 #include "core/settings.h"
 #include "route/log/call_log.h"
 
@@ -15,11 +17,12 @@ static_assert(kStubs <= os::kMostStubs);
 
 constinit std::array<std::atomic<StubLink*>, os::kMostStubs> newest_links{};
 constinit std::atomic<std::size_t> thunks_taken{0};
+constinit std::atomic<bool> passing_through{false};
 
 // Null if there is none of that name.
 const void* body_called(const Symbol& name) {
-  const auto found = std::ranges::find(os::stubs(), std::string_view(name.data()), &os::Stub::name);
-  return found != os::stubs().end() ? found->body() : nullptr;
+  const os::Stub* stub = stub_called(name.data());
+  return stub != nullptr ? stub->body() : nullptr;
 }
 
 // Routines on a few numbers, which no GPU could speed up.
@@ -44,12 +47,28 @@ const void* body_like(const host::HostBlas& blas, const StubLink& link) {
 
 }  // namespace
 
-void give_thunk(StubLink& link) {
+const os::Stub* stub_called(std::string_view name) {
+  static constinit std::array<const os::Stub*, os::kMostStubs> table{};
+  const auto name_of = [](const os::Stub* stub) { return std::string_view(stub->name()); };
+  const std::span by_name = once([] {
+    const std::span used = std::span(table).first(os::stubs().size());
+    std::iota(used.begin(), used.end(), os::stubs().data());
+    std::ranges::sort(used, {}, decltype(name_of)());
+    return used;
+  });
+  const auto found = std::ranges::lower_bound(by_name, name, {}, name_of);
+  return found != by_name.end() && name_of(*found) == name ? *found : nullptr;
+}
+
+// Threads that race may add two links that do the same.
+void add_to_list(StubLink& link, std::atomic<StubLink*>& newest) {
   if (const std::size_t number = thunks_taken++; number < GPUBLAS_THUNKS) {
     os::gpublas_thunk_data[number] = static_cast<host::Link*>(&link);
     link.thunk = &os::gpublas_thunks[number];
   }
   ++os::thunks_ready;
+  link.older = newest;
+  while (!newest.compare_exchange_weak(link.older, &link)) continue;
 }
 
 bool has_thunks_to_spare() { return thunks_taken < GPUBLAS_THUNKS * 3 / 4; }
@@ -70,11 +89,7 @@ StubLink& link_for(const os::Stub& stub, const Callers& callers) {
   link->is_below_dispatcher = callers.is_below_dispatcher;
   link->stub = &stub;
   link->is_relinked = is_relinked;
-  give_thunk(*link);
-  // Threads that race here make two links that do the same.
-  std::atomic<StubLink*>& newest = newest_links[number_of(stub)];
-  link->older = newest;
-  while (!newest.compare_exchange_weak(link->older, link)) continue;
+  add_to_list(*link, newest_links[number_of(stub)]);
   return *link;
 }
 
@@ -92,7 +107,19 @@ StubLink* link_behind(const void* address) {
   return static_cast<StubLink*>(static_cast<host::Link*>(os::gpublas_thunk_data[offset / sizeof(os::Thunk)].load()));
 }
 
+void set_passing_through(bool passes) {
+  if (passing_through.exchange(passes) == passes) return;
+  for (const os::Stub& stub : os::stubs()) {
+    for (StubLink* link = newest_link(stub); link != nullptr; link = link->older) {
+      if (can_pass_through(*link)) link->body = passes ? link->original : reinterpret_cast<void*>(os::gpublas_detour);
+    }
+  }
+}
+
+bool is_passing_through() { return passing_through; }
+
 const void* settle(StubLink& link) {
+  if (passing_through && can_pass_through(link)) return link.original;
   if (is_scalar(link.name) && !link.is_relinked && !settings().builtin_only) return link.body = link.original;
   if (host::is_searching()) host::note_call_back();
   const host::HostBlas* blas = host::host_holding(link.original, naming_of(link.name));

@@ -27,10 +27,12 @@ inline const os::Stub* stub_at(const void* address) {
   return offset < os::stubs().size_bytes() && offset % sizeof(os::Stub) == 0 ? static_cast<const os::Stub*>(address)
                                                                              : nullptr;
 }
+// Null if we export no such routine.
+const os::Stub* stub_called(std::string_view name);
 inline std::uintptr_t number_of(const os::Stub& stub) { return &stub - os::stubs().data(); }
 
-// For a link that is otherwise complete.
-void give_thunk(StubLink& link);
+// For a link that is otherwise complete. It gets a thunk.
+void add_to_list(StubLink& link, std::atomic<StubLink*>& newest);
 bool has_thunks_to_spare();
 
 // Links last for the life of the process.
@@ -40,6 +42,11 @@ StubLink* newest_link(const os::Stub& stub);
 StubLink& spare_link(const os::Stub& stub);
 // Null if the address is not that of a thunk.
 StubLink* link_behind(const void* address);
+
+// While gpublas is uninstalled, links lead straight to their callers' own functions, where they have any.
+void set_passing_through(bool passes);
+bool is_passing_through();
+inline bool can_pass_through(const StubLink& link) { return link.original != nullptr && !link.is_relinked; }
 
 inline bool is_settled(const void* body) { return body != reinterpret_cast<const void*>(os::gpublas_detour); }
 // Where the link's calls must go. It is remembered, unless the callers' library cannot be examined now.

@@ -14,8 +14,7 @@ struct Watcher : StubLink {
   std::size_t routine = 0;
 };
 
-// Guarded by the loader.
-constinit std::array<StubLink*, route::kOtherRoutines> newest_watchers{};
+constinit std::array<std::atomic<StubLink*>, route::kOtherRoutines> newest_watchers{};
 
 template <std::size_t>
 using Word = std::uintptr_t;
@@ -41,7 +40,7 @@ const void* timer_of(std::index_sequence<Position...> /*positions*/) {
 // Null if there are too many.
 const void* thunk_for(std::size_t routine, void* original) {
   constexpr std::size_t kMostWords = 36;
-  StubLink*& newest = newest_watchers.at(routine);
+  std::atomic<StubLink*>& newest = newest_watchers.at(routine);
   for (const StubLink* known = newest; known != nullptr; known = known->older) {
     if (known->original == original) return known->thunk;
   }
@@ -50,21 +49,20 @@ const void* thunk_for(std::size_t routine, void* original) {
   watcher->body = timer_of(std::make_index_sequence<kMostWords>());
   watcher->original = original;
   watcher->routine = routine;
-  watcher->older = std::exchange(newest, watcher);
-  give_thunk(*watcher);
+  add_to_list(*watcher, newest);
   return watcher->thunk;
 }
 
 }  // namespace
 
-bool watch_other_lapack(std::size_t modules) {
+bool watch_other_lapack(os::WhichModules modules) {
   std::vector<os::Import> imports =
-      os::other_imports_of_newest(modules, [](const char* symbol) { return route::other_routine(symbol).has_value(); });
+      os::other_imports_of(modules, [](const char* symbol) { return route::other_routine(symbol).has_value(); });
   for (os::Import& import : imports) {
     if (const std::optional<std::size_t> routine = route::other_routine(import.symbol))
       import.instead = thunk_for(*routine, import.original);
   }
-  os::redirect(imports, true);
+  os::redirect(imports, modules.inside_loader());
   return !imports.empty();
 }
 

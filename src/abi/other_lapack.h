@@ -1,11 +1,11 @@
 // For the summary: timing the heavy routines of LAPACK that gpublas lacks.
 #pragma once
 
-#include <cstddef>
+#include "os/imports.h"
 
 namespace gpublas::abi {
 
-// In so many of the newest modules, from inside the loader. It says whether they call any.
-bool watch_other_lapack(std::size_t modules);
+// It says whether those modules call any.
+bool watch_other_lapack(os::WhichModules modules);
 
 }  // namespace gpublas::abi

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "abi/decode.h"
+#include "abi/install.h"
 #include "core/message.h"
 #include "os/shared_library.h"
 
@@ -43,8 +44,8 @@ void* hidden_handler(Naming naming, const char* name) {
     };
     return std::ranges::none_of(std::array{"dgemm_", "cblas_dgemm", "dgetrf_"}, defines);
   };
-  const std::optional<os::SharedLibrary> owner =
-      os::SharedLibrary::find_loaded(name, is_no_blas, os::SharedLibrary::first_hidden_position());
+  const int first = has_joined_late() ? 0 : os::SharedLibrary::first_hidden_position();
+  const std::optional<os::SharedLibrary> owner = os::SharedLibrary::find_loaded(name, is_no_blas, first);
   return owner ? owner->own_symbol(name) : nullptr;
 }
 

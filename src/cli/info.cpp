@@ -16,10 +16,12 @@
 namespace gpublas::cli {
 namespace {
 
-constexpr const char* kInfoUsage = R"(usage: gpublas info
+constexpr const char* kInfoUsage = R"(usage: gpublas info [--brief]
 
 Shows the library, the host BLAS and LAPACK, the settings, CUDA and the GPUs, and measures the sizes from which the GPU wins.
-If no GPU is usable it says why, and the exit status is 1.
+If no GPU is usable it says why and what to do, and the exit status is 1.
+
+  --brief  only the settings, CUDA and the GPUs
 )";
 
 void show(const std::string& label, const std::string& text) {
@@ -80,8 +82,26 @@ void show_settings() {
     show("local rank", std::to_string(chosen.ranks.own) + " of " + std::to_string(chosen.ranks.count));
 }
 
+void show_remedy(std::string_view cause) {
+  static constexpr std::array<std::pair<const char*, const char*>, 6> kRemedies{{
+      {"no NVIDIA driver",
+       "on a machine with an NVIDIA GPU, install NVIDIA's driver; a container must be given the GPU"},
+      {"no cuBLAS 12 or 13", "pip install nvidia-cublas nvidia-cusolver, which is the wheel's extra cu13"},
+      {"no cuBLAS 12 was", "pip install nvidia-cublas-cu12 nvidia-cusolver-cu12, which is the wheel's extra cu12"},
+      {"LAPACK stays on the CPU", "pip install nvidia-cusolver, or nvidia-cusolver-cu12 beside cuBLAS 12"},
+      {"the driver is too old", "install a driver for CUDA 12 or later"},
+      {"no CUDA support", "build gpublas with the CUDA toolkit, or install its wheel"},
+  }};
+  for (const auto& [words, remedy] : kRemedies) {
+    if (cause.find(words) != cause.npos) show("what to do", remedy);
+  }
+}
+
 void show_gpus() {
-  for (const auto& [part, text] : gpu::describe_system()) show(part, text);
+  for (const auto& [part, text] : gpu::describe_system()) {
+    show(part, text);
+    show_remedy(text);
+  }
   const gpu::Resources first = route::shared_gpu::resources();
   show("link", rounded(first.rates.link / 1e9, "GB/s") + (settings().reproducible ? ", assumed" : ", measured"));
   show("arithmetic", rounded(first.rates.single_flops / 1e12, "TFLOP/s single, ") +
@@ -124,22 +144,29 @@ std::string crossover(const std::string& routine) {
 int info(int argc, char** argv) {
   if (argc == 2 && (std::string(argv[1]) == "--help" || std::string(argv[1]) == "-h"))
     return std::fputs(kInfoUsage, stdout) < 0 ? 1 : 0;
-  if (argc > 1) throw std::invalid_argument("it takes no arguments");
-  std::puts("gpublas " GPUBLAS_VERSION);
-  show("library", std::filesystem::canonical(own_library().path()).string());
-  show("host BLAS", describe_host());
-  show("host LAPACK", describe_lapack());
+  const bool is_brief = argc == 2 && std::string(argv[1]) == "--brief";
+  if (argc > 1 && !is_brief) throw std::invalid_argument("its only option is --brief");
+  // A wheel's CUDA is found from the library's place.
+  const std::string library = std::filesystem::canonical(own_library().path()).string();
+  if (!is_brief) {
+    std::puts("gpublas " GPUBLAS_VERSION);
+    show("library", library);
+    show("host BLAS", describe_host());
+    show("host LAPACK", describe_lapack());
+  }
   show_settings();
   std::puts("GPU");
   std::fflush(stdout);
   if (current_mode() == Mode::cpu || !route::shared_gpu::start()) {
     const char* why = route::shared_gpu::why_unusable();
     show("none is usable", why != nullptr ? why : "GPUBLAS_MODE=cpu");
+    if (why != nullptr) show_remedy(why);
     if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"))
       show("CUDA_VISIBLE_DEVICES", "'" + std::string(visible) + "'");
     return 1;
   }
   show_gpus();
+  if (is_brief) return 0;
   std::puts("The GPU is faster, on square matrices in ordinary memory");
   for (const char* routine :
        {"sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dtrsm", "dgetrf", "dpotrf", "dgeqrf", "dsyevd"}) {

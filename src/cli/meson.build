@@ -25,6 +25,6 @@ command = executable('gpublas', 'info.cpp', 'main.cpp', on_linux ? linux_command
   # Optimising these further would cost more time to build than it saves.
   override_options: ['optimization=1'] + in_groups,
   install: true,
-  kwargs: command_options,
+  kwargs: command_options + binary_place,
 )
 install_man(files('../../docs/gpublas.1'))

@@ -112,6 +112,7 @@ void read(const char* name, const char* accepted, Parse parse) {
 }
 
 constinit std::atomic<int> mode_set_by_program{-1};
+constinit std::atomic<bool> totals_asked_for{false};
 
 // OpenMP's variable may be a list, whose first number is the outermost.
 int threads_in(const char* variable) {
@@ -171,7 +172,8 @@ Settings read_settings() {
   read("GPUBLAS_JSON", "a file's path", [&](std::string_view text) {
     return text.size() < result.json.size() && text.copy(result.json.data(), text.size()) > 0;
   });
-  if (result.keeps_summary() && result.log == LogLevel::off) result.log = LogLevel::summary;
+  read("GPUBLAS_RECORD", "on or off", [&](std::string_view text) { return parse_switch(text, result.records); });
+  if (result.reports_summary() && result.log == LogLevel::off) result.log = LogLevel::summary;
   result.ranks = read_ranks();
   result.privileged = os::is_privileged();
   return result;
@@ -193,6 +195,11 @@ bool is_switched_on(const char* variable) {
   const std::string_view text = variable_text(variable);
   return !text.empty() && (!parse_switch(text, on) || on);
 }
+
+bool keeps_totals() { return totals_asked_for || settings().records || settings().reports_summary(); }
+void keep_totals() { totals_asked_for = true; }
+bool expects_totals() { return totals_asked_for || is_switched_on("GPUBLAS_RECORD") || asks_for_summary(); }
+bool watches_calls() { return settings().log != LogLevel::off || keeps_totals(); }
 
 Mode current_mode() {
   const int chosen = mode_set_by_program;

@@ -47,12 +47,13 @@ struct Settings {
   int threads = 0;  // 0: as many as the process may use
   bool reproducible = false;
   bool builtin_only = false;
+  bool records = false;  // for an ancestor's gpublas_summary()
   // Setuid or the like. Such a program loads neither CUDA nor a BLAS: both have variables that name code to load.
   bool privileged = false;
   std::array<char, os::kLongestPath> cpu_blas{};  // empty: search for one
   std::array<char, os::kLongestPath> json{};      // the file for the summary; empty: stderr
 
-  [[nodiscard]] bool keeps_summary() const { return log == LogLevel::summary || json.front() != '\0'; }
+  [[nodiscard]] bool reports_summary() const { return log == LogLevel::summary || json.front() != '\0'; }
 };
 
 // Without surrounding blanks. Valid until this thread reads another.
@@ -69,6 +70,14 @@ bool asks_for_summary();
 
 // The environment as it was at the first use.
 const Settings& settings();
+
+// Whether the totals of calls are kept: for the summary at exit, or since the program has asked for them.
+bool keeps_totals();
+void keep_totals();
+// The same without settling any setting.
+bool expects_totals();
+// For the log or the totals.
+bool watches_calls();
 
 // GPUBLAS_MODE, until the program sets another.
 Mode current_mode();

@@ -1,4 +1,7 @@
-"""Makes threadpoolctl list gpublas and limit its threads. Python runs this at start-up if its folder is on PYTHONPATH."""
+"""Makes threadpoolctl list gpublas and limit its threads, and on Windows stands in for a preload.
+
+Python runs this at start-up if its folder is on PYTHONPATH.
+"""
 
 import importlib
 import importlib.machinery
@@ -11,6 +14,8 @@ if TYPE_CHECKING:
 
 
 def register_with(threadpoolctl: "Any") -> None:
+    if not hasattr(threadpoolctl, "register"):  # before version 3.2
+        return
     import ctypes
 
     class GpublasController(threadpoolctl.LibController):  # type: ignore[misc]
@@ -35,8 +40,7 @@ def register_with(threadpoolctl: "Any") -> None:
 class RegisteringLoader(importlib.machinery.SourceFileLoader):
     def exec_module(self, module: "Any") -> None:
         super().exec_module(module)
-        if hasattr(module, "register"):  # from version 3.2
-            register_with(module)
+        register_with(module)
 
 
 class ThreadpoolctlFinder:
@@ -58,5 +62,15 @@ def run_hidden_sitecustomize() -> None:
         importlib.import_module(__name__)
 
 
+def install_package() -> None:
+    # The folder reaches every Python that the program starts, also one of another environment.
+    if importlib.machinery.PathFinder.find_spec("gpublas") is not None:
+        importlib.import_module("gpublas").install()
+
+
 sys.meta_path.insert(0, ThreadpoolctlFinder())
-run_hidden_sitecustomize()
+# gpublas.install() loads this file under another name.
+if __name__ == "sitecustomize":
+    run_hidden_sitecustomize()
+    if os.name == "nt":
+        install_package()

@@ -25,9 +25,9 @@ struct SharedMemory {
   void* memory;  // zeros at first; null if there is none
   bool is_new;
 };
-// That which the nearest ancestor has made under this name and size, or else new. It is no file, and is never given
-// back. Only Linux shares it.
-SharedMemory share_with_descendants(const char* name, std::size_t bytes);
+// If it `may_join`, that which the nearest ancestor has made under this name and size; or else new. It is no file, and
+// is never given back. Only Linux shares it.
+SharedMemory share_with_descendants(const char* name, std::size_t bytes, bool may_join);
 
 // A name that one process of this user at a time can hold. It is no file, and comes free when the process ends.
 class ExclusiveName {

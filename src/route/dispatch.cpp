@@ -72,7 +72,7 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   learn(task.call.routine, choice, result, work.seconds());
   if (is_split) return;
   count(place, task.count);
-  if (settings().log != LogLevel::off) log_call(task.call, {task.count, place, result, whole.seconds()});
+  if (watches_calls()) log_call(task.call, {task.count, place, result, whole.seconds()});
 }
 
 void run_one(const Call& call, double total_weight, Replay* replay = nullptr) {
@@ -139,7 +139,7 @@ bool replay_unrouted(const Call& first, Index calls, double total_weight, Replay
   insist_on_replay(first, *replay);
   count(Place::host, calls);
   const Reason reason = examined ? Reason::no_gpu : mode == Mode::cpu ? Reason::mode_cpu : Reason::small;
-  if (settings().log != LogLevel::off) log_call(first, {calls, Place::host, {reason}, watch.seconds()});
+  if (watches_calls()) log_call(first, {calls, Place::host, {reason}, watch.seconds()});
   return true;
 }
 

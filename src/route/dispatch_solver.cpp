@@ -68,7 +68,7 @@ void dispatch(solvers::Task& task) {
   }
   learn(call.routine, choice, result, work.seconds());
   count(place);
-  if (settings().log != LogLevel::off) log_call(call, {1, place, result, whole.seconds()});
+  if (watches_calls()) log_call(call, {1, place, result, whole.seconds()});
 }
 
 }  // namespace gpublas::route

@@ -40,8 +40,7 @@ Placement price(const Task& task) {
 // Otherwise a missing driver shows only at the start, and the log would blame the calls.
 void look_for_driver_for_log() {
   static constinit std::atomic_flag has_looked;
-  if (settings().log != LogLevel::off && !has_looked.test() && !has_looked.test_and_set())
-    shared_gpu::rule_out_if_hopeless();
+  if (watches_calls() && !has_looked.test() && !has_looked.test_and_set()) shared_gpu::rule_out_if_hopeless();
 }
 
 // Not fegetround(): on x86 that misses a mode that was set for the vector unit alone.

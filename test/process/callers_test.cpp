@@ -60,6 +60,30 @@ void a_global_library_serves_later_plugins_and_lookups_by_name() {
   assert_string_equal(succeed(command, {preload()}).out.c_str(), alone.c_str());
 }
 
+// Slots that are bound, lazy and read-only, of plugins that came before it and after.
+void installing_later_is_as_good_as_preloading() {
+  const Words earlier{plugin("wide"), plugin("f2c"), "lazy", plugin("lazy_f2c")};
+  const Words later{plugin("intel"), plugin("lazy_wide"), plugin("plain")};
+  const Words program{built("USE_PLUGINS")};
+  const std::string alone = succeed(program + earlier + later).out;
+  const auto expect_calls = [&](const Words& steps, int plugins) {
+    const Finished child = succeed(program + steps, {"GPUBLAS_LOG=calls"});
+    assert_string_equal(child.out.c_str(), alone.c_str());
+    expect_count(child.err, "m=2 n=2 k=2: host", plugins);
+  };
+  expect_calls(earlier + Words{"install"} + later, 6);
+  expect_calls(earlier + Words{"install", "uninstall"} + later, 0);
+  expect_calls(earlier + Words{"install", "uninstall"} + later + Words{"install"}, 6);
+
+  const Finished builtin = succeed(program + earlier + Words{"install"} + later, {"GPUBLAS_CPU_BLAS=builtin"});
+  assert_string_equal(without_lines(builtin.out, "its library").c_str(), without_lines(alone, "its library").c_str());
+  expect_count(builtin.out, "its library served 0\n", 6);
+
+  const Finished left = succeed(program + earlier + Words{"uninstall"} + later, {preload(), "GPUBLAS_LOG=calls"});
+  assert_string_equal(left.out.c_str(), alone.c_str());
+  assert_string_equal(left.err.c_str(), "");
+}
+
 void a_call_that_its_library_passes_on_is_counted_once() {
   const Finished child = succeed({built("USE_PLUGINS"), plugin("plain")}, {preload(), "GPUBLAS_LOG=summary"});
   expect_count(child.err, "sdot      host              4 ", 1);
@@ -119,6 +143,7 @@ int main() {
       TEST(lazily_bound_callers_are_told_apart),
       TEST(a_plugin_may_take_the_place_of_another),
       TEST(a_global_library_serves_later_plugins_and_lookups_by_name),
+      TEST(installing_later_is_as_good_as_preloading),
       TEST(a_call_that_its_library_passes_on_is_counted_once),
       TEST(the_summary_names_each_callers_library),
       TEST(an_unknown_convention_is_passed_through),

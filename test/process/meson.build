@@ -73,7 +73,7 @@ if has_cuda
   fixtures += {'PROFILER': shared_library('profiler', 'fixtures/profiler.c', c_args: cuda_args)}
 endif
 fixture_env = default_settings + {'FIXTURES': meson.current_build_dir()}
-fixture_targets = callers
+fixture_targets = [callers, load_hook]
 foreach variable, target : fixtures
   fixture_env += {variable: target.full_path()}
   fixture_targets += target

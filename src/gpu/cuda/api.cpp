@@ -36,6 +36,7 @@ bool suits_cuda_13(CUdevice device) {
 os::SharedLibrary open_cublas() {
   int driver_version = 0;
   driver().cuDriverGetVersion(&driver_version);
+  if (driver_version < 12000) throw DeviceError("the driver is too old for CUDA 12");
   const int gpus = count_devices();
   int new_gpus = 0;
   for (int number = 0; number < gpus; ++number) {
@@ -47,7 +48,7 @@ os::SharedLibrary open_cublas() {
   std::optional<os::SharedLibrary> library;
   if (may_be_13 && new_gpus == gpus) {
     library = find_cublas(std::array{13, 12});
-  } else if (driver_version >= 12000) {
+  } else {
     library = find_cublas(std::array{12});
     if (!library && may_be_13) library = find_cublas(std::array{13});
   }

@@ -102,14 +102,14 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
     const std::size_t first = imports.size();
     module.for_each_slot([&](const void** slot, const char* /*symbol*/) {
       if (const void* value = read_slot(slot); name_of(value) != nullptr)
-        imports.push_back({.slot = slot, .ours = value, .module = module.identity()});
+        imports.push_back({.slot = slot, .found = value, .module = module.identity()});
     });
     if (imports.size() == first) return;
     LocalScope scope(modules, module);
     const bool is_relinked =
         std::ranges::any_of(module.needed(), [](std::string_view name) { return name.starts_with("libgpublas"); });
     for (std::size_t i = first; i < imports.size(); ++i) {
-      const char* name = name_of(imports[i].ours);
+      const char* name = name_of(imports[i].found);
       const auto rivals =
           std::ranges::count_if(modules, [&](const Module& any) { return any.defines(name) && !is_gpublas(any); });
       imports[i].is_relinked = is_relinked;
@@ -124,7 +124,7 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
   });
   // Only the loader knows which libraries are global. Asking may wait for another thread's constructors.
   for (const std::size_t i : contested) {
-    if (void* global = hidden_global(name_of(imports[i].ours))) imports[i].original = global;
+    if (void* global = hidden_global(name_of(imports[i].found))) imports[i].original = global;
   }
   return imports;
 }
@@ -132,7 +132,9 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
 // A lazy slot leads back into its own module. The loader would then look among the global libraries, and among the
 // module's own, in an order that we cannot see.
 void* likely_target(const Modules& modules, const Module& importer, const void* value, const char* symbol) {
-  const auto is_bound_to = [&](const Module& module) { return module.function(symbol) == value; };
+  const auto is_bound_to = [&](const Module& module) {
+    return module.function(symbol) == value && !is_gpublas(module);
+  };
   if (value != nullptr && std::ranges::any_of(modules, is_bound_to)) return const_cast<void*>(value);
   return importer.holds(value) ? LocalScope(modules, importer).function(symbol) : nullptr;
 }
@@ -155,7 +157,7 @@ bool is_writable(const void** slot) {
 
 bool rewrite(const Module& module, const Import& import) {
   const auto exchange = [&] {
-    const void* expected = import.ours;
+    const void* expected = import.found;
     return std::atomic_ref(*import.slot).compare_exchange_strong(expected, import.instead);
   };
   auto* byte = reinterpret_cast<char*>(import.slot);
@@ -187,21 +189,35 @@ std::vector<Import> imports_of_newest(std::size_t count, NameOf name_of) {
   });
 }
 
-std::vector<Import> other_imports_of_newest(std::size_t count, bool (*is_wanted)(const char* symbol)) {
+std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const char* symbol)) {
   std::vector<Import> imports;
-  with_modules(true, [&](const Modules& modules) {
-    for (const Module& module : std::span(modules).last(std::min(count, modules.size()))) {
+  with_modules(which.inside_loader(), [&](const Modules& modules) {
+    for (const Module& module : std::span(modules).last(std::min(which.newest, modules.size()))) {
+      if (is_gpublas(module)) continue;
       module.for_each_slot([&](const void** slot, const char* symbol) {
         const void* value = read_slot(slot);
         if (void* target = is_wanted(symbol) ? likely_target(modules, module, value, symbol) : nullptr)
           imports.push_back(
-              {.slot = slot, .ours = value, .original = target, .module = module.identity(), .symbol = symbol});
+              {.slot = slot, .found = value, .original = target, .module = module.identity(), .symbol = symbol});
       });
     }
   });
   std::erase_if(imports, [](const Import& import) {
-    const void* global = import.original != import.ours ? global_definition(import.symbol) : nullptr;
+    const void* global = import.original != import.found ? global_definition(import.symbol) : nullptr;
     return global != nullptr && global != import.original;
+  });
+  return imports;
+}
+
+std::vector<Import> imports_holding(bool (*is_wanted)(const void* address)) {
+  std::vector<Import> imports;
+  with_modules(false, [&](const Modules& modules) {
+    for (const Module& module : modules) {
+      module.for_each_slot([&](const void** slot, const char* /*symbol*/) {
+        if (const void* value = read_slot(slot); is_wanted(value))
+          imports.push_back({.slot = slot, .found = value, .module = module.identity()});
+      });
+    }
   });
   return imports;
 }

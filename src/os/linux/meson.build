@@ -1,12 +1,13 @@
 os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'machine.cpp', 'module.cpp', 'process.cpp',
   'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp')
 has_stubs = host_machine.cpu_family() in ['x86_64', 'aarch64']
-stub_sources = has_stubs ? files('imports.cpp', 'stubs.cpp') : []
+stub_sources = has_stubs ? files('imports.cpp', 'loads.cpp', 'stubs.cpp') : []
 system_deps = [dependency('threads'), dependency('dl')]
 
 exports = configure_file(input: 'exports.map.in', output: 'exports.map', configuration: {
   'SYMBOLS': ';\n'.join(exported + '__gmon_start__')})
-library_version = {'version': meson.project_version(), 'soversion': '0'}
+# A wheel cannot hold links.
+library_version = {'soversion': '0'} + (for_wheel ? {} : {'version': meson.project_version()})
 library_options = {
   'link_depends': exports,
   'link_args': [
@@ -22,8 +23,10 @@ command_options = {
   # So that its own library comes before any on LD_LIBRARY_PATH.
   'link_args': '-Wl,--disable-new-dtags',
   'build_rpath': '$ORIGIN/..',
-  'install_rpath': '$ORIGIN/..' / get_option('libdir') + ':' + get_option('prefix') / get_option('libdir'),
+  'install_rpath': for_wheel ? '$ORIGIN' : '$ORIGIN/..' / get_option('libdir') + ':' + get_option('prefix') / get_option('libdir'),
 }
 
 # With this folder on the loader's path, programs linked to a system's libblas.so.3 get gpublas.
-install_symlink('libblas.so.3', pointing_to: '../libgpublas.so.0', install_dir: get_option('libdir') / 'gpublas')
+if not for_wheel
+  install_symlink('libblas.so.3', pointing_to: '../libgpublas.so.0', install_dir: get_option('libdir') / 'gpublas')
+endif

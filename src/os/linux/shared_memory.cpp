@@ -39,11 +39,12 @@ int open_memory_of(pid_t process, const Name& name) {
 
 bool is_running(long process) { return kill(static_cast<pid_t>(process), 0) == 0 || errno != ESRCH; }
 
-SharedMemory share_with_descendants(const char* name, std::size_t bytes) {
+SharedMemory share_with_descendants(const char* name, std::size_t bytes, bool may_join) {
   Name full{};
   std::snprintf(full.data(), full.size(), "%.32s-%zu", name, bytes);
   int file = -1;
-  const bool is_new = find_ancestor([&](pid_t process) { return (file = open_memory_of(process, full)) >= 0; }) == 0;
+  const bool is_new =
+      !may_join || find_ancestor([&](pid_t process) { return (file = open_memory_of(process, full)) >= 0; }) == 0;
   if (is_new) file = memfd_create(full.data(), MFD_CLOEXEC);
   const bool has_file = file >= 0 && ftruncate(file, static_cast<off_t>(bytes)) == 0;
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | (has_file ? 0 : MAP_ANONYMOUS),

@@ -35,7 +35,9 @@ long process_id() { return static_cast<long>(GetCurrentProcessId()); }
 std::vector<std::string> program_paths() { return {SharedLibrary::loaded_paths().at(0)}; }
 
 bool is_running(long process) { return process == process_id(); }
-SharedMemory share_with_descendants(const char* /*name*/, std::size_t bytes) { return {allocate_pages(bytes), true}; }
+SharedMemory share_with_descendants(const char* /*name*/, std::size_t bytes, bool /*may_join*/) {
+  return {allocate_pages(bytes), true};
+}
 
 std::optional<ExclusiveName> ExclusiveName::take(const char* name) {
   const ExclusiveName holder(std::bit_cast<std::intptr_t>(CreateEventA(nullptr, TRUE, FALSE, name)));

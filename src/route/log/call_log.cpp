@@ -80,7 +80,7 @@ void print_call(const CallHead& call, Text sizes, const Served& served) {
 // Null unless a summary is kept.
 Tally* tally_for_call() {
   if (!any_call) any_call = true;
-  Tally* tally = settings().keeps_summary() ? Tally::open() : nullptr;
+  Tally* tally = keeps_totals() ? Tally::open() : nullptr;
   if (tally != nullptr) tally->sign_in();
   return tally;
 }
@@ -155,7 +155,7 @@ void say_if_unused() {
   if (tally == nullptr || !tally->is_to_report()) return say_if_unused();
   const os::CallerShielded shielded;
   tally->owner = 0;
-  const Summary summary = Summary::take_from(*tally);
+  const Summary summary = Summary::of(*tally, Reading::empties);
   if (summary.is_empty()) return say_if_unused();
   settings().json.front() != '\0' ? write_json(summary) : summary.print();
 } catch (const std::bad_alloc&) {
@@ -170,8 +170,7 @@ void log_call(const SolverCall& call, const Served& served) { log_any(call, serv
 void log_sample(const CallHead& call, double call_weight, Place place, double seconds) {
   Tally* tally = tally_for_call();
   if (tally == nullptr) return;
-  const Reason reason = current_mode() == Mode::cpu ? Reason::mode_cpu : Reason::small;
-  Served served{1, place, {reason}, seconds};
+  Served served{1, place, {Reason::small}, seconds};
   Sampler* sampler = tally->sampler_of_this_thread();
   if (sampler != nullptr && place == Place::host) {
     const std::size_t name = number_of_name(call.routine, call.precision);
@@ -181,7 +180,6 @@ void log_sample(const CallHead& call, double call_weight, Place place, double se
     const double each = std::min(seconds, 1e-6 + 1e-8 * call_weight);
     served.calls += untimed;
     served.seconds += untimed * each;
-    countdown.reason = reason;
     countdown.seconds_each = static_cast<float>(each);
     countdown.from = countdown.left = next_countdown(countdown.calls += served.calls);
   }
@@ -190,7 +188,7 @@ void log_sample(const CallHead& call, double call_weight, Place place, double se
 }
 
 InsideCall::InsideCall() {
-  if (!settings().keeps_summary()) return;
+  if (!keeps_totals()) return;
   tally_ = Tally::open();
   if (tally_ != nullptr && calls_under_way++ == 0) tally_->enter();
 }

@@ -19,7 +19,6 @@ constexpr std::size_t number_of_name(Routine routine, Precision precision) {
 struct Sampler {
   struct Countdown {
     std::atomic<std::int16_t> left, from;
-    std::atomic<Reason> reason;
     std::atomic<float> seconds_each;
     std::atomic<Index> calls;
   };

@@ -14,41 +14,59 @@ namespace {
 
 double megabytes(Index bytes) { return static_cast<double>(bytes) / 1e6; }
 
-// Those since each thread's last timed call. Returns the most time that one thread has spent in small calls.
-double add_untimed_calls(Tally& tally) {
-  double longest = 0;
+// What the samplers hold.
+struct SmallCalls {
+  // Those since each thread's last timed call, by name.
+  std::vector<Tally::Total> untimed = std::vector<Tally::Total>(kNames);
+  double seconds_of_busiest_thread = 0;
+};
+
+SmallCalls read_samplers(Tally& tally, Reading reading) {
+  SmallCalls small;
   for (Sampler& sampler :
        std::span(tally.samplers).first(std::min(tally.samplers_taken.load(), tally.samplers.size()))) {
-    longest = std::max(longest, sampler.seconds.exchange(0));
+    small.seconds_of_busiest_thread = std::max(small.seconds_of_busiest_thread, read(sampler.seconds, reading));
     for (std::size_t number = 0; number < sampler.countdowns.size() * kNames; ++number) {
       Sampler::Countdown& countdown = sampler.countdowns[number / kNames][number % kNames];
       const std::int16_t left = countdown.left;
       if (countdown.from <= left) continue;
-      const int untimed = countdown.from.exchange(left) - left;
-      Tally::Total& total = tally.total(number % kNames, Place::host, countdown.reason);
-      total.calls += untimed;
-      total.seconds += untimed * static_cast<double>(countdown.seconds_each);
+      const int calls = read(countdown.from, reading, left) - left;
+      small.untimed[number % kNames].calls += calls;
+      small.untimed[number % kNames].seconds += calls * static_cast<double>(countdown.seconds_each);
     }
   }
-  return longest;
+  return small;
 }
 
-void take_row(Summary& summary, Tally::Total& total, std::string routine, Place place, ReasonWords reason) {
-  summary.rows.push_back({std::move(routine), place, reason, total.calls.exchange(0), total.seconds.exchange(0),
-                          total.bytes_up.exchange(0), total.bytes_down.exchange(0)});
+Summary::Row row_of(Tally::Total& total, Reading reading, std::string routine, Place place, ReasonWords reason) {
+  return {std::move(routine),
+          place,
+          reason,
+          read(total.calls, reading),
+          read(total.seconds, reading),
+          read(total.bytes_up, reading),
+          read(total.bytes_down, reading)};
 }
 
-void take_routine(Summary& summary, Tally& tally, Routine routine, Precision precision) {
+void add_routine(Summary& summary, Tally& tally, Reading reading, const SmallCalls& small, Routine routine,
+                 Precision precision) {
   const std::size_t name = number_of_name(routine, precision);
   for (const Place place : {Place::gpu, Place::host, Place::builtin}) {
     for (std::size_t reason = 0; reason < kReasons; ++reason) {
-      if (Tally::Total& total = tally.total(name, place, static_cast<Reason>(reason)); total.calls > 0)
-        take_row(summary, total, routine_name(routine, precision), place, kReasonWords[reason]);
+      const bool is_sampled = place == Place::host && reason == ordinal(Reason::small);
+      const Index untimed = is_sampled ? small.untimed[name].calls.load() : 0;
+      Tally::Total& total = tally.total(name, place, static_cast<Reason>(reason));
+      if (total.calls + untimed == 0) continue;
+      Summary::Row& row = summary.rows.emplace_back(
+          row_of(total, reading, routine_name(routine, precision), place, kReasonWords[reason]));
+      row.calls += untimed;
+      if (is_sampled) row.seconds += small.untimed[name].seconds;
     }
   }
   for (std::size_t check = 0; check < solvers::kCheckNames.size(); ++check) {
-    if (const Index times = tally.rejections[name][check].exchange(0); times > 0)
-      summary.rejections.push_back({routine_name(routine, precision), solvers::kCheckNames[check], times});
+    if (std::atomic<Index>& times = tally.rejections[name][check]; times > 0)
+      summary.rejections.push_back(
+          {routine_name(routine, precision), solvers::kCheckNames[check], read(times, reading)});
   }
 }
 
@@ -82,7 +100,7 @@ std::string json_string(std::string_view text) {
 // Not printf(), which follows the program's locale.
 std::string json_number(double number) {
   std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::general, 6).ptr};
+  return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::general, 12).ptr};
 }
 
 std::string json_object(std::initializer_list<std::pair<const char*, std::string>> fields) {
@@ -99,23 +117,26 @@ std::string json_list(const auto& items, auto as_json) {
 
 }  // namespace
 
-Summary Summary::take_from(Tally& tally) {
+Summary Summary::of(Tally& tally, Reading reading) {
   Summary summary;
-  const double in_small_calls = add_untimed_calls(tally);
-  for_each_routine([&](Routine routine, Precision precision) { take_routine(summary, tally, routine, precision); });
+  const SmallCalls small = read_samplers(tally, reading);
+  for_each_routine(
+      [&](Routine routine, Precision precision) { add_routine(summary, tally, reading, small, routine, precision); });
   for (std::size_t number = 0; number < kOtherRoutines; ++number) {
     if (tally.others[number].calls > 0)
-      take_row(summary, tally.others[number], name_of_other_routine(number), Place::host, kWentPast);
+      summary.rows.push_back(
+          row_of(tally.others[number], reading, name_of_other_routine(number), Place::host, kWentPast));
   }
   std::ranges::stable_sort(summary.rows, std::greater(), &Row::seconds);
   for (Tally::Remark& remark : tally.remarks) {
     if (remark.hash == 0) break;
-    if (remark.is_complete.exchange(false)) summary.remarks.emplace_back(remark.text.data());
+    if (read(remark.is_complete, reading)) summary.remarks.emplace_back(remark.text.data());
   }
   summary.gpu = state_of_gpu(summary.rows);
-  summary.processes = std::max(tally.processes.exchange(0), 1);
-  summary.seconds_of_run = Stopwatch(tally.began.exchange(Stopwatch().start())).seconds();
-  summary.seconds_inside = std::clamp(tally.take_seconds_inside() + in_small_calls, 0.0, summary.seconds_of_run);
+  summary.processes = std::max(read(tally.processes, reading), 1);
+  summary.seconds_of_run = Stopwatch(read(tally.began, reading, Stopwatch().start())).seconds();
+  summary.seconds_inside =
+      std::clamp(tally.seconds_inside(reading) + small.seconds_of_busiest_thread, 0.0, summary.seconds_of_run);
   return summary;
 }
 

@@ -24,8 +24,7 @@ struct Summary {
     Index times;
   };
 
-  // Leaves the tally empty, for processes that outlive this one.
-  static Summary take_from(Tally& tally);
+  static Summary of(Tally& tally, Reading reading);
 
   [[nodiscard]] bool is_empty() const { return rows.empty() && remarks.empty(); }
   [[nodiscard]] double share_inside() const { return seconds_inside / seconds_of_run; }

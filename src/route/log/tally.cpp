@@ -1,6 +1,7 @@
 #include "route/log/tally.h"
 
 #include "core/once.h"
+#include "core/settings.h"
 #include "os/process.h"
 #include "os/threads.h"
 
@@ -23,9 +24,14 @@ Stopwatch::Moment::rep ticks_now() { return Stopwatch().start().time_since_epoch
 
 Tally* find_or_make() {
   const os::CallerShielded shielded;
-  const auto [memory, is_new] = os::share_with_descendants("gpublas-summary", sizeof(Tally));
+  // A process that is asked for a summary must not leave that to an ancestor that prints none.
+  const bool is_reported = asks_for_summary();
+  const auto [memory, is_new] =
+      os::share_with_descendants(is_reported ? "gpublas-summary" : "gpublas-totals", sizeof(Tally),
+                                 is_reported || is_switched_on("GPUBLAS_RECORD"));
   auto* tally = static_cast<Tally*>(memory);
   if (tally != nullptr && is_new) {
+    tally->is_reported = is_reported;
     tally->owner = os::process_id();
     // A library that was loaded with this one may come before our constructor.
     tally->began = loaded_at.load() != Stopwatch::Moment() ? loaded_at.load() : Stopwatch().start();
@@ -66,7 +72,7 @@ Sampler* Tally::sampler_of_this_thread() {
 
 bool Tally::is_to_report() const {
   const long process = owner;
-  return process == 0 || process == os::process_id() || !os::is_running(process);
+  return is_reported && (process == 0 || process == os::process_id() || !os::is_running(process));
 }
 
 // Sums, so that the order of two threads' additions does not matter.
@@ -78,9 +84,9 @@ void Tally::leave() {
   if (--threads_inside == 0) ticks_inside += ticks_now();
 }
 
-double Tally::take_seconds_inside() {
+double Tally::seconds_inside(Reading reading) {
   const auto open_ticks = threads_inside > 0 ? ticks_now() : 0;
-  const Stopwatch::Moment::duration inside(ticks_inside.exchange(-open_ticks) + open_ticks);
+  const Stopwatch::Moment::duration inside(read(ticks_inside, reading, -open_ticks) + open_ticks);
   return std::chrono::duration<double>(inside).count();
 }
 

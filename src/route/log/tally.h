@@ -9,6 +9,14 @@
 
 namespace gpublas::route {
 
+// The report at exit empties the tally, for processes that outlive this one.
+enum class Reading : std::uint8_t { keeps, empties };
+
+template <class T>
+T read(std::atomic<T>& value, Reading reading, T empty = {}) {
+  return reading == Reading::empties ? value.exchange(empty) : value.load();
+}
+
 // All zeros at first. Any thread of any process may use it.
 struct Tally {
   struct Total {
@@ -42,8 +50,9 @@ struct Tally {
   // The time during which at least one thread is inside a call.
   void enter();
   void leave();
-  double take_seconds_inside();
+  double seconds_inside(Reading reading);
 
+  std::atomic<bool> is_reported;
   std::atomic<long> owner;  // 0 once it has reported
   std::atomic<Stopwatch::Moment> began;
   std::atomic<int> processes;

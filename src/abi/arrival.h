@@ -1,0 +1,8 @@
+#pragma once
+
+namespace gpublas::abi {
+
+// For a thread that is inside the loader, once the slots of the new modules are filled.
+void meet_new_modules() noexcept;
+
+}  // namespace gpublas::abi
