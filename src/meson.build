@@ -215,8 +215,8 @@ libgpublas = shared_library('gpublas',
   kwargs: library_options + library_version + binary_place,
 )
 
-load_hook = has_stubs ? shared_module('gpublas_hook', 'os/linux/load_hook.c', name_prefix: '', install: true,
-  install_dir: get_option('libdir'), install_tag: 'runtime') : []
+load_hook = has_stubs ? shared_library('gpublas_hook', 'os/linux/load_hook.c', name_prefix: '', install: true,
+  install_tag: 'runtime') : []
 
 subdir('cli')
 if on_linux or for_wheel
