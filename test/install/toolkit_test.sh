@@ -16,15 +16,9 @@ unset CUDA_HOME CUDA_PATH VIRTUAL_ENV CONDA_PREFIX
 export LD_LIBRARY_PATH="$root/driver" STANDIN_CUDA_12=1
 command=$1
 
-# The rest is measurements, which take long on the stand-in.
-mkfifo "$root/output"
-info() {
-  env "$@" "$command" info >"$root/output" &
-  sed '/^The GPU is faster/q' "$root/output"
-  kill $! 2>/dev/null || true
-}
+info() { env "$@" "$command" info --brief; }
 
-info | expect 'none is usable +no cuBLAS 12 .* CUDA_HOME'
+info | expect 'none is usable +no cuBLAS 12 .* CUDA_HOME' 'what to do +pip install nvidia-cublas-cu12 '
 info CUDA_HOME="$root/a toolkit/" CUDA_PATH="$root/conda" |
   expect 'cuBLAS +12.0.0, .*/a toolkit/+lib64/libcublas.so.12$' 'cuSOLVER .*/a toolkit/+lib64/libcusolver.so.11$'
 info CUDA_HOME="$root/nothing" CUDA_PATH=" $root/conda " | expect 'cuBLAS .*/conda/lib/libcublas.so.12$'
@@ -43,6 +37,14 @@ set -- "$1" "$2" 'cuBLAS .*/nvidia/cublas/lib/libcublas.so.12$' 'cuSOLVER .*/nvi
 info VIRTUAL_ENV="$root/venv" | expect "$3" "$4"
 ln -s "$command" "$root/venv/bin/gpublas"
 (command=$root/venv/bin/gpublas && info LD_LIBRARY_PATH="$root/driver:$root/conda/lib") | expect "$3" "$4"
+
+# So do those beside gpublas's own wheel, but they come after the program's.
+ours=$root/tools/site-packages
+mkdir -p "$ours/libs"
+cp -R "$wheels" "$ours"
+cp "$(dirname "$1")/../libgpublas.so.0" "$ours/libs"
+info LD_PRELOAD="$ours/libs/libgpublas.so.0" | expect 'cuBLAS .*/tools/site-packages/nvidia/'
+(command=$root/venv/bin/gpublas && info LD_PRELOAD="$ours/libs/libgpublas.so.0") | expect 'cuBLAS .*/venv/.*/nvidia/'
 
 # With a driver for CUDA 13 and both installed, the GPU decides.
 unset STANDIN_CUDA_12

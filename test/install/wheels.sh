@@ -12,13 +12,6 @@ cd "$root"
 try() {
   /usr/bin/python3 -m venv "$1"
   "$1/bin/pip" install --quiet "$2" numpy scipy threadpoolctl ipython pytest
-  # The extra's libraries are found with no setting, though only the stand-in's driver is there to ask.
-  case $2 in *cu13*)
-    mkdir driver && ln -s "$standin/libcuda.so.1" driver
-    { LD_LIBRARY_PATH=$root/driver "$1/bin/gpublas" info --brief || true; } 2>&1 | tee info
-    LD_LIBRARY_PATH=$root/driver LD_DEBUG=files "$1/bin/gpublas" info --brief 2>&1 | expect 'site-packages/nvidia/cu13/lib/libcublas.so.13'
-    return ;;
-  esac
   LD_LIBRARY_PATH=$standin EXPECTED_GPU=yes "$checkout/test/python/package_test.sh" "$root/$1/bin/python" true
   "$1/bin/gpublas" run --log summary -- "$1/bin/python" -c 'import numpy; numpy.eye(9) @ numpy.eye(9)' 2>&1 |
     expect '^gpublas: dgemm '
@@ -30,6 +23,11 @@ git clone --quiet "$checkout" gpublas
 gpublas/dev wheel >log 2>&1 || { cat log && exit 1; }
 wheel=$(echo "$root"/gpublas/build/dist/gpublas-*-py3-none-manylinux*.whl)
 try 'from a wheel' "$wheel"
-try with_cuda "${wheel}[cu13]"
 try from_git "gpublas @ git+file://$checkout"
+
+# The extra's libraries are found with no setting, though there is only the stand-in's driver to run them on.
+from_git/bin/pip install --quiet 'gpublas[cu13]'
+mkdir driver && ln -s "$standin/libcuda.so.1" driver
+LD_LIBRARY_PATH=$root/driver LD_DEBUG=files from_git/bin/gpublas info --brief 2>&1 |
+  expect 'calling init: .*from_git/.*/nvidia/cu13/lib/libcublas.so.13'
 echo 'The wheel and the git URL work.'

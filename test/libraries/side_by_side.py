@@ -1,6 +1,6 @@
 """Packages that each bring a BLAS give the bits that they give without gpublas, in any order of importing.
 
-Run under `gpublas run`, it starts itself again with and without the preload.
+Run under `gpublas run`, it starts itself again with the preload, with gpublas.install(), and with neither.
 """
 
 import hashlib
@@ -49,6 +49,11 @@ USES = {"numpy": with_numpy, "torch": with_torch, "cvxopt": with_cvxopt, "pyscf"
 
 
 def print_digests(names):
+    # Some packages come before it, and the rest after.
+    if os.environ.get("INSTALL_AFTER"):
+        for name in names[: int(os.environ["INSTALL_AFTER"])]:
+            importlib.import_module(name)
+        importlib.import_module("gpublas").install()
     for name in names:
         for result in USES[name](importlib.import_module(name)):
             print(name, hashlib.sha256(memoryview(result).tobytes()).hexdigest())
@@ -61,12 +66,17 @@ def run(names, **settings):
     return done
 
 
+def hosts_in(expected, logged):
+    assert logged.stdout == expected and "passed through" not in logged.stderr, logged.stderr
+    return {line.rsplit("/", 1)[1] for line in logged.stderr.splitlines() if "host BLAS" in line}
+
+
 def compare(names):
     alone = run(names, LD_PRELOAD="").stdout
     assert run(names, GPUBLAS_MODE="cpu").stdout == alone, names
-    logged = run(names, GPUBLAS_MODE="cpu", GPUBLAS_LOG="summary")
-    assert logged.stdout == alone and "passed through" not in logged.stderr, logged.stderr
-    hosts = {line.rsplit("/", 1)[1] for line in logged.stderr.splitlines() if "host BLAS" in line}
+    hosts = hosts_in(alone, run(names, GPUBLAS_MODE="cpu", GPUBLAS_LOG="summary"))
+    late = run(names, GPUBLAS_MODE="cpu", GPUBLAS_LOG="summary", LD_PRELOAD="", INSTALL_AFTER=str(len(names) // 2))
+    assert hosts_in(alone, late) == hosts, late.stderr
     print(*names, "->", *sorted(hosts))
     return hosts
 

@@ -16,6 +16,10 @@ case $2 in
   *PyPI) needs "$3/venv/bin/python3" -c 'import scipy' && PATH=$3/venv/bin:$PATH ;;
   *Debian) needs /usr/bin/python3 -c 'import scipy' ;;
   R) needs command -v Rscript ;;
+  Julia)
+    needs test -x "$3/libraries/julia/bin/julia"
+    export PATH="$3/libraries/julia/bin:$PATH" JULIA_DEPOT_PATH="$root/depot:"
+    ;;
   Octave) needs command -v octave-cli ;;
   MPI) needs command -v hpcc ;;
 esac

@@ -217,3 +217,19 @@ def test_a_bad_argument_reaches_a_handler_that_came_first(python):
         gpublas._library.library().dpotrf_(b"L", negative, None, negative, ctypes.byref(ctypes.c_int()))
     """)
     assert finished.stdout.split() == ["handled", "DPOTRF", "2"]
+
+
+def test_pytorchs_own_cuda_works_before_and_after(python, gpu):
+    finished = python("""
+        import importlib.util
+        if importlib.util.find_spec("torch") is None or not importlib.import_module("torch").cuda.is_available():
+            raise SystemExit
+        import gpublas, torch
+        on_gpu, on_cpu = torch.ones(900, 900, device="cuda"), torch.ones(900, 900)
+        assert (on_gpu @ on_gpu == 900).all()
+        with gpublas.mode("gpu"), gpublas.profile() as p:
+            assert (on_cpu @ on_cpu == 900).all() and (on_gpu @ on_gpu == 900).all()
+        assert p.calls("sgemm", "gpu") == 1 and (on_gpu @ on_gpu == 900).all()
+    """)
+    if not finished.stdout:
+        pytest.skip("no PyTorch that can use a GPU")

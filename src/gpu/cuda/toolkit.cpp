@@ -52,16 +52,25 @@ void add_environment(Folders& folders, const Path& prefix) {
   if (std::error_code ignored; exists(prefix / "conda-meta", ignored)) add_toolkit(folders, prefix);
 }
 
-// Where the program's extension modules came from, and where it was started from.
+void add_wheels_around(Folders& folders, const std::string& library) {
+  for (const std::string_view marker : {"site-packages", "dist-packages"}) {
+    if (const std::size_t at = library.find(marker); at != std::string::npos)
+      add_wheels(folders, library.substr(0, at + marker.size()));
+  }
+}
+
+// Where the program's extension modules came from, and where it was started from. Our own wheel comes last, since it
+// may lie in another environment.
 Folders own_folders() {
   Folders folders;
-  for (const std::string& library : os::SharedLibrary::loaded_paths()) {
-    for (const std::string_view marker : {"site-packages", "dist-packages"}) {
-      if (const std::size_t at = library.find(marker); at != std::string::npos)
-        add_wheels(folders, library.substr(0, at + marker.size()));
-    }
+  const auto is_ours = [](const std::string& path) { return Path(path).filename() == os::kOwnLibrary; };
+  const std::vector<std::string> libraries = os::SharedLibrary::loaded_paths();
+  for (const std::string& library : libraries) {
+    if (!is_ours(library)) add_wheels_around(folders, library);
   }
   for (const std::string& program : os::program_paths()) add_environment(folders, Path(program).parent_path() / "..");
+  if (const auto ours = std::ranges::find_if(libraries, is_ours); ours != libraries.end())
+    add_wheels_around(folders, *ours);
   return folders;
 }
 
