@@ -31,7 +31,7 @@ void take_over_if_installed(os::WhichModules modules) {
 }
 
 void watch_other_lapack_if_able() {
-  if (!is_passing_through()) watch_other_lapack({});
+  if (!is_passing_through() && (is_installed || os::are_symbols_global())) watch_other_lapack({});
 }
 
 const char* install() {

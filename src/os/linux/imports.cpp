@@ -133,7 +133,7 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
 // module's own, in an order that we cannot see.
 void* likely_target(const Modules& modules, const Module& importer, const void* value, const char* symbol) {
   const auto is_bound_to = [&](const Module& module) {
-    return module.function(symbol) == value && !is_gpublas(module);
+    return module.holds(value) && module.function(symbol) == value && !is_gpublas(module);
   };
   if (value != nullptr && std::ranges::any_of(modules, is_bound_to)) return const_cast<void*>(value);
   return importer.holds(value) ? LocalScope(modules, importer).function(symbol) : nullptr;
@@ -195,8 +195,10 @@ std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const
     for (const Module& module : std::span(modules).last(std::min(which.newest, modules.size()))) {
       if (is_gpublas(module)) continue;
       module.for_each_slot([&](const void** slot, const char* symbol) {
+        // Most are the long names of C++.
+        if (*symbol == '_' || !is_wanted(symbol)) return;
         const void* value = read_slot(slot);
-        if (void* target = is_wanted(symbol) ? likely_target(modules, module, value, symbol) : nullptr)
+        if (void* target = likely_target(modules, module, value, symbol))
           imports.push_back(
               {.slot = slot, .found = value, .original = target, .module = module.identity(), .symbol = symbol});
       });

@@ -9,6 +9,7 @@
 namespace gpublas::os {
 
 bool are_symbols_global() {
+  if (Loading::was_cut_short()) return false;
   void* program = dlopen(nullptr, RTLD_LAZY);
   const void* found = dlsym(program, "gpublas_version");
   dlclose(program);
