@@ -88,7 +88,7 @@ def install() -> None:
 
 
 def uninstall() -> None:
-    """Gives each module its own BLAS back, as soon as no profile() or keep() is open. Running workers keep gpublas."""
+    """Gives each module its own BLAS back, as soon as no `with` block needs gpublas. Running workers keep gpublas."""
     with _state.lock:
         _state.is_asked_for = False
         _leave_if_unwanted()
@@ -123,7 +123,8 @@ def mode(name: str) -> Iterator[None]:
         _state.modes = [*(_state.modes or [[library().gpublas_get_mode()]]), own]
         library().gpublas_set_mode(*own)
     try:
-        yield
+        with installed_meanwhile():
+            yield
     finally:
         # Blocks in different threads need not end in order.
         with _state.lock:

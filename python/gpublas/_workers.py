@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import warnings
 from pathlib import Path
@@ -20,6 +21,10 @@ def hooks_folder() -> Path:
 def _as_gpublas_run_sets(library: Path) -> dict[str, str]:
     # Only glibc follows this path. A program that is linked to musl would be stopped by a library that it could find.
     path = Path(f"/$LIB/../../../..{library}")
+    try:
+        ctypes.CDLL(str(path), os.RTLD_NOLOAD)
+    except OSError:
+        path = library
     # LD_PRELOAD is split at spaces as well as colons.
     if " " in str(path):
         return {"LD_LIBRARY_PATH": str(path.parent), "LD_PRELOAD": path.name}

@@ -1,6 +1,7 @@
 package_files = files(python_sources)
+python_package = [load_hook]
 foreach name : python_sources
-  configure_file(input: name, output: name, copy: true)
+  python_package += fs.copyfile(name)
 endforeach
 configure_file(input: '_places.py', output: '_places.py', configuration: {
   'library': fs.parent(libgpublas.full_path()) / binary_names['library'], 'command': command.full_path()})

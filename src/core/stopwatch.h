@@ -9,6 +9,7 @@ class Stopwatch {
 
  public:
   using Moment = Clock::time_point;
+  static constexpr Moment long_ago() noexcept { return {}; }
 
   Stopwatch() = default;
   explicit Stopwatch(Moment start) : start_(start) {}

@@ -16,6 +16,8 @@ const char* environment(const char* name);
 // Setuid or the like.
 bool is_privileged();
 long process_id();
+// On Linux, is_running() takes it too.
+long thread_id();
 // The program as it was started, and with links followed: a virtual environment's Python is a link.
 std::vector<std::string> program_paths();
 

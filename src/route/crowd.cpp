@@ -12,7 +12,7 @@ namespace {
 constinit std::atomic<int> members{0};
 constinit std::atomic<int> members_at_gpu{0};
 constinit std::atomic<int> peak{1};
-constinit std::atomic<Stopwatch::Moment> peaked_at{};
+constinit std::atomic<Stopwatch::Moment> peaked_at{Stopwatch::long_ago()};
 thread_local bool is_member = false;
 
 [[gnu::constructor]] void leave_others_to_parent() {

@@ -26,7 +26,7 @@ Placement price(const Task& task) {
     gpu::Resources resources = shared_gpu::resources();
     resources.threads = std::min(resources.threads, task.threads);
     return router.decide(
-        task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::Moment()).seconds()});
+        task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::long_ago()).seconds()});
   };
   Choice choice = ask_router(shared_gpu::is_ready_for(task.call.routine));
   if (choice.reason != Reason::start_unpaid) return {choice.reason, choice};

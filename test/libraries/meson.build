@@ -1,6 +1,6 @@
 # Other people's libraries, which `./dev libraries` installs into the build folder. Without them these are skipped.
 packages = meson.project_build_root() / 'libraries'
-needed = [command, libgpublas, libsimulated, has_gpu, fixture_targets]
+needed = [command, libgpublas, libsimulated, has_gpu, fixture_targets, python_package]
 library_env = fixture_env + {'PACKAGES': packages, 'PYTHONPATH': python_path, 'HAS_GPU': has_gpu.full_path()}
 
 foreach name : ['mkl', 'flexiblas', 'blis', 'trampoline']

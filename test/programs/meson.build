@@ -33,7 +33,7 @@ test('the benchmark of whole programs', find_program('race_test.sh'),
   depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
 test('two wheels with an OpenBLAS each', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('../libraries/side_by_side.py'), 'true', 'cvxopt'],
-  depends: [command, libgpublas, load_hook], env: default_settings + {'PYTHONPATH': python_path}, suite: 'programs', timeout: 300)
+  depends: [command, libgpublas, python_package], env: default_settings + {'PYTHONPATH': python_path}, suite: 'programs', timeout: 300)
 
 foreach setup : scripts
   test('@0@ (@1@)'.format(setup[0], setup[2] == 'gpu' ? 'gpu' : 'stand-in'), find_program('script_test.sh'),

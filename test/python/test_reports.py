@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 
 import gpublas
@@ -29,6 +30,16 @@ def test_profiles_nest_and_count_exactly(capsys):
     assert outer._repr_html_().count("<tr>") == 3 and ">3778</td>" in outer._repr_html_()
 
 
+def test_more_threads_than_there_are_samplers_are_counted_exactly():
+    x = np.ones(4)
+    with gpublas.profile(quiet=True) as p:
+        for _ in range(1100):
+            thread = threading.Thread(target=lambda: [x @ x for _ in range(70)])
+            thread.start()
+            thread.join()
+    assert p.calls("ddot") == 1100 * 70
+
+
 def test_an_empty_profile_says_so():
     with gpublas.profile(quiet=True) as p:
         pass
@@ -44,7 +55,7 @@ def test_lapack_that_went_past_is_named():
 
 def test_info_shows_the_gpu(gpu):
     found = gpublas.info()
-    assert found.has_gpu and "cuBLAS" in str(found) and "not installed" in str(found)
+    assert found.has_gpu and "cuBLAS" in str(found) and found.is_installed
 
 
 def test_without_a_gpu_all_works_and_info_says_why(python):

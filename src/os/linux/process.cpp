@@ -64,10 +64,10 @@ std::vector<std::string> program_paths() {
 std::optional<ExclusiveName> ExclusiveName::take(const char* name) {
   sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
   const int length = std::snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s-of-%u", name, getuid());
-  const ExclusiveName holder(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  const int file = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const ExclusiveName holder(file);
   const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
-  if (bind(static_cast<int>(holder.handle_), reinterpret_cast<sockaddr*>(&address), size) == 0 || errno != EADDRINUSE)
-    return holder;
+  if (file < 0 || bind(file, reinterpret_cast<sockaddr*>(&address), size) == 0 || errno != EADDRINUSE) return holder;
   holder.give_up();
   return std::nullopt;
 }

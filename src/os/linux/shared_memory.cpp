@@ -23,13 +23,18 @@ int open_memory_of(pid_t process, const Name& name) {
   Name path{}, wanted{};
   std::snprintf(path.data(), path.size(), "/proc/%d/fd", process);
   std::snprintf(wanted.data(), wanted.size(), "/memfd:%.64s (deleted)", name.data());
-  DIR* folder = opendir(path.data());
-  if (folder == nullptr) return -1;
+  const int descriptors = open(path.data(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptors < 0) return -1;
+  DIR* folder = fdopendir(descriptors);
+  if (folder == nullptr) {
+    close(descriptors);
+    return -1;
+  }
   int file = -1;
   while (const dirent* entry = file < 0 ? readdir(folder) : nullptr) {
     Name target{};
-    const bool is_link = readlinkat(dirfd(folder), entry->d_name, target.data(), target.size() - 1) > 0;
-    if (is_link && target == wanted) file = openat(dirfd(folder), entry->d_name, O_RDWR | O_CLOEXEC);
+    const bool is_link = readlinkat(descriptors, entry->d_name, target.data(), target.size() - 1) > 0;
+    if (is_link && target == wanted) file = openat(descriptors, entry->d_name, O_RDWR | O_CLOEXEC);
   }
   closedir(folder);
   return file;
@@ -37,6 +42,7 @@ int open_memory_of(pid_t process, const Name& name) {
 
 }  // namespace
 
+long thread_id() { return gettid(); }
 bool is_running(long process) { return kill(static_cast<pid_t>(process), 0) == 0 || errno != ESRCH; }
 
 SharedMemory share_with_descendants(const char* name, std::size_t bytes, bool may_join) {

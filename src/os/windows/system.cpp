@@ -31,6 +31,7 @@ const char* environment(const char* name) {
 
 bool is_privileged() { return false; }
 long process_id() { return static_cast<long>(GetCurrentProcessId()); }
+long thread_id() { return static_cast<long>(GetCurrentThreadId()); }
 
 std::vector<std::string> program_paths() { return {SharedLibrary::loaded_paths().at(0)}; }
 

@@ -27,6 +27,7 @@ struct Sampler {
     return countdowns[call_weight < kQueuesInHost ? 0 : 1][name];
   }
 
+  std::atomic<long> thread;  // 0 until it has had one
   std::array<std::array<Countdown, kNames>, 2> countdowns;
   std::atomic<double> seconds;  // in such calls, apart from those within other calls
 };

@@ -127,7 +127,7 @@ Summary Summary::of(Tally& tally, Reading reading) {
       summary.rows.push_back(
           row_of(tally.others[number], reading, name_of_other_routine(number), Place::host, kWentPast));
   }
-  std::ranges::stable_sort(summary.rows, std::greater(), &Row::seconds);
+  std::ranges::sort(summary.rows, std::greater(), &Row::seconds);
   for (Tally::Remark& remark : tally.remarks) {
     if (remark.hash == 0) break;
     if (read(remark.is_complete, reading)) summary.remarks.emplace_back(remark.text.data());

@@ -1,5 +1,7 @@
 #include "route/log/tally.h"
 
+#include <utility>
+
 #include "core/once.h"
 #include "core/settings.h"
 #include "os/process.h"
@@ -10,13 +12,15 @@ namespace {
 
 constinit std::atomic<Tally*> known_tally{nullptr};
 constinit std::atomic<bool> has_signed_in{false};
-constinit std::atomic<Stopwatch::Moment> loaded_at{};
+constinit std::atomic<Stopwatch::Moment> loaded_at{Stopwatch::long_ago()};
+thread_local bool has_sought_sampler = false;
 
 [[gnu::constructor]] void note_beginning_of_run() {
   loaded_at = Stopwatch().start();
   os::on_fork(nullptr, nullptr, [] {
     has_signed_in = false;
     own_sampler = nullptr;
+    has_sought_sampler = false;
   });
 }
 
@@ -34,7 +38,7 @@ Tally* find_or_make() {
     tally->is_reported = is_reported;
     tally->owner = os::process_id();
     // A library that was loaded with this one may come before our constructor.
-    tally->began = loaded_at.load() != Stopwatch::Moment() ? loaded_at.load() : Stopwatch().start();
+    tally->began = loaded_at.load() != Stopwatch::long_ago() ? loaded_at.load() : Stopwatch().start();
   }
   return known_tally = tally;
 }
@@ -64,10 +68,17 @@ void Tally::sign_in() {
   if (!has_signed_in && !has_signed_in.exchange(true)) ++processes;
 }
 
+// Once all have been taken, a thread carries on that of one which has ended.
 Sampler* Tally::sampler_of_this_thread() {
-  if (own_sampler != nullptr || samplers_taken >= samplers.size()) return own_sampler;
-  const std::size_t number = samplers_taken++;
-  return own_sampler = number < samplers.size() ? &samplers[number] : nullptr;
+  if (own_sampler != nullptr || std::exchange(has_sought_sampler, true)) return own_sampler;
+  const os::CallerShielded shielded;
+  for (std::size_t tries = 0; tries < samplers.size() && own_sampler == nullptr; ++tries) {
+    Sampler& sampler = samplers[samplers_taken++ % samplers.size()];
+    long thread = sampler.thread;
+    if ((thread == 0 || !os::is_running(thread)) && sampler.thread.compare_exchange_strong(thread, os::thread_id()))
+      own_sampler = &sampler;
+  }
+  return own_sampler;
 }
 
 bool Tally::is_to_report() const {

@@ -42,7 +42,7 @@ struct Tally {
   void remark(std::string_view text);
   // Counts this process, if it has not been.
   void sign_in();
-  // Null if they have run out.
+  // Null if living threads have them all.
   Sampler* sampler_of_this_thread();
   // Whether this process is to report as it exits: it has made the tally, or outlives the one that did.
   [[nodiscard]] bool is_to_report() const;

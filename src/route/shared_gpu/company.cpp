@@ -46,7 +46,8 @@ void note_wait(double seconds) {
   // Less is the cost of asking.
   constexpr double kLeastWait = 50e-6;
   if (seconds < kLeastWait || !may_open_lane()) return;
-  if ((seconds_waited += seconds) >= kWorthALane && send_errand(open_lane)) seconds_waited = 0;
+  seconds_waited += seconds;
+  if (seconds_waited >= kWorthALane && send_errand(open_lane)) seconds_waited = 0;
 }
 
 }  // namespace gpublas::route::shared_gpu

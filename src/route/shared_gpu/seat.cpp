@@ -15,7 +15,7 @@ constinit std::atomic<bool> is_seated{false};
 // It guards the two below.
 constinit std::atomic_flag is_looking;
 constinit std::optional<os::ExclusiveName> own_seat;
-constinit Stopwatch::Moment refused_at{};
+constinit Stopwatch::Moment refused_at{Stopwatch::long_ago()};
 
 int seats() {
   constexpr int kUsualSeats = 16;

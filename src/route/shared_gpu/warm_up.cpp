@@ -10,7 +10,7 @@ namespace gpublas::route::shared_gpu {
 namespace {
 
 constinit std::atomic<bool> has_sought_solvers{false};
-constinit std::atomic<Stopwatch::Moment> warming_since{};
+constinit std::atomic<Stopwatch::Moment> warming_since{Stopwatch::long_ago()};
 
 // cuBLAS loads its kernels at their first use, and the pinned memory and the threads are cold too.
 void run_first_products() {
