@@ -1,7 +1,7 @@
 // Callers cannot be told apart here. So only the wheels' names are taken, since each of those has one convention.
 #include "abi/install.h"
+#include "os/import_tables.h"
 #include "os/shared_library.h"
-#include "os/windows/import_tables.h"
 
 namespace gpublas::abi {
 namespace {

@@ -39,7 +39,7 @@ void bad_usage_names_the_cause() {
   expect_exit(gpublas({"run", "--start", "soon", "true"}), 2, "--start takes auto|now, not 'soon'");
   expect_exit(gpublas({"run", "--json", "/no/folder/x", "true"}), 2, "/no/folder/x: No such file");
   expect_exit(gpublas({"run", "--fast", "true"}), 2, "'--fast'");
-  expect_exit(gpublas({"info", "more"}), 2, "no arguments");
+  expect_exit(gpublas({"info", "more"}), 2, "only option is --brief");
   expect_exit(gpublas({"bench", "dgemm:big"}), 2, "'big' is no number");
   expect_exit(gpublas({"bench", "dgemm:8:mixed"}), 2, "need --sweep");
   expect_exit(gpublas({"bench", "-host"}), 2, "'-host'");

@@ -1,4 +1,4 @@
-#include "os/windows/import_tables.h"
+#include "os/import_tables.h"
 
 #include <windows.h>
 // This must come second.

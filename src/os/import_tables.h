@@ -1,4 +1,4 @@
-// The tables through which other modules call the functions of DLLs.
+// The tables through which other modules call the functions of DLLs. For Windows.
 #pragma once
 
 #include <functional>
