@@ -16,16 +16,18 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 # The sets are one source and slow to compile. Bounds are checked at both extremes of width, and races at one.
-left_out = {'none': [], 'thread': ['Avx2', 'Avx512']}.get(get_option('b_sanitize'), ['Avx2'])
+left_out = {'none': [], 'thread': ['Avx512']}.get(get_option('b_sanitize'), ['Avx2'])
+substitute = get_option('b_sanitize') == 'thread' ? 'Avx2' : 'Portable'
 kernel_sets = []
 substitutes = []
 foreach name, flags : instruction_sets
   if name in left_out
-    substitutes += ['-Dk@0@Kernels=kPortableKernels'.format(name), '-Wno-redundant-decls']
+    substitutes += ['-Dk@0@Kernels=k@1@Kernels'.format(name, substitute), '-Wno-redundant-decls']
     continue
   endif
-  # Checks for undefined behaviour take long to compile, and one build of this source is enough for them.
-  checks = sanitized and name != 'Portable' ? '-fno-sanitize=undefined' : []
+  # Checks for undefined behaviour take long to compile, and one build of this source is enough for them. The tests of
+  # whole programs, which look for races elsewhere, would spend most of their time in watched arithmetic.
+  checks = sanitized and name != 'Portable' ? '-fno-sanitize=undefined,thread' : []
   kernel_sets += static_library('kernels_' + name.to_lower(), 'cpu/simd/kernel_set.cpp',
     # Optimised in every kind of build: otherwise shared inline functions would be emitted with these instructions.
     cpp_args: [flags, checks, sanitized ? '-O1' : '-O3', '-ffp-contract=fast', '-DGPUBLAS_KERNEL_SET=k@0@Kernels'.format(name)],

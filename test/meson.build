@@ -24,7 +24,9 @@ libsimulated = shared_library('gpublas_simulated',
 # The tests choose every setting, whatever the developer's shell holds.
 default_settings = {
   'GPUBLAS_MODE': '', 'GPUBLAS_CPU_BLAS': '', 'GPUBLAS_GPU_MEMORY': '', 'GPUBLAS_THREADS': '', 'GPUBLAS_LOG': '',
-  'GPUBLAS_SIMD': '', 'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '', 'GPUBLAS_REPRODUCIBLE': '',
+  # ThreadSanitizer watches only these kernels.
+  'GPUBLAS_SIMD': get_option('b_sanitize') == 'thread' ? 'portable' : '',
+  'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '', 'GPUBLAS_REPRODUCIBLE': '',
   'GPUBLAS_START': '', 'GPUBLAS_JSON': '', 'GPUBLAS_RECORD': '',
   # The oracle's idle threads would spin on the cores that other tests need.
   'OPENBLAS_THREAD_TIMEOUT': '4',

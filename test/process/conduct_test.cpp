@@ -166,11 +166,14 @@ void the_gpu_starts_at_once_if_asked() {
        automatic() + Words{"GPUBLAS_START=now"});
 }
 
-void fork_and_exit_during_the_start() {
-  const Words settings = automatic() + Words{"GPUBLAS_START=now"};
-  play({"one_small_call_begins_the_start", "the_exit_breaks_the_start_off"}, settings);
-  play({"one_small_call_begins_the_start", "exit_from_thread"}, settings);
+void exit_during_the_start() {
+  for (const char* ending : {"the_exit_breaks_the_start_off", "exit_from_thread"})
+    play({"one_small_call_begins_the_start", ending}, automatic() + Words{"GPUBLAS_START=now"});
+}
+
+void fork_and_dlclose_during_the_start() {
   skip_if_sanitized();
+  const Words settings = automatic() + Words{"GPUBLAS_START=now"};
   play({"one_small_call_begins_the_start", "a_fork_breaks_the_start_off", "calls_move_to_the_gpu"}, settings);
   play({"fork_during_the_first_call"}, settings + Words{"STANDIN_START_MS=2"}, 100);
   succeed({built("REOPEN"), built("LIBRARY"), "may grow"}, settings + Words{"STANDIN_START_MS=2"});
@@ -246,7 +249,8 @@ int main(int argc, char** argv) {
                                   TEST(a_small_call_does_not_wait_for_a_large_one),
                                   TEST(the_gpu_starts_while_the_cpu_serves),
                                   TEST(the_gpu_starts_at_once_if_asked),
-                                  TEST(fork_and_exit_during_the_start),
+                                  TEST(exit_during_the_start),
+                                  TEST(fork_and_dlclose_during_the_start),
                                   TEST(callers_that_queue_get_lanes),
                                   TEST(memory_goes_back_when_asked),
                                   TEST(memory_goes_back_when_unused),

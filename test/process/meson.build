@@ -96,7 +96,8 @@ endforeach
 
 foreach machine, suite : {'cpu': 'process', 'stand-in': 'standin', 'gpu': 'gpu'}
   test('conduct (@0@)'.format(machine), process_tests['conduct'],
-    args: machine, env: fixture_env + (suite == 'standin' ? on_standin : {}), depends: [scenes, suite == 'standin' ? standin : []],
+    args: machine, env: fixture_env + {'GPUBLAS_SIMD': ''} + (suite == 'standin' ? on_standin : {}),
+    depends: [scenes, suite == 'standin' ? standin : []],
     # On a GPU it fills the memory, so it runs alone: first, or every later test would wait for the other two.
     is_parallel: machine != 'gpu', priority: machine == 'gpu' ? 2 : 1,
     suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600)
