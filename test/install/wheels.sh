@@ -23,7 +23,8 @@ git clone --quiet "$checkout" gpublas
 gpublas/dev wheel >log 2>&1 || { cat log && exit 1; }
 wheel=$(echo "$root"/gpublas/build/dist/gpublas-*-py3-none-manylinux*.whl)
 try 'from a wheel' "$wheel"
-try from_git "gpublas @ git+file://$checkout"
+# Older versions of pip want a host in such a URL.
+try from_git "gpublas @ git+file://localhost$checkout"
 
 # The extra's libraries are found with no setting, though there is only the stand-in's driver to run them on.
 from_git/bin/pip install --quiet 'gpublas[cu13]'
