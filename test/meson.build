@@ -30,6 +30,8 @@ default_settings = {
   'GPUBLAS_START': '', 'GPUBLAS_JSON': '', 'GPUBLAS_RECORD': '',
   # The oracle's idle threads would spin on the cores that other tests need.
   'OPENBLAS_THREAD_TIMEOUT': '4',
+  # Or each Python process would compile NumPy and SciPy anew.
+  'PYTHONDONTWRITEBYTECODE': '', 'PYTHONPYCACHEPREFIX': meson.current_build_dir() / 'bytecode',
 }
 
 # What NVIDIA offers for trading precision for speed. None of it may reach our results.

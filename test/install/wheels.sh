@@ -6,6 +6,7 @@ set -eu
 . "$(dirname "$0")/../support/script.sh"
 checkout=$1 standin=$2/test/standin
 unset PYTHONPATH
+export PYTHONPYCACHEPREFIX="$root/bytecode"
 cd "$root"
 
 # usage: try FOLDER REQUIREMENT

@@ -6,7 +6,6 @@ set -eu
 "$2" -c 'import scipy' 2>/dev/null || skip "$2 has no scipy"
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
-export PYTHONDONTWRITEBYTECODE=1
 
 "$2" "$3" --command "$1" --scale 0.01 --rounds 1 --csv "$folder/figures" \
   short_script thread_pool self_consistent_field subspace_iteration

@@ -7,4 +7,4 @@ set -eu
 needs "$1" -c 'import IPython, pytest, scipy, threadpoolctl'
 tests=$(cd "$(dirname "$0")" && pwd)
 cd "$root"
-"$1" -B -m pytest -q -rs -p no:cacheprovider --rootdir "$tests" "$tests"
+"$1" -m pytest -q -rs -p no:cacheprovider --rootdir "$tests" "$tests"
