@@ -27,7 +27,7 @@ default_settings = {
   # ThreadSanitizer watches only these kernels.
   'GPUBLAS_SIMD': get_option('b_sanitize') == 'thread' ? 'portable' : '',
   'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '', 'GPUBLAS_REPRODUCIBLE': '',
-  'GPUBLAS_START': '', 'GPUBLAS_JSON': '', 'GPUBLAS_RECORD': '',
+  'GPUBLAS_START': '', 'GPUBLAS_JSON': '', 'GPUBLAS_RECORD': '', 'GPUBLAS_REUSE': '',
   # The oracle's idle threads would spin on the cores that other tests need.
   'OPENBLAS_THREAD_TIMEOUT': '4',
   # Or each Python process would compile NumPy and SciPy anew.
@@ -42,6 +42,9 @@ lower_precision = {
 
 # What `./dev sanitize` runs: 'sanitize' under AddressSanitizer, and 'threads', a part of it, under ThreadSanitizer.
 with_threads = ['sanitize', 'threads']
+
+# The suite 'thorough' is what CI leaves out of the ordinary build: it runs that under a sanitizer, or in two precisions
+# that differ in both width and kind.
 
 subdir('standin')
 subdir('blas')

@@ -23,7 +23,8 @@ typedef enum gpublas_counter_id {
   GPUBLAS_BYTES_DOWNLOADED = 5, /* GPU to host */
   GPUBLAS_PINNED_BYTES = 6,     /* page-locked host memory held now for transfers */
   GPUBLAS_DEVICE_BYTES = 7,     /* GPU memory held now for operands and promised arrays */
-  GPUBLAS_REJECTED_RESULTS = 8  /* LAPACK results from the GPU that failed a check, and that the caller never saw */
+  GPUBLAS_REJECTED_RESULTS = 8, /* LAPACK results from the GPU that failed a check, and that the caller never saw */
+  GPUBLAS_EMULATED_KERNELS = 9  /* parts of calls that were given to an emulation (see GPUBLAS_PRECISION) */
 } gpublas_counter_id;
 
 /* The counter's present value; 0 for an id that this version does not know. */
@@ -63,6 +64,10 @@ void gpublas_free(void* memory);
 int gpublas_promise_unchanged(const void* array, size_t bytes);
 /* Frees the GPU's copy. Does nothing for an address at which no promise begins. */
 void gpublas_release_promise(const void* array);
+
+/* Overrides GPUBLAS_REUSE for the later calls of all threads. While it is on, large inputs that keep coming back stay
+   on the GPU, and are checked for changes before each use. Writes by other devices are not seen. */
+void gpublas_set_reuse(int on);
 
 /* Gives back the GPU memory that is kept from call to call, as happens anyway after a few seconds without use. Copies
    of promised arrays stay. It waits for other threads' GPU calls, and never starts the GPU. */

@@ -80,10 +80,16 @@ def _leave_if_unwanted() -> None:
         _state.has_joined = False
 
 
-def install() -> None:
-    """Sends BLAS and LAPACK calls through gpublas: those of modules imported so far or later, and of new workers."""
+def install(*, reuse: bool | None = None) -> None:
+    """Sends BLAS and LAPACK calls through gpublas: those of modules imported so far or later, and of new workers.
+
+    With `reuse`, large matrices that keep coming back unchanged stay on the GPU. It sets GPUBLAS_REUSE.
+    """
     with _state.lock:
         _join()
+        if reuse is not None:
+            library().gpublas_set_reuse(bool(reuse))
+            os.environ["GPUBLAS_REUSE"] = "on" if reuse else "off"
         _state.is_asked_for = True
 
 

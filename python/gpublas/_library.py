@@ -20,6 +20,7 @@ _PROTOTYPES = {
     "summary": (c_size_t, [c_char_p, c_size_t]),
     "get_mode": (c_int, []),
     "set_mode": (None, [c_int]),
+    "set_reuse": (None, [c_int]),
     "warm_up": (c_int, []),
     "promise_unchanged": (c_int, [c_void_p, c_size_t]),
     "release_promise": (None, [c_void_p]),
@@ -42,7 +43,7 @@ def is_preloaded() -> bool:
 def library() -> ctypes.CDLL:
     """One that was preloaded comes first, since two copies would each start the GPU."""
     loaded = ctypes.CDLL(None if is_preloaded() else str(locate(_places.LIBRARY)))
-    if not hasattr(loaded, "gpublas_install"):
+    if not all(hasattr(loaded, f"gpublas_{name}") for name in _PROTOTYPES):
         raise RuntimeError("an older gpublas is preloaded into this process; remove it from LD_PRELOAD")
     for name, (result, arguments) in _PROTOTYPES.items():
         function = getattr(loaded, f"gpublas_{name}")

@@ -112,6 +112,9 @@ def _fill(result: Profile, before: Any, after: Any) -> None:
         result.remarks.append(f"GPU: {after['gpu']}; gpublas.info() says more")
     result.run_seconds = after["run_seconds"] - before["run_seconds"]
     result.seconds_inside = min(max(after["seconds_inside"] - before["seconds_inside"], 0), result.run_seconds)
+    saving = min(after["saving_by_reuse"] - before["saving_by_reuse"], result.seconds_inside)
+    if saving > 0.05 * result.run_seconds:
+        result.remarks.append(f"Large inputs came back again and again; install(reuse=True) may save {saving:.3f} s")
 
 
 def _show(result: Profile) -> None:

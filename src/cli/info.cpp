@@ -10,6 +10,8 @@
 #include "core/settings.h"
 #include "gpu/device.h"
 #include "host/lapack.h"
+#include "os/write_watch.h"
+#include "route/log/words.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/offer.h"
 
@@ -63,6 +65,11 @@ std::string describe_cap(const MemoryCap& cap) {
                                         : rounded(static_cast<double>(cap.bytes >> 20), "MiB");
 }
 
+std::string describe_reuse() {
+  const char* why = settings().reproducible ? "GPUBLAS_REPRODUCIBLE overrules it" : os::WriteWatch::obstacle();
+  return (settings().reuse ? "on" : "off") + (why != nullptr ? std::string(", and not available: ") + why : "");
+}
+
 void show_settings() {
   const Settings& chosen = settings();
   std::puts("Settings in force");
@@ -71,11 +78,12 @@ void show_settings() {
   show("GPUBLAS_CPU_BLAS", chosen.builtin_only          ? "builtin"
                            : chosen.cpu_blas[0] != '\0' ? chosen.cpu_blas.data()
                                                         : "the program's, or an installed one");
+  show("GPUBLAS_REUSE", describe_reuse());
   show("GPUBLAS_DEVICES", describe_devices(chosen.devices));
   show("GPUBLAS_GPU_MEMORY", describe_cap(chosen.gpu_memory));
   show("GPUBLAS_THREADS", std::to_string(configured_threads()));
   show("GPUBLAS_SIMD", std::array{"auto", "avx512", "avx2", "portable"}[ordinal(chosen.simd)]);
-  show("GPUBLAS_PRECISION", std::array{"exact", "tf32"}[ordinal(chosen.arithmetic)]);
+  show("GPUBLAS_PRECISION", std::array{"auto", "exact", "emulated", "tf32"}[ordinal(chosen.arithmetic)]);
   show("GPUBLAS_REPRODUCIBLE", chosen.reproducible ? "on" : "off");
   show("GPUBLAS_LOG", std::array{"off", "summary", "calls"}[ordinal(chosen.log)]);
   if (chosen.ranks.count > 1)
@@ -104,8 +112,13 @@ void show_gpus() {
   }
   const gpu::Resources first = route::shared_gpu::resources();
   show("link", rounded(first.rates.link / 1e9, "GB/s") + (settings().reproducible ? ", assumed" : ", measured"));
-  show("arithmetic", rounded(first.rates.single_flops / 1e12, "TFLOP/s single, ") +
-                         rounded(first.rates.double_flops / 1e12, "double, estimated"));
+  const gpu::Rates& rates = first.rates;
+  const auto show_arithmetic = [](const char* label, double flops, double gain, const char* plain, const char* other) {
+    show(label, (gain > 0 ? other : plain) + (", about " + rounded(flops * (gain > 0 ? gain : 1) / 1e12, "TFLOP/s")));
+  };
+  show_arithmetic("single precision", rates.single_flops, rates.emulation.single_gain,
+                  settings().arithmetic == Arithmetic::tf32 ? "TF32" : "native", route::kSplitWords);
+  show_arithmetic("double precision", rates.double_flops, rates.emulation.double_gain, "native", route::kEmulatedWords);
 }
 
 // The least order from which the GPU wins twice running. Larger ones are tried until a call is long.

@@ -14,7 +14,7 @@ namespace gpublas {
 
 class Counters {
  public:
-  static constexpr std::size_t kPublic = GPUBLAS_REJECTED_RESULTS + 1;
+  static constexpr std::size_t kPublic = GPUBLAS_EMULATED_KERNELS + 1;
   static constexpr std::size_t kHostVisits = kPublic;  // calls that are inside a host BLAS now
   using Row = std::array<std::atomic<Index>, kPublic + 1>;
 

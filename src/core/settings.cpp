@@ -112,6 +112,7 @@ void read(const char* name, const char* accepted, Parse parse) {
 }
 
 constinit std::atomic<int> mode_set_by_program{-1};
+constinit std::atomic<int> reuse_set_by_program{-1};
 constinit std::atomic<bool> totals_asked_for{false};
 
 // OpenMP's variable may be a list, whose first number is the outermost.
@@ -156,11 +157,12 @@ Settings read_settings() {
   read("GPUBLAS_SIMD", "auto, avx512, avx2 or portable", [&](std::string_view text) {
     return parse_choice(text, {"auto", "avx512", "avx2", "portable"}, result.simd);
   });
-  read("GPUBLAS_PRECISION", "exact or tf32", [&](std::string_view text) {
-    return parse_choice(text, {"exact", "tf32"}, result.arithmetic);
+  read("GPUBLAS_PRECISION", "auto, exact, emulated or tf32", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "exact", "emulated", "tf32"}, result.arithmetic);
   });
   read("GPUBLAS_REPRODUCIBLE", "on or off",
        [&](std::string_view text) { return parse_switch(text, result.reproducible); });
+  read("GPUBLAS_REUSE", "on or off", [&](std::string_view text) { return parse_switch(text, result.reuse); });
   read("GPUBLAS_DEVICES", "all, none, or up to 32 GPU numbers such as 0 or 0,1",
        [&](std::string_view text) { return parse_devices(text, result.devices); });
   read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
@@ -207,6 +209,13 @@ Mode current_mode() {
 }
 
 void set_mode(Mode mode) { mode_set_by_program = static_cast<int>(mode); }
+
+bool wants_reuse() {
+  const int chosen = reuse_set_by_program;
+  return (chosen < 0 ? settings().reuse : chosen == 1) && !settings().reproducible;
+}
+
+void set_reuse(bool on) { reuse_set_by_program = on ? 1 : 0; }
 
 int usable_cpus() { return std::min(os::allowed_cpus(), threads_in("OMP_NUM_THREADS")); }
 

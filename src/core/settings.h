@@ -16,7 +16,7 @@ enum class Mode : std::uint8_t { automatic, cpu, gpu };
 enum class Start : std::uint8_t { automatic, now };
 enum class LogLevel : std::uint8_t { off, summary, calls };
 enum class Simd : std::uint8_t { automatic, avx512, avx2, portable };
-enum class Arithmetic : std::uint8_t { exact, tf32 };
+enum class Arithmetic : std::uint8_t { automatic, exact, emulated, tf32 };
 
 // CUDA's numbers of the GPUs to use. One may repeat.
 struct DeviceList {
@@ -40,12 +40,13 @@ struct Settings {
   Start start = Start::automatic;
   LogLevel log = LogLevel::off;
   Simd simd = Simd::automatic;
-  Arithmetic arithmetic = Arithmetic::exact;
+  Arithmetic arithmetic = Arithmetic::automatic;
   DeviceList devices{};
   MemoryCap gpu_memory{};
   Ranks ranks{};
   int threads = 0;  // 0: as many as the process may use
   bool reproducible = false;
+  bool reuse = false;
   bool builtin_only = false;
   bool records = false;  // for an ancestor's gpublas_summary()
   // Setuid or the like. Such a program loads neither CUDA nor a BLAS: both have variables that name code to load.
@@ -82,6 +83,10 @@ bool watches_calls();
 // GPUBLAS_MODE, until the program sets another.
 Mode current_mode();
 void set_mode(Mode mode);
+
+// Likewise GPUBLAS_REUSE. It would let earlier calls decide the bits, so GPUBLAS_REPRODUCIBLE overrules it.
+bool wants_reuse();
+void set_reuse(bool on);
 
 // The least of the affinity mask, the cgroup quota and OMP_NUM_THREADS.
 int usable_cpus();

@@ -57,6 +57,7 @@ template <class T, std::size_t Capacity>
 class ShortList {
  public:
   ShortList(std::initializer_list<T> items) : size_(items.size()) { std::ranges::copy(items, items_.begin()); }
+  void push_back(const T& item) { items_[size_++] = item; }
   [[nodiscard]] const T* begin() const { return items_.data(); }
   [[nodiscard]] const T* end() const { return items_.data() + size_; }
 

@@ -34,10 +34,14 @@ void await_operands(const Task& task, Device& device) {
   }
 }
 
-void send_copy(const Matrix& bytes, std::byte* copy, DeviceState& state, WorkerPool& pool) {
+void send_copy(std::span<const Matrix> parts, std::byte* copy, DeviceState& state, WorkerPool& pool) {
   Plan plan;
-  plan.upload({.host = bytes, .tile = plan.add_buffer(Matrix::of_bytes(copy, bytes.rows))});
-  run_to_end(state, pool, plan, {.up = static_cast<double>(bytes.rows)});
+  Index sent = 0;
+  for (const Matrix& part : parts) {
+    if (part.rows > 0) plan.upload({.host = part, .tile = plan.add_buffer(Matrix::of_bytes(copy + sent, part.rows))});
+    sent += part.rows;
+  }
+  run_to_end(state, pool, plan, {.up = static_cast<double>(sent)});
 }
 
 }  // namespace
@@ -86,6 +90,7 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
     pool_.limit(std::min(task.threads, kMostThreads) - 1);
     std::vector<DeviceState*> states = devices_for(task);
     if (states.empty()) return {Outcome::Kind::elsewhere};
+    make_room(task, states);
     schedule = plan_and_allocate(task, states);
     if (!schedule) return {Outcome::Kind::no_memory};
     if (task.shares_gpu_memory()) await_operands(task, states.front()->device());
@@ -116,17 +121,31 @@ Outcome Executor::lend(int threads, const std::function<Outcome::Kind(const Loan
   }
 }
 
+void Executor::remove_spares_if(auto is_to_go) noexcept {
+  std::erase_if(spares_, [&](const Spare& spare) {
+    if (!is_to_go(spare)) return false;
+    for (const Index address : spare.vouched_at) promises_.take(address);
+    remove_copies(spare.addresses);
+    return true;
+  });
+}
+
+bool Executor::add_copies(Range addresses, std::span<const Matrix> parts) {
+  const auto has_copy = [&](DeviceState& state) {
+    const Entered entered(state.device());
+    std::byte* copy = state.add_copy(addresses);
+    if (copy != nullptr) send_copy(parts, copy, state, pool_);
+    return copy != nullptr;
+  };
+  return works() && std::ranges::all_of(devices_, has_copy);
+}
+
 bool Executor::promise(const Matrix& bytes) noexcept {
   try {
     reopen_after_reset();
     release(bytes.data);
-    const auto has_copy = [&](DeviceState& state) {
-      const Entered entered(state.device());
-      std::byte* copy = state.add_copy(bytes.extent());
-      if (copy != nullptr) send_copy(bytes, copy, state, pool_);
-      return copy != nullptr;
-    };
-    if (works() && std::ranges::all_of(devices_, has_copy)) {
+    while (give_up_a_spare()) continue;
+    if (add_copies(bytes.extent(), {&bytes, 1})) {
       promises_.add(bytes.extent());
       return true;
     }
@@ -135,6 +154,66 @@ bool Executor::promise(const Matrix& bytes) noexcept {
   }
   remove_copies(bytes.extent());
   return false;
+}
+
+bool Executor::add_spare(Range addresses, std::span<const Matrix> parts) noexcept {
+  if (promises_.overlaps(addresses)) return false;
+  try {
+    reopen_after_reset();
+    if (add_copies(addresses, parts)) {
+      spares_.push_back({addresses});
+      return true;
+    }
+  } catch (const std::exception&) {
+    recover();
+  }
+  remove_copies(addresses);
+  return false;
+}
+
+bool Executor::has_spare(Range addresses) const {
+  return std::ranges::count(spares_, addresses, &Spare::addresses) > 0;
+}
+
+void Executor::remove_spare(Range addresses) noexcept {
+  remove_spares_if([=](const Spare& spare) { return spare.addresses == addresses; });
+}
+
+void Executor::vouch_for(const Matrix& input) noexcept try {
+  const Range extent = input.extent();
+  for (Spare& spare : spares_) {
+    if (!spare.addresses.contains(extent) || (extent.begin - spare.addresses.begin) % input.element_size != 0) continue;
+    spare.is_used = true;
+    spare.vouched_at.push_back(extent.begin);
+    promises_.add(extent);
+  }
+} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): then the input travels
+}
+
+void Executor::end_vouching() noexcept {
+  for (Spare& spare : spares_) {
+    for (const Index address : std::exchange(spare.vouched_at, {})) promises_.take(address);
+  }
+}
+
+bool Executor::give_up_a_spare() noexcept {
+  const auto idle = std::ranges::find_if(spares_, [](const Spare& spare) { return spare.vouched_at.empty(); });
+  if (idle == spares_.end()) return false;
+  remove_spare(idle->addresses);
+  return true;
+}
+
+void Executor::make_room(const Task& task, std::span<DeviceState* const> states) {
+  if (spares_.empty()) return;
+  Index bytes = 0;
+  for (const Role role : kRoles) bytes += task.travels(role) ? task.call[role].bytes() * task.count : 0;
+  for (DeviceState* state : states) {
+    const auto has_room = [&] {
+      const Entered entered(state->device());
+      return state->has_room_for(bytes);
+    };
+    while (!has_room() && give_up_a_spare()) continue;
+  }
 }
 
 void Executor::release(const void* array) noexcept {
@@ -156,21 +235,24 @@ void Executor::unpin(std::byte* memory) noexcept {
 }
 
 void Executor::release_working_memory() noexcept {
+  while (give_up_a_spare()) continue;
   for (DeviceState& state : devices_) release_working_memory(state);
 }
 
 void Executor::release_unused_memory() noexcept {
+  remove_spares_if([](const Spare& spare) { return !spare.is_used; });
+  for (Spare& spare : spares_) spare.is_used = false;
   for (DeviceState& state : devices_) {
     if (!state.take_use()) release_working_memory(state);
   }
 }
 
 bool Executor::holds_working_memory() const {
-  return std::ranges::any_of(devices_, [](const DeviceState& state) { return state.holds_memory(); });
+  return !spares_.empty() || std::ranges::any_of(devices_, &DeviceState::holds_memory);
 }
 
 bool Executor::has_unused_memory() const {
-  return std::ranges::any_of(devices_, [](const DeviceState& state) { return !state.is_used(); });
+  return !std::ranges::all_of(spares_, &Spare::is_used) || !std::ranges::all_of(devices_, &DeviceState::is_used);
 }
 
 // A device that has been reset is not opened again for this: the program may mean to leave the GPU alone.
@@ -192,6 +274,7 @@ void Executor::reopen_after_reset() {
     } catch (const DeviceReset&) {
       const int number = state->number();
       state = devices_.erase(state);
+      remove_spares_if([](const Spare& /*spare*/) { return true; });
       while (const std::optional<Range> addresses = promises_.take()) remove_copies(*addresses);
       add_device(number, state);
     }

@@ -6,6 +6,7 @@
 #include <list>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "core/settings.h"
@@ -53,6 +54,7 @@ class Executor {
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] const Promises& promises() const { return promises_; }
   [[nodiscard]] const std::vector<int>& numbers() const { return numbers_; }
+  [[nodiscard]] WorkerPool& pool() const { return pool_; }
   // False once every device has had an error from which it cannot recover.
   bool works() { return !devices_.empty(); }
 
@@ -67,6 +69,16 @@ class Executor {
   bool promise(const Matrix& bytes) noexcept;
   void release(const void* array) noexcept;
 
+  // A spare copy is working memory: it goes when it is unused, or its room is needed. It serves only for an input that
+  // is vouched for, which then counts as promised until end_vouching(). `parts` are its bytes, in order.
+  bool add_spare(Range addresses, std::span<const Matrix> parts) noexcept;
+  [[nodiscard]] bool has_spare(Range addresses) const;
+  void remove_spare(Range addresses) noexcept;
+  void vouch_for(const Matrix& input) noexcept;
+  void end_vouching() noexcept;
+  // Of those that are not vouched for, the oldest. False if there is none.
+  bool give_up_a_spare() noexcept;
+
   void pin(std::byte* memory, Index bytes) noexcept;
   void unpin(std::byte* memory) noexcept;
 
@@ -77,6 +89,15 @@ class Executor {
   void release_unused_memory() noexcept;
 
  private:
+  struct Spare {
+    Range addresses;
+    bool is_used = true;
+    std::vector<Index> vouched_at{};
+  };
+
+  bool add_copies(Range addresses, std::span<const Matrix> parts);
+  void remove_spares_if(auto is_to_go) noexcept;
+  void make_room(const Task& task, std::span<DeviceState* const> states);
   static void release_working_memory(DeviceState& state) noexcept;
   void add_device(int number, std::list<DeviceState>::iterator before);
   void reopen_after_reset();
@@ -93,6 +114,7 @@ class Executor {
   std::list<DeviceState> devices_;
   Resources resources_;
   Promises promises_;
+  std::vector<Spare> spares_;  // they overlap neither each other nor a promise
   WorkerPool& pool_;
 };
 

@@ -3,9 +3,20 @@
 
 #include <algorithm>
 
-#include "core/precision.h"
+#include "core/call.h"
 
 namespace gpublas::gpu {
+
+// The speed of Level 3 on the tensor cores, as a multiple of native arithmetic's; 0 where they are not used.
+struct Emulation {
+  double single_gain = 0;
+  double double_gain = 0;
+
+  // Whether a call is large enough for that speed.
+  [[nodiscard]] static bool suits(const Call& call) {
+    return level(call.routine) == 3 && std::min({call.c.rows, call.c.cols, call.depth()}) >= 128;
+  }
+};
 
 // The defaults stand in for a GPU that has not been started.
 struct Rates {
@@ -13,8 +24,13 @@ struct Rates {
   double single_flops = 40e12;
   double double_flops = 40e12;
   double memory = 1e12;  // bytes per second, within the device
+  Emulation emulation{};
 
   [[nodiscard]] double flops(Precision precision) const { return is_double(precision) ? double_flops : single_flops; }
+  [[nodiscard]] double flops(const Call& call) const {
+    const double gain = is_double(call.precision) ? emulation.double_gain : emulation.single_gain;
+    return flops(call.precision) * (gain > 0 && Emulation::suits(call) ? gain : 1);
+  }
 };
 
 // How finely work is cut.
@@ -37,6 +53,9 @@ inline constexpr int kTypicalThreads = 16;
 
 // What both directions carry together, over the link's one-way rate. Our copies compete for the host's memory.
 inline constexpr double kTwoWayGain = 1.15;
+
+// The caller copies up to a few vectors by itself.
+inline constexpr double kBytesThatWake = 512 << 10;
 
 // Bytes per second that this many threads move between pageable and pinned memory, both ways together.
 constexpr double staging_rate(int threads) { return std::min(4.5e9 * threads, 70e9); }

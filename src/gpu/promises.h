@@ -27,6 +27,11 @@ class Promises {
     return array;
   }
 
+  [[nodiscard]] bool overlaps(Range addresses) const {
+    const std::lock_guard guard(lock_);
+    return std::ranges::any_of(arrays_, [=](Range array) { return array.overlaps(addresses); });
+  }
+
   // The promised array in which these addresses lie. Its copy begins on an element's boundary, so they must too.
   [[nodiscard]] std::optional<Range> holding(Range extent, Index element_size) const {
     const std::lock_guard guard(lock_);

@@ -6,6 +6,7 @@
 
 #include "core/call.h"
 #include "host/fortran_call.h"
+#include "host/hush.h"
 #include "host/threads.h"
 #include "os/shared_library.h"
 
@@ -72,7 +73,9 @@ class HostBlas {
   void set_returns(Routine routine, Precision precision, Returns returns);
   // After a call, since only then has oneMKL loaded its threading.
   void find_thread_control() {
-    if (library_) threads_ = ThreadControl(*library_, names_);
+    if (!library_) return;
+    threads_ = ThreadControl(*library_, names_);
+    team_ = enrol_team(*library_, threads_);
   }
   void drop(Routine routine, Precision precision) {
     facts_[ordinal(routine)][ordinal(precision)].function = nullptr;
@@ -81,6 +84,7 @@ class HostBlas {
 
   [[nodiscard]] bool is_openblas() const { return is_openblas_; }
   [[nodiscard]] const ThreadControl& threads() const { return threads_; }
+  [[nodiscard]] const Team* team() const { return team_; }
   [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] bool is_callers_own() const { return origin_ == Origin::callers_own; }
   [[nodiscard]] Naming names() const { return names_; }
@@ -123,6 +127,7 @@ class HostBlas {
   bool is_openblas_ = false;
   bool depends_on_us_ = false;
   std::optional<os::SharedLibrary> library_;
+  const Team* team_ = nullptr;
   ThreadControl threads_;
   std::array<std::array<Facts, kPrecisions>, kRoutines> facts_{};
 };

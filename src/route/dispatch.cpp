@@ -72,7 +72,8 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   learn(task.call.routine, choice, result, work.seconds());
   if (is_split) return;
   count(place, task.count);
-  if (watches_calls()) log_call(task.call, {task.count, place, result, whole.seconds()});
+  if (watches_calls())
+    log_call(task.call, {task.count, place, result, whole.seconds(), saving_by_reuse(task, choice, work.seconds())});
 }
 
 void run_one(const Call& call, double total_weight, Replay* replay = nullptr) {

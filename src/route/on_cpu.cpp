@@ -45,6 +45,7 @@ bool ran_on_host(const Call& call, const host::HostBlas& blas, Replay* replay) {
   // The forking thread may be waiting for a lock that this one holds.
   constexpr double kPatienceWithForks = 0.05;
   const bool insists = settings().reproducible;
+  const std::optional<host::Hush> hush = hush_for(call.head(), weight(call));
   const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
   return (seat.exists() || insists) &&
          host::visit_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); },
@@ -82,6 +83,8 @@ Place run_on_cpu(const Call& call, Replay* replay) {
       !(is_scattered_copy(call) && continues_transposition(call)) && ran_on_host(call, blas, replay))
     return Place::host;
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
+  const bool may_be_shared = weight(call) >= kSmallCall || is_scattered_copy(call) || is_long_reduction(call);
+  const host::Hush hush(may_be_shared ? cpu::most_threads() : 1);
   cpu::run(call);
   return Place::builtin;
 }

@@ -37,6 +37,12 @@ inline Place cpu_place(const Call& call) {
 // From this weight OpenBLAS threads a product, and makes other such calls queue with their buffers in hand.
 inline constexpr double kQueuesInHost = (1 << 19) + 1;
 
+// For a call on its host.
+inline std::optional<host::Hush> hush_for(const CallHead& call, double call_weight) {
+  if (call_weight < kQueuesInHost) return std::nullopt;
+  return std::optional<host::Hush>(std::in_place, host::host_of(call));
+}
+
 // `replay`, if there is one, makes this very call to the caller's own library.
 Place run_on_cpu(const Call& call, Replay* replay = nullptr);
 void run_on_cpu(const SolverCall& call);

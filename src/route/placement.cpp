@@ -76,6 +76,16 @@ Claim claim_for(const Task& task, const Choice& choice, double total_weight) {
   return {.seconds = least_gpu_seconds(task), .shuns_long_calls = may_move && total_weight < kSmallCall};
 }
 
+template <class Task>
+double saving_by_reuse(const Task& task, const Choice& choice, double seconds) {
+  if (choice.kind == 0 || !keeps_totals()) return 0;
+  const std::optional<Task> reused = shared_gpu::as_if_reused(task);
+  const std::optional<double> on_gpu = reused ? gpu_seconds(*reused, shared_gpu::resources()) : std::nullopt;
+  return std::max(seconds - on_gpu.value_or(seconds), 0.0);
+}
+
+template double saving_by_reuse(const gpu::Task&, const Choice&, double);
+template double saving_by_reuse(const solvers::Task&, const Choice&, double);
 template Placement decide(gpu::Task&, double);
 template Placement decide(solvers::Task&, double);
 template Claim claim_for(const gpu::Task&, const Choice&, double);

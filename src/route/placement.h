@@ -5,6 +5,7 @@
 #include "core/settings.h"
 #include "route/choice/router.h"
 #include "route/shared_gpu/offer.h"
+#include "route/shared_gpu/reuse.h"
 
 namespace gpublas::route {
 
@@ -23,6 +24,9 @@ Placement decide(Task& task, double total_weight);
 // How long a task for the GPU would hold it, and how long it can wait.
 template <class Task>
 Claim claim_for(const Task& task, const Choice& choice, double total_weight);
+// For the summary: by how much GPUBLAS_REUSE would have shortened a call that took so long.
+template <class Task>
+double saving_by_reuse(const Task& task, const Choice& choice, double seconds);
 // `seconds` run from the choice to the end of the call.
 void learn(Routine routine, const Choice& choice, const shared_gpu::Result& result, double seconds);
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/stopwatch.h"
 #include "route/choice/start_account.h"
 #include "route/shared_gpu/right_of_way.h"
 #include "route/shared_gpu/seat.h"
@@ -11,6 +12,9 @@ namespace gpublas::route {
 namespace {
 
 constinit StartAccount for_blas, for_lapack;
+constinit std::atomic<Stopwatch::Moment> born_at{Stopwatch::long_ago()};
+
+[[gnu::constructor]] void note_birth() { born_at = Stopwatch().start(); }
 
 StartAccount& account_of(Routine routine) { return is_lapack(routine) ? for_lapack : for_blas; }
 
@@ -42,7 +46,10 @@ Reason seek_start(Routine routine, double saving, bool shares_gpu_memory) {
   if (is_starting()) return Reason::starting;
 
   const bool is_asked = settings().start == Start::now;
-  const auto action = [&](int others) { return account_of(routine).action(saving, price_of_start(routine, others)); };
+  const double age = Stopwatch(born_at).seconds();
+  const auto action = [&](int others) {
+    return account_of(routine).action(saving, price_of_start(routine, others), age);
+  };
   const auto is_due = [&](int others) { return action(others) != StartAction::none; };
   if (!is_asked && !is_due(seat::others())) return Reason::start_unpaid;
   if (start_would_wait(shares_gpu_memory)) return Reason::program_on_gpu;

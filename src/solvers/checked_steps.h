@@ -23,7 +23,7 @@ Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a);
 // `a` becomes what geqrf leaves.
 Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau, Index block_width = 0);
 // c = op(Q) c.
-void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c);
+void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c, double slack = 1);
 
 // The first `rows` of a least-squares problem's right-hand sides, in an array that also has room for the solutions.
 DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows);

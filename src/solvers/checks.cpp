@@ -13,6 +13,20 @@ Index slices_for(Index lines, Index terms) {
   return std::min({round_up(ceil_div(kThreads, lines), kWarp), ceil_div(terms, kLeastTerms), kMostSlices});
 }
 
+DeviceMatrix probes_for(Workspace& gpu, Index rows, Precision precision) {
+  const DeviceMatrix probes = gpu.allocate(rows, kProbes, double_of(precision));
+  gpu.run({gpu::kernels::RandomProbes{probes.array()}, is_complex(precision)});
+  return probes;
+}
+
+double largest_of(Index count, auto value) {
+  return worst_share(count, value, [](Index /*i*/) { return 1.0; });
+}
+
+}  // namespace
+
+DeviceMatrix random_probes(Workspace& gpu, Index rows) { return probes_for(gpu, rows, gpu.precision()); }
+
 void add_sketch(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes, const DeviceMatrix& product,
                 bool adds) {
   const Index terms = transposes(op) ? a.matrix.rows : a.matrix.cols;
@@ -28,20 +42,6 @@ void add_sketch(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& prob
   gpu.run({kernel, is_complex(product.precision)});
   gpu.run({gpu::kernels::AddSlices{slices.array(), product.array(), adds}, is_complex(product.precision)});
 }
-
-DeviceMatrix probes_for(Workspace& gpu, Index rows, Precision precision) {
-  const DeviceMatrix probes = gpu.allocate(rows, kProbes, double_of(precision));
-  gpu.run({gpu::kernels::RandomProbes{probes.array()}, is_complex(precision)});
-  return probes;
-}
-
-double largest_of(Index count, auto value) {
-  return worst_share(count, value, [](Index /*i*/) { return 1.0; });
-}
-
-}  // namespace
-
-DeviceMatrix random_probes(Workspace& gpu, Index rows) { return probes_for(gpu, rows, gpu.precision()); }
 
 DeviceMatrix times(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes) {
   const Index lines = transposes(op) ? a.matrix.cols : a.matrix.rows;

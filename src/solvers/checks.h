@@ -15,6 +15,9 @@ using gpu::kernels::kProbes;
 DeviceMatrix random_probes(Workspace& gpu, Index rows);
 // op(a) probes, with two more columns for the sizes of op(a)'s rows. It can be the probes of another product.
 DeviceMatrix times(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes);
+// The same into `product`, or added to it.
+void add_sketch(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes, const DeviceMatrix& product,
+                bool adds);
 // For the matrix of which `a` holds this triangle.
 DeviceMatrix hermitian_times(Workspace& gpu, const DeviceMatrix& a, Band triangle, const DeviceMatrix& probes);
 // For each pivot of an LU factorisation: the magnitude of what was subtracted to leave it.

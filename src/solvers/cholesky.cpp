@@ -22,6 +22,7 @@ Original factorise_in_place(Workspace& gpu, char uplo, const DeviceMatrix& a) {
   const DeviceMatrix image = hermitian_times(gpu, a, lapack::triangle(uplo), probes);
   if (uplo == 'U') gpu.copy(a, a, {.band = {.lowest = 1}, .op = Op::adjoint});
   gpu.run(lapack::potrf('L', a.rows, a));
+  gpu.finish_uploads();
   if (uplo == 'U') gpu.copy(a, a, {.band = {.highest = -1}, .op = Op::adjoint});
 
   const DeviceMatrix of_factors = product_times(gpu, uplo, a, probes), diagonal_row = gpu.gathered(a.diagonal());

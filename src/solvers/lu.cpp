@@ -1,6 +1,7 @@
 // A = P L U, and solving and inverting with it.
 #include "solvers/lu_panels.h"
 #include "solvers/solvers.h"
+#include "solvers/stages.h"
 
 namespace gpublas::solvers {
 namespace {
@@ -59,17 +60,18 @@ struct LuFactors {
 };
 
 LuFactors factorise(Workspace& gpu, const Operand& matrix, const Operand& ipiv) {
-  const DeviceMatrix a = gpu.allocate_for(matrix), pivots = gpu.allocate_for(ipiv);
-  const Range first{0, std::min(LuPanels::width(gpu), a.cols)}, others{first.end, a.cols};
-  gpu.upload(matrix.columns(first), a.columns(first));
-  gpu.upload_meanwhile(matrix.columns(others), a.columns(others));
+  const Stages stages(gpu, matrix, LuPanels::width(gpu));
+  const DeviceMatrix a = stages.a, probes = stages.probes, image = stages.image, pivots = gpu.allocate_for(ipiv);
   const LuPanels panels(gpu, a, pivots);
-  const DeviceMatrix probes = random_probes(gpu, a.rows);
-  const DeviceMatrix image = times(gpu, Op::adjoint, {a}, probes);
-  panels.finish();
+  stages.upload(gpu, matrix, [&] { panels.begin(stages.first); });
+  panels.catch_up(stages.first);
+  panels.advance(stages.middle);
+  if (stages.last.size() > 0) gpu.deliver_all_but({a, matrix}, {{stages.last.begin, a.rows}, {0, a.cols}});
+  panels.advance(stages.last);
 
   const DeviceMatrix terms = pivot_terms(gpu, a), diagonal_row = gpu.gathered(a.diagonal());
-  const Sketch input(gpu, image, pivots.rows > first.end ? Made::before_last_step : Made::lately);
+  const bool was_sketched_last = stages.middle.size() == 0 && stages.first.end < a.cols;
+  const Sketch input(gpu, image, was_sketched_last ? Made::lately : Made::before_last_step);
   const double size = input.largest_sum();
   Workspace::require(input.is_moderate(gpu.precision()) && size < LuPanels::kCeiling);
   const std::vector<int> rows = read_pivots(gpu, pivots, a.rows);
@@ -86,7 +88,7 @@ LuFactors factorise(Workspace& gpu, const Operand& matrix, const Operand& ipiv) 
 
 DeviceMatrix inverse_adjoint(Workspace& gpu, const DeviceMatrix& a) {
   const DeviceMatrix lu = gpu.copy_of(a), pivots = gpu.allocate_integers(a.rows);
-  LuPanels(gpu, lu, pivots).finish();
+  LuPanels(gpu, lu, pivots).advance({0, a.rows});
   const DeviceMatrix order = order_of(gpu, read_pivots(gpu, pivots, a.rows), a.rows, false);
   gpu.copy(inverse_adjoint_of_factors(gpu, lu), lu, {.row_order = order});
   return lu;

@@ -10,15 +10,24 @@ LuPanels::LuPanels(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& pi
   const Index widest = std::min(width(gpu), pivots.rows);
   guarded_ = gpu.allocate(a.rows + widest, widest, double_of(a.precision));
   panel_pivots_ = gpu.allocate_integers(widest);
-  sources_ = gpu.allocate_integers(2 * widest);
+  sources_ = gpu.allocate_integers(2 * pivots.rows);
   top_ = gpu.allocate(widest, a.cols, a.precision);
-  factorise({0, widest});
 }
 
-void LuPanels::finish() const {
-  for_each_step({0, pivots_.rows}, width(gpu_), [&](Range panel) {
-    if (panel.begin > 0) factorise(panel);
-    eliminate(panel);
+void LuPanels::begin(Range first) const { advance(first, first.end); }
+
+void LuPanels::catch_up(Range first) const {
+  const Range others{first.end, a_.cols};
+  for_each_step(first, width(gpu_), [&](Range panel) { interchange(panel, others); });
+  eliminate(first, others);
+}
+
+void LuPanels::advance(Range next, Index cols) const {
+  for_each_step(next, width(gpu_), [&](Range panel) {
+    factorise(panel);
+    if (panel.size() < cols) interchange(panel, {0, cols});
+    gpu_.copy(guarded_, a_.block({{panel.begin, a_.rows}, panel}));
+    eliminate(panel, {panel.end, cols});
   });
 }
 
@@ -31,28 +40,25 @@ void LuPanels::factorise(Range panel) const {
   // Its square is a normal number, and the caller's precision can hold whatever is larger.
   gpu_.fill(guards.diagonal(), is_double(gpu_.callers_precision()) ? 0x1p-500 : 0x1p-120);
   gpu_.run(lapack::getrf(both.rows, both.cols, both, panel_pivots_), both.precision);
-}
-
-void LuPanels::eliminate(Range panel) const {
-  const DeviceMatrix rest = a_.rows_in({panel.begin, a_.rows});
-  const bool complex = is_complex(a_.precision), has_others = panel.size() < a_.cols;
   gpu_.run({gpu::kernels::TraceInterchanges{.pivots = panel_pivots_.integers(),
                                             .count = panel.size(),
-                                            .rows = rest.rows,
+                                            .rows = rows,
                                             .shifted_pivots = pivots_.rows_in(panel).integers(),
                                             .shift = static_cast<int>(panel.begin),
-                                            .sources = has_others ? sources_.integers() : nullptr}});
-  if (has_others) {
-    const DeviceMatrix top = top_.corner(panel.size(), a_.cols);
-    gpu_.run({gpu::kernels::InterchangeRows{rest.array(), top.array(), sources_.integers()}, complex});
-    gpu_.copy(top, a_.rows_in(panel));
-  }
-  gpu_.copy(guarded_, rest.columns(panel));
+                                            .sources = panel.size() < a_.cols ? sources_of(panel) : nullptr}});
+}
 
-  const Range below{panel.end, a_.rows}, right{panel.end, a_.cols};
-  const DeviceMatrix of_u = a_.block({panel, right});
-  divide(gpu_, Side::left, Op::none, unit_lower(a_.block({panel, panel})), of_u);
-  multiply(gpu_, {.alpha = -1, .beta = 1, .a = a_.block({below, panel}), .b = of_u, .c = a_.block({below, right})});
+void LuPanels::interchange(Range panel, Range columns) const {
+  const DeviceMatrix rest = a_.block({{panel.begin, a_.rows}, columns}), top = top_.corner(panel.size(), rest.cols);
+  gpu_.run({gpu::kernels::InterchangeRows{rest.array(), top.array(), sources_of(panel)}, is_complex(a_.precision)});
+  gpu_.copy(top, a_.block({panel, columns}));
+}
+
+void LuPanels::eliminate(Range done, Range columns) const {
+  const Range below{done.end, a_.rows};
+  const DeviceMatrix of_u = a_.block({done, columns});
+  divide(gpu_, Side::left, Op::none, unit_lower(a_.block({done, done})), of_u);
+  multiply(gpu_, {.alpha = -1, .beta = 1, .a = a_.block({below, done}), .b = of_u, .c = a_.block({below, columns})});
 }
 
 }  // namespace gpublas::solvers

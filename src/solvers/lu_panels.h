@@ -13,20 +13,27 @@ namespace gpublas::solvers {
 
 class LuPanels {
  public:
-  // Starts on the first panel, and leaves `a` unchanged. Only that panel's columns need to have arrived.
+  // In the end, a pivot up to width() beyond the last row says that the matrix is singular, or nearly so. Elements
+  // above the ceiling have become zeros, which only a check can tell.
   LuPanels(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& pivots);
 
-  // After this, a pivot up to width() beyond the last row says that the matrix is singular, or nearly so. Elements
-  // above the ceiling have become zeros, which only a check can tell.
-  void finish() const;
+  // Factorises the first columns, and touches no others.
+  void begin(Range first) const;
+  // Brings the others up to date with that.
+  void catch_up(Range first) const;
+  // Factorises the next columns. The rows up to their end are then final.
+  void advance(Range next) const { advance(next, a_.cols); }
 
   static Index width(const Workspace& gpu) { return 4 * gpu.tile_edge(); }
   // An element grows by at most 1 + sqrt(2) for each column, so by 2^651 in a panel.
   static constexpr double kCeiling = 0x1p360;
 
  private:
+  void advance(Range next, Index cols) const;
   void factorise(Range panel) const;
-  void eliminate(Range panel) const;
+  void interchange(Range panel, Range columns) const;
+  void eliminate(Range done, Range columns) const;
+  [[nodiscard]] int* sources_of(Range panel) const { return sources_.integers() + 2 * panel.begin; }
 
   Workspace& gpu_;
   DeviceMatrix a_, pivots_;

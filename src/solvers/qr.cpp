@@ -1,5 +1,6 @@
 // A = Q R, with Q as reflectors, and forming and applying Q.
 #include "solvers/solvers.h"
+#include "solvers/stages.h"
 
 namespace gpublas::solvers {
 namespace {
@@ -46,27 +47,63 @@ void apply_q(Workspace& gpu, const auto& call, const DeviceMatrix& tau) {
   gpu.commit({{c, call.c}});
 }
 
+void check_factors(Workspace& gpu, const Reflectors& q, const DeviceMatrix& a, const DeviceMatrix& tau,
+                   const DeviceMatrix& probes, const DeviceMatrix& image) {
+  const DeviceMatrix of_factors = times(gpu, Op::adjoint, upper(a), reflected(gpu, Op::adjoint, q, probes));
+  const Sketch input = moderate_input(gpu, image), product(gpu, of_factors);
+  gpu.reject_unless_passes(Check::orthogonality, share_of_reflectors(gpu, q, tau, probes));
+  check_equal(gpu, Check::residual, product, input, limit(gpu, tau.rows) * input.largest_sum());
+}
+
+struct QrFactors {
+  DeviceMatrix a;
+  Reflectors q;
+};
+
+// For a matrix that the factors replace.
+QrFactors factorise_callers(Workspace& gpu, const Operand& matrix, const DeviceMatrix& tau, Index block_width = 0) {
+  const Index width = round_up(4 * gpu.tile_edge(), std::max<Index>(block_width, 1));
+  if (tau.rows < 4 * width) {
+    const DeviceMatrix a = gpu.upload(matrix);
+    return {a, factorise_qr(gpu, a, tau, block_width)};
+  }
+  const Stages stages(gpu, matrix, width);
+  const DeviceMatrix a = stages.a;
+  const Reflectors q(gpu, a, tau.rows, block_width);
+  const auto factorise = [&](Range stage) {
+    const DeviceMatrix part = a.block({{stage.begin, a.rows}, stage});
+    gpu.run(lapack::geqrf(part.rows, part.cols, part, tau.rows_in(stage)));
+    q.take(stage, a, tau);
+  };
+  const auto update = [&](Range stage) { q.apply(stage, Op::adjoint, a.columns({stage.end, a.cols})); };
+  stages.upload(gpu, matrix, [&] { factorise(stages.first); });
+  update(stages.first);
+  factorise(stages.middle);
+  gpu.deliver_all_but({a, matrix}, {{0, a.rows}, {stages.last.begin, a.cols}});
+  update(stages.middle);
+  factorise(stages.last);
+  update(stages.last);
+  check_factors(gpu, q, a, tau, stages.probes, stages.image);
+  return {a, q};
+}
+
 }  // namespace
 
 Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau, Index block_width) {
   const DeviceMatrix probes = random_probes(gpu, a.rows);
   const DeviceMatrix image = times(gpu, Op::adjoint, {a}, probes);
   gpu.run(lapack::geqrf(a.rows, a.cols, a, tau));
-
-  const Sketch input = moderate_input(gpu, image);
   const Reflectors q(gpu, a, tau, block_width);
-  const Sketch product(gpu, times(gpu, Op::adjoint, upper(a), reflected(gpu, Op::adjoint, q, probes)));
-  gpu.reject_unless_passes(Check::orthogonality, share_of_reflectors(gpu, q, tau, probes));
-  check_equal(gpu, Check::residual, product, input, limit(gpu, tau.rows) * input.largest_sum());
+  check_factors(gpu, q, a, tau, probes, image);
   return q;
 }
 
 // The result is the solution of a system with the adjoint, as long as Q is orthogonal.
-void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c) {
+void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c, double slack) {
   const DeviceMatrix probes = random_probes(gpu, c.rows);
   const SolutionCheck check(gpu, c, probes, Made::lately);
   q.apply(op, c);
-  check.run(c, reflected(gpu, op, q, probes), 1);
+  check.run(c, reflected(gpu, op, q, probes), slack);
 }
 
 TallQr::TallQr(Workspace& gpu, const DeviceMatrix& a)
@@ -84,19 +121,20 @@ DeviceMatrix TallQr::lengthen(Workspace& gpu, const DeviceMatrix& u, Index count
   const DeviceMatrix result = count == u.cols ? factors : gpu.allocate(factors.rows, count);
   set_to_identity(gpu, result);
   gpu.copy(u, result.corner(u.rows, u.cols));
-  reflect(gpu, Op::none, q, result);
+  // Repeated rows round the same way again and again. LAPACK's tests allow for that: the fewer vectors there are, the
+  // fewer errors add up in the 1-norm that they take.
+  const double slack = std::sqrt(static_cast<double>(result.rows) / static_cast<double>(count));
+  reflect(gpu, Op::none, q, result, is_double(gpu.precision()) ? slack : 1);
   return result;
 }
 
 void geqrf(Workspace& gpu, const lapack::Geqrf& call) {
-  const DeviceMatrix a = gpu.upload(call.a), tau = gpu.allocate_for(call.tau);
-  factorise_qr(gpu, a, tau);
-  gpu.commit({{a, call.a}, {tau, call.tau}});
+  const DeviceMatrix tau = gpu.allocate_for(call.tau);
+  gpu.commit({{factorise_callers(gpu, call.a, tau).a, call.a}, {tau, call.tau}});
 }
 
 void geqrt(Workspace& gpu, const lapack::Geqrt& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
-  const Reflectors q = factorise_qr(gpu, a, gpu.allocate(std::min(call.m, call.n), 1), call.nb);
+  const auto [a, q] = factorise_callers(gpu, call.a, gpu.allocate(std::min(call.m, call.n), 1), call.nb);
   gpu.commit({{a, call.a}, {q.triangles(), call.t}});
 }
 

@@ -1,5 +1,5 @@
-// A copy of the inputs that results will replace. If the GPU fails halfway through a download, it is put back, and the
-// host starts afresh. Our threads make it while the GPU computes.
+// A copy of the inputs that results will replace. If an attempt ends after a download has begun, it is put back, and
+// the next starts afresh. Our threads make it while the GPU computes.
 #pragma once
 
 #include <deque>

@@ -42,7 +42,10 @@ gpu::Outcome solve(gpu::Executor& executor, const Task& task, Report& report) no
     // What goes wrong in single precision is underflow or a long sum, and double precision has room for both.
     return kind == Kind::rejected && !is_double(own) ? attempt_in(double_of(own), loan, task, report) : kind;
   };
-  return executor.lend(task.threads, std::cref(run));
+  for (;;) {
+    gpu::Outcome outcome = executor.lend(task.threads, std::cref(run));
+    if (outcome.kind != Kind::no_memory || !executor.give_up_a_spare()) return outcome;
+  }
 }
 
 }  // namespace gpublas::solvers

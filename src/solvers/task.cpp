@@ -18,14 +18,15 @@ Task::Task(const SolverCall& solver_call) : call(solver_call), facts(call.facts(
   for (const Operand& operand : facts.operands) add(operand, gpu::Memory::pageable);
 }
 
-void Task::examine(const gpu::Promises* promises) {
+void Task::examine(const std::function<bool(const Matrix&, gpu::Memory)>& has_copy) {
   memories.reset();
   traffic = {};
   touched_bytes = device_bytes = 0;
   for (const Operand& operand : facts.operands) {
     if (operand.matrix.bytes() == 0) continue;
-    const bool is_promised = promises != nullptr && operand.is_constant && promises->holding(operand.matrix);
-    add(operand, is_promised ? gpu::Memory::promised : gpu::locate(operand.matrix.data).memory);
+    const gpu::Memory memory = gpu::locate(operand.matrix.data).memory;
+    const bool is_promised = operand.is_constant && memory <= gpu::Memory::pinned && has_copy(operand.matrix, memory);
+    add(operand, is_promised ? gpu::Memory::promised : memory);
   }
 }
 

@@ -6,7 +6,7 @@
 
 #include "core/solver_call.h"
 #include "gpu/plan/layout.h"
-#include "gpu/promises.h"
+#include "gpu/task.h"
 
 namespace gpublas::solvers {
 
@@ -14,8 +14,8 @@ struct Task {
   // As if all were in ordinary memory.
   explicit Task(const SolverCall& solver_call);
 
-  // Asks the driver where the operands lie.
-  void examine(const gpu::Promises* promises);
+  // Asks the driver where the operands lie. `has_copy` is asked about the constant ones in host memory.
+  void examine(const std::function<bool(const Matrix&, gpu::Memory)>& has_copy);
 
   [[nodiscard]] bool has(gpu::Memory memory) const { return memories[ordinal(memory)]; }
   [[nodiscard]] bool shares_gpu_memory() const { return has(gpu::Memory::managed) || has(gpu::Memory::device); }

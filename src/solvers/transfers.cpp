@@ -9,6 +9,7 @@ namespace {
 // A pipeline records an event before it asks about it, and ours have no kernels. So these are free between transfers.
 constexpr gpu::Event kComputed{kQueue, 0};
 constexpr gpu::Event kBeforeStep{kQueue, 1};
+constexpr gpu::Event kMarked{kQueue, 2};
 constexpr gpu::Event kFetched{gpu::Queue::download, 0};
 
 double bytes_in(const std::deque<gpu::TransferStep>& steps) {
@@ -48,6 +49,15 @@ Matrix Transfers::fetch(const Matrix& on_device, Made made) {
   while (!device().reached(kFetched)) gpu::pass_time(loan_.pool);
   Counters::add(GPUBLAS_BYTES_DOWNLOADED, host.bytes());
   return host;
+}
+
+void Transfers::mark() { device().record(kMarked); }
+
+void Transfers::download_as_marked(const Matrix& on_device, const Matrix& host, Band band) {
+  gpu::Plan plan;
+  add_steps(plan, gpu::Queue::download, host, on_device, band);
+  device().wait(gpu::Queue::download, kMarked);
+  run(plan);
 }
 
 void Transfers::add_download(const Matrix& on_device, const Matrix& host, Band band) {

@@ -28,7 +28,11 @@ class Transfers {
   // A copy of a small matrix, which lasts as long as this object.
   Matrix fetch(const Matrix& on_device, Made made);
 
-  // Downloads are gathered first, so that they run as one.
+  // The download waits only for the kernels that were queued before the mark.
+  void mark();
+  void download_as_marked(const Matrix& on_device, const Matrix& host, Band band);
+
+  // Other downloads are gathered first, so that they run as one.
   void add_download(const Matrix& on_device, const Matrix& host, Band band);
   void run_downloads();
 

@@ -64,6 +64,14 @@ Workspace::Workspace(const gpu::Loan& loan, const Task& task, Precision precisio
   if (!device().load_own_kernels()) throw std::bad_alloc();
 }
 
+Workspace::~Workspace() {
+  if (!is_overwriting_) return;
+  // Transfers to pinned memory may still be under way.
+  gpu::drain_if_able(device());
+  saved_.finish();
+  saved_.restore();
+}
+
 DeviceMatrix Workspace::allocate(Index rows, Index cols, Precision precision) {
   Matrix matrix = gpu::padded(nullptr, rows, cols, size_of(precision));
   matrix.data = loan_.state.take(matrix.ld * cols * matrix.element_size);
@@ -121,6 +129,11 @@ void Workspace::upload_meanwhile(const Operand& input, const DeviceMatrix& place
   if (input.is_read()) to_upload_.push_back({place, input});
 }
 
+void Workspace::finish_uploads() {
+  for (const auto& [place, input] : std::exchange(to_upload_, {})) upload(input, place);
+  start_saving();
+}
+
 DeviceMatrix Workspace::upload(std::span<const int> integers) {
   const DeviceMatrix place = allocate_integers(std::ssize(integers));
   transfers_.upload(column_of(integers), place);
@@ -158,12 +171,9 @@ void Workspace::run(SolverCall step, Precision precision) {
   const std::optional<Index> bytes = device().scratch_for(step);
   if (!bytes) throw std::bad_alloc();
   const Matrix scratch = Matrix::of_bytes(temporary(ceil_div(*bytes, sizeof(float)), 1, Precision::s).data, *bytes);
-  // Uploads come first, since the device waits for those.
-  if (to_upload_.empty()) start_saving();
+  start_saving();
   transfers_.note_step();
   device().launch(kQueue, step, scratch);
-  for (const auto& [place, input] : std::exchange(to_upload_, {})) upload(input, place);
-  start_saving();
 }
 
 void Workspace::run(const gpu::OwnKernel& kernel) {
@@ -199,7 +209,9 @@ void Workspace::add_up_runs(const Call& product, const DeviceMatrix& total) {
   run({gpu::kernels::AddSlices{sums.array(), total.array(), false}, is_complex(total.precision)});
 }
 
+// Uploads come first, since the device waits for those.
 void Workspace::start_saving() {
+  if (!to_upload_.empty()) return;
   for (const Operand& input : uploaded_) saved_.start(input);
 }
 
@@ -237,11 +249,13 @@ DeviceMatrix Workspace::gathered(const DeviceMatrix& matrix) {
 }
 
 HostMatrix Workspace::read(const DeviceMatrix& matrix, Made made) {
+  deliver();
   const bool is_ready = is_double(matrix.precision) && matrix.ld <= 2 * matrix.rows;
   return HostMatrix(is_ready ? transfers_.fetch(matrix, made) : transfers_.fetch(gathered(matrix), Made::lately));
 }
 
 std::vector<int> Workspace::read_integers(const Matrix& integers) {
+  deliver();
   const int* first = &transfers_.fetch(integers, Made::lately).at<int>(0, 0);
   return {first, first + integers.rows};
 }
@@ -279,9 +293,35 @@ DeviceMatrix Workspace::in_callers_precision(const Result& result) {
   return rounded;
 }
 
+void Workspace::deliver_all_but(const Result& result, const Region& rest) {
+  const auto& [matrix, output] = result;
+  if (precision_ != callers_precision()) return;
+  const Region done =
+      rest.rows.begin > 0 ? Region{{0, rest.rows.begin}, rest.cols} : Region{rest.rows, {0, rest.cols.begin}};
+  to_deliver_ = {matrix.block(done), output.block(done)};
+  undelivered_ = {output.position, rest};
+  transfers_.mark();
+}
+
+void Workspace::deliver() {
+  const std::optional<Result> part = std::exchange(to_deliver_, std::nullopt);
+  if (!part) return;
+  saved_.start(part->output);
+  begin_overwriting();
+  transfers_.download_as_marked(part->matrix, part->output.matrix, part->output.written);
+}
+
+void Workspace::begin_overwriting() {
+  saved_.finish();
+  is_overwriting_ = true;
+}
+
 void Workspace::commit(std::initializer_list<Result> results) {
+  deliver();
   std::vector<std::pair<std::vector<int>, Matrix>> integers;
-  for (const Result& result : results) {
+  for (Result result : results) {
+    if (undelivered_ && undelivered_->first == result.output.position)
+      result = {result.matrix.block(undelivered_->second), result.output.block(undelivered_->second)};
     const Operand& output = result.output;
     if (!output.is_written()) continue;
     saved_.start(output);
@@ -291,15 +331,9 @@ void Workspace::commit(std::initializer_list<Result> results) {
       transfers_.add_download(in_callers_precision(result), output.matrix, output.written);
     }
   }
-  saved_.finish();
-  try {
-    transfers_.run_downloads();
-  } catch (const std::exception&) {
-    // Transfers to pinned memory may still be under way.
-    gpu::drain_if_able(device());
-    saved_.restore();
-    throw;
-  }
+  begin_overwriting();
+  transfers_.run_downloads();
+  is_overwriting_ = false;
   for (const auto& [values, output] : integers) write_integers(values, output);
   for (const Operand& each : task_.facts.operands) {
     if (each.is_read() && !each.is_constant && !each.is_written()) show_as_destroyed(each);

@@ -1,8 +1,9 @@
 // One attempt at a LAPACK call on one device. It owns the memory, the transfers, the verdicts of the checks and the
-// rule that only commit() writes to the caller's memory. Work is queued in the order of the calls.
+// rule that the caller's inputs are as they were unless commit() returns. Work is queued in the order of the calls.
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,6 +38,9 @@ class Workspace {
  public:
   // `precision` is the call's own, or the double one of its kind.
   Workspace(const gpu::Loan& loan, const Task& task, Precision precision, Report& report);
+  ~Workspace();
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
 
   [[nodiscard]] Precision precision() const { return precision_; }
   [[nodiscard]] Precision callers_precision() const { return task_.call.precision; }
@@ -56,9 +60,10 @@ class Workspace {
   void upload(const Operand& input, const DeviceMatrix& place);
   // For a solver that changes it, whatever the operand.
   DeviceMatrix upload_copy(const Operand& input);
-  // The same, while the next step runs.
+  // The same, but put off until finish_uploads(), so that the work that is queued in between runs meanwhile.
   DeviceMatrix upload_meanwhile(const Operand& input);
   void upload_meanwhile(const Operand& input, const DeviceMatrix& place);
+  void finish_uploads();
   DeviceMatrix upload(std::span<const int> integers);
   // A column of doubles.
   DeviceMatrix upload(std::span<const double> numbers);
@@ -95,7 +100,10 @@ class Workspace {
     DeviceMatrix matrix;
     Operand output;
   };
-  // Writes the part of each output that the routine writes. If it throws, the caller's inputs are as they were.
+  // Later work changes only `rest`, the last rows or the last columns of this result. So the other part can leave while
+  // the next read waits for that work. For one result at most.
+  void deliver_all_but(const Result& result, const Region& rest);
+  // Writes the part of each output that the routine writes.
   void commit(std::initializer_list<Result> results);
 
  private:
@@ -105,6 +113,8 @@ class Workspace {
   DeviceMatrix reuse(std::span<std::byte>& memory, Index rows, Index cols, Precision precision);
   void add_up_runs(const Call& product, const DeviceMatrix& total);
   void start_saving();
+  void begin_overwriting();
+  void deliver();
   DeviceMatrix in_callers_precision(const Result& result);
 
   const gpu::Loan& loan_;
@@ -115,6 +125,9 @@ class Workspace {
   SavedInput saved_;
   std::vector<Operand> uploaded_;
   std::vector<Result> to_upload_;
+  std::optional<Result> to_deliver_;
+  std::optional<std::pair<int, Region>> undelivered_;  // the position of that output, and its rest
+  bool is_overwriting_ = false;
   std::span<std::byte> temporary_, for_runs_;
   DeviceMatrix infos_;
   int steps_ = 0;  // whose infos have not been read

@@ -79,6 +79,32 @@ void tall_qr_factorisations() {
   }
 }
 
+// They overlap with their transfers.
+template <class T>
+void factorisations_in_stages() {
+  const int least = on_real_gpu() ? 2100 : 72;
+  const auto shape = [=](int more_rows, int more_cols) {
+    return to_string(least + more_rows) + "x" + to_string(least + more_cols) + "x1:pad=1";
+  };
+  for (const std::string& each : {shape(17, 0), shape(0, 17)}) {
+    for (const char* routine : {"getrf:", "geqrf:"}) {
+      Problem<T> problem(routine + each);
+      expect_right_in_place(problem);
+    }
+  }
+  // The simulated device has no room for wider elements.
+  if (on_real_gpu() || std::is_same_v<T, float>) {
+    Problem<T> in_blocks(at_order("geqrt", on_real_gpu() ? 2200 : 150));
+    expect_right_in_place(in_blocks);
+  }
+  Problem<T> singular(at_order("gesv", least));
+  singular.edit("a", [=](Index /*i*/, Index j, T x) { return j == least - 1 ? T(0) : x; });
+  assert_int_equal(singular.run(), least);
+  SolverCall factors = singular.call();
+  gpublas::bench::set_value(factors, "nrhs", 0);
+  assert_true(gpublas::bench::residual(singular.original(), factors) < gpublas::bench::kMostResidual);
+}
+
 void a_driver_sends_its_matrix_once() {
   if (!suite::on_gpu()) skip();
   Problem<double> problem("gesv:60x60x1");
@@ -376,6 +402,7 @@ int main(int argc, char** argv) {
       TEST(the_diagonal_counts_as_real<std::complex<double>>),
       TEST(pivots_are_those_of_openblas),
       TEST_EACH_PRECISION(tall_qr_factorisations),
+      TEST_EACH_PRECISION(factorisations_in_stages),
       TEST(a_driver_sends_its_matrix_once),
       TEST(small_failures_are_as_in_netlib),
       TEST_EACH_PRECISION(a_singular_matrix_is_reported),

@@ -81,10 +81,11 @@ Vector from_openblas(const Problem<T>& problem, const char* array) {
 }
 
 template <class T>
-void expect_as_from_openblas(Problem<T>& problem, const char* array, double roundings, Index rows = 0) {
+void expect_as_from_openblas(Problem<T>& problem, const char* array, double roundings, Index rows = 0,
+                             bool may_be_rejected = false) {
   Vector expected = from_openblas(problem, array);
   assert_int_equal(problem.run(), 0);
-  if (problem.ran_on_gpu() != suite::on_gpu())
+  if (problem.ran_on_gpu() != suite::on_gpu() && !(may_be_rejected && problem.rejections() > 0))
     fail_msg("%s ran in the wrong place, after %d rejections", problem.name(), problem.rejections());
   Vector ours = column_of(problem, array);
   if (rows > 0) {
@@ -125,7 +126,9 @@ void least_squares_keep_to_the_rank() {
   for (const char* text : {"gelsd:MxNx1:rank=6", "gelsd:NxMx1:rank=6", "gelss:MxNx1:rank=6", "gelss:NxMx2:rank=6",
                            "gelsy:MxNx2:rank=6", "gelsy:NxMx1:rank=6"}) {
     Problem<T> problem(sized(text, modest()));
-    expect_as_from_openblas(problem, "b", 300, problem.operand("a").matrix.cols);
+    // gelss also returns the long singular vectors, whose repeated rows can make a real GPU's errors add up.
+    const bool may_be_rejected = on_real_gpu() && std::string_view(text).starts_with("gelss:NxM");
+    expect_as_from_openblas(problem, "b", 300, problem.operand("a").matrix.cols, may_be_rejected);
     assert_int_equal(count_named(problem, "rank"), 6);
   }
 }

@@ -14,5 +14,5 @@ foreach label : ['host', 'simulated, three devices', 'gpu', 'gpu, twice']
   # The cap of the BLAS suites would keep large problems off the GPU.
   test('LAPACK (@0@)'.format(label), programs[setup[1]],
     args: setup[0], env: default_settings + setup[2] + {'GPUBLAS_GPU_MEMORY': ''}, timeout: 300,
-    suite: label in to_sanitize ? [setup[0], 'sanitize'] : setup[0])
+    suite: [setup[0], label in to_sanitize ? 'sanitize' : [], label == 'simulated, three devices' ? 'thorough' : []])
 endforeach

@@ -110,3 +110,9 @@ test('finding LAPACK', find_program('lapack_test.sh'),
   args: [libgpublas, files('fixtures/solve.c'), odd_blas['plain'], libsimulated,
     has_nvcc ? on_standin['LD_LIBRARY_PATH'] : []],
   env: default_settings, depends: standin, suite: 'process')
+
+if has_nvcc
+  test('choosing the arithmetic', find_program('arithmetic_test.sh'),
+    args: [command.full_path(), meson.project_build_root() / 'venv/bin/python'],
+    env: default_settings + on_standin, depends: [command, libgpublas, standin], suite: 'standin')
+endif

@@ -25,6 +25,10 @@ scripts = [['forked_pool.py', 'numpy', 'programs'], ['forked_pool.py', 'numpy', 
 test('thread_limits.py', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('thread_limits.py'), 'true', 'threadpoolctl'],
   depends: [command, libgpublas], env: default_settings + {'GPUBLAS_MODE': 'cpu'}, suite: 'programs', timeout: 300)
+test('spinning.py', find_program('script_test.sh'),
+  args: [command.full_path(), wheels / 'bin/python', files('spinning.py'), 'true', 'scipy'],
+  depends: [command, libgpublas, standin], env: default_settings + on_standin + {'OPENBLAS_THREAD_TIMEOUT': ''},
+  suite: 'programs', is_parallel: false, priority: 2, timeout: 300)
 test('summary.py', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('summary.py'), 'true', 'scipy', command.full_path()],
   depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
@@ -39,6 +43,6 @@ foreach setup : scripts
   test('@0@ (@1@)'.format(setup[0], setup[2] == 'gpu' ? 'gpu' : 'stand-in'), find_program('script_test.sh'),
     args: [command.full_path(), wheels / 'bin/python', files(setup[0]), has_gpu.full_path(), setup[1], setup.get(3, [])],
     depends: [command, libgpublas, has_gpu, setup[2] == 'gpu' ? [] : standin],
-    env: default_settings + (setup[2] == 'gpu' ? {} : on_standin),
+    env: default_settings + (setup[2] == 'gpu' ? {} : on_standin + {'MALLOC_PERTURB_': '0'}),
     suite: setup[2], timeout: 1200, priority: setup[2] == 'gpu' ? 0 : 1)
 endforeach

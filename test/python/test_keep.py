@@ -32,6 +32,33 @@ def test_an_iterative_method_gets_its_answer(gpu):
         np.testing.assert_allclose(eigsh(a, 2, which="LA")[0], expected)
 
 
+def test_reuse_is_suggested_and_then_keeps_a_matrix_until_it_changes(python, gpu):
+    script = """
+        import mmap, os, sys, gpublas, numpy as np
+        # Its small pages are enough for threads to share the check.
+        memory = mmap.mmap(-1, 8 * 4000**2, **({"flags": mmap.MAP_PRIVATE} if os.name == "posix" else {}))
+        a, x = np.frombuffer(memory).reshape(4000, 4000), np.ones(4000)
+        a[:] = 1
+        def multiply(times):
+            with gpublas.profile(quiet=True) as p:
+                assert all((a @ x).sum() == total for total in [a.sum()] * times)
+            return sum(row.bytes_up for row in p.rows), " ".join(p.remarks)
+        assert "reuse=True" in multiply(20)[1]
+        if "not available" in str(gpublas.info()):
+            sys.exit(print("skipped"))
+        gpublas.install(reuse=True)
+        assert os.environ["GPUBLAS_REUSE"] == "on"
+        with gpublas.mode("gpu"):
+            multiply(1)
+            bytes_up, remarks = multiply(3)
+            assert bytes_up < a.nbytes / 10 and not remarks
+            a[3900, 7] = 5
+            assert multiply(1)[0] >= a.nbytes
+    """
+    if "skipped" in python(script).stdout:
+        pytest.skip("this system cannot watch pages")
+
+
 def test_arrays_and_their_bases_are_read_only_meanwhile():
     base = np.ones((8, 8))
     view, fixed = base[2:], np.ones(3)

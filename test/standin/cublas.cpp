@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
@@ -14,6 +15,7 @@
 struct cublasContext {  // NOLINT(readability-identifier-naming)
   CUstream stream;
   cublasPointerMode_t pointer_mode;
+  bool emulates_doubles;
 };
 
 namespace {
@@ -82,9 +84,18 @@ void compute(const Call& call) {
   require(!torn_down, "cuBLAS was in use after its exit handlers had run");
 }
 
+bool only_takes_time(Handle handle, const Call& call) {
+  const char* times = std::getenv("STANDIN_DOUBLE_MS");
+  if (times == nullptr || call.precision != Precision::d || call.multiply_adds() < 0x1p31) return false;
+  char* rest = nullptr;
+  const long native = std::strtol(times, &rest, 10), emulated = std::strtol(rest, nullptr, 10);
+  std::this_thread::sleep_for(std::chrono::milliseconds(handle->emulates_doubles ? emulated : native));
+  return true;
+}
+
 cublasStatus_t launch(Handle handle, const Call& call) {
   const cublasStatus_t status = use(handle);
-  if (status == CUBLAS_STATUS_SUCCESS) compute(call);
+  if (status == CUBLAS_STATUS_SUCCESS && !only_takes_time(handle, call)) compute(call);
   return status;
 }
 
@@ -173,7 +184,26 @@ cublasStatus_t cublasSetStream(Handle handle, cudaStream_t stream) {
   return use(handle);
 }
 
-cublasStatus_t cublasSetMathMode(Handle handle, cublasMath_t /*mode*/) { return use(handle); }
+cublasStatus_t cublasSetMathMode(Handle handle, cublasMath_t mode) {
+  handle->emulates_doubles = static_cast<int>(mode) == 8;
+  return use(handle);
+}
+
+// Older headers lack these two.
+#define SETTER(function, symbol) \
+  extern "C" [[gnu::visibility("default")]] cublasStatus_t function(Handle handle, int value) asm(#symbol)
+SETTER(set_mantissa_control, cublasSetFixedPointEmulationMantissaControl);
+SETTER(set_emulation_strategy, cublasSetEmulationStrategy);
+
+cublasStatus_t set_mantissa_control(Handle handle, int value) {
+  require(value == 0, "only the dynamic form of emulation keeps double precision");
+  return use(handle);
+}
+
+cublasStatus_t set_emulation_strategy(Handle handle, int value) {
+  require(value == 1 || value == 2, "no such strategy");
+  return use(handle);
+}
 
 cublasStatus_t cublasSetPointerMode(Handle handle, cublasPointerMode_t mode) {
   handle->pointer_mode = mode;

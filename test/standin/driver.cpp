@@ -9,6 +9,7 @@
 
 #include "gpu/kernels/bodies.h"
 #include "standin/shared_memory.h"
+#include "standin/split_product.h"
 #include "standin/standin.h"
 #include "standin/system.h"
 
@@ -185,8 +186,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*d
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, number_in("STANDIN_GENERATION", 9)},
       {CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, number_in("STANDIN_CONCURRENT_ACCESS", 1)},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
-      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 2},
-      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, number_in("STANDIN_DOUBLE_PENALTY", 2)},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, number_in("STANDIN_MULTIPROCESSORS", 132)},
       {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
       {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
@@ -388,14 +389,21 @@ CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* 
   if (std::strcmp(name, "gpublas_" #Kernel) == 0) \
     *function = reinterpret_cast<CUfunction>(&run_grid<gpublas::gpu::kernels::Kernel>);
   GPUBLAS_EACH_KERNEL(FIND)
+  if (std::strcmp(name, "gpublas_split_product") == 0) *function = reinterpret_cast<CUfunction>(&run_split_product);
   return use_handle(module);
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned, unsigned, unsigned threads_each, unsigned,
-                        unsigned, unsigned, CUstream stream, void** arguments, void** /*extra*/) {
+CUresult cuFuncSetAttribute(CUfunction /*function*/, CUfunction_attribute /*which*/, int /*value*/) {
+  return use_handle(nullptr);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned repeats, unsigned, unsigned threads_each,
+                        unsigned, unsigned, unsigned, CUstream stream, void** arguments, void** /*extra*/) {
   const CUresult status = use_handle(stream);
   if (function == nullptr) {
     busy_until = std::chrono::steady_clock::now() + std::chrono::nanoseconds(*static_cast<std::int64_t*>(arguments[0]));
+  } else if (status == CUDA_SUCCESS && function == reinterpret_cast<CUfunction>(&run_split_product)) {
+    run_split_product(*static_cast<gpublas::gpu::split::Product*>(arguments[0]), blocks, repeats);
   } else if (status == CUDA_SUCCESS) {
     reinterpret_cast<void (*)(void**, long long)>(function)(arguments, 1LL * blocks * threads_each);
   }

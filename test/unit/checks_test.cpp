@@ -152,6 +152,21 @@ void wrong_qr_factors() {
   }
 }
 
+// At this size the first part of the factors has left before the check.
+void a_late_fault_takes_back_what_has_left() {
+  for (const char* name : {"dgetrf:70", "sgesv:64x64x2", "zgeqrf:64", "sgeqrf:66x80x1"}) {
+    const bench::Problem problem(bench::parse_case(name));
+    const Index downloaded = Counters::total(GPUBLAS_BYTES_DOWNLOADED);
+    const Run result = run(problem, [](const SolverCall& step) {
+      const Matrix a = operand_named(step, "a").matrix;
+      if (a.rows <= 32) nudge_top_right(a, step.precision);
+    });
+    assert_true(result.is_untouched && result.kind == Kind::rejected);
+    assert_true(Counters::total(GPUBLAS_BYTES_DOWNLOADED) - downloaded >
+                operand_named(problem.solver()->call(), "a").matrix.bytes() * 6 / 10);
+  }
+}
+
 // The products that apply the reflectors have beta = 1, and those for a block's triangle have V as both factors.
 void a_wrong_q() {
   for (const char* name : {"dorgqr:20", "zungqr:40x9x5"}) {
@@ -345,6 +360,7 @@ int run_all() {
       TEST(wrong_cholesky_factors),
       TEST(wrong_solutions),
       TEST(wrong_qr_factors),
+      TEST(a_late_fault_takes_back_what_has_left),
       TEST(a_wrong_q),
       TEST(wrong_eigenpairs),
       TEST(wrong_steps_of_an_svd),

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <fstream>
+#include <memory>
 #include <vector>
 
 #include "gpu/engine/fresh_output.h"
@@ -81,12 +83,41 @@ void only_the_pages_of_a_new_output_are_paged_in() {
   assert_false(is_paged_in("sgemm:2000", true) || is_paged_in("sgemm:2000:pad=2000"));
 }
 
+// Whether the mapping that begins at this page prefers huge pages.
+bool prefers_huge_pages(std::uintptr_t page) {
+  std::ifstream maps("/proc/self/smaps");
+  bool is_found = false;
+  for (std::string line; std::getline(maps, line);) {
+    is_found = is_found || std::strtoull(line.c_str(), nullptr, 16) == page;
+    if (is_found && line.starts_with("VmFlags:")) return line.find(" hg") != std::string::npos;
+  }
+  return false;
+}
+
+void only_a_whole_block_from_malloc_gets_huge_pages() {
+  constexpr std::size_t kBytes = 80 << 20;
+  static const auto kBlock = std::make_unique_for_overwrite<std::array<char, kBytes>>();
+  const auto begin = reinterpret_cast<std::uintptr_t>(kBlock.get());
+  // Sanitizers have a malloc of their own, and an emulator drops the advice.
+  void* other = mmap(nullptr, os::kHugePage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(other, os::kHugePage, MADV_HUGEPAGE);
+  const bool can_tell = begin % os::kPage == 16 && prefers_huge_pages(reinterpret_cast<std::uintptr_t>(other));
+  munmap(other, os::kHugePage);
+  if (!can_tell) skip();
+  os::prefer_huge_pages(begin, begin + kBytes / 2);
+  os::prefer_huge_pages(begin + os::kPage, begin + kBytes);
+  assert_false(prefers_huge_pages(begin - 16) || prefers_huge_pages(begin - 16 + os::kPage));
+  os::prefer_huge_pages(begin, begin + kBytes);
+  assert_true(prefers_huge_pages(begin - 16));
+}
+
 }  // namespace
 
 int run_all() {
   const CMUnitTest tests[] = {
       TEST(any_block_is_copied_or_added_and_nothing_else),
       TEST(only_the_pages_of_a_new_output_are_paged_in),
+      TEST(only_a_whole_block_from_malloc_gets_huge_pages),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

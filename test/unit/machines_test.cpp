@@ -80,6 +80,7 @@ class Program {
       double seconds = on_gpu ? true_seconds(task).gpu : true_seconds(task).cpu;
       if (on_gpu && now < spins_until_) seconds += hardware.spinning;
       if (on_gpu && gpu_calls[name] % 4 != 0) seconds += most_calls_wait;
+      if (std::exchange(was_on_gpu_, on_gpu) && !on_gpu) seconds += waking;
       const double loading_kernels = on_gpu && gpu_calls[name]++ == 0 ? 0.05 : 0;
       const double noise = random_.between(1, 20) == 1 ? 4 : 1 + random_.between(0, 100) / 2000.0;
       account_.forgo(router_->learn(choice, seconds * noise + loading_kernels));
@@ -95,6 +96,7 @@ class Program {
   double now = 0;
   double ready_at = HUGE_VAL;
   double most_calls_wait = 0;  // three in four, for another process's turn on the GPU
+  double waking = 0;           // what the first call on the CPU after one on the GPU loses
   std::map<std::string, int> gpu_calls;
 
  private:
@@ -114,7 +116,7 @@ class Program {
   route::Choice decide_and_start(const AnyTask& task) {
     const route::Choice choice = decide(task);
     if (choice.reason != route::Reason::start_unpaid) return choice;
-    const route::StartAction action = account_.action(choice.expected.cpu - choice.expected.gpu, route::kGpuStart);
+    const route::StartAction action = account_.action(choice.expected.cpu - choice.expected.gpu, route::kGpuStart, now);
     if (action != route::StartAction::none) ready_at = std::min(ready_at, now + route::kGpuStart.seconds);
     if (action != route::StartAction::wait) return choice;
     now = ready_at;
@@ -123,6 +125,7 @@ class Program {
 
   route::StartAccount account_;
   double spins_until_ = 0;
+  bool was_on_gpu_ = false;
   std::unique_ptr<route::Router> router_ = std::make_unique<route::Router>();
   support::Random random_{1};
 };
@@ -161,7 +164,7 @@ void a_short_program_never_starts_the_gpu() {
   for (const Hardware& machine : kMachines) {
     for (const char* name : {"sgemm:512", "dgemm:1024", "dgemv:8192", "dtrsv:8192"}) {
       Program program(machine);
-      for (double spent = 0; spent < route::kGpuStart.in_background * 0.7;) spent += program.call(name);
+      for (double spent = 0; spent < route::kGpuStart.least_age * 0.8;) spent += program.call(name);
       assert_false(program.has_begun_start());
     }
   }
@@ -171,7 +174,7 @@ void no_call_waits_for_the_start_unless_that_wins() {
   Program program(kDataCentre);
   const double on_cpu = program.true_seconds(task_named("dgemm:2048")).cpu;
   while (program.gpu_calls["dgemm:2048"] == 0) assert_true(program.call("dgemm:2048") < 1.001 * on_cpu);
-  assert_true(program.now < 1.3 * (route::kGpuStart.in_background + route::kGpuStart.seconds));
+  assert_true(program.now < 1.3 * (route::kGpuStart.least_age + route::kGpuStart.seconds));
   Program hasty(kDataCentre);
   assert_true(hasty.call("dgemm:8192") < hasty.true_seconds(task_named("dgemm:8192")).cpu);
   assert_int_equal(hasty.gpu_calls["dgemm:8192"], 1);
@@ -255,6 +258,19 @@ void the_router_follows_a_gpu_that_becomes_busy_and_free() {
   }
 }
 
+// Its first call after the GPU's is slow too, as the host's threads wake.
+void a_cpu_that_was_timed_at_a_bad_moment_is_soon_tried_again() {
+  for (const char* name : {"dgemv:6000", "daxpy:1e7"}) {
+    Program program(kDataCentre);
+    program.ready_at = 0;
+    program.hardware.cpu.memory /= 60;
+    program.call(name, 3);
+    program.hardware = kDataCentre;
+    program.waking = 0.05;
+    expect_near_best(program, name, 1000, 1.15);
+  }
+}
+
 // As in a factorisation, where no size comes twice.
 void timings_carry_over_to_other_sizes() {
   for (const Hardware& machine : kMachines) {
@@ -285,6 +301,7 @@ int run_all() {
       TEST(a_gpu_that_is_only_sometimes_quick_is_left),
       TEST(a_call_that_started_a_slow_gpu_still_runs_on_the_cpu),
       TEST(the_router_follows_a_gpu_that_becomes_busy_and_free),
+      TEST(a_cpu_that_was_timed_at_a_bad_moment_is_soon_tried_again),
       TEST(timings_carry_over_to_other_sizes),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -1,5 +1,5 @@
 names = ['caller_queue', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
-  'router', 'seat', 'settings', 'stack', 'worker_pool']
+  'router', 'seat', 'settings', 'stack', 'worker_pool', 'write_watch']
 sources = []
 listed = ''
 foreach name : names
@@ -20,7 +20,7 @@ foreach name : names
   test(name, unit_tests,
     args: name,
     env: default_settings,
-    suite: ['unit', watched_by.get(name, 'sanitize')],
+    suite: ['unit', watched_by.get(name, 'sanitize'), name == 'faults' ? 'thorough' : []],
     timeout: 300,
     priority: name == 'faults' ? 1 : 0,  # the longest
   )

@@ -77,10 +77,11 @@ void a_seat_that_is_too_dear_stays_free() {
 void later_processes_need_more_to_gain() {
   StartAccount account;
   account.forgo(1.5 * kGpuStart.in_background);
-  assert_int_equal(account.action(0.01, kGpuStart.after(0)), StartAction::in_background);
-  assert_int_equal(account.action(0.01, kGpuStart.after(1)), StartAction::none);
-  assert_int_equal(account.action(2, kGpuStart.after(0)), StartAction::wait);
-  assert_int_equal(account.action(2, kGpuStart.after(15)), StartAction::none);
+  assert_int_equal(account.action(0.01, kGpuStart.after(0), 10), StartAction::in_background);
+  assert_int_equal(account.action(0.01, kGpuStart.after(1), 10), StartAction::none);
+  assert_int_equal(account.action(0.01, kGpuStart, 2), StartAction::none);
+  assert_int_equal(account.action(2, kGpuStart.after(0), 0), StartAction::wait);
+  assert_int_equal(account.action(2, kGpuStart.after(15), 10), StartAction::none);
 }
 
 }  // namespace

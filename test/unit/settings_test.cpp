@@ -54,6 +54,7 @@ void words_in_any_case_with_blanks_around() {
   assert_int_equal(accepted("GPUBLAS_MODE", "Auto").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_MODE", " ").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_START", " Now\n").start, Start::now);
+  assert_true(accepted("GPUBLAS_REUSE", "On\r").reuse);
   assert_int_equal(accepted("GPUBLAS_LOG", "Summary\t").log, LogLevel::summary);
   assert_int_equal(accepted("GPUBLAS_PRECISION", " TF32\n").arithmetic, Arithmetic::tf32);
   for (const char* text : {"on", "1", "Yes", " TRUE\r\n"})
@@ -61,6 +62,8 @@ void words_in_any_case_with_blanks_around() {
   for (const char* text : {"OFF", "0", "no", "false"})
     assert_false(accepted("GPUBLAS_REPRODUCIBLE", text).reproducible);
   assert_int_equal(accepted("GPUBLAS_PRECISION", "Exact").arithmetic, Arithmetic::exact);
+  assert_int_equal(accepted("GPUBLAS_PRECISION", "Emulated ").arithmetic, Arithmetic::emulated);
+  assert_int_equal(accepted("GPUBLAS_PRECISION", "AUTO").arithmetic, Arithmetic::automatic);
   assert_int_equal(accepted("GPUBLAS_THREADS", " 12 ").threads, 12);
   assert_true(accepted("GPUBLAS_CPU_BLAS", "BuiltIn").builtin_only);
   assert_string_equal(accepted("GPUBLAS_CPU_BLAS", " /My Libs/BLAS.so\r").cpu_blas.data(), "/My Libs/BLAS.so");
@@ -94,8 +97,8 @@ void bad_values_give_one_line_and_the_default() {
       assert_true(message.starts_with("gpublas: ignoring " + std::string(name)));
       assert_true(message.find("expected") != std::string::npos && std::ranges::count(message, '\n') == 1);
       assert_true(settings.mode == Mode::automatic && settings.log == LogLevel::off && settings.threads == 0);
-      assert_true(settings.arithmetic == Arithmetic::exact && settings.devices.count == 0 && !settings.reproducible &&
-                  !settings.devices.all);
+      assert_true(settings.arithmetic == Arithmetic::automatic && settings.devices.count == 0 &&
+                  !settings.reproducible && !settings.devices.all);
       assert_int_equal(settings.gpu_memory.bytes_of(kTotal), kTotal);
     }
   };

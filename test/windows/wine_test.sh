@@ -90,5 +90,5 @@ for program in cblas.exe fortran.exe; do
 done
 run GPUBLAS_LOG=summary wine kernels.exe | passes '^right: ' '^gpublas: ztrsm +gpu '
 run wine loader.exe | passes '^call: right.* 3 built-in' '^exit: right.* 4 built-in'
-run STANDIN_FAULT=900 wine cblas.exe threads | passes 'the call was finished on the CPU' '^right: '
+run STANDIN_FAULT=400 wine cblas.exe threads | passes 'the call was finished on the CPU' '^right: '
 run STANDIN_CUDA_12=1 CUDA_HOME="$root/older" wine gpublas.exe info | passes 'cuBLAS +12.0.0, .*older.bin.cublas64_12.dll$'

@@ -32,7 +32,8 @@ constexpr const char* kBenchUsage =
              lapack-sweep (for --sweep), and for --peers builtin,openblas:
              kernels-gemm, kernels-level3, gemv and level1
   --peers    from gpublas,openblas,nvblas,copy,resident,floor (the default), and gpublas with other settings:
-             forced-gpu, builtin, 4-threads, capped (2 GiB), twice (GPU 0 listed twice) and tf32
+             forced-gpu, builtin, 4-threads, capped (2 GiB), twice (GPU 0 listed twice),
+             and the precisions exact, emulated and tf32
   --sweep    race automatic mode against the forced modes and OpenBLAS; by default over the suite `sweep`
   --seconds  how long to repeat each case (default 0.5, or 0.01 a turn in a sweep)
   --rounds   how many turns each peer gets, of which the best counts; for noisy machines (default 1)

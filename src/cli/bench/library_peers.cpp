@@ -200,6 +200,8 @@ std::vector<Variant> library_variants() {
       with_setting("capped", "GPUBLAS_GPU_MEMORY", "2G"),
       with_setting("4-threads", "GPUBLAS_THREADS", "4"),
       with_setting("twice", "GPUBLAS_DEVICES", "0,0"),
+      with_setting("exact", "GPUBLAS_PRECISION", "exact"),
+      with_setting("emulated", "GPUBLAS_PRECISION", "emulated"),
       with_setting<Tf32>("tf32", "GPUBLAS_PRECISION", "tf32"),
       {"builtin", "", start_builtin},
       {"openblas", "", [] { return std::make_unique<OpenBlas>(); }},

@@ -115,8 +115,10 @@ std::vector<Target> targets() {
     return Target{"gemm " + size, each_at({"sgemm", "dgemm"}, {size}), "gpublas", "floor", least};
   };
   std::vector<Target> all{
-      {"headline", suites().at("headline"), "gpublas", "nvblas", 3.8, Target::Over::geometric_mean},
+      {"headline", suites().at("headline"), "gpublas", "nvblas", 4.7, Target::Over::geometric_mean},
       {"headline", suites().at("headline"), "4-threads", "nvblas", 1},
+      {"sgemm 8192", {"sgemm:8192"}, "gpublas", "resident", 1},
+      {"sgemm 16384", {"sgemm:16384"}, "gpublas", "resident", 1.5},
       of_floor("4096", 0.65),
       of_floor("8192", 0.75),
       of_floor("16384", 0.92),

@@ -26,11 +26,7 @@ os::SharedLibrary open_driver() {
 }
 
 // CUDA 13 has dropped the GPUs before Turing.
-bool suits_cuda_13(CUdevice device) {
-  return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-             attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) >=
-         75;
-}
+bool suits_cuda_13(CUdevice device) { return generation_of(device) >= 75; }
 
 // The newest that the driver and the GPUs can run. If only some GPUs are too old for 13, that is the second choice.
 os::SharedLibrary open_cublas() {
@@ -88,6 +84,11 @@ const Driver* loaded_driver() noexcept {
   }
   loads_searched = loads;
   return found;
+}
+
+int generation_of(CUdevice device) {
+  return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+         attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 }
 
 int attribute(CUdevice device, CUdevice_attribute which) {

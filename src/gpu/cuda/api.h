@@ -121,6 +121,7 @@ struct Driver {
   GPUBLAS_IMPORT(cuMemcpy2DAsync);
   GPUBLAS_IMPORT(cuModuleLoadData);
   GPUBLAS_IMPORT(cuModuleGetFunction);
+  GPUBLAS_IMPORT(cuFuncSetAttribute);
   GPUBLAS_IMPORT(cuLaunchKernel);
   GPUBLAS_IMPORT(cuStreamCreate);
   GPUBLAS_IMPORT(cuStreamDestroy);
@@ -142,6 +143,11 @@ struct Cublas {
   GPUBLAS_IMPORT(cublasSetStream);
   GPUBLAS_IMPORT(cublasSetMathMode);
   GPUBLAS_IMPORT(cublasSetPointerMode);
+  // For emulation, whose types older headers lack.
+  using Setter = Import<cublasStatus_t (*)(cublasHandle_t, int)>;
+  Setter set_math_mode = {library, "cublasSetMathMode"};
+  Setter set_emulation_strategy = {library, "cublasSetEmulationStrategy", Need::optional};
+  Setter set_mantissa_control = {library, "cublasSetFixedPointEmulationMantissaControl", Need::optional};
   GPUBLAS_CUBLAS(gemm_batch, SgemmStridedBatched, DgemmStridedBatched, CgemmStridedBatched, ZgemmStridedBatched);
 #include "routines/cublas_imports.inc"
 };
@@ -155,6 +161,8 @@ const Driver* loaded_driver() noexcept;
 inline CUdeviceptr device_pointer(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 inline std::size_t to_size(Index value) { return static_cast<std::size_t>(value); }
 int attribute(CUdevice device, CUdevice_attribute which);
+// Ten times the compute capability.
+int generation_of(CUdevice device);
 
 // From cublasGetProperty or its like.
 std::string version_of(const auto& get_property) {

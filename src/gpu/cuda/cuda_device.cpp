@@ -4,7 +4,7 @@
 
 #include "core/settings.h"
 #include "gpu/cuda/api.h"
-#include "gpu/cuda/blas.h"
+#include "gpu/cuda/multiplier.h"
 #include "gpu/cuda/own_kernels.h"
 #include "gpu/cuda/program_work.h"
 #include "gpu/cuda/solver.h"
@@ -14,15 +14,6 @@
 namespace gpublas::gpu {
 namespace cuda {
 namespace {
-
-// Only pedantic mode keeps NVIDIA's variables from replacing IEEE arithmetic with TF32 or an emulation. It costs floats
-// nothing, but it takes the tensor cores from doubles, which get it only if there is something to prevent.
-cublasMath_t math_mode(const Call& call, Arithmetic arithmetic) {
-  static const bool kEmulatesDoubles = is_switched_on("CUBLAS_EMULATE_DOUBLE_PRECISION");
-  if (is_double(call.precision)) return kEmulatesDoubles ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
-  const bool tf32 = arithmetic == Arithmetic::tf32 && level(call.routine) == 3;
-  return tf32 ? CUBLAS_TF32_TENSOR_OP_MATH : CUBLAS_PEDANTIC_MATH;
-}
 
 class CudaDevice final : public Device {
  public:
@@ -43,6 +34,8 @@ class CudaDevice final : public Device {
       blas.cublasCreate(&lane(queue).blas);
       blas.cublasSetStream(lane(queue).blas, lane(queue).stream);
     }
+    multiplier_.prepare(device_, lane(Queue::compute).blas, lane(Queue::compute).stream);
+    if (multiplier_.emulation().double_gain > 0) solver_.emulate_doubles();
   }
 
   // After cudaDeviceReset the context has the same address, but no id or a new one.
@@ -57,8 +50,7 @@ class CudaDevice final : public Device {
   void leave() noexcept override { visiting_.reset(); }
 
   Profile profile() override {
-    const int generation = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                           attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+    const int generation = generation_of(device_);
     const int lanes = generation == 60 || (generation >= 70 && generation <= 80) ? 64 : 128;
     const int double_penalty = attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
     const bool double_tensor_cores = generation >= 80 && double_penalty == 2;
@@ -73,6 +65,7 @@ class CudaDevice final : public Device {
     profile.rates.memory = kShareOfPeak * 2e3 / 8 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
                            attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
     if (profile.rates.memory == 0) profile.rates.memory = Rates().memory;
+    profile.rates.emulation = multiplier_.emulation();
     profile.memory = memory().second;
     return profile;
   }
@@ -120,10 +113,10 @@ class CudaDevice final : public Device {
   }
 
   void launch(Queue queue, const Call& call, const Repeat& repeat) override {
-    launch_in(settings().arithmetic, queue, call, repeat);
+    multiplier_.launch(lane(queue).blas, lane(queue).stream, call, repeat, false);
   }
   void launch_exactly(Queue queue, const Call& call, const Repeat& repeat) override {
-    launch_in(Arithmetic::exact, queue, call, repeat);
+    multiplier_.launch(lane(queue).blas, lane(queue).stream, call, repeat, true);
   }
   void launch(Queue queue, const SolverCall& step, const Matrix& scratch) override {
     solver_.launch(lane(queue).stream, step, scratch);
@@ -151,11 +144,6 @@ class CudaDevice final : public Device {
     cublasHandle_t blas = nullptr;
   };
 
-  void launch_in(Arithmetic arithmetic, Queue queue, const Call& call, const Repeat& repeat) {
-    cublas().cublasSetMathMode(lane(queue).blas, math_mode(call, arithmetic));
-    launch_kernel(lane(queue).blas, call, repeat);
-  }
-
   Lane& lane(Queue queue) { return lanes_[ordinal(queue)]; }
   CUevent handle(Event event) { return lane(event.queue).events[to_size(event.number)]; }
 
@@ -178,6 +166,7 @@ class CudaDevice final : public Device {
   PerQueue<Lane> lanes_;
   Solver solver_;
   OwnKernels own_kernels_;
+  Multiplier multiplier_{own_kernels_};
 };
 
 }  // namespace

@@ -36,6 +36,10 @@ struct Cusolver {
   GPUBLAS_IMPORT(cusolverGetProperty);
   GPUBLAS_IMPORT(cusolverDnCreate);
   GPUBLAS_IMPORT(cusolverDnSetStream);
+  // For emulation, whose types older headers lack.
+  using Setter = Import<cusolverStatus_t (*)(cusolverDnHandle_t, int)>;
+  Setter set_math_mode = {library, "cusolverDnSetMathMode", Need::optional};
+  Setter set_mantissa_control = {library, "cusolverDnSetFixedPointEmulationMantissaControl", Need::optional};
   Absent absent{};
   GPUBLAS_CUSOLVER(getrs, getrs, getrs);
   GPUBLAS_CUSOLVER(potrs, potrs, potrs);
@@ -164,6 +168,11 @@ std::optional<Index> Solver::scratch_for(const SolverCall& step) {
     // On a full GPU this reports an internal error.
     if (api->cusolverDnCreate.unchecked(&handle) != CUSOLVER_STATUS_SUCCESS) return std::nullopt;
     handle_ = handle;
+    if (emulates_doubles_ && api->set_mantissa_control.exists()) {
+      constexpr int kFixedPointMath = 4, kDynamic = 0;
+      api->set_mantissa_control(handle, kDynamic);
+      api->set_math_mode(handle, kFixedPointMath);
+    }
   }
   int length = 0;
   const auto ask = [&](const auto& query) {

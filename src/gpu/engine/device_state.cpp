@@ -172,8 +172,10 @@ void DeviceState::remove_copy(Range addresses) {
 }
 
 std::byte* DeviceState::copy_of(Range promised, const std::byte* address) const {
-  std::byte* copy = std::ranges::find(copies_, promised, &Copy::addresses)->data;
-  return copy + (reinterpret_cast<std::intptr_t>(address) - promised.begin);
+  auto copy = std::ranges::find(copies_, promised, &Copy::addresses);
+  if (copy == copies_.end())
+    copy = std::ranges::find_if(copies_, [=](const Copy& each) { return each.addresses.contains(promised); });
+  return copy->data + (reinterpret_cast<std::intptr_t>(address) - copy->addresses.begin);
 }
 
 PerRole<std::byte*> DeviceState::resident(const Task& task) const {

@@ -30,6 +30,7 @@ class DeviceState {
   // What the cap leaves for a call, and how much of that the device has free.
   [[nodiscard]] Index allowance() const { return cap_ - copied_bytes_; }
   [[nodiscard]] Index available() const;
+  [[nodiscard]] bool has_room_for(Index bytes) const { return bytes <= memory_bytes_ || bytes <= available(); }
   // Makes memory() at least this large. False if there is not that much.
   bool reserve(Index bytes);
   // For a call that learns its needs as it goes: each take() since rewind() gives other memory, or null.
@@ -49,7 +50,7 @@ class DeviceState {
   // Space for the copy of a promised array, or null.
   std::byte* add_copy(Range addresses);
   void remove_copy(Range addresses);
-  // Where an address within a promised array lies on this device.
+  // Where an address within a promised array lies on this device. That array may be a part of a copy.
   [[nodiscard]] std::byte* copy_of(Range promised, const std::byte* address) const;
   // Where the task's resident operands lie on this device.
   [[nodiscard]] PerRole<std::byte*> resident(const Task& task) const;

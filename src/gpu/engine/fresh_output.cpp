@@ -19,7 +19,9 @@ bool is_fresh(const Task& task) {
 
 FreshOutput::FreshOutput(const Task& task, WorkerPool& pool)
     : pool_(pool), output_(task.call.c), band_(task.call.band(Role::c)), is_triangle_(task.call.is_triangle(Role::c)) {
-  if (is_fresh(task)) waiting_ = output_.extent();
+  if (!is_fresh(task)) return;
+  waiting_ = output_.extent();
+  if (!is_triangle_) os::prefer_huge_pages(waiting_.begin, waiting_.end);
 }
 
 void FreshOutput::advance() {

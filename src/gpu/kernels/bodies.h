@@ -5,6 +5,7 @@
 #include "gpu/kernels/bunch_kaufman.h"
 #include "gpu/kernels/copy.h"
 #include "gpu/kernels/eigenvectors.h"
+#include "gpu/kernels/extremes.h"
 #include "gpu/kernels/interchanges.h"
 #include "gpu/kernels/longest_columns.h"
 #include "gpu/kernels/moduli.h"
@@ -16,7 +17,8 @@
 #define GPUBLAS_EACH_KERNEL(use) \
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
   use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors) use(TakeModuli) \
-  use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks)
+  use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks) \
+  use(FindExtremes)
 // clang-format on
 
 namespace gpublas::gpu::kernels {

@@ -46,7 +46,7 @@ bool reads_output(const Call& call) { return loads_output(call) || !call.beta.is
 int useful_devices(const Task& task, const Resources& resources) {
   double bytes = 0;
   for (const Role role : kRoles) bytes += task.travels(role) ? task.call.bytes_touched(role) : 0;
-  const double compute = task.call.flops() / resources.rates.flops(task.call.precision);
+  const double compute = task.call.flops() / resources.rates.flops(task.call);
   return level(task.call.routine) == 3 && 2 * compute > bytes / resources.rates.link ? resources.devices : 1;
 }
 

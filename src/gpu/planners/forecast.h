@@ -16,7 +16,7 @@ class Forecast {
         stores_(task.travels(Role::c)),
         one_way_(element_rate(0.9 * resources.rates.link, task.call, resources)),
         both_ways_(element_rate(kTwoWayGain * resources.rates.link, task.call, resources)),
-        multiply_adds_(resources.rates.flops(task.call.precision) / (is_complex(task.call.precision) ? 8 : 2) /
+        multiply_adds_(resources.rates.flops(task.call) / (is_complex(task.call.precision) ? 8 : 2) /
                        (is_among(task.call.routine, {Routine::syr2k, Routine::her2k}) ? 2 : 1)),
         burst_(is_double(task.call.precision) ? 1.2 : 1) {}
 

@@ -5,13 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <cstdlib>
-#include <optional>
-#include <string_view>
 
 #include "os/linux/cgroup.h"
+#include "os/linux/proc_files.h"
 
 namespace gpublas::os {
 namespace {
@@ -19,19 +16,6 @@ namespace {
 // Rounding up to a huge page must not waste much.
 std::size_t page_for(std::size_t bytes) {
   return bytes % kHugePage == 0 || bytes >= std::size_t{4} * kHugePage ? kHugePage : getpagesize();
-}
-
-// From a line such as "VmSize:  1024 kB".
-std::optional<std::size_t> bytes_listed(const char* path, std::string_view label) {
-  std::FILE* file = std::fopen(path, "re");
-  if (file == nullptr) return std::nullopt;
-  std::optional<std::size_t> bytes;
-  for (std::array<char, 128> line{}; !bytes && std::fgets(line.data(), line.size(), file) != nullptr;) {
-    if (std::string_view(line.data()).starts_with(label))
-      bytes = std::strtoul(line.data() + label.size(), nullptr, 10) << 10;
-  }
-  std::fclose(file);
-  return bytes;
 }
 
 }  // namespace
@@ -72,6 +56,18 @@ bool is_untouched(const void* address) {
   unsigned char state = 0;
   const std::uintptr_t page = reinterpret_cast<std::uintptr_t>(address) / getpagesize() * getpagesize();
   return mincore(reinterpret_cast<void*>(page), 1, &state) == 0 && (state & 1) == 0;
+}
+
+// Advice on a part of a mapping splits it for good, and mremap then refuses it. glibc begins the mapping of a large
+// block with a zero and the length plus a flag, in the block's first page.
+[[gnu::no_sanitize("address", "thread")]] void prefer_huge_pages(std::uintptr_t begin, std::uintptr_t end) {
+  constexpr std::size_t kIsMapped = 2;
+  const std::size_t page = getpagesize();
+  const std::uintptr_t first = begin / page * page;
+  auto* header = reinterpret_cast<std::size_t*>(first);
+  if (begin - first < 2 * sizeof *header || header[0] != 0) return;
+  const std::size_t length = header[1] - kIsMapped;
+  if (length % page == 0 && first + length - end < 2 * page) madvise(header, length, MADV_HUGEPAGE);
 }
 
 void populate(std::uintptr_t begin, std::uintptr_t end) {

@@ -1,5 +1,5 @@
-os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'machine.cpp', 'module.cpp', 'process.cpp',
-  'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp')
+os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'code.cpp', 'machine.cpp', 'module.cpp', 'process.cpp',
+  'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp', 'write_watch.cpp')
 has_stubs = host_machine.cpu_family() in ['x86_64', 'aarch64']
 stub_sources = has_stubs ? files('imports.cpp', 'loads.cpp', 'stubs.cpp') : []
 system_deps = [dependency('threads'), dependency('dl')]

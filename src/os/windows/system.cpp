@@ -6,10 +6,12 @@
 #include <cstdlib>
 #include <exception>
 
+#include "os/code.h"
 #include "os/machine.h"
 #include "os/process.h"
 #include "os/shared_library.h"
 #include "os/threads.h"
+#include "os/write_watch.h"
 
 namespace gpublas::os {
 namespace {
@@ -113,7 +115,23 @@ void* allocate_pages(std::size_t bytes) {
 }
 void free_pages(void* memory) { VirtualFree(memory, 0, MEM_RELEASE); }
 
+std::uint32_t* variable_set_by(const void* /*function*/, std::initializer_list<std::uint32_t> /*values*/) {
+  return nullptr;
+}
+
 bool is_untouched(const void* /*address*/) { return false; }
+void prefer_huge_pages(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) {}
 void populate(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) {}
+
+const char* WriteWatch::obstacle() { return "it needs Linux"; }
+std::size_t WriteWatch::page_bytes() { return kPage; }
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+bool WriteWatch::admit(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) { return false; }
+bool WriteWatch::watch(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const { return false; }
+bool WriteWatch::is_protected(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const { return false; }
+bool WriteWatch::is_ours(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const { return false; }
+void WriteWatch::unwatch(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const {}
+// NOLINTEND(readability-convert-member-functions-to-static)
+void WriteWatch::stop() {}
 
 }  // namespace gpublas::os

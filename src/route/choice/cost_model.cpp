@@ -20,9 +20,8 @@ constexpr double kCpuLatency = 15e-6;
 
 // The first upload, a kernel and the last download.
 constexpr double kGpuLatency = 50e-6;
-// Threads are woken to copy more than a few vectors.
+// Of the threads that copy.
 constexpr double kWakeSeconds = 150e-6;
-constexpr double kBytesThatWake = 512 << 10;
 // The device calls for one kernel and its two uploads, which is what limits a plan of tiny tiles.
 constexpr double kStepSeconds = 40e-6;
 // The small kernels and the round trips that check a solver's result.
@@ -47,7 +46,7 @@ double seconds_on_cpu(double flops, double bytes, Precision precision, const Cpu
 }
 
 double gpu_latency(const gpu::Traffic& traffic) {
-  return kGpuLatency + (traffic.staged > kBytesThatWake ? kWakeSeconds : 0);
+  return kGpuLatency + (traffic.staged > gpu::kBytesThatWake ? kWakeSeconds : 0);
 }
 
 }  // namespace
@@ -97,12 +96,12 @@ std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& r
   const gpu::Rates& rates = resources.rates;
   const double transfer = std::max({std::max(up, down) / rates.link, (up + down) / (gpu::kTwoWayGain * rates.link),
                                     staged / gpu::staging_rate(resources.threads)});
-  const double compute = std::max({task.flops() / rates.flops(task.call.precision), total_bytes(task) / rates.memory,
-                                   kStepSeconds * (layout->steps - 1)});
+  const double compute = std::max(
+      {task.flops() / rates.flops(task.call), total_bytes(task) / rates.memory, kStepSeconds * (layout->steps - 1)});
   return gpu_latency(traffic) + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute);
 }
 
-// Nothing overlaps, since nothing may be written before the last check has passed.
+// Few solvers overlap their transfers, and the router learns of those that do.
 std::optional<double> gpu_seconds(const solvers::Task& task, const gpu::Resources& resources) {
   if (task.device_bytes > static_cast<double>(resources.memory)) return std::nullopt;
   const auto [up, down, staged] = task.traffic;

@@ -71,8 +71,11 @@ Reason Router::Kind::choose(const Choice& choice) {
   constexpr double kLossToSpinning = 0.05;
   const auto [winner, loser] = std::minmax(choice.expected.cpu, choice.expected.gpu);
   const bool has_hope = std::min(loser, favours_gpu ? choice.modelled.cpu : choice.modelled.gpu) < kHopeless * winner;
+  // Timings that put the CPU behind, against the model, may stem from a moment when its cores were taken.
+  const bool is_suspect = favours_gpu && choice.modelled.cpu < winner;
   const int trial_calls = favours_gpu ? cpu_trial_calls(loser) : kTrialCalls;
-  double loss = trial_calls * std::max(loser - winner, winner / 4);
+  const double feared = is_suspect && trials_lost == 0 ? std::min(loser, kHopeless * choice.modelled.cpu) : loser;
+  double loss = trial_calls * std::max(feared - winner, winner / 4);
   if (favours_gpu && std::min(loser, choice.modelled.cpu) > kClearLead * winner) loss += kLossToSpinning;
   if (has_hope && seconds_since_trial >= (16 << trials_lost) * loss) {
     trial_calls_left = trial_calls;
@@ -81,8 +84,9 @@ Reason Router::Kind::choose(const Choice& choice) {
   }
   if (trial_calls_left > 0) {
     // A cold start does not put the CPU that far behind.
-    trial_calls_left =
-        favours_gpu && trial_calls == kTrialCalls && loser > kHopeless * winner ? 0 : trial_calls_left - 1;
+    trial_calls_left = favours_gpu && !is_suspect && trial_calls == kTrialCalls && loser > kHopeless * winner
+                           ? 0
+                           : trial_calls_left - 1;
     return favours_gpu ? Reason::cpu_trial : Reason::gpu_trial;
   }
   ++calls_in_favour;

@@ -7,17 +7,18 @@
 namespace gpublas::route {
 
 struct StartPrice {
-  double seconds;        // that it takes
+  double seconds;        // that it takes, at exit too
   double in_background;  // what it may cost a program that does not wait for it: a core meanwhile, and a slower exit
+  double least_age = 0;  // of the process, so that this is a small share of its run
 
   // Processes start one after the other, and each context takes GPU memory.
   [[nodiscard]] constexpr StartPrice after(int other_processes) const {
-    return {seconds * (1 + other_processes), in_background * (1 + other_processes)};
+    return {seconds * (1 + other_processes), in_background * (1 + other_processes), least_age};
   }
 };
 
 // Loading CUDA and cuBLAS, making a context, pinning the staging memory and loading the first kernel.
-inline constexpr StartPrice kGpuStart{0.6, 0.25};
+inline constexpr StartPrice kGpuStart{0.6, 0.3, 3};
 // Loading cuSOLVER after that, and the first kernels of a routine.
 inline constexpr StartPrice kSolverStart{0.2, 0.05};
 
@@ -30,9 +31,9 @@ class StartAccount {
 
   // For a call that would save so many seconds. It waits only if that alone repays the start. Otherwise the start
   // begins once earlier calls would have, since this one may be the program's last.
-  [[nodiscard]] StartAction action(double saving, StartPrice price) const {
+  [[nodiscard]] StartAction action(double saving, StartPrice price, double age) const {
     if (saving >= price.seconds) return StartAction::wait;
-    return forgone_ >= price.in_background ? StartAction::in_background : StartAction::none;
+    return forgone_ >= price.in_background && age >= price.least_age ? StartAction::in_background : StartAction::none;
   }
 
  private:

@@ -60,6 +60,14 @@ Text sizes_of(const SolverCall& call) {
   return text;
 }
 
+// Null for native arithmetic.
+const char* arithmetic_of(const CallHead& call, const Served& served) {
+  if (served.place != Place::gpu) return nullptr;
+  if (served.result.is_emulated) return is_double(call.precision) ? kEmulatedWords : kSplitWords;
+  const bool may_round = !is_lapack(call.routine) && level(call.routine) == 3 && !is_double(call.precision);
+  return may_round && settings().arithmetic == Arithmetic::tf32 ? "TF32" : nullptr;
+}
+
 void print_call(const CallHead& call, Text sizes, const Served& served) {
   const Reason reason = served.result.reason;
   const solvers::Report& checks = served.result.checks;
@@ -71,6 +79,7 @@ void print_call(const CallHead& call, Text sizes, const Served& served) {
   for (std::size_t check = 0; check < checks.rejections.size(); ++check) {
     if (checks.rejections[check] > 0) why.add("; rejected for %s", solvers::kCheckNames[check]);
   }
+  if (const char* arithmetic = arithmetic_of(call, served)) why.add("; %s", arithmetic);
   if (served.place == Place::gpu && checks.closest > 0)
     why.add("; errors at %.1f%% of their limit", 100 * checks.closest);
   print_line("%s%s: %s, %.3f ms (%s)", routine_name(call.routine, call.precision), sizes.c_str(),
@@ -106,10 +115,13 @@ void remark_on_host(Tally& tally, const CallHead& call) {
 
 void add_to_summary(Tally& tally, const CallHead& call, const Served& served) {
   if (served.place != Place::gpu || is_lapack(call.routine)) remark_on_host(tally, call);
+  if (const char* arithmetic = arithmetic_of(call, served))
+    remark(tally, "arithmetic on the GPU for", routine_name(call.routine, call.precision), arithmetic);
   const std::size_t name = number_of_name(call.routine, call.precision);
   Tally::Total& row = tally.total(name, served.place, served.result.reason);
   row.calls += served.calls;
   row.seconds += served.seconds;
+  if (served.saving_by_reuse > 0) tally.saving_by_reuse += served.saving_by_reuse;
   if (served.result.bytes_up != 0) row.bytes_up += served.result.bytes_up;
   if (served.result.bytes_down != 0) row.bytes_down += served.result.bytes_down;
   for (std::size_t check = 0; const int times : served.result.checks.rejections) {

@@ -11,6 +11,7 @@ struct Served {
   Place place;
   shared_gpu::Result result;
   double seconds;
+  double saving_by_reuse = 0;
 };
 
 // Prints a line now, or adds the call to the summary printed at exit, as the setting asks.

@@ -137,6 +137,7 @@ Summary Summary::of(Tally& tally, Reading reading) {
   summary.seconds_of_run = Stopwatch(read(tally.began, reading, Stopwatch().start())).seconds();
   summary.seconds_inside =
       std::clamp(tally.seconds_inside(reading) + small.seconds_of_busiest_thread, 0.0, summary.seconds_of_run);
+  summary.saving_by_reuse = std::min(read(tally.saving_by_reuse, reading), summary.seconds_inside);
   return summary;
 }
 
@@ -156,6 +157,9 @@ void Summary::print() const {
   for (const std::string& remark : remarks) print_line("%s", remark.c_str());
   print_line("GPU: %s", gpu.c_str());
   if (processes > 1) print_line("these are the calls of %d processes", processes);
+  if (constexpr double kWorthSaying = 0.05; saving_by_reuse > kWorthSaying * seconds_of_run)
+    print_line("large inputs came back again and again; --reuse, or GPUBLAS_REUSE=on, may save %.3f s",
+               saving_by_reuse);
   std::array<char, 80> gain{};
   if (const std::optional<double> most = most_gain())
     std::snprintf(gain.data(), gain.size(), "; if they took none it would be %.2f times as fast", *most);
@@ -184,6 +188,7 @@ std::string Summary::json() const {
                       {"seconds_inside", json_number(seconds_inside)},
                       {"share_inside", json_number(share_inside())},
                       {"most_gain", most ? json_number(*most) : "null"},
+                      {"saving_by_reuse", json_number(saving_by_reuse)},
                       {"processes", std::to_string(processes)},
                       {"local_rank", std::to_string(settings().ranks.own)},
                       {"gpu", json_string(gpu)},

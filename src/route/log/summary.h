@@ -42,6 +42,7 @@ struct Summary {
   int processes = 0;
   double seconds_of_run = 0;
   double seconds_inside = 0;
+  double saving_by_reuse = 0;
 };
 
 }  // namespace gpublas::route

@@ -58,6 +58,7 @@ struct Tally {
   std::atomic<int> processes;
   std::atomic<int> threads_inside;
   std::atomic<Stopwatch::Moment::rep> ticks_inside;
+  std::atomic<double> saving_by_reuse;
   std::array<Total, kNames * kPlaces * kReasons> totals;
   std::array<Total, kOtherRoutines> others;
   std::array<std::array<std::atomic<Index>, solvers::kCheckNames.size()>, kNames> rejections;

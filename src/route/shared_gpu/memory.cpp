@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "route/shared_gpu/reuse.h"
 #include "route/shared_gpu/right_of_way.h"
 
 namespace gpublas::route::shared_gpu {
@@ -22,6 +23,7 @@ void watch(int lane) {
     const bool is_put_off = gpus->has_unused_memory() && freeing_would_wait(gpus);
     period = is_put_off ? std::min(2 * period, 32 * kIdlePeriod) : kIdlePeriod;
     if (!is_put_off) gpus->release_unused_memory();
+    stop_watching_the_rest(gpus);
     watching[lane] = goes_on = gpus->holds_working_memory();
   }
 }
@@ -51,7 +53,10 @@ void unpin(void* pinned) {
 
 void release_working_memory() {
   for (int lane = 0; lane < kLanes; ++lane) {
-    if (const Lease gpus(Lease::ToGiveBack{lane}); gpus) gpus->release_working_memory();
+    const Lease gpus(Lease::ToGiveBack{lane});
+    if (!gpus) continue;
+    gpus->release_working_memory();
+    stop_watching_the_rest(gpus);
   }
 }
 

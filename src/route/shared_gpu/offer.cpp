@@ -6,11 +6,13 @@
 #include "core/message.h"
 #include "core/stopwatch.h"
 #include "gpu/trace_range.h"
+#include "host/hush.h"
 #include "route/choice/kinds.h"
 #include "route/crowd.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/company.h"
 #include "route/shared_gpu/memory.h"
+#include "route/shared_gpu/reuse.h"
 #include "route/shared_gpu/right_of_way.h"
 #include "route/through_host.h"
 #include "solvers/solve.h"
@@ -60,6 +62,9 @@ Reason reason_for(gpu::Outcome::Kind kind, Reason why) {
   return Reason::gpu_failed;
 }
 
+double staged_bytes(const solvers::Task& task) { return task.traffic.staged; }
+double staged_bytes(const gpu::Task& task) { return gpu::traffic(task, {}).staged; }
+
 // `run` takes the task and the executor, and returns a gpu::Outcome.
 Result run_under_lease(auto task, std::size_t options, Reason why, Claim claim, auto run) {
   const CallHead call = task.call.head();
@@ -75,14 +80,21 @@ Result run_under_lease(auto task, std::size_t options, Reason why, Claim claim, 
   const double waited = watch.seconds();
   // Our threads leave other callers their cores.
   if (const int others = crowd::on_cpu(); others > 0) task.threads = std::clamp(own_cpus() - others, 1, task.threads);
+  const host::Hush hush(staged_bytes(task) > gpu::kBytesThatWake ? task.threads : 1);
   const gpu::TraceRange range(routine_name(call.routine, call.precision));
   const Index up = Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED);
   const Index down = Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED);
+  const Index emulated = Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS);
+  const Vouching vouching(gpus, task);
   const auto [kind, cause] = run(task, *gpus);
   if (cause) note_failure(gpus, call, *cause, kind == gpu::Outcome::Kind::lost);
   watch_working_memory(gpus);
-  return {reason_for(kind, why), waited, lanes_in_use(), Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
-          Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED) - down};
+  return {reason_for(kind, why),
+          waited,
+          lanes_in_use(),
+          Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
+          Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED) - down,
+          Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS) > emulated};
 }
 
 }  // namespace
@@ -98,17 +110,6 @@ gpu::Resources typical_resources() {
 gpu::Resources resources() {
   const gpu::Executor* known = started_executor();
   return known != nullptr ? known->resources() : typical_resources();
-}
-
-void examine(gpu::Task& task) {
-  if (!may_ask_driver()) return;
-  gpu::examine(task);
-  if (const gpu::Executor* known = started_executor()) known->promises().mark(task);
-}
-
-void examine(solvers::Task& task) {
-  const gpu::Executor* known = started_executor();
-  if (may_ask_driver()) task.examine(known != nullptr ? &known->promises() : nullptr);
 }
 
 Result offer(const gpu::Task& task, Reason why, const Claim& claim) {

@@ -13,10 +13,6 @@ namespace gpublas::route::shared_gpu {
 gpu::Resources resources();
 gpu::Resources typical_resources();
 
-// Finds where the operands lie. It waits for no other call.
-void examine(gpu::Task& task);
-void examine(solvers::Task& task);
-
 struct Result {
   // `why` if the GPUs completed the task. With Reason::gpu_failed the CPU has completed a BLAS task.
   // Otherwise its inputs are as they were.
@@ -25,6 +21,7 @@ struct Result {
   int lanes_in_use = 1;
   Index bytes_up = 0;
   Index bytes_down = 0;
+  bool is_emulated = false;  // in some part
   solvers::Report checks{};
 };
 Result offer(const gpu::Task& task, Reason why, const Claim& claim = {});

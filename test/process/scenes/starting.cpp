@@ -16,6 +16,9 @@ bool has_started() { return gpublas_counter(GPUBLAS_PINNED_BYTES) > 0; }
 bool is_loaded(const char* library) { return dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
 
 void call_until_the_start_begins() {
+  product(kWorthwhile);
+  // A younger process is not worth it.
+  sleep(2);
   await([] { return product(kWorthwhile), is_loaded("libcuda.so.1"); }, "the start did not begin");
   require(!has_started(), "a call waited for the start");
 }

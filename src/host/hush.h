@@ -1,0 +1,35 @@
+// After a call, OpenBLAS's threads spin for 0.1 s on their cores, and any other team that works meanwhile is held up
+// again and again: our copying threads, or those of a second OpenBLAS, as with the NumPy and SciPy wheels.
+//
+// OPENBLAS_THREAD_TIMEOUT sets that time once and for all. We lower the variable behind it, and only while another team
+// works. Any value is valid, and OpenBLAS wakes its own threads as it always does.
+#pragma once
+
+#include <cstdint>
+
+#include "os/shared_library.h"
+
+namespace gpublas::host {
+
+class HostBlas;
+class ThreadControl;
+
+// Null if the library has no such threads, or the user has set the time.
+const struct Team* enrol_team(const os::SharedLibrary& library, const ThreadControl& threads);
+
+// While one lasts, idle teams sleep if the cores are too few for them and the threads that work.
+class Hush {
+ public:
+  explicit Hush(int own_threads) : Hush(own_threads, nullptr) {}
+  explicit Hush(const HostBlas& working);
+  ~Hush();
+  Hush(const Hush&) = delete;
+  Hush& operator=(const Hush&) = delete;
+
+ private:
+  Hush(int threads, const Team* working);
+
+  std::uint32_t teams_ = 0;  // one bit each
+};
+
+}  // namespace gpublas::host

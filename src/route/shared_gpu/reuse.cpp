@@ -1,0 +1,106 @@
+#include "route/shared_gpu/reuse.h"
+
+#include <new>
+
+#include "gpu/reuse/watched_arrays.h"
+#include "route/shared_gpu/offer.h"
+
+namespace gpublas::route::shared_gpu {
+namespace {
+
+constinit gpu::Regulars regulars;
+// Guarded by the first lane's lease. It is never destroyed, since calls may come during exit.
+constinit gpu::WatchedArrays* watched_arrays = nullptr;
+// Or calls would be priced for copies that they cannot get.
+constinit std::atomic<bool> cannot_watch{false};
+
+using Inputs = ShortList<Matrix, kMostOperands>;
+
+bool is_reusing() { return wants_reuse() && !cannot_watch; }
+
+bool note_input(const Matrix& input) {
+  return gpu::WatchedArrays::suits(input, resources().grain) && regulars.note(input);
+}
+
+bool mark_regulars(gpu::Task& task) {
+  bool has_any = false;
+  for (const Role role : kRoles) {
+    const bool is_input = task.call.has_array(role) && !task.call.writes(role) && task.count == 1;
+    if (!is_input || task.where[role].memory != gpu::Memory::pageable || !note_input(task.call[role])) continue;
+    task.where[role].memory = gpu::Memory::promised;
+    has_any = true;
+  }
+  return has_any;
+}
+
+bool examine_solver(solvers::Task& task, bool marks_regulars) {
+  const gpu::Executor* known = started_executor();
+  bool has_regulars = false;
+  const auto has_copy = [&](const Matrix& input, gpu::Memory memory) {
+    if (known != nullptr && known->promises().holding(input)) return true;
+    const bool is_regular = marks_regulars && memory == gpu::Memory::pageable && note_input(input);
+    has_regulars = has_regulars || is_regular;
+    return is_regular;
+  };
+  task.examine(std::cref(has_copy));
+  return has_regulars;
+}
+
+void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
+  if (!is_reusing() || gpus.lane() != 0) return;
+  Inputs chosen{};
+  for (const Matrix& input : inputs) {
+    if (gpu::WatchedArrays::suits(input, gpus->resources().grain) && regulars.includes(input.extent()) &&
+        !gpus->promises().holding(input))
+      chosen.push_back(input);
+  }
+  if (chosen.begin() == chosen.end()) return;
+  if (watched_arrays == nullptr && os::WriteWatch::obstacle() == nullptr)
+    watched_arrays = new (std::nothrow) gpu::WatchedArrays(*gpus, regulars);
+  cannot_watch = watched_arrays == nullptr;
+  if (watched_arrays != nullptr) watched_arrays->vouch_for({chosen.begin(), chosen.end()});
+}
+
+}  // namespace
+
+void examine(gpu::Task& task) {
+  if (!may_ask_driver()) return;
+  gpu::examine(task);
+  if (const gpu::Executor* known = started_executor()) known->promises().mark(task);
+  if (is_reusing()) mark_regulars(task);
+}
+
+void examine(solvers::Task& task) {
+  if (may_ask_driver()) examine_solver(task, is_reusing());
+}
+
+std::optional<gpu::Task> as_if_reused(gpu::Task task) {
+  return !wants_reuse() && mark_regulars(task) ? std::optional(task) : std::nullopt;
+}
+
+std::optional<solvers::Task> as_if_reused(solvers::Task task) {
+  return !wants_reuse() && examine_solver(task, true) ? std::optional(task) : std::nullopt;
+}
+
+Vouching::Vouching(const Lease& gpus, const gpu::Task& task) : executor_(*gpus) {
+  Inputs inputs{};
+  for (const Role role : kRoles) {
+    if (task.where[role].memory == gpu::Memory::promised && task.count == 1) inputs.push_back(task.call[role]);
+  }
+  vouch_for_regulars(gpus, inputs);
+}
+
+Vouching::Vouching(const Lease& gpus, const solvers::Task& task) : executor_(*gpus) {
+  Inputs inputs{};
+  for (const Operand& operand : task.facts.operands) {
+    if (operand.is_constant && operand.element != Element::integer && task.has(gpu::Memory::promised))
+      inputs.push_back(operand.matrix);
+  }
+  vouch_for_regulars(gpus, inputs);
+}
+
+void stop_watching_the_rest(const Lease& gpus) {
+  if (gpus.lane() == 0 && watched_arrays != nullptr) watched_arrays->tidy();
+}
+
+}  // namespace gpublas::route::shared_gpu

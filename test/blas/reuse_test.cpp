@@ -1,0 +1,362 @@
+// With reuse on, a matrix that keeps coming back travels once, and no way of changing it gives a stale result.
+#include <cblas.h>
+#include <f77lapack.h>
+#include <fcntl.h>
+#include <linux/io_uring.h>
+#include <linux/userfaultfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <thread>
+#include <utility>
+#include <vector>
+
+#include "blas/placed.h"
+#include "blas/suite.h"
+#include "support/numbers.h"
+
+#include "support/cmocka.h"
+
+namespace {
+
+constexpr int kEnoughCalls = 30;
+constexpr int kReadWrite = PROT_READ | PROT_WRITE, kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
+const std::size_t kPage = getpagesize();
+
+// On a real GPU it spans several huge pages.
+int order() { return suite::many_tiles() > 1000 ? 1600 : 90; }
+std::size_t elements() { return static_cast<std::size_t>(order()) * order(); }
+std::size_t bytes() { return elements() * sizeof(float); }
+
+// A square of small whole numbers that begins and ends inside a page. Each has addresses that none has had before, and
+// so no history.
+struct Square {
+  explicit Square(int flags = kAnonymous, int file = -1) : length((bytes() / kPage + 2) * kPage) {
+    static auto* next = static_cast<char*>(mmap(nullptr, 8000 * length, PROT_NONE, kAnonymous | MAP_NORESERVE, -1, 0));
+    mapping = std::exchange(next, next + length + kPage);
+    map(flags, file);
+    fill(1);
+  }
+  ~Square() {
+    if (mmap(mapping, length, PROT_NONE, kAnonymous | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED) std::abort();
+  }
+  Square(const Square&) = delete;
+  Square& operator=(const Square&) = delete;
+
+  void map(int flags, int file = -1) const {
+    assert_ptr_equal(mmap(mapping, length, kReadWrite, flags | MAP_FIXED, file, 0), mapping);
+  }
+  void fill(float value) const { std::fill_n(data(), elements(), value); }
+  [[nodiscard]] float* data() const { return reinterpret_cast<float*>(mapping + 16); }
+
+  std::size_t length;
+  char* mapping;
+};
+
+// Checks the sums of a block's columns, and says whether the block had to travel.
+bool travels(const float* block, int rows = order(), int cols = order()) {
+  const std::vector<float> ones(rows, 1);
+  std::vector<float> sums(cols, NAN);
+  const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
+  cblas_sgemv(CblasColMajor, CblasTrans, rows, cols, 1, block, order(), ones.data(), 1, 0, sums.data(), 1);
+  for (int col = 0; col < cols; ++col) {
+    const float* column = block + static_cast<std::size_t>(col) * order();
+    if (sums[col] != std::reduce(column, column + rows)) fail_msg("column %d is stale", col);
+  }
+  return gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before >= sizeof(float) * rows * cols;
+}
+
+bool comes_to_stay(const float* a) {
+  for (int call = 0; call < kEnoughCalls; ++call) {
+    if (!travels(a)) return true;
+  }
+  return false;
+}
+
+int open_userfaultfd() {
+  const auto file = static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY));
+  constexpr std::uint64_t kAsynchronous = 1 << 13 | 1 << 15;
+  uffdio_api api{.api = UFFD_API, .features = kAsynchronous, .ioctls = 0};
+  if (ioctl(file, UFFDIO_API, &api) == 0) return file;
+  close(file);
+  return -1;
+}
+
+bool protect_as_the_program(int faults, const Square& a) {
+  const uffdio_range all{reinterpret_cast<std::uintptr_t>(a.mapping), a.length};
+  uffdio_register registration{.range = all, .mode = UFFDIO_REGISTER_MODE_WP, .ioctls = 0};
+  uffdio_writeprotect protection{.range = all, .mode = UFFDIO_WRITEPROTECT_MODE_WP};
+  return ioctl(faults, UFFDIO_REGISTER, &registration) == 0 && ioctl(faults, UFFDIO_WRITEPROTECT, &protection) == 0;
+}
+
+void move_pages(char* from, char* to, std::size_t length) {
+  assert_ptr_equal(mremap(from, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, to), to);
+}
+
+// One element differs from those of `a`.
+struct Twin : Square {
+  Twin(const Square& a, const float* element) {
+    std::copy_n(a.data(), elements(), data());
+    ++data()[element - a.data()];
+  }
+};
+
+char* page_of(float* element) {
+  return reinterpret_cast<char*>(element) - reinterpret_cast<std::uintptr_t>(element) % kPage;
+}
+
+// Most touch one element or page, so that the quick look at a sample does not notice. Some change nothing.
+using Change = void (*)(const Square& a, float* element);
+constexpr std::array<Change, 21> kChanges{
+    [](const Square&, float* element) { ++*element; },
+    [](const Square& a, float*) { ++a.data()[1]; },
+    [](const Square& a, float*) { ++a.data()[elements() - 1]; },
+    [](const Square& a, float*) { a.fill(a.data()[0] + 1); },
+    [](const Square&, float* element) { std::thread([=] { ++*element; }).join(); },
+    [](const Square& a, float* element) {
+      cblas_sgemv(CblasColMajor, CblasNoTrans, 1, 1, 1, a.data(), 1, a.data() + 1, 1, 1, element, 1);
+    },
+    [](const Square&, float* element) {
+      const int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+      assert_int_equal(read(zeros, element, sizeof *element), sizeof *element);
+      close(zeros);
+    },
+    [](const Square&, float* element) {
+      const int memory = open("/proc/self/mem", O_WRONLY | O_CLOEXEC);
+      const float value = *element + 1;
+      assert_int_equal(pwrite(memory, &value, sizeof value, reinterpret_cast<off_t>(element)), sizeof value);
+      close(memory);
+    },
+    [](const Square&, float* element) {
+      float value = *element + 1;
+      const iovec from{&value, sizeof value}, to{element, sizeof value};
+      assert_int_equal(process_vm_writev(getpid(), &from, 1, &to, 1, 0), sizeof value);
+    },
+    [](const Square&, float* element) { madvise(page_of(element), kPage, MADV_DONTNEED); },
+    [](const Square&, float* element) {
+      madvise(page_of(element), kPage, MADV_FREE);
+      madvise(page_of(element), kPage, MADV_PAGEOUT);
+      // Or the page could go at any later time.
+      *static_cast<volatile float*>(element) = *element;
+    },
+    [](const Square& a, float* element) {
+      madvise(a.mapping, a.length, MADV_PAGEOUT);
+      ++*element;
+      madvise(a.mapping, a.length, MADV_PAGEOUT);
+    },
+    [](const Square&, float* element) {
+      assert_ptr_not_equal(mmap(page_of(element), kPage, kReadWrite, kAnonymous | MAP_FIXED, -1, 0), MAP_FAILED);
+    },
+    [](const Square& a, float* element) {
+      const Twin twin(a, element);
+      a.map(kAnonymous);
+      std::copy_n(twin.data(), elements(), a.data());
+    },
+    [](const Square& a, float* element) {
+      const Twin twin(a, element);
+      assert_true(comes_to_stay(twin.data()));
+      move_pages(twin.mapping, a.mapping, a.length);
+      // A new watch on the same mapping must not make the moved pages look like the old ones.
+      for (int call = 0; call < kEnoughCalls; ++call) travels(a.data() + 1, order(), order() - 1);
+    },
+    [](const Square& a, float* element) {
+      const Twin twin(a, element);
+      move_pages(twin.mapping, a.mapping, a.length);
+      const int faults = open_userfaultfd();
+      assert_true(protect_as_the_program(faults, a));
+      travels(a.data());
+      close(faults);
+    },
+    [](const Square& a, float* element) {
+      mprotect(a.mapping, a.length, PROT_READ);
+      travels(a.data());
+      mprotect(a.mapping, a.length, kReadWrite);
+      ++*element;
+    },
+    [](const Square&, float* element) {
+      if (fork() == 0) _exit(++*element > 0 ? 0 : 1);
+      wait(nullptr);
+    },
+    [](const Square&, float* element) {
+      if (fork() == 0) _exit(0);
+      ++*element;
+      wait(nullptr);
+    },
+    [](const Square& a, float* element) {
+      gpublas_promise_unchanged(a.data(), bytes());
+      travels(a.data());
+      gpublas_release_promise(a.data());
+      ++*element;
+    },
+    [](const Square&, float* element) {
+      gpublas_release_gpu_memory();
+      ++*element;
+    },
+};
+
+void no_change_gives_a_stale_result() {
+  support::Random random(3);
+  for (std::size_t trial = 0; trial < 3 * kChanges.size(); ++trial) {
+    const Square a;
+    a.map(kAnonymous);
+    if (trial % 2 == 0) madvise(a.mapping, a.length, MADV_HUGEPAGE);
+    a.fill(1);
+    assert_true(comes_to_stay(a.data()));
+    for (std::size_t step = 0; step < 3; ++step) {
+      const int change = step == 0 ? static_cast<int>(trial % kChanges.size())
+                                   : random.between(0, static_cast<int>(kChanges.size()) - 1);
+      kChanges[change](a, a.data() + random.between(2, static_cast<int>(elements()) - 1));
+      const int first = random.between(0, order() / 3);
+      travels(a.data() + first + static_cast<std::size_t>(first) * order(), order() - first, order() - first);
+      travels(a.data());
+    }
+  }
+}
+
+void blocks_and_other_routines_use_the_copy() {
+  const Square a;
+  const int n = order(), one = 1;
+  std::fill_n(a.data(), elements(), 0);
+  for (int i = 0; i < n; ++i) a.data()[i + static_cast<std::size_t>(i) * n] = 2;
+  assert_true(comes_to_stay(a.data()));
+  assert_false(travels(a.data() + n + 1, n - 1, n - 2));
+
+  std::vector<float> x(n, 32), y(n);
+  std::vector<int> pivots(n);
+  std::iota(pivots.begin(), pivots.end(), 1);
+  int info = 0;
+  const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
+  cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, 1, n, 1, a.data(), n, x.data(), n, 0, y.data(), n);
+  cblas_strsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, a.data(), n, y.data(), 1);
+  sgetrs_("N", &n, &one, a.data(), &n, pivots.data(), y.data(), &n, &info);
+  spotrs_("U", &n, &one, a.data(), &n, y.data(), &n, &info);
+  assert_true(y == std::vector<float>(n, 4) && gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before < bytes() / 3);
+  a.data()[n + 1] = 4;
+  sgetrs_("N", &n, &one, a.data(), &n, pivots.data(), y.data(), &n, &info);
+  assert_true(y[0] == 2 && y[1] == 1);
+}
+
+void blocks_that_interleave_share_a_copy() {
+  const Square a;
+  const int half = order() / 2;
+  bool any_travels = true;
+  for (int call = 0; call < kEnoughCalls; ++call) {
+    any_travels = travels(a.data(), half);
+    any_travels |= travels(a.data() + half, half);
+  }
+  assert_false(any_travels);
+}
+
+void a_watched_mapping_can_be_moved_and_resized() {
+  const Square a, elsewhere;
+  assert_true(comes_to_stay(a.data()));
+  move_pages(a.mapping, elsewhere.mapping, a.length);
+  travels(elsewhere.data());
+
+  auto* block = static_cast<float*>(std::malloc(bytes()));
+  std::fill_n(block, elements(), 1);
+  assert_true(comes_to_stay(block));
+  for (const std::size_t size : {3 * bytes(), bytes()}) {
+    block = static_cast<float*>(std::realloc(block, size));  // NOLINT(bugprone-suspicious-realloc-usage)
+    ++block[elements() / 2 + 1];
+    travels(block);
+  }
+  std::free(block);
+}
+
+void only_private_ordinary_memory_is_watched() {
+  const int file = memfd_create("matrix", MFD_CLOEXEC);
+  assert_int_equal(ftruncate(file, static_cast<off_t>(2 * bytes())), 0);
+  assert_false(comes_to_stay(Square(MAP_SHARED | MAP_ANONYMOUS).data()));
+  assert_false(comes_to_stay(Square(MAP_SHARED, file).data()) || comes_to_stay(Square(MAP_PRIVATE, file).data()));
+  close(file);
+  std::vector<float> ones(elements(), 1);
+  assert_false(comes_to_stay(suite::Placed(ones, suite::Memory::pinned).data<float>()));
+}
+
+void a_process_with_pinned_pages_is_not_watched() {
+  const Square a;
+  assert_true(comes_to_stay(a.data()));
+  io_uring_params options{};
+  const auto ring = static_cast<int>(syscall(SYS_io_uring_setup, 1, &options));
+  const iovec buffer{a.mapping + kPage, kPage};
+  if (syscall(SYS_io_uring_register, ring, IORING_REGISTER_BUFFERS, &buffer, 1) != 0) skip();
+  assert_false(comes_to_stay(a.data()) || comes_to_stay(Square().data()));
+  syscall(SYS_io_uring_register, ring, IORING_UNREGISTER_BUFFERS, nullptr, 0);
+  close(ring);
+}
+
+void the_programs_userfaultfd_comes_first() {
+  const Square a, b;
+  assert_true(comes_to_stay(a.data()));
+  gpublas_release_gpu_memory();
+  const int faults = open_userfaultfd();
+  assert_false(comes_to_stay(b.data()));
+  assert_true(protect_as_the_program(faults, a) && protect_as_the_program(faults, b));
+  close(faults);
+}
+
+void an_array_that_keeps_changing_is_left_alone() {
+  const Square a;
+  int stays = 0;
+  for (int round = 0; round < 12; ++round) {
+    for (int call = 0; call < 8; ++call) stays += travels(a.data()) ? 0 : 1;
+    ++a.data()[elements() / 2 + 1];
+  }
+  assert_in_range(stays, 1, 10);
+}
+
+// The cap holds three and a half of them.
+void copies_give_way() {
+  const Square a, b, c;
+  assert_true(comes_to_stay(a.data()) && comes_to_stay(b.data()));
+  const int n = order();
+  const auto on_gpu = gpublas_counter(GPUBLAS_GPU_CALLS);
+  for (int i = 0; i < n; ++i) c.data()[i + static_cast<std::size_t>(i) * n] = 9;
+  std::vector<float> product(elements()), other(elements(), 1);
+  cblas_sgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, c.data(), n, other.data(), n, 0, product.data(),
+              n);
+  assert_true(product[0] == static_cast<float>(n + 8) && gpublas_counter(GPUBLAS_GPU_CALLS) == on_gpu + 1);
+  assert_true(travels(a.data()) && gpublas_counter(GPUBLAS_DEVICE_BYTES) <= bytes() * 7 / 2);
+}
+
+void it_can_be_switched_off() {
+  const Square a;
+  assert_true(comes_to_stay(a.data()));
+  gpublas_set_reuse(0);
+  assert_false(comes_to_stay(a.data()));
+  gpublas_set_reuse(1);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const char* cap = std::getenv("GPUBLAS_GPU_MEMORY");
+  const bool is_capped = cap != nullptr && *cap != '\0';
+  if (!suite::begin(argc, argv)) return kSkipped;
+  if (close(open_userfaultfd()) != 0) {
+    std::puts("skipped: this system cannot watch pages");
+    return kSkipped;
+  }
+  const CMUnitTest tests[] = {
+      TEST(no_change_gives_a_stale_result),
+      TEST(blocks_and_other_routines_use_the_copy),
+      TEST(blocks_that_interleave_share_a_copy),
+      TEST(a_watched_mapping_can_be_moved_and_resized),
+      TEST(only_private_ordinary_memory_is_watched),
+      TEST(a_process_with_pinned_pages_is_not_watched),
+      TEST(the_programs_userfaultfd_comes_first),
+      TEST(an_array_that_keeps_changing_is_left_alone),
+      TEST(it_can_be_switched_off),
+      TEST(suite::the_executor_ran),
+  };
+  const CMUnitTest capped[] = {TEST(copies_give_way)};
+  return is_capped ? cmocka_run_group_tests(capped, nullptr, nullptr) : cmocka_run_group_tests(tests, nullptr, nullptr);
+}
