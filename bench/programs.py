@@ -1,7 +1,8 @@
-"""Whole programs that know nothing of gpublas. usage: programs.py NAME SCALE
+"""Whole programs that know nothing of gpublas. usage: programs.py NAME SCALE WORKERS
 
 Each prints numbers that depend on all of its work, and not on the signs of vectors or the order of sums. SCALE
-multiplies the dimensions. A program imports what it needs itself, since that is part of its time.
+multiplies the dimensions, and WORKERS is the size of a pool. A program imports what it needs itself, since that is part
+of its time.
 """
 
 import sys
@@ -14,7 +15,7 @@ Results = Iterable[SupportsFloat]
 Program = Callable[[], Results]
 
 PROGRAMS: dict[str, tuple[Program, str]] = {}
-scale = 1.0
+scale, workers = 1.0, 16
 
 
 def program(needs: str = "numpy") -> Callable[[Program], Program]:
@@ -144,6 +145,16 @@ def kalman_filter() -> Results:
     yield np.trace(spread)
 
 
+@program("scipy")
+def lowest_modes() -> Results:
+    """Hundreds of products with one matrix."""
+    from scipy.sparse.linalg import eigsh
+
+    couplings = noise(size(8000), size(8000))
+    couplings += couplings.T
+    yield eigsh(couplings, 6, which="SA", v0=noise(len(couplings)))[0].sum()
+
+
 @program()
 def small_calls_only() -> Results:
     import numpy as np
@@ -195,14 +206,14 @@ def simulate(job: tuple[int, int]) -> float:
 
 
 def simulations() -> list[tuple[int, int]]:
-    return [(size(2048), seed) for seed in range(32)]
+    return [(size(2048), seed) for seed in range(2 * workers)]
 
 
 @program()
 def thread_pool() -> Results:
     from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(16) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         yield sum(pool.map(simulate, simulations()))
 
 
@@ -210,9 +221,9 @@ def thread_pool() -> Results:
 def process_pool() -> Results:
     from joblib import Parallel, delayed
 
-    yield sum(Parallel(n_jobs=-1)(delayed(simulate)(job) for job in simulations()))
+    yield sum(Parallel(n_jobs=workers)(delayed(simulate)(job) for job in simulations()))
 
 
 if __name__ == "__main__":
-    scale = float(sys.argv[2])
+    scale, workers = float(sys.argv[2]), int(sys.argv[3])
     print(*(float(number) for number in PROGRAMS[sys.argv[1]][0]()))

@@ -59,14 +59,17 @@ def run(command: list[str]) -> tuple[float, list[float]]:
     return time.perf_counter() - began, [float(word) for word in output.split()]
 
 
-def race(name: str, command: list[str], launcher: list[str], rounds: int) -> Figures:
+def race(name: str, command: list[str], launcher: list[str], options: argparse.Namespace) -> Figures:
     seconds: tuple[list[float], list[float]] = [], []
-    # This run also brings the program's files into the cache.
-    _, expected = run(command)
-    for number in range(rounds):
+    expected: list[float] = []
+    # This brings the program's files into the cache.
+    run([*command, str(min(options.scale, 0.02)), "2"])
+    command = [*command, str(options.scale), str(options.workers)]
+    for number in range(options.rounds):
         # Who goes first alternates, so that a drifting machine favours neither.
         for side in (number % 2, 1 - number % 2):
             taken, numbers = run(launcher + command if side else command)
+            expected = expected or numbers
             agree = (math.isclose(got, wanted, rel_tol=TOLERANCE) for got, wanted in zip(numbers, expected))
             if not numbers or len(numbers) != len(expected) or not all(agree):
                 sys.exit(f"{name} printed {expected} at first, and {'with' if side else 'without'} gpublas {numbers}")
@@ -75,16 +78,16 @@ def race(name: str, command: list[str], launcher: list[str], rounds: int) -> Fig
 
 
 def race_all(options: argparse.Namespace) -> Iterator[Figures]:
-    launcher = [options.command, "run", "--start", options.start, "--"]
+    launcher = [options.command, "run", "--start", options.start, *["--reuse"] * options.reuse, "--"]
     print(f"{'median seconds':26}{'without':>9}{'with':>9}{'gain':>8}")
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.names or NAMES:
             try:
-                command = [*command_of(name, Path(scratch)), str(options.scale)]
+                command = command_of(name, Path(scratch))
             except Unavailable as missing:
                 print(f"{name:26}skipped: no {missing}")
                 continue
-            row = race(name, command, launcher, options.rounds)
+            row = race(name, command, launcher, options)
             print(f"{name:26}{row.seconds_without:9.2f}{row.seconds_with:9.2f}{row.gain:8.2f}", flush=True)
             yield row
 
@@ -125,16 +128,18 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("names", nargs="*", metavar="PROGRAM", type=str.lower, help="by default all")
     parser.add_argument("--command", default="gpublas", help="the gpublas command")
     parser.add_argument("--start", default="auto", choices=["auto", "now"], type=str.lower, help="passed on to it")
+    parser.add_argument("--reuse", action="store_true", help="likewise")
     parser.add_argument("--scale", default=1.0, type=float, help="multiplies the dimensions (default 1)")
     parser.add_argument("--rounds", default=3, type=int, help="runs of each side (default 3)")
+    parser.add_argument("--workers", default=16, type=int, help="threads or processes in a pool (default 16)")
     parser.add_argument("--csv", type=Path, help="where to write the figures")
     parser.add_argument("--chart", type=Path, help="where to draw them; needs matplotlib")
     parser.add_argument("--from-csv", type=Path, help="take the figures from there, and run nothing")
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"there is no program {min(unknown)}")
-    if options.rounds < 1 or not options.scale > 0:
-        parser.error("--rounds and --scale must be positive")
+    if min(options.rounds, options.workers) < 1 or not options.scale > 0:
+        parser.error("--rounds, --workers and --scale must be positive")
     if options.chart and importlib.util.find_spec("matplotlib") is None:
         parser.error("--chart needs matplotlib; write --csv here, and draw elsewhere with --from-csv")
     return options

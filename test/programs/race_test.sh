@@ -1,5 +1,6 @@
 #!/bin/sh
-# The benchmark of whole programs runs, and notices a wrong result. usage: race_test.sh COMMAND PYTHON RACE
+# The benchmarks of whole programs and of accuracy run, and the first notices a wrong result.
+# usage: race_test.sh COMMAND PYTHON RACE
 set -eu
 # shellcheck source=test/support/script.sh
 . "$(dirname "$0")/../support/script.sh"
@@ -7,9 +8,12 @@ set -eu
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
 
-"$2" "$3" --command "$1" --scale 0.01 --rounds 1 --csv "$folder/figures" \
+"$2" "$3" --command "$1" --scale 0.01 --rounds 1 --reuse --workers 3 --csv "$folder/figures" \
   short_script thread_pool self_consistent_field subspace_iteration
 "$2" "$3" --from-csv "$folder/figures" | grep '^geometric mean [0-9]'
+
+bench=$(dirname "$3")
+"$2" "$bench/accuracy.py" --command "$1" --scale 0.02 float32 | expect '^random, k = 80( +0[.][0-9]+){3}$'
 
 printf '#!/bin/sh\necho 1.5\n' >"$folder/wrong"
 chmod +x "$folder/wrong"
