@@ -20,7 +20,10 @@ namespace {
 
 using Modules = std::vector<Module>;
 
-bool is_gpublas(const Module& module) { return module.defines("gpublas_version"); }
+bool is_gpublas(const Module& module) {
+  static constexpr SymbolName kMark("gpublas_version");
+  return module.defines(kMark);
+}
 
 // Runs `action` on all modules in load order, while none can be unloaded. It must not call the loader.
 void with_modules(bool inside_loader, const std::function<void(const Modules&)>& action) {
@@ -60,7 +63,7 @@ class LocalScope {
  public:
   LocalScope(const Modules& modules, const Module& member) : modules_(modules), order_{opened_for(&member)} {}
 
-  void* function(const char* symbol) {
+  void* function(const SymbolName& symbol) {
     for (std::size_t i = 0; i < order_.size() || grow(); ++i) {
       if (order_[i]->defines(symbol) && !is_gpublas(*order_[i])) return order_[i]->function(symbol);
     }
@@ -109,7 +112,7 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
     const bool is_relinked =
         std::ranges::any_of(module.needed(), [](std::string_view name) { return name.starts_with("libgpublas"); });
     for (std::size_t i = first; i < imports.size(); ++i) {
-      const char* name = name_of(imports[i].found);
+      const SymbolName name(name_of(imports[i].found));
       const auto rivals =
           std::ranges::count_if(modules, [&](const Module& any) { return any.defines(name) && !is_gpublas(any); });
       imports[i].is_relinked = is_relinked;
@@ -131,7 +134,7 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, IsWanted is
 
 // A lazy slot leads back into its own module. The loader would then look among the global libraries, and among the
 // module's own, in an order that we cannot see.
-void* likely_target(const Modules& modules, const Module& importer, const void* value, const char* symbol) {
+void* likely_target(const Modules& modules, const Module& importer, const void* value, const SymbolName& symbol) {
   const auto is_bound_to = [&](const Module& module) {
     return module.holds(value) && module.function(symbol) == value && !is_gpublas(module);
   };
@@ -198,7 +201,7 @@ std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const
         // Most are the long names of C++.
         if (*symbol == '_' || !is_wanted(symbol)) return;
         const void* value = read_slot(slot);
-        if (void* target = likely_target(modules, module, value, symbol))
+        if (void* target = likely_target(modules, module, value, SymbolName(symbol)))
           imports.push_back(
               {.slot = slot, .found = value, .original = target, .module = module.identity(), .symbol = symbol});
       });
@@ -240,10 +243,11 @@ void for_each_imported_address(const void* address, const std::function<void(con
 }
 
 bool is_defined(const char* symbol, const void* address) {
+  const SymbolName name(symbol);
   bool found = false;
   with_modules(false, [&](const Modules& modules) {
     found = std::ranges::any_of(modules, [&](const Module& module) {
-      return (address == nullptr || module.holds(address)) && module.defines(symbol);
+      return (address == nullptr || module.holds(address)) && module.defines(name);
     });
   });
   return found;

@@ -10,13 +10,16 @@ namespace {
 
 // Each of these tries the symbols that share the name's hash, and gives the number of the match, or 0.
 template <class Matches>
-std::uint32_t search_gnu_hash(const std::uint32_t* table, std::string_view name, Matches matches) {
-  const std::uint32_t bucket_count = table[0], first_symbol = table[1], filter_words = table[2];
+std::uint32_t search_gnu_hash(const std::uint32_t* table, std::uint32_t hash, Matches matches) {
+  constexpr std::uint32_t kWordBits = 8 * sizeof(ElfW(Addr));
+  const std::uint32_t bucket_count = table[0], first_symbol = table[1], filter_words = table[2], shift = table[3];
   if (bucket_count == 0) return 0;
-  const std::uint32_t* buckets = table + 4 + filter_words * (sizeof(ElfW(Addr)) / sizeof *table);
+  // Each name sets two bits of a filter, which is small enough to stay in the cache.
+  const auto* filter = reinterpret_cast<const ElfW(Addr)*>(table + 4);
+  const ElfW(Addr) word = filter[hash / kWordBits & (filter_words - 1)];
+  if ((word >> hash % kWordBits & word >> (hash >> shift) % kWordBits & 1) == 0) return 0;
+  const auto* buckets = reinterpret_cast<const std::uint32_t*>(filter + filter_words);
   const std::uint32_t* chains = buckets + bucket_count;
-  std::uint32_t hash = 5381;
-  for (const char letter : name) hash = 33 * hash + static_cast<unsigned char>(letter);
   // A bucket's symbols are consecutive, and the last has the lowest bit set in its chain entry.
   for (std::uint32_t i = buckets[hash % bucket_count]; i != 0; ++i) {
     if ((chains[i - first_symbol] | 1) == (hash | 1) && matches(i)) return i;
@@ -49,24 +52,25 @@ const Entry* Module::at(ElfW(Addr) address) const {
   return address == 0 ? nullptr : reinterpret_cast<const Entry*>(address < base_ ? base_ + address : address);
 }
 
-Module::Module(const dl_phdr_info& loaded)
-    : path_(loaded.dlpi_name), base_(loaded.dlpi_addr), segments_(loaded.dlpi_phdr, loaded.dlpi_phnum) {
+Module::Tables Module::read_tables() const {
+  Tables own;
   const auto segment = std::ranges::find(segments_, ElfW(Word){PT_DYNAMIC}, &ElfW(Phdr)::p_type);
-  if (segment == segments_.end()) return;
+  if (segment == segments_.end()) return own;
   const auto* first = reinterpret_cast<const ElfW(Dyn)*>(base_ + segment->p_vaddr);
   const auto* last = first;
   ElfW(Xword) soname = 0;
   for (; last->d_tag != DT_NULL; ++last) {
-    if (last->d_tag == DT_STRTAB) names_ = at<char>(last->d_un.d_ptr);
-    if (last->d_tag == DT_SYMTAB) symbols_ = at<ElfW(Sym)>(last->d_un.d_ptr);
-    if (last->d_tag == DT_GNU_HASH) gnu_hash_ = at<std::uint32_t>(last->d_un.d_ptr);
+    if (last->d_tag == DT_STRTAB) own.names = at<char>(last->d_un.d_ptr);
+    if (last->d_tag == DT_SYMTAB) own.symbols = at<ElfW(Sym)>(last->d_un.d_ptr);
+    if (last->d_tag == DT_GNU_HASH) own.gnu_hash = at<std::uint32_t>(last->d_un.d_ptr);
     if (last->d_tag == DT_SONAME) soname = last->d_un.d_val;
   }
-  dynamic_ = {first, last};
-  if (names_ != nullptr) soname_ = names_ + soname;
+  own.dynamic = {first, last};
+  if (own.names != nullptr) own.soname = own.names + soname;
+  return own;
 }
 
-void* Module::function(const char* symbol) const {
+void* Module::function(const SymbolName& symbol) const {
   const ElfW(Sym)* found = find(symbol);
   if (found == nullptr) return nullptr;
   void* address = reinterpret_cast<void*>(base_ + found->st_value);
@@ -75,15 +79,15 @@ void* Module::function(const char* symbol) const {
 }
 
 void Module::for_each_slot(const std::function<void(const void**, const char*)>& visit) const {
+  const Tables& own = tables();
   const auto visit_table = [&](ElfW(Sxword) tag, ElfW(Sxword) size_tag, std::size_t nameless) {
     const auto* entries = at<ElfW(Rela)>(value_of(tag));
     const std::size_t count = entries != nullptr ? value_of(size_tag) / sizeof *entries : 0;
     for (std::size_t i = nameless; i < count; ++i) {
       const ElfW(Addr) slot = base_ + entries[i].r_offset;
-
       const ElfW(Xword) symbol = ELF64_R_SYM(entries[i].r_info);
       if (symbol != 0 && slot % sizeof slot == 0)
-        visit(reinterpret_cast<const void**>(slot), names_ + symbols_[symbol].st_name);
+        visit(reinterpret_cast<const void**>(slot), own.names + own.symbols[symbol].st_name);
     }
   };
   visit_table(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT));
@@ -95,13 +99,13 @@ bool Module::is_called(std::string_view name) const {
   const std::string_view path(path_);
   const bool ends_path =
       path.ends_with(name) && (path.size() == name.size() || path[path.size() - name.size() - 1] == '/');
-  return ends_path || name == soname_;
+  return ends_path || name == tables().soname;
 }
 
 std::vector<const char*> Module::needed() const {
   std::vector<const char*> names;
-  for (const ElfW(Dyn) & entry : dynamic_) {
-    if (entry.d_tag == DT_NEEDED) names.push_back(names_ + entry.d_un.d_val);
+  for (const ElfW(Dyn) & entry : tables().dynamic) {
+    if (entry.d_tag == DT_NEEDED) names.push_back(tables().names + entry.d_un.d_val);
   }
   return names;
 }
@@ -114,20 +118,21 @@ bool Module::holds(const void* address, ElfW(Word) type, ElfW(Word) flags) const
 }
 
 ElfW(Xword) Module::value_of(ElfW(Sxword) tag) const {
-  const auto entry = std::ranges::find(dynamic_, tag, &ElfW(Dyn)::d_tag);
-  return entry != dynamic_.end() ? entry->d_un.d_val : 0;
+  const std::span<const ElfW(Dyn)> dynamic = tables().dynamic;
+  const auto entry = std::ranges::find(dynamic, tag, &ElfW(Dyn)::d_tag);
+  return entry != dynamic.end() ? entry->d_un.d_val : 0;
 }
 
-const ElfW(Sym) * Module::find(const char* symbol) const {
-  if (symbols_ == nullptr || names_ == nullptr) return nullptr;
-  const std::string_view name(symbol);
+const ElfW(Sym) * Module::find(const SymbolName& symbol) const {
+  const Tables& own = tables();
+  if (own.symbols == nullptr || own.names == nullptr) return nullptr;
   const auto matches = [&](std::uint32_t i) {
-    return symbols_[i].st_shndx != SHN_UNDEF && name == names_ + symbols_[i].st_name;
+    return own.symbols[i].st_shndx != SHN_UNDEF && symbol.text == own.names + own.symbols[i].st_name;
   };
-  const std::uint32_t number = gnu_hash_ != nullptr
-                                   ? search_gnu_hash(gnu_hash_, name, matches)
-                                   : search_old_hash(at<std::uint32_t>(value_of(DT_HASH)), name, matches);
-  return number != 0 ? symbols_ + number : nullptr;
+  const std::uint32_t number = own.gnu_hash != nullptr
+                                   ? search_gnu_hash(own.gnu_hash, symbol.gnu_hash, matches)
+                                   : search_old_hash(at<std::uint32_t>(value_of(DT_HASH)), symbol.text, matches);
+  return number != 0 ? own.symbols + number : nullptr;
 }
 
 // An exception of our unwinder's must not meet the C library's clean-up code, which uses the system's.

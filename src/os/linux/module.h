@@ -5,15 +5,27 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 namespace gpublas::os {
 
+// Hashed once, to be sought in many modules.
+struct SymbolName {
+  explicit constexpr SymbolName(const char* name) : text(name) {
+    for (const char letter : text) gnu_hash = 33 * gnu_hash + static_cast<unsigned char>(letter);
+  }
+
+  std::string_view text;
+  std::uint32_t gnu_hash = 5381;
+};
+
 class Module {
  public:
-  explicit Module(const dl_phdr_info& loaded);
+  explicit Module(const dl_phdr_info& loaded)
+      : path_(loaded.dlpi_name), base_(loaded.dlpi_addr), segments_(loaded.dlpi_phdr, loaded.dlpi_phnum) {}
 
   // Empty for the program.
   [[nodiscard]] const char* path() const { return path_; }
@@ -23,9 +35,9 @@ class Module {
   // The names of the libraries that it was linked to.
   [[nodiscard]] std::vector<const char*> needed() const;
 
-  [[nodiscard]] bool defines(const char* symbol) const { return find(symbol) != nullptr; }
+  [[nodiscard]] bool defines(const SymbolName& symbol) const { return find(symbol) != nullptr; }
   // Null if it does not define the function.
-  [[nodiscard]] void* function(const char* symbol) const;
+  [[nodiscard]] void* function(const SymbolName& symbol) const;
 
   // Whether the address is in a segment of this type that has these flags.
   [[nodiscard]] bool holds(const void* address, ElfW(Word) type = PT_LOAD, ElfW(Word) flags = 0) const;
@@ -33,19 +45,26 @@ class Module {
   void for_each_slot(const std::function<void(const void** slot, const char* symbol)>& visit) const;
 
  private:
+  struct Tables {
+    std::span<const ElfW(Dyn)> dynamic;
+    const char* names = nullptr;
+    const ElfW(Sym) * symbols = nullptr;
+    const std::uint32_t* gnu_hash = nullptr;
+    const char* soname = "";
+  };
+
+  // Each load lists all modules, and looks into few of them.
+  [[nodiscard]] const Tables& tables() const { return tables_ ? *tables_ : tables_.emplace(read_tables()); }
+  [[nodiscard]] Tables read_tables() const;
   [[nodiscard]] ElfW(Xword) value_of(ElfW(Sxword) tag) const;
   template <class Entry>
   [[nodiscard]] const Entry* at(ElfW(Addr) address) const;
-  [[nodiscard]] const ElfW(Sym) * find(const char* symbol) const;
+  [[nodiscard]] const ElfW(Sym) * find(const SymbolName& symbol) const;
 
   const char* path_;
   ElfW(Addr) base_;
   std::span<const ElfW(Phdr)> segments_;
-  std::span<const ElfW(Dyn)> dynamic_;
-  const char* names_ = nullptr;
-  const ElfW(Sym) * symbols_ = nullptr;
-  const std::uint32_t* gnu_hash_ = nullptr;
-  const char* soname_ = "";
+  mutable std::optional<Tables> tables_;
 };
 
 // Visits the modules in load order, while none can be unloaded, until `visit` returns true; and says whether it did.

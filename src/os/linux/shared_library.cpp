@@ -45,7 +45,7 @@ bool find_definition(const char* symbol, int& position, Path& path) {
   return !Loading::was_cut_short() && walk([&](const dl_phdr_info& library) {
     if (skip-- > 0) return false;
     ++position;
-    if (library.dlpi_name[0] == '\0' || !Module(library).defines(symbol)) return false;
+    if (library.dlpi_name[0] == '\0' || !Module(library).defines(SymbolName(symbol))) return false;
     std::snprintf(path.data(), path.size(), "%s", library.dlpi_name);
     return true;
   });
