@@ -47,10 +47,11 @@
   GPUBLAS_DEFINE [[gnu::flatten]] Result GPUBLAS_BODY(symbol) parameters {                      \
     gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                           \
     void* host_function = nullptr;                                                              \
+    bool is_query = false;                                                                      \
     rehearsal                                                                                   \
     if (auto* own = gpublas::route::row_for_forwarding(host_function)) [[likely]] {             \
       const gpublas::host::Visit visit(own);                                                    \
-      if (gpublas::route::counts_as_forwarded(*own)) [[likely]]                                 \
+      if (gpublas::route::counts_as_forwarded(*own, is_query)) [[likely]]                       \
         return link.call_host<Result>(host_function, GPUBLAS_UNPACK arguments);                 \
     }                                                                                           \
     return in_full_##symbol arguments;                                                          \
@@ -70,7 +71,8 @@
 // A LAPACK routine. `addresses` has a null for each argument that this precision lacks.
 #define GPUBLAS_SOLVER(symbol, Result, Arguments, precision, naming, parameters, arguments, addresses) \
   GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments,                                  \
-      host_function = (rehearse_solver<Arguments>(link, as_passed(precision, naming, GPUBLAS_UNPACK addresses)));, \
+      host_function = (rehearse_solver<Arguments>(link, as_passed(precision, naming, GPUBLAS_UNPACK addresses), \
+                                                  is_query));,                                  \
       return (solve<Result>(GPUBLAS_LINK(symbol), Arguments::kRoutine, precision, naming, {GPUBLAS_UNPACK addresses}));)
 
 // The bodies for callers that expect a float as a double, or a complex number through a first argument.

@@ -36,11 +36,13 @@ auto as_passed(Precision precision, Naming naming, auto... addresses) {
   return AsPassed<sizeof...(addresses) + 1>{precision, naming, {addresses...}};  // and a function's value
 }
 
-// The host's function if the call is valid and small, else null.
+// The host's function if the call is valid, and small or a query; else null.
 template <class Arguments>
-void* rehearse_solver(const host::Link& link, const auto& passed) {
+void* rehearse_solver(const host::Link& link, const auto& passed, bool& is_query) {
   const Arguments arguments(passed);
-  if (arguments.first_bad() != 0 || arguments.is_query()) return nullptr;
+  if (arguments.first_bad() != 0) return nullptr;
+  is_query = arguments.is_query();
+  if (is_query) return link.host_function.load(std::memory_order_acquire);
   const double multiply_adds = arguments.multiply_adds();
   const double weight = route::solver_weight(multiply_adds, passed.precision);
   void* host_function = multiply_adds > 0 ? link.host_function.load(std::memory_order_acquire) : nullptr;

@@ -12,9 +12,9 @@ void rehearse_gemm(Caller& caller, char transa, char transb, Index m, Index n, I
                    Index ldc) {
   const auto is_usual = [](char trans) { return trans == 'N' || trans == 'T' || trans == 'C'; };
   if (!is_usual(transa) || !is_usual(transb) || m < 1 || n < 1 || k < 1 || alpha == T(0) || !caller.passed()) return;
-  const bool by_rows = caller.row_major();
-  if (lda < ((transa != 'N') != by_rows ? k : m) || ldb < ((transb != 'N') != by_rows ? n : k) ||
-      ldc < (by_rows ? n : m))
+  const bool a_is_plain = transa == 'N', b_is_plain = transb == 'N';
+  if (caller.row_major() ? lda < (a_is_plain ? k : m) || ldb < (b_is_plain ? n : k) || ldc < n
+                         : lda < (a_is_plain ? m : k) || ldb < (b_is_plain ? k : n) || ldc < m)
     return;
   Call call{.routine = Routine::gemm,
             .precision = kPrecisionOf<T>,

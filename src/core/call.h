@@ -22,7 +22,7 @@ enum class Diag : std::uint8_t { stored, unit };
 
 // A call's operands.
 enum class Role : std::uint8_t { a, b, c };
-inline constexpr std::array kRoles{Role::a, Role::b, Role::c};
+inline constexpr std::array<Role, 3> kRoles{Role::a, Role::b, Role::c};
 
 constexpr bool transposes(Op op) { return op == Op::transpose || op == Op::adjoint; }
 constexpr bool conjugates(Op op) { return op == Op::adjoint || op == Op::conjugate; }

@@ -44,10 +44,11 @@ struct Traits {
   PlannerKind planner = PlannerKind::none;
 };
 
-inline constexpr std::array kTraits{
+// If its type were deduced, GCC 12 would take it for a variable, and small calls would read it.
+inline constexpr Traits kTraits[]{
 #include "routines/traits.inc"
 };
-inline constexpr std::size_t kRoutines = kTraits.size();
+inline constexpr std::size_t kRoutines = std::size(kTraits);
 
 constexpr const Traits& traits(Routine routine) { return kTraits[ordinal(routine)]; }
 

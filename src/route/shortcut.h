@@ -33,10 +33,10 @@ inline void* forward(const Call& call, const host::Link& link) {
 inline Counters::Row* row_for_forwarding(const void* host_function) {
   return host_function != nullptr ? Counters::own_row() : nullptr;
 }
-inline bool counts_as_forwarded(Counters::Row& own) {
+inline bool counts_as_forwarded(Counters::Row& own, bool is_query) {
   if (!host::Visit::is_open()) [[unlikely]]
     return false;
-  Counters::add_to_own(own, GPUBLAS_HOST_CALLS, 1);
+  if (!is_query) Counters::add_to_own(own, GPUBLAS_HOST_CALLS, 1);
   return true;
 }
 

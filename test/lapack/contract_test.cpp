@@ -294,9 +294,15 @@ void workspaces_are_the_hosts_to_size() {
     const gpublas::Scratch work = *call.facts().scratch.begin();
     T* const numbers = static_cast<T*>(call.arguments[work.position].address);
     assert_int_equal(info_of_openblas(problem, call.as_query()), 0);
-    const T expected = std::exchange(numbers[0], 0);
-    assert_int_equal(problem.run(call.as_query()), 0);
-    assert_true(numbers[0] == expected && problem.is_unchanged("a") && !problem.ran_on_gpu());
+    const T expected = numbers[0];
+    const auto counted = gpublas_counter(GPUBLAS_HOST_CALLS);
+    // The second takes the shortcut.
+    for (int query = 0; query < 2; ++query) {
+      numbers[0] = 0;
+      assert_int_equal(problem.run(call.as_query()), 0);
+      assert_true(numbers[0] == expected && problem.is_unchanged("a") && !problem.ran_on_gpu());
+    }
+    assert_int_equal(gpublas_counter(GPUBLAS_HOST_CALLS), counted);
 
     const bool vectors = gpublas::bench::letter_named(call, "jobz") == 'V';
     const Index least = call.routine != Routine::syevd ? n
