@@ -6,7 +6,7 @@
 
 namespace gpublas::os {
 
-// It watches whole pages. One thread at a time may use it, and no forked child.
+// It watches whole pages. One thread at a time may use it, and a forked child only to stop().
 class WriteWatch {
  public:
   WriteWatch() = default;

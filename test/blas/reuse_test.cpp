@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <numeric>
 #include <thread>
 #include <utility>
@@ -114,7 +115,7 @@ char* page_of(float* element) {
 
 // Most touch one element or page, so that the quick look at a sample does not notice. Some change nothing.
 using Change = void (*)(const Square& a, float* element);
-constexpr std::array<Change, 21> kChanges{
+constexpr std::array<Change, 25> kChanges{
     [](const Square&, float* element) { ++*element; },
     [](const Square& a, float*) { ++a.data()[1]; },
     [](const Square& a, float*) { ++a.data()[elements() - 1]; },
@@ -139,7 +140,37 @@ constexpr std::array<Change, 21> kChanges{
       const iovec from{&value, sizeof value}, to{element, sizeof value};
       assert_int_equal(process_vm_writev(getpid(), &from, 1, &to, 1, 0), sizeof value);
     },
+    [](const Square&, float* element) {
+      // Where the file system allows, a device writes the page.
+      std::FILE* stream = std::tmpfile();
+      const int file = fileno(stream);
+      const std::vector<float> sevens(kPage / sizeof(float), 7);
+      assert_int_equal(write(file, sevens.data(), kPage), kPage);
+      fcntl(file, F_SETFL, O_DIRECT);
+      assert_int_equal(pread(file, page_of(element), kPage, 0), kPage);
+      std::fclose(stream);
+    },
     [](const Square&, float* element) { madvise(page_of(element), kPage, MADV_DONTNEED); },
+    [](const Square&, float* element) {
+      constexpr int kInstallGuard = 102, kRemoveGuard = 103;
+      madvise(page_of(element), kPage, kInstallGuard);
+      madvise(page_of(element), kPage, kRemoveGuard);
+    },
+    [](const Square& a, float* element) {
+      constexpr int kCollapse = 25;
+      ++*element;
+      madvise(a.mapping, a.length, kCollapse);
+    },
+    [](const Square& a, float*) {
+      // Two pages that are both protected change places.
+      const Square aside;
+      char *first = a.mapping + kPage, *second = a.mapping + 3 * kPage;
+      ++*reinterpret_cast<float*>(first);
+      for (int call = 0; call < 2 * kEnoughCalls && travels(a.data()); ++call) continue;
+      move_pages(first, aside.mapping, kPage);
+      move_pages(second, first, kPage);
+      move_pages(aside.mapping, second, kPage);
+    },
     [](const Square&, float* element) {
       madvise(page_of(element), kPage, MADV_FREE);
       madvise(page_of(element), kPage, MADV_PAGEOUT);
@@ -296,10 +327,17 @@ void a_process_with_pinned_pages_is_not_watched() {
 void the_programs_userfaultfd_comes_first() {
   const Square a, b;
   assert_true(comes_to_stay(a.data()));
+  // It has inherited our file.
+  const pid_t worker = fork();
+  if (worker == 0) _exit(std::raise(SIGSTOP));
+  assert_int_equal(waitpid(worker, nullptr, WUNTRACED), worker);
   gpublas_release_gpu_memory();
   const int faults = open_userfaultfd();
+  const bool is_the_programs = protect_as_the_program(faults, a);
+  kill(worker, SIGKILL);
+  waitpid(worker, nullptr, 0);
   assert_false(comes_to_stay(b.data()));
-  assert_true(protect_as_the_program(faults, a) && protect_as_the_program(faults, b));
+  assert_true(is_the_programs && protect_as_the_program(faults, b));
   close(faults);
 }
 

@@ -23,6 +23,8 @@ class WatchedArrays {
   void vouch_for(std::span<const Matrix> inputs) noexcept;
   // Stops watching the arrays whose copies the executor has given up.
   void tidy() noexcept;
+  // In a forked child, whose open files would keep the parent's pages from ever being given back.
+  void leave_to_parent() { watch_.stop(); }
 
  private:
   struct Array {

@@ -3,6 +3,7 @@
 #include <new>
 
 #include "gpu/reuse/watched_arrays.h"
+#include "os/process.h"
 #include "route/shared_gpu/offer.h"
 
 namespace gpublas::route::shared_gpu {
@@ -46,6 +47,15 @@ bool examine_solver(solvers::Task& task, bool marks_regulars) {
   return has_regulars;
 }
 
+void begin_watching(gpu::Executor& executor) {
+  const auto in_child = [] {
+    if (watched_arrays != nullptr) watched_arrays->leave_to_parent();
+  };
+  if (os::WriteWatch::obstacle() == nullptr && os::on_fork(nullptr, nullptr, in_child))
+    watched_arrays = new (std::nothrow) gpu::WatchedArrays(executor, regulars);
+  cannot_watch = watched_arrays == nullptr;
+}
+
 void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
   if (!is_reusing() || gpus.lane() != 0) return;
   Inputs chosen{};
@@ -55,9 +65,7 @@ void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
       chosen.push_back(input);
   }
   if (chosen.begin() == chosen.end()) return;
-  if (watched_arrays == nullptr && os::WriteWatch::obstacle() == nullptr)
-    watched_arrays = new (std::nothrow) gpu::WatchedArrays(*gpus, regulars);
-  cannot_watch = watched_arrays == nullptr;
+  if (watched_arrays == nullptr) begin_watching(*gpus);
   if (watched_arrays != nullptr) watched_arrays->vouch_for({chosen.begin(), chosen.end()});
 }
 
