@@ -6,6 +6,7 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -351,6 +352,37 @@ void an_array_that_keeps_changing_is_left_alone() {
   assert_in_range(stays, 1, 10);
 }
 
+// The sample does not show these changes.
+void an_array_that_changes_between_all_calls_gets_no_copy() {
+  for (const std::size_t element : {std::size_t{1}, elements() / 2 + 1, elements() - 1}) {
+    const Square a;
+    gpublas_release_gpu_memory();
+    travels(a.data());
+    const auto held = gpublas_counter(GPUBLAS_DEVICE_BYTES);
+    for (int call = 0; call < 2 * kEnoughCalls; ++call) {
+      ++a.data()[element];
+      assert_true(travels(a.data()) && gpublas_counter(GPUBLAS_DEVICE_BYTES) == held);
+    }
+  }
+}
+
+void rewriting_the_same_values_meets_one_protected_page() {
+  const auto faults_so_far = [] {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt;
+  };
+  const Square a;
+  long faults = 0;
+  for (int call = 0; call < kEnoughCalls; ++call) {
+    travels(a.data());
+    const long before = faults_so_far();
+    a.fill(1);
+    faults += faults_so_far() - before;
+  }
+  assert_in_range(faults, 1, 3);
+}
+
 // The cap holds three and a half of them.
 void copies_give_way() {
   const Square a, b, c;
@@ -392,6 +424,8 @@ int main(int argc, char** argv) {
       TEST(a_process_with_pinned_pages_is_not_watched),
       TEST(the_programs_userfaultfd_comes_first),
       TEST(an_array_that_keeps_changing_is_left_alone),
+      TEST(an_array_that_changes_between_all_calls_gets_no_copy),
+      TEST(rewriting_the_same_values_meets_one_protected_page),
       TEST(it_can_be_switched_off),
       TEST(suite::the_executor_ran),
   };

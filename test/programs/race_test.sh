@@ -1,5 +1,5 @@
 #!/bin/sh
-# The benchmarks of whole programs and of accuracy run, and the first notices a wrong result.
+# The benchmarks of whole programs, of accuracy and of reuse run, and the first notices a wrong result.
 # usage: race_test.sh COMMAND PYTHON RACE
 set -eu
 # shellcheck source=test/support/script.sh
@@ -14,6 +14,8 @@ trap 'rm -r "$folder"' EXIT
 
 bench=$(dirname "$3")
 "$2" "$bench/accuracy.py" --command "$1" --scale 0.02 float32 | expect '^random, k = 80( +0[.][0-9]+){3}$'
+"$2" "$bench/routing.py" --command "$1" --order 300 --rounds 1 iterative | expect '^cg( +[0-9.]+){3}$'
+"$2" "$bench/routing.py" --command "$1" --order 300 --rounds 1 rewrites | expect '^a row( +[0-9.]+){3}$'
 
 printf '#!/bin/sh\necho 1.5\n' >"$folder/wrong"
 chmod +x "$folder/wrong"

@@ -49,7 +49,7 @@ def test_reuse_is_suggested_and_then_keeps_a_matrix_until_it_changes(python, gpu
         gpublas.install(reuse=True)
         assert os.environ["GPUBLAS_REUSE"] == "on"
         with gpublas.mode("gpu"):
-            multiply(1)
+            multiply(3)
             bytes_up, remarks = multiply(3)
             assert bytes_up < a.nbytes / 10 and not remarks
             a[3900, 7] = 5

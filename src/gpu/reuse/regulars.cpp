@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace gpublas::gpu {
 namespace {
@@ -33,27 +34,45 @@ bool Regulars::with_records(auto use) {
   return result;
 }
 
-bool Regulars::note(const Matrix& input) {
+void Regulars::Record::start_anew(bool was_a_loss) {
+  constexpr Index kPenalty = 8, kNever = Index{1} << 40;
+  if (was_a_loss) needed = std::min(kPenalty * needed, kNever);
+  sightings = 0;
+  has_passed = has_copy = false;
+}
+
+Regulars::Standing Regulars::note(const Matrix& input) {
   const Range extent = input.extent();
   const std::uint64_t sample = sample_of(input);
-  return with_records([&] {
+  Standing standing = Standing::stranger;
+  with_records([&] {
     auto* own = std::ranges::find_if(records_, [=](const Record& each) { return each.stands_for(extent); });
     if (own == records_.end()) own = std::ranges::find(records_, extent, &Record::extent);
     if (own == records_.end()) {
       own = std::ranges::min_element(records_, {}, &Record::last_seen);
       *own = {.extent = extent};
     }
-    if (own->extent == extent && own->sample != sample)
-      *own = {.extent = extent, .sample = sample, .needed = own->needed};
+    // The loss of a copy is judged when that is dropped.
+    if (own->extent == extent && std::exchange(own->sample, sample) != sample)
+      own->start_anew(own->has_passed && !own->has_copy && own->sightings < kUsesThatRepay);
     own->last_seen = ++clock_;
-    ++own->sightings;
-    return own->stands_for(extent);
+    if (++own->sightings >= own->needed) standing = Standing::candidate;
+    if (own->stands_for(extent)) standing = Standing::regular;
+    return true;
   });
+  return standing;
 }
 
 bool Regulars::includes(Range extent) {
   return with_records(
       [&] { return std::ranges::any_of(records_, [=](const Record& each) { return each.stands_for(extent); }); });
+}
+
+void Regulars::promote(Range addresses) {
+  with_records([&] {
+    for (Record& each : records_) each.has_passed |= each.extent.overlaps(addresses) && each.sightings >= each.needed;
+    return true;
+  });
 }
 
 void Regulars::note_copy(Range extent) {
@@ -64,13 +83,11 @@ void Regulars::note_copy(Range extent) {
 }
 
 void Regulars::demote(Range addresses, bool was_a_loss) {
-  constexpr Index kPenalty = 8, kNever = Index{1} << 40;
   with_records([&] {
     for (Record& each : records_) {
       if (!each.extent.overlaps(addresses)) continue;
-      each.needed = was_a_loss ? std::min(kPenalty * each.needed, kNever) : kLeastSightings;
-      each.sightings = 0;
-      each.has_copy = false;
+      if (!was_a_loss) each.needed = kLeastSightings;
+      each.start_anew(was_a_loss);
     }
     return true;
   });

@@ -13,28 +13,36 @@ namespace gpublas::gpu {
 // Any thread may use it.
 class Regulars {
  public:
-  // Counts a call that reads it, and says whether it is a regular.
-  bool note(const Matrix& input);
-  // Also a part of an array that has a copy.
+  // A candidate has come often enough for a trial, and a regular has passed one.
+  enum class Standing : std::uint8_t { stranger, candidate, regular };
+  // Rewriting watched pages takes as long as 35 products with a vector.
+  static constexpr Index kUsesThatRepay = 48;
+
+  // Counts a call that reads it.
+  Standing note(const Matrix& input);
+  // Whether it is a regular, or a part of an array that has a copy.
   bool includes(Range extent);
 
+  // The candidates that overlap these addresses become regulars.
+  void promote(Range addresses);
   void note_copy(Range extent);
   // All that overlap these addresses must earn their place again. That takes far longer after each loss.
   void demote(Range addresses, bool was_a_loss);
 
  private:
-  // Fewer would not repay the upload.
-  static constexpr Index kLeastSightings = 6;
+  // A trial takes two more. Fewer in all would not repay the upload.
+  static constexpr Index kLeastSightings = 4;
 
   struct Record {
     Range extent;
     std::uint64_t sample = 0;
     Index sightings = 0, needed = kLeastSightings;
     Index last_seen = 0;
-    bool has_copy = false;
+    bool has_passed = false, has_copy = false;
 
+    void start_anew(bool was_a_loss);
     [[nodiscard]] bool stands_for(Range other) const {
-      return has_copy ? extent.contains(other) : extent == other && sightings >= needed;
+      return has_copy ? extent.contains(other) : extent == other && has_passed;
     }
   };
 

@@ -1,32 +1,31 @@
 #include "gpu/reuse/watched_arrays.h"
 
 #include <algorithm>
-#include <cstring>
+#include <limits>
 
 #include "core/stopwatch.h"
+#include "gpu/reuse/pages.h"
 
 namespace gpublas::gpu {
 namespace {
 
-Index page_bytes() { return static_cast<Index>(os::WriteWatch::page_bytes()); }
-
-const std::byte* at_address(Index address) {
-  return reinterpret_cast<const std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
-}
+Matrix as_matrix(std::string_view bytes) { return Matrix::of_bytes(bytes.data(), std::ssize(bytes)); }
 
 // A device writes to pinned memory past the page tables, and a program may have pinned just a part.
 bool is_pageable(Range addresses) {
   constexpr Index kStride = 64 << 10;
-  bool is_all = locate(at_address(addresses.end - 1)).memory == Memory::pageable;
-  for_each_step(addresses, kStride,
-                [&](Range part) { is_all = is_all && locate(at_address(part.begin)).memory == Memory::pageable; });
+  const auto is_at = [](Index address) {
+    return locate(as_matrix(bytes_at({address, address + 1})).data).memory == Memory::pageable;
+  };
+  bool is_all = is_at(addresses.end - 1);
+  for_each_step(addresses, kStride, [&](Range part) { is_all = is_all && is_at(part.begin); });
   return is_all;
 }
 
 // The rest of the array may have been unmapped.
-bool is_equal_within(Range extent, Index first, const std::vector<std::byte>& bytes) {
+bool is_equal_within(Range extent, Index first, std::string_view bytes) {
   const Range common = extent.within({first, first + std::ssize(bytes)});
-  return common.size() == 0 || std::memcmp(at_address(common.begin), &bytes[common.begin - first], common.size()) == 0;
+  return common.size() == 0 || bytes_at(common) == bytes.substr(common.begin - first, common.size());
 }
 
 }  // namespace
@@ -37,35 +36,86 @@ bool WatchedArrays::suits(const Matrix& input, const Grain& grain) {
          input.extent().size() <= kMostSpread * input.bytes();
 }
 
+void WatchedArrays::forget_if(Executor& executor, auto is_to_go) {
+  std::erase_if(arrays_, [&](const Array& array) {
+    const bool is_lost = array.is_stale || !executor.has_spare(array.addresses);
+    if (!is_lost && !is_to_go(array)) return false;
+    watch_.unwatch(array.pages.begin, array.pages.end);
+    executor.remove_spare(array.addresses);
+    if (is_lost) regulars_.demote(array.addresses, array.uses < Regulars::kUsesThatRepay);
+    return true;
+  });
+}
+
+void WatchedArrays::forget_lost(Executor& executor) {
+  forget_if(executor, [](const Array& /*array*/) { return false; });
+}
+
+void WatchedArrays::stop_if_idle() {
+  if (arrays_.empty() && trials_.empty()) watch_.stop();
+}
+
+// It must come before any pages are admitted, after which those that have been moved may look unwritten.
+void WatchedArrays::mark_stale() {
+  for (Array& array : arrays_) array.is_stale |= !watch_.is_unwritten(array.pages.begin, array.pages.end);
+}
+
+bool WatchedArrays::try_out(Range extent, bool at_any_cost) noexcept {
+  const std::unique_lock guard(lock_, std::try_to_lock);
+  if (!guard) return false;
+  const Trials::Verdict verdict = step_of_trial(extent, at_any_cost);
+  if (verdict == Trials::Verdict::passed) regulars_.promote(extent);
+  if (verdict == Trials::Verdict::failed) regulars_.demote(extent, true);
+  stop_if_idle();
+  return verdict == Trials::Verdict::passed;
+}
+
+// Protecting an array's pages again would hide what has been written to them.
+Trials::Verdict WatchedArrays::step_of_trial(Range extent, bool at_any_cost) try {
+  if (std::ranges::any_of(arrays_, [=](const Array& array) { return array.addresses.overlaps(extent); }))
+    return Trials::Verdict::passed;
+  if (trials_.includes(extent)) return trials_.advance(extent);
+  if (!at_any_cost && !trials_.can_afford_another()) return Trials::Verdict::open;
+  const Stopwatch spent;
+  mark_stale();
+  const bool is_open = watch_.admit(extent.begin, extent.end) && trials_.begin(extent);
+  trials_.charge(spent.seconds());
+  return is_open ? Trials::Verdict::open : Trials::Verdict::failed;
+} catch (const std::exception&) {
+  return Trials::Verdict::failed;
+}
+
+void WatchedArrays::end_trials() noexcept {
+  const std::lock_guard guard(lock_);
+  trials_.end({0, std::numeric_limits<Index>::max()});
+  stop_if_idle();
+}
+
 // Adding an array may replace others, so all that comes first.
-void WatchedArrays::vouch_for(std::span<const Matrix> inputs) noexcept {
-  tidy();
+void WatchedArrays::vouch_for(Executor& executor, std::span<const Matrix> inputs) noexcept {
+  const std::lock_guard guard(lock_);
+  forget_lost(executor);
   for (const Matrix& input : inputs) {
     const Range extent = input.extent();
-    if (holding(extent) == arrays_.end() && !add(extent)) regulars_.demote(extent, true);
+    if (holding(extent) == arrays_.end() && !add(executor, extent)) regulars_.demote(extent, true);
   }
   for (const Matrix& input : inputs) {
     const auto array = holding(input.extent());
     if (array == arrays_.end()) continue;
     ++array->uses;
-    if (is_unchanged(*array, input.extent())) {
-      regulars_.note_copy(input.extent());
-      executor_.vouch_for(input);
-    } else {
-      forget(*array, true);
-      arrays_.erase(array);
-    }
+    array->is_stale |= !is_unchanged(*array, input.extent(), executor.pool());
+    if (array->is_stale) continue;
+    regulars_.note_copy(input.extent());
+    executor.vouch_for(input);
   }
-  if (arrays_.empty()) watch_.stop();
+  forget_lost(executor);
+  stop_if_idle();
 }
 
-void WatchedArrays::tidy() noexcept {
-  std::erase_if(arrays_, [this](const Array& array) {
-    if (executor_.has_spare(array.addresses)) return false;
-    forget(array, true);
-    return true;
-  });
-  if (arrays_.empty()) watch_.stop();
+void WatchedArrays::tidy(Executor& executor) noexcept {
+  const std::lock_guard guard(lock_);
+  forget_lost(executor);
+  stop_if_idle();
 }
 
 WatchedArrays::Place WatchedArrays::holding(Range extent) {
@@ -73,24 +123,21 @@ WatchedArrays::Place WatchedArrays::holding(Range extent) {
 }
 
 // Blocks of one matrix that interleave share a copy.
-bool WatchedArrays::add(Range extent) try {
+bool WatchedArrays::add(Executor& executor, Range extent) try {
   Range all = extent;
-  std::erase_if(arrays_, [&](const Array& other) {
-    const bool is_unwritten = watch_.is_unwritten(other.pages.begin, other.pages.end);
-    const bool overlaps = other.addresses.overlaps(extent);
-    if (is_unwritten && !overlaps) return false;
-    if (is_unwritten) all = {std::min(all.begin, other.addresses.begin), std::max(all.end, other.addresses.end)};
-    forget(other, !is_unwritten);
+  mark_stale();
+  forget_if(executor, [&](const Array& other) {
+    if (!other.addresses.overlaps(extent)) return false;
+    all = {std::min(all.begin, other.addresses.begin), std::max(all.end, other.addresses.end)};
     return true;
   });
+  trials_.end(all);
   if (!is_pageable(all) || !watch_.admit(all.begin, all.end)) return false;
-  const Range pages{round_up(all.begin, page_bytes()), all.end / page_bytes() * page_bytes()};
-  const Array& array = arrays_.emplace_back(Array{
-      all, pages, {at_address(all.begin), at_address(pages.begin)}, {at_address(pages.end), at_address(all.end)}});
-  const std::array parts{Matrix::of_bytes(array.head.data(), std::ssize(array.head)),
-                         Matrix::of_bytes(at_address(pages.begin), pages.size()),
-                         Matrix::of_bytes(array.tail.data(), std::ssize(array.tail))};
-  if (watch_.watch(pages.begin, pages.end) && executor_.add_spare(all, parts)) return true;
+  const Range pages = whole_pages_in(all);
+  const Array& array = arrays_.emplace_back(
+      Array{all, pages, std::string(bytes_at({all.begin, pages.begin})), std::string(bytes_at({pages.end, all.end}))});
+  const std::array parts{as_matrix(array.head), as_matrix(bytes_at(pages)), as_matrix(array.tail)};
+  if (watch_.watch(pages.begin, pages.end) && executor.add_spare(all, parts)) return true;
   watch_.unwatch(pages.begin, pages.end);
   arrays_.pop_back();
   return false;
@@ -99,20 +146,19 @@ bool WatchedArrays::add(Range extent) try {
 }
 
 // Small pages take several times as long to check as the GPU takes to read them, and huge ones next to no time.
-bool WatchedArrays::is_unchanged(Array& array, Range extent) {
+bool WatchedArrays::is_unchanged(Array& array, Range extent, WorkerPool& pool) {
   constexpr double kWorthThreads = 200e-6;
   const Range touched{extent.begin / page_bytes() * page_bytes(), round_up(extent.end, page_bytes())};
   const Range pages = touched.within(array.pages);
   const Stopwatch watch;
-  if (array.is_slow_to_check ? !is_unwritten_by_threads(pages) : !watch_.is_unwritten(pages.begin, pages.end))
+  if (array.is_slow_to_check ? !is_unwritten_by_threads(pages, pool) : !watch_.is_unwritten(pages.begin, pages.end))
     return false;
   array.is_slow_to_check = array.is_slow_to_check || watch.seconds() > kWorthThreads;
   return is_equal_within(extent, array.addresses.begin, array.head) &&
          is_equal_within(extent, array.pages.end, array.tail);
 }
 
-bool WatchedArrays::is_unwritten_by_threads(Range pages) {
-  WorkerPool& pool = executor_.pool();
+bool WatchedArrays::is_unwritten_by_threads(Range pages, WorkerPool& pool) {
   const int threads = pool.workers() + 1;
   const Index length = round_up(ceil_div(pages.size(), threads), page_bytes());
   std::atomic<bool> is_protected = true;
@@ -124,14 +170,6 @@ bool WatchedArrays::is_unwritten_by_threads(Range pages) {
       ceil_div(pages.size(), length), threads,
       [](const void* body, Index part) { (*static_cast<decltype(&check)>(body))(part); }, &check);
   return is_protected && watch_.is_ours(pages.begin, pages.end);
-}
-
-void WatchedArrays::forget(const Array& array, bool demotes) {
-  // Rewriting watched pages takes as long as 35 products with a vector.
-  constexpr Index kUsesThatRepay = 48;
-  watch_.unwatch(array.pages.begin, array.pages.end);
-  executor_.remove_spare(array.addresses);
-  if (demotes) regulars_.demote(array.addresses, array.uses < kUsesThatRepay);
 }
 
 }  // namespace gpublas::gpu

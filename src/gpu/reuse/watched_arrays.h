@@ -2,27 +2,33 @@
 #pragma once
 
 #include <list>
+#include <mutex>
 #include <span>
-#include <vector>
+#include <string>
 
 #include "gpu/executor.h"
 #include "gpu/reuse/regulars.h"
+#include "gpu/reuse/trials.h"
 #include "os/write_watch.h"
 
 namespace gpublas::gpu {
 
-// Only the thread that has the executor may use it.
+// Any thread may use it. The executor must always be the same.
 class WatchedArrays {
  public:
-  WatchedArrays(Executor& executor, Regulars& regulars) : executor_(executor), regulars_(regulars) {}
+  explicit WatchedArrays(Regulars& regulars) : regulars_(regulars) {}
 
   // Whether an input is large enough to be worth it.
   static bool suits(const Matrix& input, const Grain& grain);
 
+  // Takes a candidate through one step of its trial, and says whether it is a regular now. It waits for no other
+  // thread.
+  bool try_out(Range extent, bool at_any_cost) noexcept;
+  void end_trials() noexcept;
   // Vouches to the executor for those inputs that have a true copy, or can be given one now.
-  void vouch_for(std::span<const Matrix> inputs) noexcept;
+  void vouch_for(Executor& executor, std::span<const Matrix> inputs) noexcept;
   // Stops watching the arrays whose copies the executor has given up.
-  void tidy() noexcept;
+  void tidy(Executor& executor) noexcept;
   // In a forked child, whose open files would keep the parent's pages from ever being given back.
   void leave_to_parent() { watch_.stop(); }
 
@@ -31,21 +37,27 @@ class WatchedArrays {
     Range addresses;
     Range pages;  // the whole ones, which are watched
     // What lies before and after those. It shares its pages with other data, so it is compared instead.
-    std::vector<std::byte> head, tail;
+    std::string head, tail;
     Index uses = 0;
     bool is_slow_to_check = false;
+    bool is_stale = false;
   };
   using Place = std::list<Array>::iterator;
 
   Place holding(Range extent);
-  bool add(Range extent);
-  bool is_unchanged(Array& array, Range extent);
-  bool is_unwritten_by_threads(Range pages);
-  void forget(const Array& array, bool demotes);
+  void mark_stale();
+  Trials::Verdict step_of_trial(Range extent, bool at_any_cost);
+  bool add(Executor& executor, Range extent);
+  bool is_unchanged(Array& array, Range extent, WorkerPool& pool);
+  bool is_unwritten_by_threads(Range pages, WorkerPool& pool);
+  void forget_if(Executor& executor, auto is_to_go);
+  void forget_lost(Executor& executor);
+  void stop_if_idle();
 
-  Executor& executor_;
   Regulars& regulars_;
+  std::mutex lock_;
   os::WriteWatch watch_;
+  Trials trials_{watch_};  // they overlap no array
   std::list<Array> arrays_;
 };
 

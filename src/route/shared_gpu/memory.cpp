@@ -52,6 +52,7 @@ void unpin(void* pinned) {
 }
 
 void release_working_memory() {
+  end_trials();
   for (int lane = 0; lane < kLanes; ++lane) {
     const Lease gpus(Lease::ToGiveBack{lane});
     if (!gpus) continue;

@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include "core/once.h"
 #include "gpu/reuse/watched_arrays.h"
 #include "os/process.h"
 #include "route/shared_gpu/offer.h"
@@ -10,17 +11,36 @@ namespace gpublas::route::shared_gpu {
 namespace {
 
 constinit gpu::Regulars regulars;
-// Guarded by the first lane's lease. It is never destroyed, since calls may come during exit.
-constinit gpu::WatchedArrays* watched_arrays = nullptr;
+// Its copies are on the first lane. It is never destroyed, since calls may come during exit.
+constinit std::atomic<gpu::WatchedArrays*> watched_arrays{nullptr};
 // Or calls would be priced for copies that they cannot get.
 constinit std::atomic<bool> cannot_watch{false};
 
 using Inputs = ShortList<Matrix, kMostOperands>;
 
-bool is_reusing() { return wants_reuse() && !cannot_watch; }
+bool is_reusing() { return wants_reuse() && !cannot_watch && why_unusable() == nullptr; }
 
+// Null if the system cannot watch pages.
+gpu::WatchedArrays* begin_watching() {
+  if (gpu::WatchedArrays* known = watched_arrays) return known;
+  const bool can_watch = once([] {
+    return os::WriteWatch::obstacle() == nullptr && os::on_fork(nullptr, nullptr, [] {
+             if (gpu::WatchedArrays* parents = watched_arrays.exchange(nullptr)) parents->leave_to_parent();
+           });
+  });
+  cannot_watch = !can_watch;
+  auto* fresh = can_watch ? new (std::nothrow) gpu::WatchedArrays(regulars) : nullptr;
+  if (gpu::WatchedArrays* none = nullptr; !watched_arrays.compare_exchange_strong(none, fresh)) delete fresh;
+  return watched_arrays;
+}
+
+// Without reuse nothing may be watched, and a candidate is taken for a regular.
 bool note_input(const Matrix& input) {
-  return gpu::WatchedArrays::suits(input, resources().grain) && regulars.note(input);
+  using enum gpu::Regulars::Standing;
+  const auto standing = gpu::WatchedArrays::suits(input, resources().grain) ? regulars.note(input) : stranger;
+  if (standing != candidate || !wants_reuse()) return standing != stranger;
+  gpu::WatchedArrays* arrays = begin_watching();
+  return arrays != nullptr && arrays->try_out(input.extent(), current_mode() == Mode::gpu);
 }
 
 bool mark_regulars(gpu::Task& task) {
@@ -47,15 +67,6 @@ bool examine_solver(solvers::Task& task, bool marks_regulars) {
   return has_regulars;
 }
 
-void begin_watching(gpu::Executor& executor) {
-  const auto in_child = [] {
-    if (watched_arrays != nullptr) watched_arrays->leave_to_parent();
-  };
-  if (os::WriteWatch::obstacle() == nullptr && os::on_fork(nullptr, nullptr, in_child))
-    watched_arrays = new (std::nothrow) gpu::WatchedArrays(executor, regulars);
-  cannot_watch = watched_arrays == nullptr;
-}
-
 void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
   if (!is_reusing() || gpus.lane() != 0) return;
   Inputs chosen{};
@@ -65,8 +76,7 @@ void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
       chosen.push_back(input);
   }
   if (chosen.begin() == chosen.end()) return;
-  if (watched_arrays == nullptr) begin_watching(*gpus);
-  if (watched_arrays != nullptr) watched_arrays->vouch_for({chosen.begin(), chosen.end()});
+  if (gpu::WatchedArrays* arrays = begin_watching()) arrays->vouch_for(*gpus, {chosen.begin(), chosen.end()});
 }
 
 }  // namespace
@@ -108,7 +118,11 @@ Vouching::Vouching(const Lease& gpus, const solvers::Task& task) : executor_(*gp
 }
 
 void stop_watching_the_rest(const Lease& gpus) {
-  if (gpus.lane() == 0 && watched_arrays != nullptr) watched_arrays->tidy();
+  if (gpu::WatchedArrays* arrays = watched_arrays; arrays != nullptr && gpus.lane() == 0) arrays->tidy(*gpus);
+}
+
+void end_trials() {
+  if (gpu::WatchedArrays* arrays = watched_arrays) arrays->end_trials();
 }
 
 }  // namespace gpublas::route::shared_gpu

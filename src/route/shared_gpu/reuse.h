@@ -1,4 +1,5 @@
-// GPUBLAS_REUSE: an input that keeps coming back is priced as promised, and gets a copy once the GPU is chosen for it.
+// GPUBLAS_REUSE: an input that keeps coming back unchanged is priced as promised, and gets a copy once the GPU is
+// chosen for it.
 #pragma once
 
 #include "route/shared_gpu/lease.h"
@@ -29,5 +30,7 @@ class Vouching {
 
 // After the executor has given up working memory.
 void stop_watching_the_rest(const Lease& gpus);
+// Stops watching the inputs that have no copy yet.
+void end_trials();
 
 }  // namespace gpublas::route::shared_gpu
