@@ -153,7 +153,9 @@ def main() -> None:
     parser.add_argument("trial", choices=TRIALS, type=str.lower)
     parser.add_argument("--command", default="gpublas", help="the gpublas command")
     parser.add_argument("--seconds", default=3.0, type=float, help="of a run of mixed or crowds (default 3)")
-    parser.add_argument("--order", default=16000, type=int, help="for iterative; rewrites take a quarter (default 16000)")
+    parser.add_argument(
+        "--order", default=16000, type=int, help="for iterative, a quarter for rewrites (default 16000)"
+    )
     parser.add_argument("--rounds", default=3, type=int, help="runs of each side (default 3)")
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
