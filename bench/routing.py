@@ -4,6 +4,8 @@ mixed: in a shuffled sequence of calls. crowds: among many threads. iterative: w
 rewrites: with reuse, where it keeps changing.
 """
 
+from __future__ import annotations
+
 import argparse
 import ctypes
 import json
@@ -99,7 +101,7 @@ def time_iterative(options: argparse.Namespace) -> Seconds:
 
 
 # What changes, by how much, and before one product in how many.
-REWRITES = {
+REWRITES: dict[str, tuple[slice | int | tuple[int, int], int, int]] = {
     "all": (np.s_[:], 1, 1),
     "all, to the same": (np.s_[:], 0, 1),
     "a row": (np.s_[-2], 1, 1),
