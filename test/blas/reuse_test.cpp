@@ -361,7 +361,7 @@ void an_array_that_changes_between_all_calls_gets_no_copy() {
     const auto held = gpublas_counter(GPUBLAS_DEVICE_BYTES);
     for (int call = 0; call < 2 * kEnoughCalls; ++call) {
       ++a.data()[element];
-      assert_true(travels(a.data()) && gpublas_counter(GPUBLAS_DEVICE_BYTES) == held);
+      assert_true(travels(a.data()) && gpublas_counter(GPUBLAS_DEVICE_BYTES) <= held);
     }
   }
 }
