@@ -32,8 +32,8 @@ void first_calls_together() {
       smaller();
     });
   threads.clear();
-  // Timing decides how many of the three lanes take memory.
-  require(device_bytes() < 3 * (32 << 20), "GPU memory grew with the threads");
+  // That is for three lanes, since timing decides how many take memory.
+  require(device_bytes() < (96 << 20), "GPU memory grew with the threads");
 }
 
 // Each lane has as much pinned memory as the first.
