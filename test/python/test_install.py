@@ -223,6 +223,7 @@ def test_pytorchs_own_cuda_works_before_and_after(python, gpu):
     finished = python("""
         import importlib.util
         if importlib.util.find_spec("torch") is None or not importlib.import_module("torch").cuda.is_available():
+            print("absent")
             raise SystemExit
         import gpublas, torch
         on_gpu, on_cpu = torch.ones(900, 900, device="cuda"), torch.ones(900, 900)
@@ -231,5 +232,5 @@ def test_pytorchs_own_cuda_works_before_and_after(python, gpu):
             assert (on_cpu @ on_cpu == 900).all() and (on_gpu @ on_gpu == 900).all()
         assert p.calls("sgemm", "gpu") == 1 and (on_gpu @ on_gpu == 900).all()
     """)
-    if not finished.stdout:
+    if "absent" in finished.stdout:
         pytest.skip("no PyTorch that can use a GPU")
