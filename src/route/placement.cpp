@@ -3,6 +3,7 @@
 #include "core/stopwatch.h"
 #include "gpu/planners/planner.h"
 #include "route/crowd.h"
+#include "route/shared_gpu/rehearsal.h"
 #include "route/shared_gpu/right_of_way.h"
 #include "route/shared_gpu/warm_up.h"
 #include "route/starting.h"
@@ -26,9 +27,11 @@ Placement price(const Task& task) {
     gpu::Resources resources = shared_gpu::resources();
     resources.threads = std::min(resources.threads, task.threads);
     return router.decide(
-        task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::long_ago()).seconds()});
+        task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::long_ago()).seconds(),
+               shared_gpu::is_rehearsed(task.call.routine)});
   };
   Choice choice = ask_router(shared_gpu::is_ready_for(task.call.routine));
+  if (choice.reason == Reason::first_use_unpaid) seek_rehearsal();
   if (choice.reason != Reason::start_unpaid) return {choice.reason, choice};
   const double saving = choice.callers * (choice.expected.cpu - choice.expected.gpu);
   const Reason reason = seek_start(task.call.routine, saving, task.shares_gpu_memory());

@@ -21,6 +21,8 @@ StartAccount& account_of(Routine routine) { return is_lapack(routine) ? for_lapa
 StartPrice price_of_start(Routine routine, int other_processes) {
   if (shared_gpu::started() && is_lapack(routine)) return kSolverStart;
   StartPrice price = kGpuStart.after(other_processes);
+  if (account_of(routine).has_paid_for(kGpuStart) && shared_gpu::seat::has_rivals())
+    price.least_age += kDelayAmongRivals;
   if (is_lapack(routine)) price.seconds += kSolverStart.seconds;
   return price;
 }
@@ -60,6 +62,10 @@ Reason seek_start(Routine routine, double saving, bool shares_gpu_memory) {
   // A wait for another thread has a bound, which a call this long would outlast.
   if (!waits || saving < kPatienceWithLocks) warm_up_in_background(is_asked || is_lapack(routine));
   return waits ? await_start(routine, saving) : Reason::starting;
+}
+
+void seek_rehearsal() {
+  if (for_lapack.has_paid_for(kSolverStart)) shared_gpu::rehearse_in_background();
 }
 
 void note_forgone(Routine routine, double seconds) {

@@ -166,6 +166,8 @@ void the_gpu_starts_at_once_if_asked() {
        automatic() + Words{"GPUBLAS_START=now"});
 }
 
+void a_warm_up_loads_the_solvers_kernels() { play({"a_warm_up_readies_the_solvers"}, automatic()); }
+
 void exit_during_the_start() {
   for (const char* ending : {"the_exit_breaks_the_start_off", "exit_from_thread"})
     play({"one_small_call_begins_the_start", ending}, automatic() + Words{"GPUBLAS_START=now"});
@@ -249,6 +251,7 @@ int main(int argc, char** argv) {
                                   TEST(a_small_call_does_not_wait_for_a_large_one),
                                   TEST(the_gpu_starts_while_the_cpu_serves),
                                   TEST(the_gpu_starts_at_once_if_asked),
+                                  TEST(a_warm_up_loads_the_solvers_kernels),
                                   TEST(exit_during_the_start),
                                   TEST(fork_and_dlclose_during_the_start),
                                   TEST(callers_that_queue_get_lanes),

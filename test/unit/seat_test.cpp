@@ -30,7 +30,7 @@ class Worker {
       alarm(60);
       setenv("CUDA_VISIBLE_DEVICES", (gpus + std::to_string(getppid())).c_str(), 1);
       const bool is_seated = seat::take([=](int others) { return others <= most_others; });
-      report = {is_seated, seat::are_all_taken(), seat::others(), seat::share_of_memory()};
+      report = {is_seated, seat::are_all_taken(), seat::has_rivals(), seat::others(), seat::share_of_memory()};
       if (write(ends[1], &report, sizeof report) > 0) pause();
       _exit(1);
     }
@@ -45,7 +45,7 @@ class Worker {
   Worker& operator=(const Worker&) = delete;
 
   struct {
-    bool is_seated, are_all_taken;
+    bool is_seated, are_all_taken, has_rivals;
     int others;
     double share;
   } report{};
@@ -74,6 +74,17 @@ void a_seat_that_is_too_dear_stays_free() {
   assert_int_equal(Worker().report.others, 1);
 }
 
+void rivals_notice_each_other() {
+  setenv("CUDA_VISIBLE_DEVICES", std::to_string(getpid()).c_str(), 1);
+  assert_false(Worker().report.has_rivals);
+  assert_false(seat::has_rivals());
+  assert_false(Worker(100, "other").report.has_rivals);
+  const Worker second(-1), third(-1);
+  assert_true(second.report.has_rivals && third.report.has_rivals);
+  usleep(300'000);
+  assert_true(seat::has_rivals());
+}
+
 void later_processes_need_more_to_gain() {
   StartAccount account;
   account.forgo(1.5 * kGpuStart.in_background);
@@ -84,11 +95,22 @@ void later_processes_need_more_to_gain() {
   assert_int_equal(account.action(2, kGpuStart.after(15), 10), StartAction::none);
 }
 
+void processes_that_have_all_paid_start_one_by_one() {
+  StartAccount account;
+  account.forgo(100);
+  for (int others = 1; others < 16; ++others) {
+    const double end_of_last_start = kGpuStart.after(others - 1).least_age + kGpuStart.seconds;
+    assert_int_equal(account.action(0.01, kGpuStart.after(others), end_of_last_start), StartAction::none);
+    assert_int_equal(account.action(0.01, kGpuStart.after(others), 60), StartAction::in_background);
+  }
+}
+
 }  // namespace
 
 int run_all() {
   const CMUnitTest tests[] = {TEST(sixteen_get_seats_and_ever_less_memory), TEST(a_seat_that_is_too_dear_stays_free),
-                              TEST(later_processes_need_more_to_gain)};
+                              TEST(later_processes_need_more_to_gain),
+                              TEST(processes_that_have_all_paid_start_one_by_one), TEST(rivals_notice_each_other)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 

@@ -127,15 +127,15 @@ double Router::learn(const Choice& choice, double seconds, int sharers) {
     second_chance_.forgive(kind.debt, seconds);
     return std::pair(own.count(), kind.ratio(on_gpu));
   });
-  const double forgone = std::max(0.0, ratio * modelled - choice.expected.gpu);
+  const bool was_unready = choice.reason == Reason::start_unpaid || choice.reason == Reason::first_use_unpaid;
+  const double forgone = was_unready ? std::max(0.0, ratio * modelled - choice.expected.gpu) : 0;
   const bool is_cold = on_gpu && count == 1;
   classes_.with(choice.broad_class, [&, timed = ratio](Class& broad) {
     broad.has_used_gpu |= on_gpu;
-    if (choice.reason == Reason::start_unpaid || choice.reason == Reason::first_use_unpaid)
-      broad.forgone_seconds += forgone;
+    broad.forgone_seconds += forgone;
     if (!is_cold) (on_gpu ? broad.trends.gpu : broad.trends.cpu).add(modelled, timed);
   });
-  return choice.reason == Reason::start_unpaid ? forgone : 0;
+  return forgone;
 }
 
 }  // namespace gpublas::route

@@ -13,10 +13,11 @@ namespace gpublas::route {
 struct Machine {
   CpuRates cpu;
   gpu::Resources gpu;
-  bool gpu_ready = false;  // for this routine
-  int callers = 1;         // threads that are making such calls, this one included
-  int cores = 1;           // that they share
-  double now = 0;          // seconds
+  bool gpu_ready = false;     // for this routine
+  int callers = 1;            // threads that are making such calls, this one included
+  int cores = 1;              // that they share
+  double now = 0;             // seconds
+  bool is_rehearsed = false;  // most of this routine's kernels are loaded
 };
 
 template <class T>
@@ -58,7 +59,7 @@ class Router {
                      .modelled = {cpu_seconds(task, machine.cpu) / abreast, *on_gpu},
                      .callers = machine.callers,
                      .abreast = abreast},
-                    machine, first_use_seconds(task));
+                    machine, first_use_seconds(task, machine.is_rehearsed));
   }
   // The task ran on the side that the reason names, which `sharers` calls were using. Returns what it would have saved
   // on a GPU that was not ready.

@@ -21,6 +21,14 @@ void run_errand(int /*number*/) {
   present = nullptr;
 }
 
+bool await(double patience, auto is_over) {
+  if (present == nullptr || runs_errand) return true;
+  const os::CallerShielded shielded;
+  for (const Stopwatch watch; !is_over() && watch.seconds() < patience;)
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  return is_over();
+}
+
 }  // namespace
 
 bool begin(Work work) {
@@ -38,12 +46,13 @@ bool begin(Work work) {
 
 Work under_way() { return present; }
 
+void go_on_with(Work work) {
+  present = work;
+  work();
+}
+
 bool await_end(double patience) {
-  if (present == nullptr || runs_errand) return true;
-  const os::CallerShielded shielded;
-  for (const Stopwatch watch; present != nullptr && watch.seconds() < patience;)
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
-  return present == nullptr;
+  return await(patience, [work = present.load()] { return work == nullptr || present != work; });
 }
 
 bool is_this_thread() { return runs_errand; }
@@ -51,7 +60,7 @@ bool is_called_off() { return runs_errand && objections > 0; }
 
 void call_off(double patience) {
   ++objections;
-  await_end(patience);
+  await(patience, [] { return present == nullptr; });
 }
 
 void allow() { --objections; }

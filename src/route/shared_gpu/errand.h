@@ -10,7 +10,9 @@ using Work = void (*)();
 bool begin(Work work);
 // Null if there is none.
 Work under_way();
-// False if it takes longer than so many seconds.
+// On the errand's thread: it takes other work's name, and does that.
+void go_on_with(Work work);
+// Of the present work. False if it takes longer than so many seconds.
 bool await_end(double patience);
 
 // Whether this thread is an errand's, and whether it should then leave out its other stages.

@@ -9,6 +9,8 @@ namespace gpublas::route::shared_gpu::seat {
 // How many were taken when this process last looked; or its own number, once it has one.
 int others();
 bool are_all_taken();
+// Whether another process has asked this too, as each does once it would gain from a start.
+bool has_rivals();
 
 // Looks, unless it has just done so. It keeps a free one if that number of others is acceptable. True if this process
 // has one.

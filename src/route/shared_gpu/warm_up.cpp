@@ -2,9 +2,11 @@
 
 #include <vector>
 
+#include "core/settings.h"
 #include "core/stopwatch.h"
 #include "host/gate.h"
 #include "route/shared_gpu/offer.h"
+#include "route/shared_gpu/rehearsal.h"
 
 namespace gpublas::route::shared_gpu {
 namespace {
@@ -46,6 +48,7 @@ void start_for_blas() {
 void start_for_lapack() {
   start_for_blas();
   seek_solvers();
+  if (settings().start == Start::now && has_sought_solvers) errand::go_on_with(rehearse_solvers);
 }
 
 bool is_starting_in_background() {
@@ -61,6 +64,8 @@ bool warm_up() {
   run_first_products();
   seek_solvers();
   if (is_starting_in_background()) errand::await_end(kPatienceWithLocks);
+  if (errand::under_way() == rehearse_solvers) errand::await_end(kPatienceWithLocks);
+  if (has_sought_solvers) rehearse_solvers();
   return why_unusable() == nullptr;
 }
 
@@ -72,6 +77,10 @@ void warm_up_in_background(bool for_lapack) {
   if (errand::under_way() != nullptr || (started() && (!for_lapack || has_sought_solvers))) return;
   warming_since = Stopwatch().start();
   send_errand(started() ? seek_solvers : for_lapack ? start_for_lapack : start_for_blas);
+}
+
+void rehearse_in_background() {
+  if (needs_rehearsal()) send_errand(rehearse_solvers);
 }
 
 double seconds_warming_up() {

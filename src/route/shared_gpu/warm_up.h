@@ -13,6 +13,8 @@ bool is_ready_for(Routine routine);
 void warm_up_in_background(bool for_lapack);
 // Negative unless that is going on.
 double seconds_warming_up();
+// Once it is ready for LAPACK. This too does nothing during another errand.
+void rehearse_in_background();
 
 // Loads cuSOLVER if need be. Null, or why it cannot take this routine. Not for a thread that has a lease: a library's
 // constructor may wait for that while it holds the loader's lock.

@@ -39,6 +39,12 @@ void solvers_move_to_the_gpu() {
   await([] { return uses_gpu([] { solve(kWorthwhile); }); }, "no call came to the GPU");
 }
 
+// It saves far less than loading its kernels would cost.
+void a_warm_up_readies_the_solvers() {
+  require(gpublas_warm_up() == 1, "no GPU");
+  require(uses_gpu([] { solve(kWorthwhile); }), "the first solvers stayed on the CPU");
+}
+
 void small_calls_stay() {
   for (int i = 0; i < 100; ++i) require(!uses_gpu([] { product(40); }), "a small call went to the GPU");
 }
@@ -59,10 +65,11 @@ void the_exit_breaks_the_start_off() {
 }  // namespace
 
 std::span<const Scene> starting() {
-  static constexpr std::array kScenes{SCENE(call_until_the_start_begins), SCENE(one_small_call_begins_the_start),
-                                      SCENE(the_start_ends_by_itself),    SCENE(calls_move_to_the_gpu),
-                                      SCENE(solvers_move_to_the_gpu),     SCENE(small_calls_stay),
-                                      SCENE(a_fork_breaks_the_start_off), SCENE(the_exit_breaks_the_start_off)};
+  static constexpr std::array kScenes{SCENE(call_until_the_start_begins),   SCENE(one_small_call_begins_the_start),
+                                      SCENE(the_start_ends_by_itself),      SCENE(calls_move_to_the_gpu),
+                                      SCENE(solvers_move_to_the_gpu),       SCENE(small_calls_stay),
+                                      SCENE(a_warm_up_readies_the_solvers), SCENE(a_fork_breaks_the_start_off),
+                                      SCENE(the_exit_breaks_the_start_off)};
   return kScenes;
 }
 
