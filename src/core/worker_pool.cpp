@@ -90,6 +90,8 @@ WorkerPool* WorkerPool::shared() {
   return fresh;
 }
 
+WorkerPool* WorkerPool::shared_if_started() { return shared_pool.load(std::memory_order_acquire); }
+
 void WorkerPool::start(int workers) {
   threads_ = os::start_threads(std::min(workers, kMostWorkers), [this](int number) { serve(number); });
   size_ = static_cast<int>(threads_.size());
@@ -115,7 +117,7 @@ void WorkerPool::await_work(int number) noexcept {
   Worker& own = workers_[number];
   const auto has_work = [&] { return own.mailbox != nullptr || (number < allowed_ && has_backlog()) || stopping_; };
   if (has_work()) return;
-  for (const Stopwatch idle; idle.seconds() < os::kSpinSeconds;) {
+  for (const Stopwatch idle; idle.seconds() < os::kSpinSeconds && !resting_;) {
     if (os::poll_briefly(has_work)) return;
   }
   own.asleep = 1;
@@ -126,6 +128,17 @@ void WorkerPool::await_work(int number) noexcept {
 
 void WorkerPool::limit(int count) {
   if (allowed_ != count && allowed_.exchange(count) < count) someone_sleeps_ = true;
+}
+
+void WorkerPool::rest() {
+  constexpr double kPatience = 60e-6;
+  const auto all_sleep = [this] {
+    return std::all_of(workers_.begin(), workers_.begin() + size_, [](const Worker& each) { return each.asleep != 0; });
+  };
+  if (all_sleep()) return;
+  resting_ = true;
+  for (const Stopwatch waiting; !os::poll_briefly(all_sleep) && waiting.seconds() < kPatience;) continue;
+  resting_ = false;
 }
 
 void WorkerPool::submit(Work& work, Index pieces) noexcept { enqueue(work, 0, pieces); }

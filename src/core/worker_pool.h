@@ -36,6 +36,7 @@ class WorkerPool {
 
   // The process's, started at the first need and never destroyed. Null if there is no memory.
   static WorkerPool* shared();
+  static WorkerPool* shared_if_started();
 
   // Starts as many of `workers` threads as the system allows. With none, queued work runs only in help().
   explicit WorkerPool(int workers) { start(workers); }
@@ -49,6 +50,8 @@ class WorkerPool {
   // Whether some worker would have to be woken.
   [[nodiscard]] bool is_asleep() const { return someone_sleeps_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool has_backlog() const { return !queue_.empty(); }
+  // Idle workers sleep now. Threads that wake while they still spin are put two to a core, for milliseconds.
+  void rest();
 
   void submit(Work& work, Index pieces) noexcept;
   // One more, of any number, whether or not the earlier ones are done.
@@ -92,6 +95,7 @@ class WorkerPool {
   std::array<Worker, kMostWorkers> workers_;
   alignas(64) std::atomic<bool> someone_sleeps_{false};
   std::atomic<bool> stopping_{false};
+  std::atomic<bool> resting_{false};
   std::atomic<int> allowed_{INT_MAX};
   std::atomic<int> size_{0};
   std::vector<std::thread> threads_;

@@ -37,9 +37,21 @@ void await_operands(const Task& task, Device& device) {
 void send_copy(std::span<const Matrix> parts, std::byte* copy, DeviceState& state, WorkerPool& pool) {
   Plan plan;
   Index sent = 0;
+  const auto send = [&](const std::byte* first, Index rows, Index cols) {
+    const auto at = [=](const std::byte* address) {
+      return Matrix::of(reinterpret_cast<const char*>(address), rows, cols, rows);
+    };
+    if (rows * cols > 0) plan.upload({.host = at(first), .tile = plan.add_buffer(at(copy + sent))});
+    sent += rows * cols;
+    return first + rows * cols;
+  };
+  // Most goes as columns, so that chunks begin at round addresses on the device and not at any byte.
+  constexpr Index kColumn = 1024;
   for (const Matrix& part : parts) {
-    if (part.rows > 0) plan.upload({.host = part, .tile = plan.add_buffer(Matrix::of_bytes(copy + sent, part.rows))});
-    sent += part.rows;
+    const Index lead = std::min(part.rows, round_up(sent, kColumn) - sent), rest = part.rows - lead;
+    const std::byte* next = send(part.data, lead, 1);
+    next = send(next, kColumn, rest / kColumn);
+    send(next, rest % kColumn, 1);
   }
   run_to_end(state, pool, plan, {.up = static_cast<double>(sent)});
 }
@@ -73,6 +85,8 @@ std::unique_ptr<Executor> Executor::sibling(MemoryCap cap) const {
   return other;
 }
 
+void Executor::use_threads(int count) { pool_.limit(std::min(count, kMostThreads) - 1); }
+
 Outcome Executor::run(Task task, Fallback fallback) noexcept {
   std::list<DeviceState> broken;  // the runner refers to them
   std::unique_ptr<Schedule> schedule;
@@ -87,7 +101,7 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
   try {
     reopen_after_reset();
     promises_.mark(task);
-    pool_.limit(std::min(task.threads, kMostThreads) - 1);
+    use_threads(task.threads);
     std::vector<DeviceState*> states = devices_for(task);
     if (states.empty()) return {Outcome::Kind::elsewhere};
     make_room(task, states);
@@ -109,7 +123,7 @@ Outcome Executor::lend(int threads, const std::function<Outcome::Kind(const Loan
   try {
     reopen_after_reset();
     if (!works()) return {Outcome::Kind::elsewhere};
-    pool_.limit(std::min(threads, kMostThreads) - 1);
+    use_threads(threads);
     const Entered entered(devices_.front().device());
     return {use({devices_.front(), pool_, promises_})};
   } catch (const DeviceError& error) {

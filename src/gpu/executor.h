@@ -58,6 +58,9 @@ class Executor {
   // False once every device has had an error from which it cannot recover.
   bool works() { return !devices_.empty(); }
 
+  // For copying, the caller's included. A task or a loan brings its own number.
+  void use_threads(int count);
+
   // The task must have a planner.
   Outcome run(Task task, Fallback fallback) noexcept;
 

@@ -38,7 +38,7 @@ void dispatch(solvers::Task& task) {
   if (is_for_host || host::is_searching() || is_echo(call.head())) return run_on_cpu(call);
   const double weight = solver_weight(task.facts.multiply_adds, call.precision);
   if (skips_routing(weight) || (is_sampled(weight) && goes_untimed(call.routine, call.precision, weight))) {
-    const std::optional<host::Hush> hush = hush_for(call.head(), weight);
+    const SharingCores sharing(call.head(), weight);
     run_on_cpu(call);
     return count(Place::host);
   }
@@ -65,7 +65,7 @@ void dispatch(solvers::Task& task) {
   if (place == Place::gpu) {
     leave_best_lengths(task);
   } else {
-    const std::optional<host::Hush> hush = hush_for(call.head(), weight);
+    const SharingCores sharing(call.head(), weight);
     through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
   }
   learn(call.routine, choice, result, work.seconds());

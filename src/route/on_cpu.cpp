@@ -45,7 +45,7 @@ bool ran_on_host(const Call& call, const host::HostBlas& blas, Replay* replay) {
   // The forking thread may be waiting for a lock that this one holds.
   constexpr double kPatienceWithForks = 0.05;
   const bool insists = settings().reproducible;
-  const std::optional<host::Hush> hush = hush_for(call.head(), weight(call));
+  const SharingCores sharing(call.head(), weight(call));
   const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
   return (seat.exists() || insists) &&
          host::visit_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); },

@@ -6,6 +6,7 @@
 #include "os/machine.h"
 #include "route/decision.h"
 #include "route/replay.h"
+#include "route/sharing_cores.h"
 
 namespace gpublas::route {
 
@@ -32,15 +33,6 @@ inline bool suits_host(const Call& call, const host::HostBlas& blas) {
 
 inline Place cpu_place(const Call& call) {
   return suits_host(call, host::host_of(call.head())) && host::Visit::is_open() ? Place::host : Place::builtin;
-}
-
-// From this weight OpenBLAS threads a product, and makes other such calls queue with their buffers in hand.
-inline constexpr double kQueuesInHost = (1 << 19) + 1;
-
-// For a call on its host.
-inline std::optional<host::Hush> hush_for(const CallHead& call, double call_weight) {
-  if (call_weight < kQueuesInHost) return std::nullopt;
-  return std::optional<host::Hush>(std::in_place, host::host_of(call));
 }
 
 // `replay`, if there is one, makes this very call to the caller's own library.

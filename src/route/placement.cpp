@@ -28,7 +28,7 @@ Placement price(const Task& task) {
     resources.threads = std::min(resources.threads, task.threads);
     return router.decide(
         task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::long_ago()).seconds(),
-               shared_gpu::is_rehearsed(task.call.routine)});
+               shared_gpu::is_rehearsed(task.call.head())});
   };
   Choice choice = ask_router(shared_gpu::is_ready_for(task.call.routine));
   if (choice.reason == Reason::first_use_unpaid) seek_rehearsal();

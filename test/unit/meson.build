@@ -1,4 +1,4 @@
-names = ['caller_queue', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
+names = ['caller_queue', 'checks', 'copy', 'executor', 'faults', 'host_threads', 'machines', 'plan', 'ranks',
   'router', 'seat', 'settings', 'stack', 'worker_pool', 'write_watch']
 sources = []
 listed = ''

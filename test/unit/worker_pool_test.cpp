@@ -63,6 +63,19 @@ void the_queue_and_a_job_share_the_workers() {
   }
 }
 
+// It may come at any moment of another caller's work.
+void a_rest_loses_no_work() {
+  WorkerPool pool(3);
+  for (int round = 0; round < 300; ++round) {
+    Tally work(20);
+    if (round % 2 == 0) pool.rest();
+    pool.submit(work, 20);
+    if (round % 3 == 0) pool.rest();
+    while (!work.done()) std::this_thread::yield();
+    assert_true(work.each_ran_once());
+  }
+}
+
 void idle_workers_use_no_cpu() {
   const WorkerPool pool(4);
   std::this_thread::sleep_for(100ms);
@@ -78,6 +91,7 @@ int run_all() {
       TEST(each_piece_runs_once_even_when_the_queue_overflows),
       TEST(sleeping_workers_wake_for_new_work),
       TEST(the_queue_and_a_job_share_the_workers),
+      TEST(a_rest_loses_no_work),
       TEST(idle_workers_use_no_cpu),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

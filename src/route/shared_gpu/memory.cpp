@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "cpu/parallel.h"
 #include "route/shared_gpu/reuse.h"
 #include "route/shared_gpu/right_of_way.h"
 
@@ -35,7 +36,9 @@ Claim claim_to_move(const Matrix& bytes) { return {.seconds = static_cast<double
 bool promise(const Matrix& bytes) {
   if (current_mode() == Mode::cpu) return false;
   const Lease gpus(claim_to_move(bytes));
-  return gpus && gpu::locate(bytes.data).memory <= gpu::Memory::pinned && gpus->promise(bytes);
+  if (!gpus || gpu::locate(bytes.data).memory > gpu::Memory::pinned) return false;
+  gpus->use_threads(cpu::most_threads());
+  return gpus->promise(bytes);
 }
 
 void pin(const Matrix& bytes) {

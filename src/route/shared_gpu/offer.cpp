@@ -85,6 +85,7 @@ Result run_under_lease(auto task, std::size_t options, Reason why, Claim claim, 
   const Index up = Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED);
   const Index down = Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED);
   const Index emulated = Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS);
+  gpus->use_threads(task.threads);
   const Vouching vouching(gpus, task);
   const auto [kind, cause] = run(task, *gpus);
   if (cause) note_failure(gpus, call, *cause, kind == gpu::Outcome::Kind::lost);

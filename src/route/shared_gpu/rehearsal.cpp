@@ -67,10 +67,10 @@ void rehearse_solvers() {
 
 bool needs_rehearsal() { return progress == Progress::due; }
 
-// Few programs need general eigenvalues, whose kernels are their own.
-bool is_rehearsed(Routine routine) {
-  return progress == Progress::done && is_lapack(routine) &&
-         std::ranges::count(describe(routine).steps, Routine::geev) == 0;
+// Fewer programs need complex numbers or general eigenvalues, whose kernels take as long again.
+bool is_rehearsed(const CallHead& call) {
+  return progress == Progress::done && is_lapack(call.routine) && !is_complex(call.precision) &&
+         std::ranges::count(describe(call.routine).steps, Routine::geev) == 0;
 }
 
 }  // namespace gpublas::route::shared_gpu

@@ -27,7 +27,10 @@ void run_first_products() {
                     .a = a,
                     .b = a,
                     .c = Matrix::of(output.data(), order, order, order)};
-    offer(gpu::Task{call}, Reason::mode_gpu);
+    gpu::Task task{call};
+    // The program is using the other cores.
+    if (errand::is_this_thread()) task.threads = 1;
+    offer(task, Reason::mode_gpu);
   };
   try {
     for (const Precision precision : {Precision::s, Precision::d}) {

@@ -1,0 +1,23 @@
+#include "route/sharing_cores.h"
+
+#include "core/settings.h"
+#include "core/worker_pool.h"
+#include "host/discovery.h"
+#include "route/crowd.h"
+#include "route/shared_gpu/errand.h"
+
+namespace gpublas::route {
+
+void SharingCores::begin(const CallHead& call) {
+  const host::HostBlas& blas = host::host_of(call);
+  hush_.emplace(blas);
+  // Other callers need our workers, and the cores are crowded anyway.
+  if (crowd::size() > 1) return;
+  if (shared_gpu::errand::under_way() != nullptr) {
+    if (blas.threads().count() >= own_cpus()) for_errand_.emplace(blas.threads());
+  } else if (WorkerPool* pool = WorkerPool::shared_if_started(); pool != nullptr && blas.threads().count() > 1) {
+    pool->rest();
+  }
+}
+
+}  // namespace gpublas::route
