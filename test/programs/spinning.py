@@ -38,7 +38,9 @@ if not of_numpy or os.uname().machine != "x86_64":
     print("skipped: it needs two cores of x86-64")
     sys.exit(77)
 a = sys.modules["numpy"].ones((256, 256))
-set_mode = ctypes.CDLL(None).gpublas_set_mode
+gpublas = ctypes.CDLL(None)
+set_mode = gpublas.gpublas_set_mode
+large = sys.modules["numpy"].ones((1100, 1000))
 
 
 def in_numpy():
@@ -55,12 +57,20 @@ def on_gpu():
     set_mode(CPU)
 
 
+def promising():
+    set_mode(GPU)
+    assert gpublas.gpublas_promise_unchanged(ctypes.c_void_p(large.ctypes.data), ctypes.c_size_t(large.nbytes))
+    gpublas.gpublas_release_promise(ctypes.c_void_p(large.ctypes.data))
+    set_mode(CPU)
+
+
 set_mode(CPU)
 for team, use, other in (of_numpy, in_numpy, in_scipy), (of_scipy, in_scipy, in_numpy):
     assert at_times(team, use, other, expected=False)
     assert at_times(team, use, use, expected=True)
 set_mode(GPU)
-if ctypes.CDLL(None).gpublas_warm_up():
+if gpublas.gpublas_warm_up():
     set_mode(CPU)
     assert at_times(of_numpy, in_numpy, on_gpu, expected=False)
+    assert at_times(of_numpy, in_numpy, promising, expected=False)
     assert at_times(of_numpy, in_numpy, in_numpy, expected=True)

@@ -91,6 +91,11 @@ void WatchedArrays::end_trials() noexcept {
   stop_if_idle();
 }
 
+bool WatchedArrays::has_copy_of(const Matrix& input) noexcept {
+  const std::lock_guard guard(lock_);
+  return holding(input.extent()) != arrays_.end();
+}
+
 // Adding an array may replace others, so all that comes first.
 void WatchedArrays::vouch_for(Executor& executor, std::span<const Matrix> inputs) noexcept {
   const std::lock_guard guard(lock_);

@@ -25,6 +25,7 @@ class WatchedArrays {
   // thread.
   bool try_out(Range extent, bool at_any_cost) noexcept;
   void end_trials() noexcept;
+  bool has_copy_of(const Matrix& input) noexcept;
   // Vouches to the executor for those inputs that have a true copy, or can be given one now.
   void vouch_for(Executor& executor, std::span<const Matrix> inputs) noexcept;
   // Stops watching the arrays whose copies the executor has given up.

@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "cpu/parallel.h"
+#include "host/hush.h"
 #include "route/shared_gpu/reuse.h"
 #include "route/shared_gpu/right_of_way.h"
 
@@ -38,6 +39,7 @@ bool promise(const Matrix& bytes) {
   const Lease gpus(claim_to_move(bytes));
   if (!gpus || gpu::locate(bytes.data).memory > gpu::Memory::pinned) return false;
   gpus->use_threads(cpu::most_threads());
+  const host::Hush hush(static_cast<double>(bytes.rows) > gpu::kBytesThatWake ? cpu::most_threads() : 1);
   return gpus->promise(bytes);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/once.h"
 #include "gpu/reuse/watched_arrays.h"
+#include "host/hush.h"
 #include "os/process.h"
 #include "route/shared_gpu/offer.h"
 
@@ -76,7 +77,12 @@ void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
       chosen.push_back(input);
   }
   if (chosen.begin() == chosen.end()) return;
-  if (gpu::WatchedArrays* arrays = begin_watching()) arrays->vouch_for(*gpus, {chosen.begin(), chosen.end()});
+  gpu::WatchedArrays* arrays = begin_watching();
+  if (arrays == nullptr) return;
+  // The host has just served the trial, so its threads spin.
+  const bool uploads = !std::ranges::all_of(chosen, [&](const Matrix& input) { return arrays->has_copy_of(input); });
+  const host::Hush hush(uploads ? gpus->pool().workers() + 1 : 1);
+  arrays->vouch_for(*gpus, {chosen.begin(), chosen.end()});
 }
 
 }  // namespace
