@@ -1,8 +1,12 @@
 // The start in the background, in automatic mode. The driver must take a good while to start.
 #include <dlfcn.h>
+#include <f77lapack.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdlib>
+#include <string_view>
+#include <vector>
 
 #include "process/scenes/calls.h"
 #include "process/scenes/scene.h"
@@ -39,10 +43,21 @@ void solvers_move_to_the_gpu() {
   await([] { return uses_gpu([] { solve(kWorthwhile); }); }, "no call came to the GPU");
 }
 
-// It saves far less than loading its kernels would cost.
+// By the model this call saves some 0.05 s, whatever the link's speed: too little to load all its kernels for.
 void a_warm_up_readies_the_solvers() {
   require(gpublas_warm_up() == 1, "no GPU");
-  require(uses_gpu([] { solve(kWorthwhile); }), "the first solvers stayed on the CPU");
+  std::array<char, 4096> summary{};
+  gpublas_summary(summary.data(), summary.size());
+  const int order = 500, length = 3 * order * order;
+  std::vector<double> a(std::size_t{order} * order, 1), values(order), work(length);
+  std::vector<int> integers(length);
+  int info = 1;
+  dsyevd_("V", "L", &order, a.data(), &order, values.data(), work.data(), &length, integers.data(), &length, &info);
+  require(info == 0 && std::abs(values.back() - order) < 1e-9, "syevd");
+  gpublas_summary(summary.data(), summary.size());
+  const std::string_view text = summary.data();
+  require(text.find("dsyevd") != std::string_view::npos, "the summary lacks the call");
+  require(text.find("first_use_unpaid") == std::string_view::npos, "its kernels were not loaded");
 }
 
 void small_calls_stay() {
