@@ -27,6 +27,8 @@ struct Enrolled {
 };
 constinit std::atomic<Enrolled*> newest{nullptr};
 constinit std::atomic<int> limit_in_force{0};
+// Calls that each took a thread could end in another order, and leave one out for good.
+constinit std::atomic_flag has_taken_thread;
 
 bool has_sequential_mkl() {
   return std::ranges::any_of(os::kSequentialMkl,
@@ -70,9 +72,10 @@ void ThreadControl::enrol() const {
 // During a fork, OpenBLAS would start again the threads that it has just ended.
 OneThreadFewer::OneThreadFewer(const ThreadControl& control) : control_(control) {
   constexpr int kFewest = 4;
-  const int count = control.count();
-  if (control.is_set_by_a_store_ && count >= kFewest)
+  if (!control.is_set_by_a_store_ || has_taken_thread.test_and_set()) return;
+  if (const int count = control.count(); count >= kFewest)
     visit_when_open([&] { control.set_(lowered_to_ = count - 1); }, 0);
+  if (lowered_to_ == 0) has_taken_thread.clear();
 }
 
 OneThreadFewer::~OneThreadFewer() {
@@ -80,6 +83,7 @@ OneThreadFewer::~OneThreadFewer() {
   visit_when_open([this] {
     if (control_.count() == lowered_to_) control_.set_(lowered_to_ + 1);
   });
+  has_taken_thread.clear();
 }
 
 void limit_threads(int count) {

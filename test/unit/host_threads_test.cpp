@@ -36,6 +36,16 @@ void a_number_that_the_program_sets_meanwhile_stays() {
   assert_int_equal(control.count(), 1);
 }
 
+void overlapping_calls_take_one_thread_and_give_it_back() {
+  const host::ThreadControl control = openblas_on(6);
+  std::optional<host::OneThreadFewer> first(std::in_place, control);
+  std::optional<host::OneThreadFewer> second(std::in_place, control);
+  assert_int_equal(control.count(), 5);
+  first.reset();
+  second.reset();
+  assert_int_equal(control.count(), 6);
+}
+
 void a_small_team_keeps_its_threads() {
   const host::ThreadControl control = openblas_on(2);
   const host::OneThreadFewer fewer(control);
@@ -46,6 +56,7 @@ void a_small_team_keeps_its_threads() {
 
 int run_all() {
   const CMUnitTest tests[] = {TEST(the_thread_comes_back), TEST(a_number_that_the_program_sets_meanwhile_stays),
+                              TEST(overlapping_calls_take_one_thread_and_give_it_back),
                               TEST(a_small_team_keeps_its_threads)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
