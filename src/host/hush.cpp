@@ -60,6 +60,8 @@ const Team* enrol_team(const os::SharedLibrary& library, const ThreadControl& th
   return nullptr;
 }
 
+bool can_hush(const HostBlas& blas) { return blas.team() != nullptr && blas.team()->cycles != nullptr; }
+
 // With one team or none, there is nobody else to ask.
 Hush::Hush(const HostBlas& working)
     : Hush(teams[working.team() != nullptr ? 1 : 0].identity != nullptr ? working.threads().count() : 0,

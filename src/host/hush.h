@@ -17,6 +17,8 @@ class ThreadControl;
 // Null if the library has no such threads, or the user has set the time.
 const struct Team* enrol_team(const os::SharedLibrary& library, const ThreadControl& threads);
 
+bool can_hush(const HostBlas& blas);
+
 // While one lasts, idle teams sleep if the cores are too few for them and the threads that work.
 class Hush {
  public:

@@ -2,6 +2,8 @@
 
 #include "core/stopwatch.h"
 #include "gpu/planners/planner.h"
+#include "host/discovery.h"
+#include "host/hush.h"
 #include "route/crowd.h"
 #include "route/shared_gpu/rehearsal.h"
 #include "route/shared_gpu/right_of_way.h"
@@ -23,12 +25,13 @@ Placement price(const Task& task) {
     return {shared_gpu::start() ? decide_by_arguments(task, shared_gpu::resources()) : Reason::no_gpu};
   }
   const CpuRates cpu = estimate_cpu_rates(task.call);
+  const bool host_spins = !host::can_hush(host::host_of(task.call.head()));
   const auto ask_router = [&](bool is_ready) {
     gpu::Resources resources = shared_gpu::resources();
     resources.threads = std::min(resources.threads, task.threads);
     return router.decide(
         task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::long_ago()).seconds(),
-               shared_gpu::is_rehearsed(task.call.head())});
+               shared_gpu::is_rehearsed(task.call.head()), host_spins});
   };
   Choice choice = ask_router(shared_gpu::is_ready_for(task.call.routine));
   if (choice.reason == Reason::first_use_unpaid) seek_rehearsal();

@@ -109,7 +109,8 @@ class Program {
                                  .gpu = resources(is_ready ? hardware.gpu : gpu::Rates()),
                                  .gpu_ready = is_ready,
                                  .cores = hardware.cores,
-                                 .now = now};
+                                 .now = now,
+                                 .host_spins = hardware.spinning > 0};
     return std::visit([&](const auto& task) { return router_->decide(task, machine); }, any);
   }
 
@@ -258,6 +259,28 @@ void the_router_follows_a_gpu_that_becomes_busy_and_free() {
   }
 }
 
+// The two are of one kind, and at some of these speeds each has its own faster side.
+void sizes_on_both_sides_of_the_crossover_follow_a_gpu_that_slows() {
+  for (int tenths = 10; tenths < 40; ++tenths) {
+    Program program(kDataCentre);
+    program.ready_at = 0;
+    const auto share_of_cpu_time = [&](int rounds) {
+      double spent = 0, on_cpu = 0;
+      for (int round = 0; round < rounds; ++round) {
+        for (const char* name : {"dgemm:400", "dgemm:660"}) {
+          spent += program.call(name);
+          on_cpu += program.true_seconds(task_named(name)).cpu;
+        }
+      }
+      return spent / on_cpu;
+    };
+    program.hardware.gpu_slowness = tenths / 10.0;
+    share_of_cpu_time(100);
+    program.hardware.gpu_slowness = 8;
+    expect_at_most(share_of_cpu_time(1000), 1.08, kDataCentre, "two sizes in turn");
+  }
+}
+
 // Its first call after the GPU's is slow too, as the host's threads wake.
 void a_cpu_that_was_timed_at_a_bad_moment_is_soon_tried_again() {
   for (const char* name : {"dgemv:6000", "daxpy:1e7"}) {
@@ -301,6 +324,7 @@ int run_all() {
       TEST(a_gpu_that_is_only_sometimes_quick_is_left),
       TEST(a_call_that_started_a_slow_gpu_still_runs_on_the_cpu),
       TEST(the_router_follows_a_gpu_that_becomes_busy_and_free),
+      TEST(sizes_on_both_sides_of_the_crossover_follow_a_gpu_that_slows),
       TEST(a_cpu_that_was_timed_at_a_bad_moment_is_soon_tried_again),
       TEST(timings_carry_over_to_other_sizes),
   };

@@ -14,6 +14,8 @@ constexpr double kClearLead = 1.5;
 constexpr double kHopeless = 4;
 // The first call of a kind is cold, so a trial has two.
 constexpr int kTrialCalls = 2;
+// A side that stays in favour for fewer calls has won its trial by luck.
+constexpr int kShortestReign = 16;
 
 // After calls on the GPU the host's threads are asleep, and wake while ours still spin. It takes them some milliseconds
 // to reach their pace, and a trial must last as long.
@@ -51,16 +53,25 @@ bool Router::Kind::begins_on_cpu(const Choice& choice, const Class& broad) const
          cpu < std::min((is_sure ? kClearLead : kHopeless) * gpu, kLongestFirstTrial);
 }
 
+// Calls of one kind can lie on both sides of the crossover. If each changed the side in favour, the GPU would keep its
+// best timing for ever.
+bool Router::Kind::stays_as_lesser_call(const Choice& choice) {
+  const double lead = choice.modelled.cpu / choice.modelled.gpu;
+  if (choice.expected.gpu >= choice.expected.cpu) return lead < lead_of_last_winner && ++lesser_calls <= kShortestReign;
+  lead_of_last_winner = lead;
+  lesser_calls = 0;
+  return false;
+}
+
 // The GPU keeps the figure by which it was judged, or the change of role would undo the judgement.
 void Router::Kind::favour(bool gpu) {
   if (gpu == favours_gpu) return;
   if (timings.gpu.count() > 0) timings.gpu.reduce_to(ratio(true));
-  // A trial that was won by luck counts as lost.
-  constexpr int kShortestReign = 16;
   *this = {.timings = timings,
            .favours_gpu = gpu,
            .trials_lost = calls_in_favour < kShortestReign ? trials_lost_before : 0,
            .trials_lost_before = trials_lost,
+           .lead_of_last_winner = gpu ? lead_of_last_winner : 0,
            .debt = debt};
 }
 
@@ -105,6 +116,7 @@ Choice Router::complete(Choice choice, const Machine& machine, double first_use)
     // A trial of the CPU would spoil another kind's chance.
     const bool may_try_cpu = !second_chance_.is_open(machine.now);
     if (may_try_cpu && kind.begins_on_cpu(choice, broad)) return Reason::cpu_trial;
+    if (kind.stays_as_lesser_call(choice)) return Reason::cpu_faster;
     kind.favour(gpu < cpu);
     if (kind.favours_gpu && !may_try_cpu) return Reason::gpu_faster;
     const bool is_doubted = gpu >= cpu && kMargin * choice.modelled.gpu < cpu && cpu < SecondChance::kLongestCall;
@@ -123,7 +135,7 @@ double Router::learn(const Choice& choice, double seconds, int sharers) {
   const auto [count, ratio] = kinds_.with(choice.kind, [&](Kind& kind) {
     Timings& own = on_gpu ? kind.timings.gpu : kind.timings.cpu;
     own.add(seconds / modelled);
-    if (on_gpu) second_chance_.charge(kind.debt, kMargin * seconds - choice.expected.cpu);
+    if (on_gpu) second_chance_.charge(kind.debt, kMargin * seconds - choice.expected.cpu, choice.host_spins);
     second_chance_.forgive(kind.debt, seconds);
     return std::pair(own.count(), kind.ratio(on_gpu));
   });

@@ -18,6 +18,7 @@ struct Machine {
   int cores = 1;              // that they share
   double now = 0;             // seconds
   bool is_rehearsed = false;  // most of this routine's kernels are loaded
+  bool host_spins = true;     // its idle threads cannot be put to sleep
 };
 
 template <class T>
@@ -36,6 +37,7 @@ struct Choice {
   PerSide<double> expected{};
   int callers = 1;
   double abreast = 1;  // calls for which the CPU has room at one time
+  bool host_spins = true;
 
   // For how long the caller can wait for the GPU, and still end sooner than if it shared the CPU with the others.
   [[nodiscard]] double patience() const { return callers * expected.cpu - expected.gpu; }
@@ -58,7 +60,8 @@ class Router {
                      .broad_class = in_company(class_of(task), is_crowded),
                      .modelled = {cpu_seconds(task, machine.cpu) / abreast, *on_gpu},
                      .callers = machine.callers,
-                     .abreast = abreast},
+                     .abreast = abreast,
+                     .host_spins = machine.host_spins},
                     machine, first_use_seconds(task, machine.is_rehearsed));
   }
   // The task ran on the side that the reason names, which `sharers` calls were using. Returns what it would have saved
@@ -82,11 +85,14 @@ class Router {
     int trials_lost = 0;
     int trials_lost_before = 0;  // the present side came into favour
     double seconds_since_trial = 0;
+    double lead_of_last_winner = 0;  // the GPU's, by the model, in the last call that it was expected to win
+    int lesser_calls = 0;            // since then
     SecondChance::Debt debt{};
 
     [[nodiscard]] double ratio(bool of_gpu) const;
     [[nodiscard]] PerSide<double> expect(PerSide<double> modelled, const Class& broad) const;
     [[nodiscard]] bool begins_on_cpu(const Choice& choice, const Class& broad) const;
+    bool stays_as_lesser_call(const Choice& choice);
     void favour(bool gpu);
     Reason choose(const Choice& choice);
   };

@@ -31,8 +31,11 @@ class SecondChance {
   }
 
   // For each call on the GPU. A negative `loss` shows that a chance was well spent.
-  void charge(Debt& debt, double loss) {
+  void charge(Debt& debt, double loss, bool host_spins) {
     if (!debt.has_had_chance) return;
+    // With no spinning to outlast, a short chance shows as much.
+    constexpr double kHaste = 8;
+    if (!host_spins) loss *= kHaste;
     const double before = debt.seconds;
     debt.seconds = std::max(before + std::min(loss, kMostDebt), -kMostDebt);
     add(std::max(debt.seconds, 0.0) - std::max(before, 0.0));
