@@ -36,8 +36,9 @@ std::size_t in_whole_pages(std::size_t bytes);
 
 // Whether this address is known to have no page behind it yet.
 bool is_untouched(const void* address);
-// For addresses that are all about to be written. Does nothing unless they are a mapping that malloc made for them.
-void prefer_huge_pages(std::uintptr_t begin, std::uintptr_t end);
+// For addresses that are all about to be written. Does nothing unless they are a mapping that malloc made for them,
+// and for at most `more_bytes` after them. Only the first need be valid.
+void prefer_huge_pages(std::uintptr_t begin, std::uintptr_t end, std::size_t more_bytes = 0);
 // Asks for the pages from one address up to another, ready for writing. Their contents stay. It is only a hint.
 void populate(std::uintptr_t begin, std::uintptr_t end);
 

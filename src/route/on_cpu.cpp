@@ -24,6 +24,15 @@ class Replaying {
   const CallHead* outer_;
 };
 
+// NumPy's block for the transpose also holds the other operands, and mapping its small pages takes longer than the
+// copying does.
+void prepare_for_rows(const Call& first) {
+  constexpr Index kLeastBytes = 2 * os::kHugePage, kMostBytes = Index{1} << 40, kOtherOperands = 4;
+  if (first.c.ld != 1 || first.a.ld > kMostBytes / first.c.bytes()) return;
+  const Index begin = first.c.extent().begin, bytes = first.a.ld * first.c.bytes();
+  if (bytes >= kLeastBytes) os::prefer_huge_pages(begin, begin + bytes, kOtherOperands * bytes);
+}
+
 // NumPy transposes LAPACK's operands one row at a time, which on OpenBLAS's one thread takes ten times as long as the
 // GPU's work. A few rows would not repay waking our threads.
 bool continues_transposition(const Call& call) {
@@ -32,6 +41,7 @@ bool continues_transposition(const Call& call) {
   thread_local Index rows = 0;
   const std::byte* row = (call.a.ld > call.c.ld ? call.a : call.c).data;
   rows = std::exchange(next_row, row + call.a.element_size) == row ? rows + 1 : 0;
+  if (rows == 0) prepare_for_rows(call);
   return rows >= kRowsBefore;
 }
 

@@ -11,6 +11,7 @@
 
 #include "gpu/engine/fresh_output.h"
 #include "os/machine.h"
+#include "route/on_cpu.h"
 #include "unit/shapes.h"
 
 #include "support/cmocka.h"
@@ -94,21 +95,44 @@ bool prefers_huge_pages(std::uintptr_t page) {
   return false;
 }
 
+// Sanitizers have a malloc of their own, and an emulator drops the advice.
+void skip_unless_advice_shows(std::uintptr_t block) {
+  void* other = mmap(nullptr, os::kHugePage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  madvise(other, os::kHugePage, MADV_HUGEPAGE);
+  const bool can_tell = block % os::kPage == 16 && prefers_huge_pages(reinterpret_cast<std::uintptr_t>(other));
+  munmap(other, os::kHugePage);
+  if (!can_tell) skip();
+}
+
 void only_a_whole_block_from_malloc_gets_huge_pages() {
   constexpr std::size_t kBytes = 80 << 20;
   static const auto kBlock = std::make_unique_for_overwrite<std::array<char, kBytes>>();
   const auto begin = reinterpret_cast<std::uintptr_t>(kBlock.get());
-  // Sanitizers have a malloc of their own, and an emulator drops the advice.
-  void* other = mmap(nullptr, os::kHugePage, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  madvise(other, os::kHugePage, MADV_HUGEPAGE);
-  const bool can_tell = begin % os::kPage == 16 && prefers_huge_pages(reinterpret_cast<std::uintptr_t>(other));
-  munmap(other, os::kHugePage);
-  if (!can_tell) skip();
+  skip_unless_advice_shows(begin);
   os::prefer_huge_pages(begin, begin + kBytes / 2);
   os::prefer_huge_pages(begin + os::kPage, begin + kBytes);
   assert_false(prefers_huge_pages(begin - 16) || prefers_huge_pages(begin - 16 + os::kPage));
   os::prefer_huge_pages(begin, begin + kBytes);
   assert_true(prefers_huge_pages(begin - 16));
+}
+
+void so_does_one_that_a_transposition_will_mostly_fill() {
+  constexpr Index kCols = 1024, kRows = 10 << 10;
+  static const auto kBlock = std::make_unique_for_overwrite<std::array<double, kRows * kCols>>();
+  const auto begin = reinterpret_cast<std::uintptr_t>(kBlock.get());
+  skip_unless_advice_shows(begin);
+  const auto advises_at_first_of = [&](Index rows) {
+    const std::vector<double> matrix(rows * kCols, static_cast<double>(rows));
+    route::run_on_cpu(Call{.routine = Routine::copy,
+                           .precision = Precision::d,
+                           .a = Matrix::of(matrix.data(), 1, kCols, rows),
+                           .c = Matrix::of(kBlock->data(), 1, kCols, 1)});
+    assert_true((*kBlock)[kCols - 1] == matrix[0]);
+    return prefers_huge_pages(begin - 16);
+  };
+  assert_false(advises_at_first_of(kRows / 10));
+  assert_false(advises_at_first_of(kRows + 8));
+  assert_true(advises_at_first_of(kRows / 3));
 }
 
 }  // namespace
@@ -118,6 +142,7 @@ int run_all() {
       TEST(any_block_is_copied_or_added_and_nothing_else),
       TEST(only_the_pages_of_a_new_output_are_paged_in),
       TEST(only_a_whole_block_from_malloc_gets_huge_pages),
+      TEST(so_does_one_that_a_transposition_will_mostly_fill),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -294,6 +294,24 @@ void a_cpu_that_was_timed_at_a_bad_moment_is_soon_tried_again() {
   }
 }
 
+// As in a small neural network. At some of these speeds the larger product alone gains less than the waking costs.
+void a_slight_gain_does_not_put_the_host_to_sleep() {
+  for (int tenths = 10; tenths < 20; ++tenths) {
+    Program program(kDataCentre);
+    program.ready_at = 0;
+    program.hardware.gpu_slowness = tenths / 10.0;
+    program.waking = 200e-6;
+    double on_cpu = 0;
+    for (int round = 0; round < 2000; ++round) {
+      for (const char* name : {"dgemm:200", "dgemm:640"}) {
+        program.call(name);
+        on_cpu += program.true_seconds(task_named(name)).cpu;
+      }
+    }
+    expect_at_most(program.now / on_cpu, 1.03, kDataCentre, "a product that hardly gains, among smaller ones");
+  }
+}
+
 // As in a factorisation, where no size comes twice.
 void timings_carry_over_to_other_sizes() {
   for (const Hardware& machine : kMachines) {
@@ -326,6 +344,7 @@ int run_all() {
       TEST(the_router_follows_a_gpu_that_becomes_busy_and_free),
       TEST(sizes_on_both_sides_of_the_crossover_follow_a_gpu_that_slows),
       TEST(a_cpu_that_was_timed_at_a_bad_moment_is_soon_tried_again),
+      TEST(a_slight_gain_does_not_put_the_host_to_sleep),
       TEST(timings_carry_over_to_other_sizes),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

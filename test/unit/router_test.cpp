@@ -82,6 +82,16 @@ void a_matrix_that_does_not_come_back_is_not_paid_for() {
   }
 }
 
+// Sixteen threads take some 0.15 s for each, and a trial would throw that away.
+void decompositions_of_middle_size_need_no_trial_of_the_cpu() {
+  for (const char* name : {"dgesdd:1000", "dsyevd:1000", "dgelsd:1000"}) {
+    const route::Machine machine{
+        .cpu = route::rates_of_cores(16), .gpu = kDataCentreGpu, .gpu_ready = true, .is_rehearsed = true};
+    const solvers::Task task(bench::parse_case(name).solver);
+    assert_int_equal(std::make_unique<route::Router>()->decide(task, machine).reason, Reason::gpu_faster);
+  }
+}
+
 route::Choice among_callers(const char* name, int callers, int threads_each) {
   gpu::Resources gpu = kDataCentreGpu;
   gpu.threads = threads_each;
@@ -132,6 +142,7 @@ int run_all() {
       TEST(by_arguments_alone_only_clear_gains_count),
       TEST(sizes_do_not_overflow),
       TEST(a_matrix_that_does_not_come_back_is_not_paid_for),
+      TEST(decompositions_of_middle_size_need_no_trial_of_the_cpu),
       TEST(sixteen_cores_outrun_a_gpu_that_would_beat_each),
       TEST(callers_queue_where_the_gpu_outruns_all_the_cores),
       TEST(no_caller_waits_for_longer_than_its_own_core_would_take),

@@ -60,14 +60,16 @@ bool is_untouched(const void* address) {
 
 // Advice on a part of a mapping splits it for good, and mremap then refuses it. glibc begins the mapping of a large
 // block with a zero and the length plus a flag, in the block's first page.
-[[gnu::no_sanitize("address", "thread")]] void prefer_huge_pages(std::uintptr_t begin, std::uintptr_t end) {
+[[gnu::no_sanitize("address", "thread")]] void prefer_huge_pages(std::uintptr_t begin, std::uintptr_t end,
+                                                                 std::size_t more_bytes) {
   constexpr std::size_t kIsMapped = 2;
   const std::size_t page = getpagesize();
   const std::uintptr_t first = begin / page * page;
   auto* header = reinterpret_cast<std::size_t*>(first);
   if (begin - first < 2 * sizeof *header || header[0] != 0) return;
   const std::size_t length = header[1] - kIsMapped;
-  if (length % page == 0 && first + length - end < 2 * page) madvise(header, length, MADV_HUGEPAGE);
+  if (length % page == 0 && first + length >= end && first + length - end < more_bytes + 2 * page)
+    madvise(header, length, MADV_HUGEPAGE);
 }
 
 void populate(std::uintptr_t begin, std::uintptr_t end) {

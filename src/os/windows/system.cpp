@@ -120,7 +120,7 @@ std::uint32_t* variable_set_by(const void* /*function*/, std::initializer_list<s
 }
 
 bool is_untouched(const void* /*address*/) { return false; }
-void prefer_huge_pages(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) {}
+void prefer_huge_pages(std::uintptr_t /*begin*/, std::uintptr_t /*end*/, std::size_t /*more_bytes*/) {}
 void populate(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) {}
 
 const char* WriteWatch::obstacle() { return "it needs Linux"; }

@@ -17,6 +17,8 @@ constexpr double kMemoryPerCore = 10e9;
 constexpr double kMostMemory = 200e9;
 // Sharing a call among threads.
 constexpr double kCpuLatency = 15e-6;
+// A factorisation has half its pace at this order for each further thread, as they wait for its serial steps.
+constexpr double kOrderPerThread = 40;
 
 // The first upload, a kernel and the last download.
 constexpr double kGpuLatency = 50e-6;
@@ -71,8 +73,10 @@ double cpu_seconds(const gpu::Task& task, const CpuRates& rates) {
 
 double cpu_seconds(const solvers::Task& task, const CpuRates& rates) {
   const Pace& pace = task.facts.pace;
-  return seconds_on_cpu(task.flops() / pace.on_cpu, task.touched_bytes, task.call.precision,
-                        pace.is_serial ? rates_of_cores(1) : rates);
+  const CpuRates own = pace.is_serial ? rates_of_cores(1) : rates;
+  const auto order = static_cast<double>(std::max({task.matrix().rows, task.matrix().cols, Index{1}}));
+  const double share = order / (order + kOrderPerThread * (own.threads - 1));
+  return seconds_on_cpu(task.flops() / (share * pace.on_cpu), task.touched_bytes, task.call.precision, own);
 }
 
 double least_gpu_seconds(const gpu::Task& task) {

@@ -124,6 +124,8 @@ Choice Router::complete(Choice choice, const Machine& machine, double first_use)
     choice.expected.gpu = choice.modelled.gpu;
     return Reason::gpu_trial;
   });
+  if (machine.cpu.threads > 1 && choice.callers == 1)
+    choice.reason = host_awake_.review(choice.reason, choice.expected.cpu - choice.expected.gpu);
   return choice;
 }
 

@@ -4,6 +4,7 @@
 
 #include "route/choice/cost_model.h"
 #include "route/choice/experience.h"
+#include "route/choice/host_awake.h"
 #include "route/choice/kinds.h"
 #include "route/choice/second_chance.h"
 #include "route/decision.h"
@@ -102,6 +103,7 @@ class Router {
   Memo<Kind, 11> kinds_;
   Memo<Class, 8> classes_;
   SecondChance second_chance_;
+  HostAwake host_awake_;
 };
 
 // For GPUBLAS_REPRODUCIBLE: nothing that is measured, and nothing that came before, has a say.
