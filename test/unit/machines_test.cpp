@@ -90,6 +90,18 @@ class Program {
     return now - began;
   }
 
+  // Calls each in turn, and returns their time as a multiple of the CPU's.
+  double share_of_cpu_time(std::initializer_list<const char*> names, int rounds) {
+    double spent = 0, on_cpu = 0;
+    for (int round = 0; round < rounds; ++round) {
+      for (const char* name : names) {
+        spent += call(name);
+        on_cpu += true_seconds(task_named(name)).cpu;
+      }
+    }
+    return spent / on_cpu;
+  }
+
   [[nodiscard]] bool has_begun_start() const { return ready_at < HUGE_VAL; }
 
   Hardware hardware;
@@ -222,14 +234,8 @@ void spinning_threads_do_not_condemn_the_gpu() {
 void threads_that_never_stop_spinning_count_against_the_gpu() {
   Program program(kSpinning);
   program.ready_at = 0;
-  double on_cpu = 0;
-  for (int round = 0; round < 5000; ++round) {
-    for (const char* name : {"dgemm:200", "dgemm:1024"}) {
-      program.call(name);
-      on_cpu += program.true_seconds(task_named(name)).cpu;
-    }
-  }
-  expect_at_most(program.now / on_cpu, 1.03, kSpinning, "large calls among small ones");
+  expect_at_most(program.share_of_cpu_time({"dgemm:200", "dgemm:1024"}, 5000), 1.03, kSpinning,
+                 "large calls among small ones");
 }
 
 void a_gpu_that_is_only_sometimes_quick_is_left() {
@@ -264,20 +270,10 @@ void sizes_on_both_sides_of_the_crossover_follow_a_gpu_that_slows() {
   for (int tenths = 10; tenths < 40; ++tenths) {
     Program program(kDataCentre);
     program.ready_at = 0;
-    const auto share_of_cpu_time = [&](int rounds) {
-      double spent = 0, on_cpu = 0;
-      for (int round = 0; round < rounds; ++round) {
-        for (const char* name : {"dgemm:400", "dgemm:660"}) {
-          spent += program.call(name);
-          on_cpu += program.true_seconds(task_named(name)).cpu;
-        }
-      }
-      return spent / on_cpu;
-    };
     program.hardware.gpu_slowness = tenths / 10.0;
-    share_of_cpu_time(100);
+    program.share_of_cpu_time({"dgemm:400", "dgemm:660"}, 100);
     program.hardware.gpu_slowness = 8;
-    expect_at_most(share_of_cpu_time(1000), 1.08, kDataCentre, "two sizes in turn");
+    expect_at_most(program.share_of_cpu_time({"dgemm:400", "dgemm:660"}, 1000), 1.08, kDataCentre, "two sizes in turn");
   }
 }
 
@@ -301,15 +297,43 @@ void a_slight_gain_does_not_put_the_host_to_sleep() {
     program.ready_at = 0;
     program.hardware.gpu_slowness = tenths / 10.0;
     program.waking = 200e-6;
-    double on_cpu = 0;
-    for (int round = 0; round < 2000; ++round) {
-      for (const char* name : {"dgemm:200", "dgemm:640"}) {
-        program.call(name);
-        on_cpu += program.true_seconds(task_named(name)).cpu;
-      }
-    }
-    expect_at_most(program.now / on_cpu, 1.03, kDataCentre, "a product that hardly gains, among smaller ones");
+    expect_at_most(program.share_of_cpu_time({"dgemm:200", "dgemm:640"}, 2000), 1.03, kDataCentre,
+                   "a product that hardly gains, among smaller ones");
   }
+}
+
+void a_slight_loss_does_not_wake_it() {
+  Program program(kDataCentre);
+  program.ready_at = 0;
+  program.waking = 400e-6;
+  const auto [cpu, gpu] = program.true_seconds(task_named("dgemm:400"));
+  assert_true(cpu < gpu);
+  program.share_of_cpu_time({"dgemm:2048", "dgemm:400"}, 1000);
+  assert_true(program.gpu_calls["dgemm:400"] > 900);
+}
+
+// Three kinds, of which a trial of any one would find the host asleep.
+const std::initializer_list<const char*> kLayer{"dgemm:300", "dgemm:300:nt", "dgemm:300:tn"};
+
+void a_cold_host_keeps_its_short_calls() {
+  Program program(kDataCentre);
+  program.ready_at = 0;
+  program.hardware.cpu.double_flops /= 200;
+  program.share_of_cpu_time(kLayer, 2);
+  program.hardware = kDataCentre;
+  program.share_of_cpu_time(kLayer, 20);
+  for (const char* name : kLayer) assert_int_equal(program.gpu_calls[name], 0);
+}
+
+void short_calls_of_several_kinds_return_to_a_host_that_was_busy() {
+  Program program(kDataCentre);
+  program.ready_at = 0;
+  program.waking = 400e-6;
+  program.hardware.cpu.double_flops /= 10;
+  assert_true(program.share_of_cpu_time(kLayer, 200) < 0.8);
+  program.hardware = kDataCentre;
+  program.share_of_cpu_time(kLayer, 3000);
+  expect_at_most(program.share_of_cpu_time(kLayer, 3000), 1.05, kDataCentre, "three kinds in turn");
 }
 
 // As in a factorisation, where no size comes twice.
@@ -345,6 +369,9 @@ int run_all() {
       TEST(sizes_on_both_sides_of_the_crossover_follow_a_gpu_that_slows),
       TEST(a_cpu_that_was_timed_at_a_bad_moment_is_soon_tried_again),
       TEST(a_slight_gain_does_not_put_the_host_to_sleep),
+      TEST(a_slight_loss_does_not_wake_it),
+      TEST(a_cold_host_keeps_its_short_calls),
+      TEST(short_calls_of_several_kinds_return_to_a_host_that_was_busy),
       TEST(timings_carry_over_to_other_sizes),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

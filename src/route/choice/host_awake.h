@@ -1,6 +1,5 @@
-// The host's threads fall asleep during a call on the GPU, and its next call must wake them. No timing shows that as
-// the GPU's doing. So after a call that belongs on the host, the calls in a row that would gain must first add up to as
-// much.
+// The host's threads fall asleep during a call on the GPU, and its next call must wake them. That takes as long as a
+// short call does, so short calls are best served in runs on one side.
 #pragma once
 
 #include <algorithm>
@@ -13,19 +12,36 @@ namespace gpublas::route {
 // Any thread may use it. An update that is lost to a race does no harm.
 class HostAwake {
  public:
-  // What becomes of a call that the router has placed for this reason, and that would save so much on the GPU.
+  // What becomes of a call that was placed for this reason, and would save so much on the GPU if the host were awake.
+  // The side changes once the calls in a row would have paid for that.
   Reason review(Reason reason, double saving) {
-    constexpr double kWakeSeconds = 200e-6;
-    if (reason != Reason::gpu_faster) {
-      unpaid_ = chooses_gpu(reason) ? 0 : kWakeSeconds;
+    if (reason != Reason::gpu_faster && reason != Reason::cpu_faster) {
+      credit_ = 0;
+      is_awake_ = !chooses_gpu(reason);
       return reason;
     }
-    unpaid_ = std::max(unpaid_ - saving, 0.0);
-    return unpaid_ > 0 ? Reason::cpu_faster : reason;
+    const double credit = std::clamp(credit_ + saving, 0.0, kWakeSeconds);
+    credit_ = credit;
+    if (credit == 0 || credit == kWakeSeconds) is_awake_ = credit == 0;
+    return is_awake_ ? Reason::cpu_faster : Reason::gpu_faster;
+  }
+
+  // For a short call whose place on the GPU rests on timings of a cold host. It joins another's trial of the CPU, which
+  // would otherwise find the host cold again.
+  Reason escort(Reason reason) {
+    constexpr int kMostEscorts = 8;
+    if (reason == Reason::cpu_trial) escorts_left_ = kMostEscorts;
+    if (reason != Reason::gpu_faster || escorts_left_ <= 0) return reason;
+    --escorts_left_;
+    return Reason::cpu_trial;
   }
 
  private:
-  std::atomic<double> unpaid_{0};
+  static constexpr double kWakeSeconds = 300e-6;
+
+  std::atomic<double> credit_{0};
+  std::atomic<bool> is_awake_{false};
+  std::atomic<int> escorts_left_{0};
 };
 
 }  // namespace gpublas::route

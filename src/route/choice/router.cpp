@@ -14,15 +14,24 @@ constexpr double kClearLead = 1.5;
 constexpr double kHopeless = 4;
 // The first call of a kind is cold, so a trial has two.
 constexpr int kTrialCalls = 2;
+// A host whose threads have been asleep needs more.
+constexpr int kSettlingCalls = 8;
 // A side that stays in favour for fewer calls has won its trial by luck.
 constexpr int kShortestReign = 16;
 
+// A short call that the CPU ought to win, but for sleeping threads.
+bool hangs_on_waking(const Choice& choice) {
+  constexpr double kShortCall = 1e-3;
+  return choice.modelled.cpu < choice.expected.gpu && choice.expected.gpu < kShortCall;
+}
+
 // After calls on the GPU the host's threads are asleep, and wake while ours still spin. It takes them some milliseconds
 // to reach their pace, and a trial must last as long.
-int cpu_trial_calls(double seconds_each) {
+int cpu_trial_calls(const Choice& choice) {
   constexpr double kSettlingSeconds = 8e-3;
   constexpr int kMostCalls = 64;
-  return static_cast<int>(std::clamp<double>(kSettlingSeconds / seconds_each, kTrialCalls, kMostCalls));
+  const int least = hangs_on_waking(choice) ? kSettlingCalls : kTrialCalls;
+  return static_cast<int>(std::clamp<double>(kSettlingSeconds / choice.expected.cpu, least, kMostCalls));
 }
 
 }  // namespace
@@ -47,10 +56,12 @@ PerSide<double> Router::Kind::expect(PerSide<double> modelled, const Class& broa
 bool Router::Kind::begins_on_cpu(const Choice& choice, const Class& broad) const {
   constexpr double kLongestFirstTrial = 0.25;
   const auto [cpu, gpu] = choice.expected;
-  const bool has_timings = timings.cpu.count() > 0 || broad.trends.cpu.trust(choice.modelled.cpu) == 1;
-  const bool is_sure = has_timings && choice.modelled.cpu > gpu;
-  return timings.cpu.count() < kTrialCalls && gpu < cpu &&
-         cpu < std::min((is_sure ? kClearLead : kHopeless) * gpu, kLongestFirstTrial);
+  const auto calls = static_cast<double>(timings.cpu.count());
+  if (gpu >= cpu) return false;
+  // The host's first calls can take a hundred times as long as the rest.
+  if (choice.modelled.cpu < gpu) return calls < kSettlingCalls && (calls + 1) * cpu < kLongestFirstTrial;
+  const bool is_sure = calls > 0 || broad.trends.cpu.trust(choice.modelled.cpu) == 1;
+  return calls < kTrialCalls && cpu < std::min((is_sure ? kClearLead : kHopeless) * gpu, kLongestFirstTrial);
 }
 
 // Calls of one kind can lie on both sides of the crossover. If each changed the side in favour, the GPU would keep its
@@ -84,7 +95,7 @@ Reason Router::Kind::choose(const Choice& choice) {
   const bool has_hope = std::min(loser, favours_gpu ? choice.modelled.cpu : choice.modelled.gpu) < kHopeless * winner;
   // Timings that put the CPU behind, against the model, may stem from a moment when its cores were taken.
   const bool is_suspect = favours_gpu && choice.modelled.cpu < winner;
-  const int trial_calls = favours_gpu ? cpu_trial_calls(loser) : kTrialCalls;
+  const int trial_calls = favours_gpu ? cpu_trial_calls(choice) : kTrialCalls;
   const double feared = is_suspect && trials_lost == 0 ? std::min(loser, kHopeless * choice.modelled.cpu) : loser;
   double loss = trial_calls * std::max(feared - winner, winner / 4);
   if (favours_gpu && std::min(loser, choice.modelled.cpu) > kClearLead * winner) loss += kLossToSpinning;
@@ -124,7 +135,9 @@ Choice Router::complete(Choice choice, const Machine& machine, double first_use)
     choice.expected.gpu = choice.modelled.gpu;
     return Reason::gpu_trial;
   });
-  if (machine.cpu.threads > 1 && choice.callers == 1)
+  if (!machine.gpu_ready || machine.cpu.threads == 1 || choice.callers > 1) return choice;
+  if (hangs_on_waking(choice)) choice.reason = host_awake_.escort(choice.reason);
+  if (!machine.host_spins && (broad.has_used_gpu || first_use == 0))
     choice.reason = host_awake_.review(choice.reason, choice.expected.cpu - choice.expected.gpu);
   return choice;
 }
