@@ -45,7 +45,8 @@ void* rehearse_solver(const host::Link& link, const auto& passed, bool& is_query
   if (is_query) return link.host_function.load(std::memory_order_acquire);
   const double multiply_adds = arguments.multiply_adds();
   const double weight = route::solver_weight(multiply_adds, passed.precision);
-  void* host_function = multiply_adds > 0 ? link.host_function.load(std::memory_order_acquire) : nullptr;
+  const bool is_small = multiply_adds > 0 && weight < route::kQueuesInHost;
+  void* host_function = is_small ? link.host_function.load(std::memory_order_acquire) : nullptr;
   if (route::skips_routing(weight) || host_function == nullptr) return host_function;
   return route::is_sampled(weight) && route::goes_untimed(Arguments::kRoutine, passed.precision, weight) ? host_function
                                                                                                          : nullptr;

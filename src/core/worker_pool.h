@@ -22,6 +22,7 @@ class Work {
 
  protected:
   ~Work() = default;
+  [[nodiscard]] Index pending() const { return pending_.load(std::memory_order_relaxed); }
 
  private:
   friend class WorkerPool;

@@ -43,6 +43,7 @@ void dispatch(solvers::Task& task) {
     return count(Place::host);
   }
   if (is_sampled(weight)) {
+    const SharingCores sharing(call.head(), weight);
     log_sample(call.head(), weight, Place::host, seconds_of([&] { run_on_cpu(call); }));
     return count(Place::host);
   }

@@ -51,6 +51,10 @@ def in_scipy():
     assert sys.modules["scipy.linalg"].blas.dgemm(1, a, a)[0, 0] == 256
 
 
+def small_solver_in_scipy():
+    assert sys.modules["scipy.linalg"].lapack.dgetrf(a[:100, :100])[2] == 2
+
+
 def on_gpu():
     set_mode(GPU)
     in_numpy()
@@ -68,6 +72,8 @@ set_mode(CPU)
 for team, use, other in (of_numpy, in_numpy, in_scipy), (of_scipy, in_scipy, in_numpy):
     assert at_times(team, use, other, expected=False)
     assert at_times(team, use, use, expected=True)
+small_solver_in_scipy()  # only later calls can take the shortcut
+assert at_times(of_numpy, in_numpy, small_solver_in_scipy, expected=False)
 set_mode(GPU)
 if gpublas.gpublas_warm_up():
     set_mode(CPU)

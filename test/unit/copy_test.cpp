@@ -54,8 +54,9 @@ bool is_paged_in(const char* name, bool used_before = false) {
   madvise(c.data, bytes, MADV_NOHUGEPAGE);
   c.at<float>(0, 0) = 3;
   if (used_before) c.at<float>(c.rows / 2, c.cols / 2) = 1;
-  WorkerPool pool(1);
-  for (gpu::FreshOutput fresh(task, pool); !fresh.has_reached(c);) fresh.advance();
+  WorkerPool pool(3);
+  for (gpu::FreshOutput fresh(task, pool); !fresh.has_reached(c);)
+    task.call.is_triangle(Role::c) ? fresh.advance() : fresh.keep_ahead();
 
   std::vector<bool> holds_output(ceil_div(c.extent().size(), os::kPage));
   for (Index col = 0; col < c.cols; ++col) {

@@ -199,6 +199,17 @@ void one_call_that_cannot_repay_the_start_does_not_begin_it() {
   assert_false(program.has_begun_start());
 }
 
+void a_great_slowness_is_believed_only_when_it_comes_again() {
+  for (const bool comes_again : {false, true}) {
+    Program program(kDataCentre);
+    program.hardware.cpu.double_flops /= 1000;
+    program.call("dgemm:400");
+    if (comes_again) program.call("dgemm:400:nt");
+    program.call("dgemm:1024");
+    assert_int_equal(program.has_begun_start(), comes_again);
+  }
+}
+
 void a_solver_is_loaded_once_that_is_paid_for() {
   Program program(kDataCentre);
   program.ready_at = 0;
@@ -328,7 +339,7 @@ void a_cold_host_keeps_its_short_calls() {
 void short_calls_of_several_kinds_return_to_a_host_that_was_busy() {
   Program program(kDataCentre);
   program.ready_at = 0;
-  program.waking = 400e-6;
+  program.waking = 1e-3;
   program.hardware.cpu.double_flops /= 10;
   assert_true(program.share_of_cpu_time(kLayer, 200) < 0.8);
   program.hardware = kDataCentre;
@@ -360,6 +371,7 @@ int run_all() {
       TEST(a_short_program_never_starts_the_gpu),
       TEST(no_call_waits_for_the_start_unless_that_wins),
       TEST(one_call_that_cannot_repay_the_start_does_not_begin_it),
+      TEST(a_great_slowness_is_believed_only_when_it_comes_again),
       TEST(a_solver_is_loaded_once_that_is_paid_for),
       TEST(spinning_threads_do_not_condemn_the_gpu),
       TEST(threads_that_never_stop_spinning_count_against_the_gpu),

@@ -24,8 +24,15 @@ FreshOutput::FreshOutput(const Task& task, WorkerPool& pool)
   if (!is_triangle_) os::prefer_huge_pages(waiting_.begin, waiting_.end);
 }
 
+void FreshOutput::keep_ahead() {
+  while (waiting_.size() > 0 && pending() < pool_.workers() / 3) hand_out();
+}
+
 void FreshOutput::advance() {
-  if (waiting_.size() <= 0 || pool_.has_backlog()) return;
+  if (waiting_.size() > 0 && !pool_.has_backlog()) hand_out();
+}
+
+void FreshOutput::hand_out() {
   pool_.submit_piece(*this, waiting_.begin);
   waiting_.begin = end_of_piece(waiting_.begin);
 }

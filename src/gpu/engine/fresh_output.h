@@ -1,5 +1,5 @@
 // An output that has just been allocated has no pages yet. Threads that fault on them while copying out get in each
-// other's way, so those that are idle ask for them beforehand, in bulk.
+// other's way, so some ask for them beforehand, in bulk.
 #pragma once
 
 #include "core/worker_pool.h"
@@ -15,7 +15,9 @@ class FreshOutput final : Work {
   FreshOutput(const FreshOutput&) = delete;
   FreshOutput& operator=(const FreshOutput&) = delete;
 
-  // Hands out some pages if the pool has nothing else waiting.
+  // Keeps a third of the workers at it, so that a short call's pages are there when its output arrives.
+  void keep_ahead();
+  // Hands out more pages if the pool has nothing else waiting.
   void advance();
   // Whether the pages of this part of the output have been handed out.
   [[nodiscard]] bool has_reached(const Matrix& part) const {
@@ -23,6 +25,7 @@ class FreshOutput final : Work {
   }
 
  private:
+  void hand_out();
   void run(Index first_address) noexcept override;
   [[nodiscard]] Index end_of_piece(Index first_address) const;
 

@@ -37,6 +37,7 @@ void JobRunner::drive() {
   const auto is_done = [](const Participant& participant) { return participant.pipeline.finished(); };
   std::optional<Entered> entered;
   while (next_job_ < schedule_.jobs() || !std::ranges::all_of(participants_, is_done)) {
+    fresh_.keep_ahead();
     bool progress = false;
     for (Participant& participant : participants_) {
       if (!entered || participants_.size() > 1) entered.emplace(participant.state.device());

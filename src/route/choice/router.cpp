@@ -36,6 +36,12 @@ int cpu_trial_calls(const Choice& choice) {
 
 }  // namespace
 
+// One call that stalled must not make a larger one wait for the GPU's start, so a great ratio needs a second witness.
+void Router::Class::add_cpu_timing(double modelled, double ratio) {
+  constexpr double kPlausible = 8;
+  trends.cpu.add(modelled, std::min(ratio, std::max(kPlausible, std::exchange(last_cpu_ratio, ratio))));
+}
+
 // A GPU that is in use answers for its usual time, with the waits for other processes and for cores. Otherwise it has
 // only had trials, which begin cold. What disturbs the CPU would disturb our copying too.
 double Router::Kind::ratio(bool of_gpu) const {
@@ -160,7 +166,8 @@ double Router::learn(const Choice& choice, double seconds, int sharers) {
   classes_.with(choice.broad_class, [&, timed = ratio](Class& broad) {
     broad.has_used_gpu |= on_gpu;
     broad.forgone_seconds += forgone;
-    if (!is_cold) (on_gpu ? broad.trends.gpu : broad.trends.cpu).add(modelled, timed);
+    if (on_gpu && !is_cold) broad.trends.gpu.add(modelled, timed);
+    if (!on_gpu) broad.add_cpu_timing(modelled, timed);
   });
   return forgone;
 }

@@ -75,6 +75,9 @@ class Router {
     PerSide<Trend> trends;
     bool has_used_gpu = false;
     double forgone_seconds = 0;  // for want of that
+    double last_cpu_ratio = 0;
+
+    void add_cpu_timing(double modelled, double ratio);
   };
 
   // Calls of one routine whose sizes are alike.
