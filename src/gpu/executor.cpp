@@ -37,21 +37,9 @@ void await_operands(const Task& task, Device& device) {
 void send_copy(std::span<const Matrix> parts, std::byte* copy, DeviceState& state, WorkerPool& pool) {
   Plan plan;
   Index sent = 0;
-  const auto send = [&](const std::byte* first, Index rows, Index cols) {
-    const auto at = [=](const std::byte* address) {
-      return Matrix::of(reinterpret_cast<const char*>(address), rows, cols, rows);
-    };
-    if (rows * cols > 0) plan.upload({.host = at(first), .tile = plan.add_buffer(at(copy + sent))});
-    sent += rows * cols;
-    return first + rows * cols;
-  };
-  // Most goes as columns, so that chunks begin at round addresses on the device and not at any byte.
-  constexpr Index kColumn = 1024;
   for (const Matrix& part : parts) {
-    const Index lead = std::min(part.rows, round_up(sent, kColumn) - sent), rest = part.rows - lead;
-    const std::byte* next = send(part.data, lead, 1);
-    next = send(next, kColumn, rest / kColumn);
-    send(next, rest % kColumn, 1);
+    if (part.rows > 0) plan.upload({.host = part, .tile = plan.add_buffer(Matrix::of_bytes(copy + sent, part.rows))});
+    sent += part.rows;
   }
   run_to_end(state, pool, plan, {.up = static_cast<double>(sent)});
 }
