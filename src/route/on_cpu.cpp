@@ -27,7 +27,7 @@ class Replaying {
 // NumPy's block for the transpose also holds the other operands, and mapping its small pages takes longer than the
 // copying does.
 void prepare_for_rows(const Call& first) {
-  constexpr Index kLeastBytes = 2 * os::kHugePage, kMostBytes = Index{1} << 40, kOtherOperands = 4;
+  constexpr Index kLeastBytes = Index{2} * os::kHugePage, kMostBytes = Index{1} << 40, kOtherOperands = 4;
   if (first.c.ld != 1 || first.a.ld > kMostBytes / first.c.bytes()) return;
   const Index begin = first.c.extent().begin, bytes = first.a.ld * first.c.bytes();
   if (bytes >= kLeastBytes) os::prefer_huge_pages(begin, begin + bytes, kOtherOperands * bytes);
