@@ -162,7 +162,7 @@ routine_entries = static_library('routine_entries',
   'abi/batch.cpp', 'abi/lapack.cpp', 'abi/level1.cpp', 'abi/level2.cpp', 'abi/level3.cpp',
   # Packing a Call's fields into vectors costs more than storing them. Sanitizers take minutes over flattened calls.
   cpp_args: ['-fno-tree-slp-vectorize', keep_branches, sanitized ? '-Dflatten=unused' : []],
-  override_options: sanitized ? ['optimization=0', 'unity=off'] : [],
+  override_options: sanitized ? 'optimization=0' : [],
   include_directories: private_headers,
   gnu_symbol_visibility: 'hidden',
 )
