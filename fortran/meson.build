@@ -12,7 +12,7 @@ fortran_module = configure_file(
 if has_fortran and meson.get_compiler('fortran').get_id() == 'gcc'
   custom_target('gpublas.mod',
     input: fortran_module,
-    output: ['gpublas.mod', 'gpublas_all.mod'],
+    output: 'gpublas.mod',
     command: [meson.get_compiler('fortran').cmd_array(), '-fsyntax-only', '-J', '@OUTDIR@', '@INPUT@'],
     install: true,
     install_dir: module_dir,

@@ -1,7 +1,6 @@
 // The public headers, for the files that define their symbols. Everything else in the library is hidden.
 #pragma once
 
-#define GPUBLAS_ALL_LAPACK
 #pragma GCC visibility push(default)
 #include <cblas.h>
 #include <cblas_64.h>

@@ -9,7 +9,6 @@ from pathlib import Path
 
 PRECISIONS = "sdcz"
 LAPACK_LEVEL = 4
-FIRST_LAPACK = {"getrf", "getrs", "gesv", "potrf", "potrs", "posv", "geqrf", "orgqr", "syevd"}
 LETTERS = {"order": "CR", "trans": "NTC", "transa": "NTC", "transb": "NTC", "uplo": "UL", "side": "LR", "diag": "NU"}
 DECLARATION = re.compile(
     r"(in|out|inout|update|scratch) (T|R|int|logical|letter|pointer|procedure)(?:\[(.*)\])?((?: \w+)*)"
@@ -73,11 +72,6 @@ class Routine:
     @property
     def is_exported(self) -> bool:
         return not self.is_lapack or "family" in self.keys
-
-    @property
-    def is_declared_on_request(self) -> bool:
-        """A program may declare for itself what the first release did not, and ours would clash with that."""
-        return self.is_lapack and self.name not in FIRST_LAPACK
 
     @property
     def is_executed(self) -> bool:

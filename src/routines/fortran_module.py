@@ -52,10 +52,10 @@ def interface(routine: Routine, precision: str) -> str:
     return "\n".join([*lines, f"    end {kind}"])
 
 
-def interfaces(routines: list[Routine], on_request: bool) -> str:
+def interfaces(routines: list[Routine]) -> str:
     blocks = []
     for routine in routines:
-        if routine.is_exported and routine.is_declared_on_request == on_request:
+        if routine.is_exported:
             bodies = "\n\n".join(interface(routine, precision) for precision in routine.names)
             blocks.append(f"  ! {routine.keys['says']}\n  interface\n{bodies}\n  end interface\n")
     return "\n".join(blocks)

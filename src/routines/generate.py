@@ -42,8 +42,7 @@ def generate(routines: list[Routine], output: str, template: str) -> str:
     if output.endswith(".h"):
         return header(routines, output, template)
     if output.endswith(".f90"):
-        text = template.replace("@INTERFACES@", fortran_module.interfaces(routines, on_request=False))
-        return text.replace("@OTHER_INTERFACES@", fortran_module.interfaces(routines, on_request=True))
+        return template.replace("@INTERFACES@", fortran_module.interfaces(routines))
     if output.endswith("_entries.inc"):
         text = entries.entry_points(routines, output[: -len("_entries.inc")])
     else:

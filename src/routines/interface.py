@@ -152,14 +152,10 @@ def prototype(function: Function) -> str:
 def declarations(routines: list[Routine], header: str, is_wide: bool) -> str:
     """Those of cblas.h, f77blas.h or f77lapack.h."""
     paragraphs: list[str] = []
-    on_request: list[str] = []
     for routine in routines:
         functions = list(functions_of(routine, header == "cblas", is_wide))
         if functions and routine.is_lapack == (header == "f77lapack"):
-            paragraph = "\n".join([f"/* {routine.keys['says']} */", *map(prototype, functions), ""])
-            (on_request if routine.is_declared_on_request else paragraphs).append(paragraph)
-    if on_request:
-        paragraphs += ["#ifdef GPUBLAS_ALL_LAPACK\n", *on_request, "#endif\n"]
+            paragraphs.append("\n".join([f"/* {routine.keys['says']} */", *map(prototype, functions), ""]))
     if header in HANDLERS:
         paragraphs.append(HANDLERS[header].format(suffix="_64" if is_wide else "", int="int64_t" if is_wide else "int"))
     return "\n".join(paragraphs)

@@ -8,7 +8,7 @@ trap 'rm -rf "$scratch"' EXIT
 
 # A line of "dgemm transa transb ..." for each routine.
 from_header() {
-  cc -E -P -DGPUBLAS_ALL_LAPACK -I"$others" "$1" | tr -d '\n' | tr ';' '\n' | grep -E '\b[sdczi]\w+_\(' | grep -v 'sub_(' |
+  cc -E -P -I"$others" "$1" | tr -d '\n' | tr ';' '\n' | grep -E '\b[sdczi]\w+_\(' | grep -v 'sub_(' |
     sed -E 's/^.*\b(\w+)_\(/\1,/; s/,[^,]*\b(\w+)/ \1/g; s/\)//'
 }
 from_module() {

@@ -1,5 +1,5 @@
 contract = static_library('contract', 'contract_test.cpp', 'drivers_test.cpp',
-  cpp_args: [unwatched, '-DGPUBLAS_ALL_LAPACK'],
+  cpp_args: unwatched,
   include_directories: private_headers,
   dependencies: test_deps,
   override_options: test_options,
