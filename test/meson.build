@@ -49,6 +49,7 @@ with_threads = ['sanitize', 'threads']
 subdir('standin')
 subdir('blas')
 subdir('lapack')
+subdir('graded')
 subdir('netlib')
 subdir('fortran')
 subdir('demo')

@@ -12,9 +12,11 @@ for folder in *; do
     core) allowed='os|core' ;;
     cpu | host | gpu) allowed="os|core|$folder" ;;
     solvers) allowed='os|core|gpu|solvers' ;;
-    route) allowed='os|core|cpu|host|gpu|solvers|route' ;;
-    abi) allowed='os|core|cpu|host|gpu|solvers|route|abi' ;;
-    cli) allowed='os|core|cpu|host|gpu|solvers|route|abi|cli' ;;
+    canonical) allowed='os|core|cpu|canonical' ;;
+    service) allowed='os|core|gpu|service' ;;
+    route) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route' ;;
+    abi) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route|abi' ;;
+    cli) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route|abi|cli' ;;
     *) allowed='no folder, until this one has a place in the order' ;;
   esac
   grep -rnE '^ *# *include *("|<(os|core|cpu|host|gpu|solvers|route|abi|cli)/)' "$folder" --include='*.h' --include='*.cpp' |

@@ -161,6 +161,19 @@ void open_executor() {
 
 }  // namespace
 
+bool is_gpu_present() {
+  return once([] {
+    try {
+      refuse_if_ruled_out();
+      const os::Loading loading;
+      gpu::find_driver();
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  });
+}
+
 bool start() {
   if (!started()) const Lease starter(Claim{});
   return started() && unusable == nullptr;

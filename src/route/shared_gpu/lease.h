@@ -17,6 +17,9 @@ inline constexpr int kLanes = 3;
 // A library's constructor holds the loader's lock, and must not wait for ever for a thread that needs that lock.
 inline constexpr double kPatienceWithLocks = 5;
 
+// Whether the machine has a GPU that this process may use. It never starts CUDA, and does not depend on whether the GPU
+// has been started, is busy or has failed.
+bool is_gpu_present();
 // Waits for the GPUs to start, and says whether they can be used.
 bool start();
 bool started();

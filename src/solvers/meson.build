@@ -1,0 +1,19 @@
+solver_sources = files(
+  'block_factors.cpp',
+  'checks.cpp',
+  'eigenpairs.cpp',
+  'lu_panels.cpp',
+  'polar.cpp',
+  'products.cpp',
+  'reflectors.cpp',
+  'saved_input.cpp',
+  'solve.cpp',
+  'spectrum.cpp',
+  'square_svd.cpp',
+  'task.cpp',
+  'transfers.cpp',
+  'workspace.cpp',
+)
+foreach family : solver_families
+  solver_sources += files(family + '.cpp')
+endforeach
