@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <climits>
+#include <cstdlib>
 #include <memory>
 #include <new>
 #include <vector>
@@ -13,7 +14,6 @@
 #include "host/discovery.h"
 #include "host/fortran_call.h"
 #include "host/gate.h"
-#include "host/probe.h"
 #include "os/shared_library.h"
 #include "os/threads.h"
 
@@ -26,19 +26,50 @@ struct Found {
   const char* path = nullptr;
 };
 
-bool is_lapack_of(const os::SharedLibrary& library, Naming naming, bool below_dispatcher) {
-  if (library.is_gpublas() || (below_dispatcher && is_dispatcher(library))) return false;
-  void* ilaver = library.own_symbol(symbol_in(naming, "ilaver_").data());
-  bool is_wide_one = is_wide(naming);
-  if (ilaver != nullptr) visit_regardless([&] { is_wide_one = writes_wide_integers(ilaver); });
-  return is_wide_one == is_wide(naming);
+bool is_below_dispatcher(const CallHead& call) {
+  return call.host != nullptr && call.host->origin() == Origin::below_dispatcher;
 }
 
-enum class Where : std::uint8_t { named, anywhere };
+// A valid call of the routine on an empty matrix, and a query if it has workspaces to ask about.
+SolverCall empty_problem(const CallHead& head, void* zeros) {
+  using enum Parameter::Kind;
+  constexpr std::array<std::pair<std::string_view, Index>, 6> kOthers{
+      {{"uplo", 'L'}, {"side", 'L'}, {"range", 'A'}, {"norm", 'I'}, {"itype", 1}, {"nb", 1}}};
+  SolverCall call{head.routine, head.precision};
+  for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
+    const Index usual = parameter.kind == letter ? 'N' : parameter.kind == size ? 0 : 1;
+    const auto* other = std::ranges::find(kOthers, parameter.name, &std::pair<std::string_view, Index>::first);
+    call.arguments[position++] = {zeros, other != kOthers.end() ? other->second : usual};
+  }
+  return call.as_query();
+}
 
-// GPUBLAS_CPU_BLAS, else a library already in the process, else an installed one.
-std::optional<os::SharedLibrary> find_lapack(const char* symbol, Naming naming, bool below_dispatcher, Where where) {
-  const auto suits = [&](const os::SharedLibrary& library) { return is_lapack_of(library, naming, below_dispatcher); };
+bool has_info(Routine routine) { return SolverCall{routine}.position_of("info") >= 0; }
+
+// The routine that the program calls is the only one known to work, so it is asked: every LAPACK sets all of `info`.
+// Either width can read our arguments. Empty if it does not report success.
+std::optional<bool> has_wide_info(void* function, const CallHead& head) {
+  constexpr std::size_t kWords = 16;
+  std::array<Index, kWords> zeros{};
+  std::array<int, 2> halves{-1, -1};
+  SolverCall call = empty_problem(head, zeros.data());
+  call.arguments[call.position_of("info")].address = halves.data();
+  visit_regardless([&] { call_fortran(function, call); });
+  return halves[0] == 0 ? std::optional(halves[1] == 0) : std::nullopt;
+}
+
+// A norm has no integers but its sizes, so a LAPACK of either width serves.
+bool has_routine(const os::SharedLibrary& library, const CallHead& call, const char* symbol, Naming names) {
+  if (library.is_gpublas() || (is_below_dispatcher(call) && is_dispatcher(library))) return false;
+  void* function = library.own_symbol(symbol);
+  return function != nullptr && (!has_info(call.routine) || has_wide_info(function, call) == is_wide(names));
+}
+
+enum class Where : std::uint8_t { named, elsewhere };
+
+// The library in GPUBLAS_CPU_BLAS; or one that is already in the process, else an installed one.
+std::optional<os::SharedLibrary> find_lapack(const CallHead& call, const char* symbol, Naming names, Where where) {
+  const auto suits = [&](const os::SharedLibrary& library) { return has_routine(library, call, symbol, names); };
   const auto open = [&](const char* name) -> std::optional<os::SharedLibrary> {
     const std::optional<os::SharedLibrary> library = *name != '\0' ? os::SharedLibrary::open(name) : std::nullopt;
     // Debian's liblapack.so.3 may be a shell that depends on the library with the code.
@@ -47,10 +78,9 @@ std::optional<os::SharedLibrary> find_lapack(const char* symbol, Naming naming, 
         address != nullptr ? os::SharedLibrary::containing(address) : std::nullopt;
     return owner && suits(*owner) ? owner : std::nullopt;
   };
-  std::optional<os::SharedLibrary> found = open(settings().cpu_blas.data());
-  if (where == Where::named) return found;
-  if (!found) found = os::SharedLibrary::find_loaded(symbol, suits);
-  if (found || naming != Naming::plain || settings().privileged) return found;
+  if (where == Where::named) return open(settings().cpu_blas.data());
+  std::optional<os::SharedLibrary> found = os::SharedLibrary::find_loaded(symbol, suits);
+  if (found || names != Naming::plain || settings().privileged) return found;
   if (has_room_for_a_host()) {
     for (const char* name : os::kOptimisedBlas) {
       if (!found) found = open(name);
@@ -58,10 +88,6 @@ std::optional<os::SharedLibrary> find_lapack(const char* symbol, Naming naming, 
     if (!found) found = open(os::kLapack);
   }
   return found;
-}
-
-bool is_below_dispatcher(const CallHead& call) {
-  return call.host != nullptr && call.host->origin() == Origin::below_dispatcher;
 }
 
 // Under the naming's own names, else under the plain ones.
@@ -72,8 +98,7 @@ Found search_lapack(const CallHead& call, Where where) {
   const os::Loading loading;
   for (const Naming names : {call.naming, Naming::plain}) {
     const Symbol symbol = fortran_symbol(call.routine, call.precision, names);
-    const std::optional<os::SharedLibrary> library =
-        find_lapack(symbol.data(), names, is_below_dispatcher(call), where);
+    const std::optional<os::SharedLibrary> library = find_lapack(call, symbol.data(), names, where);
     if (library) guard(*library);
     if (library) return {library->own_symbol(symbol.data()), is_wide(names), library->path()};
     if (names == Naming::plain) break;
@@ -91,7 +116,8 @@ Found function_for(const CallHead& call) {
   std::atomic<const Found*>& known =
       all[ordinal(call.routine)][ordinal(call.precision)][ordinal(call.naming)][is_below_dispatcher(call) ? 1 : 0];
   if (const Found* earlier = known) return *earlier;
-  const Found found = search_lapack(call, Where::anywhere);
+  Found found = search_lapack(call, Where::named);
+  if (found.function == nullptr) found = search_lapack(call, Where::elsewhere);
   const Found* fresh = found.function != nullptr ? new (std::nothrow) Found(found) : nullptr;
   if (const Found* none = nullptr; !known.compare_exchange_strong(none, fresh)) delete fresh;
   return found;
@@ -153,7 +179,7 @@ bool named_library_has(const CallHead& call) {
 
 void* lapack_function(const CallHead& call) {
   const Found found = function_for(call);
-  return found.is_wide == is_wide(call.naming) ? found.function : nullptr;
+  return has_info(call.routine) && found.is_wide == is_wide(call.naming) ? found.function : nullptr;
 }
 
 const char* lapack_path(const CallHead& call) { return function_for(call).path; }
@@ -168,6 +194,21 @@ void run_lapack(const SolverCall& call) {
   if (trouble == nullptr) return;
   call.set_info(GPUBLAS_NO_LAPACK);
   print_line("%s did nothing: %s", routine_name(call.routine, call.precision), trouble);
+}
+
+// LAPACK says what a query sets, but not what it leaves alone: oneMKL clears m, rank, ilo and ihi. So it gets other
+// arrays. Like LAPACK's own drivers, we give it a stub for a matrix.
+void leave_best_lengths(const SolverCall& call) {
+  if (!call.has_lengths()) return;
+  SolverCall query = call.as_query();
+  const SolverFacts facts = call.facts();
+  Index longest = 1, info = 0;
+  for (const Operand& operand : facts.operands) longest = std::max(longest, operand.matrix.rows);
+  const std::unique_ptr<void, decltype(&std::free)> zeros(std::calloc(longest, sizeof(Scalar)), std::free);
+  if (!zeros) return;
+  for (const Operand& operand : facts.operands) query.arguments[operand.position].address = zeros.get();
+  query.arguments[query.position_of("info")].address = &info;
+  run_lapack(query);
 }
 
 }  // namespace gpublas::host

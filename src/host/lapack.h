@@ -18,5 +18,8 @@ const char* lapack_path(const CallHead& call);
 bool has_lapack(const SolverCall& call);
 // Without one, prints the remedy and sets the info to GPUBLAS_NO_LAPACK.
 void run_lapack(const SolverCall& call);
+// For a call that has been answered elsewhere. LAPACK leaves the best lengths in the workspaces, which only the host
+// knows. Nothing else of the caller's is touched.
+void leave_best_lengths(const SolverCall& call);
 
 }  // namespace gpublas::host

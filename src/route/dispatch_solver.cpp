@@ -23,9 +23,14 @@ bool lacks_solver(const SolverCall& call) {
   return why != nullptr;
 }
 
-// LAPACK leaves the best lengths in the workspaces, which only the host knows.
-void leave_best_lengths(const solvers::Task& task) {
-  if (task.call.has_lengths()) host::run_lapack(task.call.as_query());
+// A call that the GPU cannot take whole may still gain from sending its products, if no pivot, rank or basis hangs on
+// how they are rounded.
+bool may_send_products(Routine routine, Reason reason) {
+  using enum Reason;
+  using enum Routine;
+  const bool is_beyond_gpu = reason == no_gpu_path || reason == no_solver || reason == no_gpu_memory;
+  return is_beyond_gpu &&
+         is_among(routine, {getrs, getri, potrs, potri, trtrs, trtri, geqrf, geqrt, orgqr, ormqr, gemqrt});
 }
 
 }  // namespace
@@ -64,10 +69,14 @@ void dispatch(solvers::Task& task) {
   }
   const Place place = chooses_gpu(result.reason) ? Place::gpu : Place::host;
   if (place == Place::gpu) {
-    leave_best_lengths(task);
+    host::leave_best_lengths(call);
   } else {
     const SharingCores sharing(call.head(), weight);
-    through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
+    if (may_send_products(call.routine, result.reason)) {
+      through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable, InnerBlas::is_routed); });
+    } else {
+      through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
+    }
   }
   learn(call.routine, choice, result, work.seconds());
   count(place);

@@ -24,6 +24,28 @@ class Replaying {
   const CallHead* outer_;
 };
 
+// The outermost LAPACK call that this thread has given to a host.
+struct HandedBack {
+  std::uintptr_t frame = 0;
+  InnerBlas inner{};
+};
+thread_local HandedBack handed_back;
+
+// R's xerbla leaves the host by longjmp, past our destructors. A later call from no deeper in the stack shows that.
+bool is_inside_lapack() {
+  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) >= handed_back.frame) handed_back = {};
+  return handed_back.frame != 0;
+}
+
+// A frame of its own lies deeper than the one from which the program's next call asks the question above.
+[[gnu::noinline]] void hand_back(const SolverCall& call, InnerBlas inner) {
+  struct Leaving {
+    ~Leaving() { handed_back = {}; }
+  } const leaving;
+  handed_back = {reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)), inner};
+  host::run_lapack(call);
+}
+
 // NumPy's block for the transpose also holds the other operands, and mapping its small pages takes longer than the
 // copying does.
 void prepare_for_rows(const Call& first) {
@@ -71,6 +93,7 @@ void insist_on_replay(const Call& call, Replay& replay) {
 }
 
 bool is_echo(const CallHead& call) {
+  if (is_inside_lapack() && (is_lapack(call.routine) || handed_back.inner == InnerBlas::stays)) return true;
   return being_replayed != nullptr && being_replayed->routine == call.routine &&
          being_replayed->precision == call.precision;
 }
@@ -81,10 +104,8 @@ int thread_limit_of(const host::HostBlas* host) {
   return limit > 0 && limit < configured_threads() && limit < os::cpus_of_this_thread() ? limit : 0;
 }
 
-void run_on_cpu(const SolverCall& call) {
-  if (call.host_function == nullptr) return host::run_lapack(call);
-  const Replaying replaying(call.head());
-  host::run_lapack(call);
+void run_on_cpu(const SolverCall& call, InnerBlas inner) {
+  is_inside_lapack() ? host::run_lapack(call) : hand_back(call, inner);
 }
 
 Place run_on_cpu(const Call& call, Replay* replay) {

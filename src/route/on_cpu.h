@@ -37,10 +37,14 @@ inline Place cpu_place(const Call& call) {
 
 // `replay`, if there is one, makes this very call to the caller's own library.
 Place run_on_cpu(const Call& call, Replay* replay = nullptr);
-void run_on_cpu(const SolverCall& call);
+// The calls that the host's LAPACK makes by name come back to us. They stay on the CPU, where they give the verdicts
+// and the bits that they give without gpublas. Only its BLAS calls can be let go.
+enum class InnerBlas : std::uint8_t { stays, is_routed };
+void run_on_cpu(const SolverCall& call, InnerBlas inner = InnerBlas::stays);
 // A replay for which nothing could stand in: that of a batch of which `call` is one product.
 void insist_on_replay(const Call& call, Replay& replay);
-// Whether the library is only passing on a call that this thread is replaying, as some pass CBLAS calls to Fortran.
+// Whether the call is a part of one that this thread has given to a host: a step of a LAPACK routine, or a replayed
+// call that the library only passes on, as some pass CBLAS calls to Fortran.
 bool is_echo(const CallHead& call);
 
 // The limit that the program has put on the host's threads, which holds for ours too. 0 if there is none.

@@ -2,8 +2,10 @@
 #include <f77lapack.h>
 #include <f77lapack_64.h>
 
+#include <filesystem>
 #include <limits>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "blas/placed.h"
@@ -170,8 +172,7 @@ void a_pivot_of_rounding_errors_is_the_hosts_to_judge() {
       const int verdict = info_of_openblas(problem, problem.call());
       const auto gpu_calls = gpublas_counter(GPUBLAS_GPU_CALLS);
       assert_int_equal(problem.run(), verdict);
-      // Once it has a factor, the host's posv may send its own solves to the GPU.
-      if (routine != "posv") assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS), gpu_calls);
+      assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS), gpu_calls);
       if (suite::on_gpu() && verdict == 0) assert_true(problem.rejections() > 0 || on_real_gpu());
     }
   }
@@ -323,6 +324,59 @@ void workspaces_are_the_hosts_to_size() {
   }
 }
 
+// LAPACK's drivers call each other by name.
+template <class T>
+void a_call_that_is_handed_back_stays_on_the_host() {
+  for (const char* text : {"gelsy:60x40x1", "gels:60x40x1", "gesv:40", "posv:40", "sygvd:40", "gelsd:60x40x1"}) {
+    Problem<T> problem(text);
+    // This keeps the driver off the GPU, though not its factorisation.
+    problem.set(problem.call().routine == Routine::sygvd ? "a" : "b", 0, 0, support::not_a_number<T>());
+    run_openblas(problem.call());
+    const Matrix factors = problem.operand(problem.call().routine == Routine::sygvd ? "b" : "a").matrix;
+    const std::vector<std::byte> expected(factors.data, factors.data + factors.bytes());
+    problem.restore();
+    const auto gpu_calls = gpublas_counter(GPUBLAS_GPU_CALLS);
+    problem.run();
+    assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS), gpu_calls);
+    assert_memory_equal(factors.data, expected.data(), expected.size());
+  }
+}
+
+template <class T>
+void heavy_rows_do_not_hide_the_rank() {
+  Problem<T> problem("gelsy:60x40x1");
+  const auto weight = static_cast<Real<T>>(sizeof(Real<T>) == sizeof(float) ? 1e9 : 1e20);
+  const Matrix a = problem.operand("a").matrix, b = problem.operand("b").matrix;
+  problem.edit("a", [=](Index i, Index, T x) { return i < 5 ? weight * x : x; });
+  problem.edit("b", [&](Index i, Index, T) {
+    T sum = 0;
+    for (Index j = 0; j < a.cols; ++j) sum += a.at<T>(i, j);
+    return sum;
+  });
+  *static_cast<Real<T>*>(problem.call().arguments[problem.call().position_of("rcond")].address) = 1e-30F;
+  assert_int_equal(problem.run(), 0);
+  assert_int_equal(problem.operand("rank").matrix.template at<int>(0, 0), a.cols);
+  for (Index j = 0; j < a.cols; ++j)
+    assert_true(std::abs(b.at<T>(j, 0) - T(1)) < 300 * std::numeric_limits<Real<T>>::epsilon());
+}
+
+// oneMKL clears these in a query.
+template <class T>
+void counts_survive_the_query_for_the_best_lengths() {
+  for (const auto& [text, name, count] : {std::tuple("syevr:20:range=i:il=3:iu=9", "m", 7),
+                                          {"syevx:20:range=i:il=3:iu=9", "m", 7},
+                                          {"sygvx:20:range=i:il=3:iu=9", "m", 7},
+                                          {"gelsd:30x20x1", "rank", 20},
+                                          {"gelss:30x20x1", "rank", 20},
+                                          {"gelsy:30x20x1", "rank", 20},
+                                          {"geevx:20", "ilo", 1},
+                                          {"geevx:20", "ihi", 20}}) {
+    Problem<T> problem(text);
+    expect_right_in_place(problem);
+    assert_int_equal(problem.operand(name).matrix.template at<int>(0, 0), count);
+  }
+}
+
 std::string reports;
 
 void a_bad_argument_changes_nothing() {
@@ -400,6 +454,10 @@ extern "C" void xerbla_64_(const char* routine, const std::int64_t* position, si
 
 int main(int argc, char** argv) {
   if (!suite::begin(argc, argv)) return kSkipped;
+  if (*named_host() == '/' && !std::filesystem::exists(named_host())) {
+    std::printf("skipped: no %s; ./dev programs installs it\n", named_host());
+    return kSkipped;
+  }
   const CMUnitTest tests[] = {
       TEST(a_bad_argument_changes_nothing),
       TEST_EACH_PRECISION(any_shape_option_and_name),
@@ -420,11 +478,18 @@ int main(int argc, char** argv) {
       TEST_EACH_PRECISION(matrices_of_low_rank),
       TEST_EACH_PRECISION(pivots_that_dwindle_and_elements_that_overflow),
       TEST_EACH_PRECISION(workspaces_are_the_hosts_to_size),
+      TEST_EACH_PRECISION(a_call_that_is_handed_back_stays_on_the_host),
+      TEST_EACH_PRECISION(heavy_rows_do_not_hide_the_rank),
+      TEST_EACH_PRECISION(counts_survive_the_query_for_the_best_lengths),
       TEST(empty_problems_succeed),
       TEST(operands_in_any_memory),
       TEST(what_does_not_fit_runs_on_the_host),
       TEST(suite::the_executor_ran),
   };
   const int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
+  if (std::strstr(named_host(), "mkl") != nullptr) {
+    std::puts("skipped: least_workspaces_are_netlibs, as oneMKL's are its own");
+    cmocka_set_skip_filter("least_workspaces_are_netlibs*");
+  }
   return failures + test_drivers();
 }

@@ -33,12 +33,25 @@ void expect_right_in_place(Problem<T>& problem, Naming naming = Naming::plain) {
   if (problem.rejections() > 0) fail_msg("%s was rejected", problem.name());
 }
 
+inline const char* named_host() {
+  const char* path = std::getenv("GPUBLAS_CPU_BLAS");
+  return path != nullptr ? path : "";
+}
+
+// The host is the oracle: the library in GPUBLAS_CPU_BLAS, or else OpenBLAS.
+inline void* function_of_host(const SolverCall& call) {
+  const auto name = gpublas::host::fortran_symbol(call.routine, call.precision);
+  if (*named_host() == '\0') return reinterpret_cast<void*>(support::openblas_function<void()>(name.data()));
+  void* library = dlopen(named_host(), RTLD_LAZY | RTLD_LOCAL);
+  assert_non_null(library);
+  return dlsym(library, name.data());
+}
+
 // It calls some of our routines, which must not judge themselves.
 inline void run_openblas(const SolverCall& call) {
   const gpublas_mode mode = gpublas_get_mode();
   gpublas_set_mode(GPUBLAS_MODE_CPU);
-  const auto name = gpublas::host::fortran_symbol(call.routine, call.precision);
-  gpublas::host::call_fortran(reinterpret_cast<void*>(support::openblas_function<void()>(name.data())), call);
+  gpublas::host::call_fortran(function_of_host(call), call);
   gpublas_set_mode(mode);
 }
 

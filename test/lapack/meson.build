@@ -16,3 +16,14 @@ foreach label : ['host', 'simulated, three devices', 'gpu', 'gpu, twice']
     args: setup[0], env: default_settings + setup[2] + {'GPUBLAS_GPU_MEMORY': ''}, timeout: 300,
     suite: [setup[0], label in to_sanitize ? 'sanitize' : [], label == 'simulated, three devices' ? 'thorough' : []])
 endforeach
+
+# Each host has its own ways, and the GPU's results must not depend on them.
+other_hosts = {
+  'Netlib': '/usr/lib' / run_command(cpp.cmd_array(), '-print-multiarch', check: false).stdout().strip() / 'lapack/liblapack.so.3',
+  'oneMKL': meson.project_build_root() / 'venv/lib/libmkl_rt.so.3',
+}
+foreach name, path : other_hosts
+  test('LAPACK (simulated, on @0@)'.format(name), programs['simulated'], args: 'simulated',
+    env: default_settings + configurations['simulated'][2] + {'GPUBLAS_CPU_BLAS': path, 'MKL_THREADING_LAYER': 'sequential'},
+    suite: 'simulated', timeout: 300)
+endforeach

@@ -22,11 +22,31 @@ done
 
 # Neither a BLAS alone nor a LAPACK with 64-bit integers will do.
 mkdir none
-echo 'void ilaver_(long* major) { *major = 3; } void dgesv_(void) {}' | cc -shared -xc - -o none/liblapack.so.3
+# usage: toy_lapack FILE INTEGER PREFIX VALUE. Its gesv stores VALUE, and its ilaver is a stub that must not be called.
+toy_lapack() {
+  cc -shared -fPIC -xc - -o "$1" <<END
+#include <stdlib.h>
+void ilaver_(void) { abort(); }
+int $3idamax_(int* n, double* x) { return *n < 1 ? 0 : *n > 1 && x[1] > x[0] ? 2 : 1; }
+void $3dgesv_($2* n, void* nrhs, void* a, void* lda, void* ipiv, double* b, void* ldb, $2* info) {
+  if (*n > 0) b[0] = $4;
+  *info = 0;
+}
+END
+}
+toy_lapack none/liblapack.so.3 long '' 1
 for name in openblas.so.0 flexiblas.so.3 mkl_rt.so.2 blis.so.4; do ln -s "$blas" "none/lib$name"; done
 LD_LIBRARY_PATH=$root:$root/none ./solve 2>&1 |
   expect '^info -1000: 23 26$' 'dgesv did nothing: no LAPACK was found. Install .* GPUBLAS_CPU_BLAS'
 LD_LIBRARY_PATH=$root:$root/none GPUBLAS_CPU_BLAS=$openblas/libopenblas.so.0 ./solve 2>&1 | expect "$solved"
+
+# The library in GPUBLAS_CPU_BLAS comes before a wheel's own, even if it has only the plain names.
+toy_lapack libwheel.so int scipy_ 7
+toy_lapack libnamed.so int '' 8
+cc "$program" -Ddgesv_=scipy_dgesv_ -L. -lwheel -llapack -o as_wheel
+LD_PRELOAD=$library ./as_wheel 2>&1 | expect '^info 0: 7 26$'
+LD_PRELOAD=$library GPUBLAS_CPU_BLAS=$root/libnamed.so ./as_wheel 2>&1 | expect '^info 0: 8 26$'
+LD_PRELOAD=$library GPUBLAS_CPU_BLAS=$openblas/libopenblas.so.0 ./as_wheel 2>&1 | expect "$solved"
 
 # A wrong result from the GPU is replaced, and the log says so.
 export GPUBLAS_MODE=gpu
