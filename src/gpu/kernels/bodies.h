@@ -8,6 +8,7 @@
 #include "gpu/kernels/extremes.h"
 #include "gpu/kernels/interchanges.h"
 #include "gpu/kernels/longest_columns.h"
+#include "gpu/kernels/mirror.h"
 #include "gpu/kernels/moduli.h"
 #include "gpu/kernels/reflector_blocks.h"
 #include "gpu/kernels/sketches.h"
@@ -18,7 +19,7 @@
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
   use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors) use(TakeModuli) \
   use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks) \
-  use(FindExtremes)
+  use(FindExtremes) use(Mirror) use(AddScaled)
 // clang-format on
 
 namespace gpublas::gpu::kernels {
