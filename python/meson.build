@@ -15,6 +15,7 @@ if get_option('python') != 'no'
     places += {what: (for_wheel ? '.gpublas.mesonpy.libs' : folder) / name}
   endforeach
   installation.install_sources(package_files, subdir: 'gpublas')
+  installation.install_sources(pyinstaller_hook, subdir: 'gpublas/pyinstaller')
   installation.install_sources(configure_file(input: 'gpublas/_places.py', output: '_places.py', configuration: places),
     subdir: 'gpublas')
 endif

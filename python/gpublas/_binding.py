@@ -68,7 +68,7 @@ def _join() -> None:
         raise RuntimeError("gpublas cannot be installed; the reason is on stderr")
     if not _state.has_joined:
         _state.has_joined = True
-        _workers.pass_on()
+        _workers.pass_on(install_in_worker)
     if not is_preloaded():
         _register_with_threadpoolctl()
 
@@ -91,6 +91,12 @@ def install(*, reuse: bool | None = None) -> None:
             library().gpublas_set_reuse(bool(reuse))
             os.environ["GPUBLAS_REUSE"] = "on" if reuse else "off"
         _state.is_asked_for = True
+
+
+def install_in_worker() -> None:
+    """A worker that cannot load the library, as on an older glibc, does without."""
+    with contextlib.suppress(OSError, RuntimeError):
+        install()
 
 
 def uninstall() -> None:

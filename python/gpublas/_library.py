@@ -12,6 +12,7 @@ from pathlib import Path
 from gpublas import _places
 
 ON_WINDOWS = os.name == "nt"
+FOLDER_IN_BUNDLE = "gpublas.libs"
 
 _PROTOTYPES = {
     "version": (c_char_p, []),
@@ -27,10 +28,16 @@ _PROTOTYPES = {
 }
 
 
+def pyinstaller_hooks() -> list[str]:
+    return [str(Path(__file__).with_name("pyinstaller"))]
+
+
 def locate(place: str) -> Path:
+    packages = Path(__file__).parents[1]
+    bundled = [packages / FOLDER_IN_BUNDLE / Path(place).name] if getattr(sys, "frozen", False) else []
     # Some systems keep a wheel's binaries in another folder than its Python files.
-    for folder in (str(Path(__file__).parents[1]), *sys.path):
-        if (path := Path(folder, place)).exists():
+    for path in (*bundled, packages / place, *(Path(folder, place) for folder in sys.path)):
+        if path.exists():
             return path.resolve()
     raise FileNotFoundError(f"gpublas is not completely installed: {place} is missing")
 

@@ -63,6 +63,8 @@ void preload(const std::filesystem::path& library) {
   if (library.string().find(':') != std::string::npos)
     throw std::runtime_error("the loader cannot preload a path with a colon: " + library.string());
   prepend("PYTHONPATH", library.parent_path() / "gpublas-python");
+  // The library's own default says the same, but a program that has defaults of its own hides that.
+  prepend("ASAN_OPTIONS", "verify_asan_link_order=0");
   const std::filesystem::path path = for_glibc_alone(library);
   if (path.string().find(' ') == std::string::npos) return prepend("LD_PRELOAD", path);
   prepend("LD_LIBRARY_PATH", path.parent_path());

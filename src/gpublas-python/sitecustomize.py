@@ -1,4 +1,4 @@
-"""Makes threadpoolctl list gpublas and limit its threads, and on Windows stands in for a preload.
+"""Makes threadpoolctl list gpublas and limit its threads, and installs gpublas in the children of a Python that has.
 
 Python runs this at start-up if its folder is on PYTHONPATH.
 """
@@ -37,9 +37,18 @@ def register_with(threadpoolctl: "Any") -> None:
     threadpoolctl.register(GpublasController)
 
 
-class RegisteringLoader(importlib.machinery.SourceFileLoader):
+class RegisteringLoader:
+    """Stands in for any kind of loader, such as a bundle's, until the module runs."""
+
+    def __init__(self, loader: "Any") -> None:
+        self.loader = loader
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self.loader, name)
+
     def exec_module(self, module: "Any") -> None:
-        super().exec_module(module)
+        module.__loader__ = module.__spec__.loader = self.loader
+        self.loader.exec_module(module)
         register_with(module)
 
 
@@ -47,10 +56,10 @@ class ThreadpoolctlFinder:
     """Waits for the program to import threadpoolctl, which most never do."""
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        spec = importlib.machinery.PathFinder.find_spec(name, path, target) if name == "threadpoolctl" else None
-        if spec is None or not isinstance(spec.loader, importlib.machinery.SourceFileLoader):
+        spec: Any = importlib.machinery.PathFinder.find_spec(name, path, target) if name == "threadpoolctl" else None
+        if spec is None or not hasattr(spec.loader, "exec_module"):
             return None
-        spec.loader = RegisteringLoader(name, spec.loader.path)
+        spec.loader = RegisteringLoader(spec.loader)
         return spec
 
 
@@ -62,15 +71,27 @@ def run_hidden_sitecustomize() -> None:
         importlib.import_module(__name__)
 
 
-def install_package() -> None:
-    # The folder reaches every Python that the program starts, also one of another environment.
-    if importlib.machinery.PathFinder.find_spec("gpublas") is not None:
-        importlib.import_module("gpublas").install()
+def install_package(folders: str) -> None:
+    """This reaches every Python that the program starts. One that has no gpublas of its own gets its parent's."""
+    if sys.version_info < (3, 9):  # noqa: UP036
+        return
+    from importlib import util
+
+    spec = util.find_spec("gpublas") or importlib.machinery.PathFinder.find_spec("gpublas", folders.split(os.pathsep))
+    if spec is None or spec.loader is None:
+        return
+    try:
+        if "gpublas" not in sys.modules:
+            sys.modules["gpublas"] = util.module_from_spec(spec)
+            spec.loader.exec_module(sys.modules["gpublas"])
+        sys.modules["gpublas._binding"].install_in_worker()
+    except (ImportError, AttributeError, KeyError):  # it has no ctypes, or another version of the package
+        sys.modules.pop("gpublas", None)
 
 
 sys.meta_path.insert(0, ThreadpoolctlFinder())
 # gpublas.install() loads this file under another name.
 if __name__ == "sitecustomize":
     run_hidden_sitecustomize()
-    if os.name == "nt":
-        install_package()
+    if os.environ.get("GPUBLAS_PYTHON_PACKAGE"):
+        install_package(os.environ["GPUBLAS_PYTHON_PACKAGE"])

@@ -13,7 +13,7 @@ test('command',
   executable('command_test', 'command_test.cpp', link_with: child, dependencies: test_deps, override_options: 'optimization=0'),
   env: fixture_env, depends: fixture_targets, suite: 'process', timeout: 120)
 
-foreach child : ['musl', 'python']
+foreach child : ['musl', 'python'] + (sanitized ? [] : ['sanitized'])
   test('a child of gpublas run (@0@)'.format(child), find_program('children_test.sh'),
     args: [command.full_path(), child], env: default_settings, depends: [command, libgpublas], suite: 'process')
 endforeach

@@ -12,7 +12,7 @@ cd "$root"
 # usage: try FOLDER REQUIREMENT
 try() {
   /usr/bin/python3 -m venv "$1"
-  "$1/bin/pip" install --quiet "$2" numpy scipy threadpoolctl ipython pytest
+  "$1/bin/pip" install --quiet "$2" numpy scipy threadpoolctl ipython joblib pyinstaller pytest
   LD_LIBRARY_PATH=$standin EXPECTED_GPU=yes "$checkout/test/python/package_test.sh" "$root/$1/bin/python" true
   "$1/bin/gpublas" run --log summary -- "$1/bin/python" -c 'import numpy; numpy.eye(9) @ numpy.eye(9)' 2>&1 |
     expect '^gpublas: dgemm '

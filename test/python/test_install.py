@@ -1,15 +1,19 @@
 import ctypes
 import os
+import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import gpublas
 import numpy as np
 import pytest
 import scipy.linalg
-from gpublas._library import library
+from gpublas import _places
+from gpublas._library import library, locate
 
+PACKAGES = str(Path(gpublas.__file__).parents[1])
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
 
@@ -128,8 +132,10 @@ def test_it_can_be_switched_while_other_threads_compute():
     assert not failures and first < last == calls_so_far()
 
 
-def test_workers_inherit_it(python):
-    python("""
+@pytest.mark.parametrize("ignores_pythonpath", [False, True])
+def test_workers_inherit_it(python, ignores_pythonpath):
+    python(
+        """
         import multiprocessing, sys
         import numpy as np
 
@@ -140,6 +146,7 @@ def test_workers_inherit_it(python):
             return sum(map(library().gpublas_counter, range(3)))
 
         if __name__ == "__main__":
+            sys.path.append(sys.argv[1])
             import gpublas
             gpublas.install()
             for method in multiprocessing.get_all_start_methods():
@@ -148,7 +155,51 @@ def test_workers_inherit_it(python):
                     with gpublas.profile(quiet=True) as p:
                         pool.map(multiply, [300] * 3 + [10] * 500)
                 assert p.calls("dgemm") == (503 if sys.platform == "linux" else 0), (method, p)
+    """,
+        PACKAGES,
+        before=["-E"] * ignores_pythonpath,
+    )
+
+
+def test_joblibs_workers_and_other_pythons_inherit_it(python):
+    pytest.importorskip("joblib")
+    python("""
+        import os, subprocess, sys
+        # Then children find the package only through us.
+        sys.path.append(os.environ.pop("PYTHONPATH", ""))
+        import gpublas, joblib
+        code = "import numpy; numpy.eye(9) @ numpy.eye(9); import gpublas; assert gpublas.is_installed()"
+        gpublas.install()
+        with gpublas.profile(quiet=True) as p:
+            subprocess.run([sys.executable, "-c", code], check=True)
+            joblib.Parallel(2)(joblib.delayed(exec)(code, {}) for _ in range(4))
+        assert p.calls("dgemm") == (5 if sys.platform == "linux" else 0), p
+        gpublas.uninstall()
+        subprocess.run([sys.executable, "-c", "import sys; assert 'gpublas' not in sys.modules"], check=True)
     """)
+
+
+@linux_only
+def test_other_programs_do_not_load_it():
+    """So neither AddressSanitizer nor another C library can object."""
+    gpublas.install()
+    child = subprocess.run(["cat", "/proc/self/maps"], capture_output=True, text=True, check=True)
+    assert "libc" in child.stdout and "gpublas" not in child.stdout and child.stderr == ""
+
+
+@linux_only
+def test_a_python_whose_glibc_is_too_old_does_without(python, tmp_path):
+    gpublas.install()
+    # A copy of the package, whose library asks for a version that no C library has.
+    package = shutil.copytree(Path(gpublas.__file__).parent, tmp_path / "packages" / "gpublas")
+    code = locate(_places.LIBRARY).read_bytes()
+    (tmp_path / "too_new.so").write_bytes(code.replace(b"GLIBC_2.", b"GLIBC_9."))
+    (package / "_places.py").write_text(f"LIBRARY = COMMAND = {str(tmp_path / 'too_new.so')!r}")
+    finished = python(
+        "import sys, numpy as np; print((np.eye(3) @ np.eye(3)).sum(), sys.modules['gpublas'].is_installed())",
+        PYTHONPATH=os.pathsep.join([str(package.parent), os.environ["PYTHONPATH"]]),
+    )
+    assert finished.stdout + finished.stderr == "3.0 False\n"
 
 
 def test_a_child_that_is_asked_for_a_summary_prints_it():

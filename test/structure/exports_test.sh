@@ -5,8 +5,8 @@ set -eu
 export LC_ALL=C
 exported=$(mktemp)
 trap 'rm -f "$exported"' EXIT
-# The loader's hook is no part of the interface.
-nm --dynamic --defined-only --format=just-symbols "$1" | grep -vx __gmon_start__ | sort >"$exported"
+# The hooks for the loader and for AddressSanitizer are no part of the interface.
+nm --dynamic --defined-only --format=just-symbols "$1" | grep -vxE '__gmon_start__|__asan_default_options' | sort >"$exported"
 if grep -v '^#' "$2" | tr ' ' '\n' | grep . | sort | comm -23 - "$exported" | grep .; then
   echo 'These were released and are gone, which breaks programs.'
   exit 1

@@ -1,11 +1,11 @@
 os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'code.cpp', 'machine.cpp', 'module.cpp', 'process.cpp',
   'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp', 'write_watch.cpp')
 has_stubs = host_machine.cpu_family() in ['x86_64', 'aarch64']
-stub_sources = has_stubs ? files('imports.cpp', 'loads.cpp', 'stubs.cpp') : []
+stub_sources = has_stubs ? files('imports.cpp', 'loads.cpp', 'sanitizer_defaults.cpp', 'stubs.cpp') : []
 system_deps = [dependency('threads'), dependency('dl')]
 
 exports = configure_file(input: 'exports.map.in', output: 'exports.map', configuration: {
-  'SYMBOLS': ';\n'.join(exported + '__gmon_start__')})
+  'SYMBOLS': ';\n'.join(exported + ['__asan_default_options', '__gmon_start__'])})
 # A wheel cannot hold links.
 library_version = {'soversion': '0'} + (for_wheel ? {} : {'version': meson.project_version()})
 library_options = {
@@ -22,8 +22,9 @@ library_options = {
 command_options = {
   # So that its own library comes before any on LD_LIBRARY_PATH.
   'link_args': '-Wl,--disable-new-dtags',
-  'build_rpath': '$ORIGIN/..',
-  'install_rpath': for_wheel ? '$ORIGIN' : '$ORIGIN/..' / get_option('libdir') + ':' + get_option('prefix') / get_option('libdir'),
+  # In a wheel, and in a bundle of any build, the two lie side by side.
+  'build_rpath': '$ORIGIN/..:$ORIGIN',
+  'install_rpath': ':'.join('$ORIGIN', for_wheel ? [] : ['$ORIGIN/..' / get_option('libdir'), get_option('prefix') / get_option('libdir')]),
 }
 
 # With this folder on the loader's path, programs linked to a system's libblas.so.3 get gpublas.
