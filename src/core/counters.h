@@ -15,8 +15,9 @@ namespace gpublas {
 class Counters {
  public:
   static constexpr std::size_t kPublic = GPUBLAS_EMULATED_KERNELS + 1;
-  static constexpr std::size_t kHostVisits = kPublic;  // calls that are inside a host BLAS now
-  using Row = std::array<std::atomic<Index>, kPublic + 1>;
+  static constexpr std::size_t kHostVisits = kPublic;       // calls that are inside a host BLAS now
+  static constexpr std::size_t kSerialCalls = kPublic + 1;  // large ones that the host runs on the calling thread
+  using Row = std::array<std::atomic<Index>, kPublic + 2>;
 
   // A locked addition costs as much as a short dot product, so the first thread to reach a shard gets a row that it
   // alone writes. Null for the other threads, and before this one's first addition.

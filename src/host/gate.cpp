@@ -23,7 +23,7 @@ void pause_briefly() {
 
 class Gatekeeper {
  public:
-  static void close() {
+  static void close(double patience_with_serial_calls) {
     if (++own_closings > 1) return;
     ++Visit::closings;
     if (os::is_single_threaded()) return;
@@ -32,7 +32,7 @@ class Gatekeeper {
     const os::CallerShielded shielded;
     const Stopwatch waiting;
     do pause_briefly();
-    while (other_visitors() > 0 && waiting.seconds() < kPatienceAtGate);
+    while (other_visitors(waiting.seconds() < patience_with_serial_calls) > 0 && waiting.seconds() < kPatienceAtGate);
   }
 
   static void open() {
@@ -43,7 +43,7 @@ class Gatekeeper {
   static void open_in_child() {
     const Counters::Row* own = Counters::own_row();
     Counters::for_each_row([own](Counters::Row& row) {
-      if (&row != own) row[Counters::kHostVisits] = 0;
+      if (&row != own) row[Counters::kHostVisits] = row[Counters::kSerialCalls] = 0;
     });
     Counters::shared_row()[Counters::kHostVisits] = Visit::shared_marks;
     searches = 0;
@@ -52,18 +52,20 @@ class Gatekeeper {
 
  private:
   // This thread may be inside the host itself, and have come here from a signal handler.
-  static Index other_visitors() {
+  static Index other_visitors(bool with_serial_calls) {
     const Counters::Row* own = Counters::own_row();
     Index visitors = -Visit::shared_marks;
     Counters::for_each_row([&](const Counters::Row& row) {
-      if (&row != own) visitors += row[Counters::kHostVisits];
+      if (&row != own && (with_serial_calls || row[Counters::kSerialCalls] <= 0))
+        visitors += row[Counters::kHostVisits];
     });
     return visitors;
   }
 };
 
 void guard_against_fork_and_exit() {
-  os::on_fork(Gatekeeper::close, Gatekeeper::open, Gatekeeper::open_in_child);
+  constexpr double kPatienceWithSerialCalls = 0.02;
+  os::on_fork([] { Gatekeeper::close(kPatienceWithSerialCalls); }, Gatekeeper::open, Gatekeeper::open_in_child);
   os::at_exit_among_threads(retire);
 }
 
@@ -71,7 +73,7 @@ void retire() {
   // An exit from a library's constructor holds the lock that a search needs.
   constexpr double kPatienceWithSearches = 2;
   retired = true;
-  Gatekeeper::close();
+  Gatekeeper::close(kPatienceAtGate);
   const os::CallerShielded shielded;
   for (const Stopwatch watch; searches > 0 && watch.seconds() < kPatienceWithSearches;) pause_briefly();
 }

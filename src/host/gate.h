@@ -68,6 +68,22 @@ class Visit {
   Counters::Row* own_;
 };
 
+// Lasts as long as a large call to a host that has no other threads at work. A fork stops nothing that such a call
+// needs, so it waits only as long as a call holds the host's locks, at its beginning and end.
+class SerialCall {
+ public:
+  SerialCall() { ++count(); }
+  ~SerialCall() { --count(); }
+  SerialCall(const SerialCall&) = delete;
+  SerialCall& operator=(const SerialCall&) = delete;
+
+ private:
+  static std::atomic<Index>& count() {
+    Counters::Row& shared = Counters::shared_row();  // first, as this may give the thread its own
+    return (Counters::own_row() != nullptr ? *Counters::own_row() : shared)[Counters::kSerialCalls];
+  }
+};
+
 // OpenBLAS's usual builds have 128 buffers, up to half of them for its own threads. Beyond that it warns, or crashes.
 class Seat {
  public:
