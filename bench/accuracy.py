@@ -1,4 +1,4 @@
-"""The errors of products in each arithmetic, against a wider type."""
+"""The errors of products in each arithmetic, against a wider type, and their drift under repetition."""
 
 import argparse
 import json
@@ -11,6 +11,7 @@ import numpy as np
 from programs import Array, noise
 
 SAMPLE = 32  # rows and columns of C that are compared
+ROTATIONS = 60
 # Each with its mode and precision.
 SIDES = {"emulated": ("gpu", "emulated"), "native": ("gpu", "exact"), "OpenBLAS": ("cpu", "exact")}
 
@@ -43,6 +44,21 @@ def errors(kind: str, scale: float) -> Iterator[tuple[str, float]]:
             yield f"{name}, k = {len(b)}", float(np.sqrt(np.mean(relative**2)))
 
 
+def drift(kind: str, scale: float) -> tuple[str, float]:
+    """How much each product by an orthogonal matrix changes a norm, in roundings. Without bias that is nearly 0."""
+    order = max(int(1532 * scale), 2)
+    # Hartley's matrix, with random signs. One from LAPACK would be less nearly orthogonal than the products are exact.
+    angles = np.arange(order, dtype=np.longdouble) * 2 * np.arccos(np.longdouble(-1)) / order
+    values = (np.cos(angles) + np.sin(angles)) / np.sqrt(np.longdouble(order))
+    lines = np.arange(order)
+    q = (values[np.outer(lines, lines) % order] * np.sign(noise(order))).astype(kind)
+    x = first = noise(order, order, seed=1).astype(kind)
+    for _ in range(ROTATIONS):
+        x = q @ x
+    after, before = (np.sqrt(np.square(each.astype(np.longdouble)).sum()) for each in (x, first))
+    return f"drift, k = {order}", float((after / before - 1) / ROTATIONS / (np.finfo(kind).eps / 2))
+
+
 def compare(kind: str, options: argparse.Namespace) -> None:
     def start(mode: str, precision: str) -> "subprocess.Popen[bytes]":
         child = [sys.executable, __file__, "--child", "--scale", str(options.scale), kind]
@@ -66,7 +82,7 @@ def main() -> None:
     parser.add_argument("--child", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.child:
-        print(json.dumps(dict(errors(options.kind, options.scale))))
+        print(json.dumps(dict([*errors(options.kind, options.scale), drift(options.kind, options.scale)])))
     else:
         compare(options.kind, options)
 

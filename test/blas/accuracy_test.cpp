@@ -1,8 +1,9 @@
-// The rule that any arithmetic but TF32 must keep: the error bound of ordinary arithmetic holds for every input, and
-// what is exact there is exact here.
+// The rule that any arithmetic but TF32 must keep: the error bound of ordinary arithmetic holds for every input,
+// what is exact there is exact here, and errors do not add up in one direction.
 #include <cmath>
 #include <cstdlib>
 #include <functional>
+#include <numbers>
 #include <string_view>
 
 #include "blas/suite.h"
@@ -17,6 +18,10 @@ using support::Real;
 using Exact = std::complex<long double>;
 
 bool is_standin() { return std::getenv("STANDIN") != nullptr; }
+std::string_view precision_setting() {
+  const char* text = std::getenv("GPUBLAS_PRECISION");
+  return text != nullptr ? text : "";
+}
 // Several tiles, and part of one.
 int order() { return is_standin() ? 20 : 1100; }
 
@@ -121,6 +126,51 @@ void exact_products_stay_exact() {
   Product<T>(n, 1, whole(1 << 20), whole(7)).expect_within(0, "integers of three pieces");
 }
 
+// Hartley's matrix, with a random sign or phase for each row.
+template <class T>
+std::vector<T> unitary_matrix(int n, Random& random) {
+  std::vector<long double> values(n);
+  for (int i = 0; i < n; ++i) {
+    const long double angle = 2 * std::numbers::pi_v<long double> * i / n;
+    values[i] = (std::cos(angle) + std::sin(angle)) / std::sqrt(static_cast<long double>(n));
+  }
+  std::vector<T> q(Product<T>::at(0, n, n));
+  for (int row = 0; row < n; ++row) {
+    const Exact direction = random.value<T>(), phase = direction / std::abs(direction);
+    for (int col = 0; col < n; ++col) {
+      const Exact value = phase * values[row * col % n];
+      q[Product<T>::at(row, col, n)] = support::number<T>(double(value.real()), double(value.imag()));
+    }
+  }
+  return q;
+}
+
+// Errors that all point toward zero shrink the norm by most of a rounding in each product, however small they are.
+template <class T>
+void repeated_rotations_keep_the_norm() {
+  constexpr int kProducts = 60;
+  // Four times a prime, so that the columns are aligned and few of the matrix's own roundings repeat.
+  const int n = is_standin() ? 4 * 23 : 4 * 383;
+  Random random(4);
+  const std::vector<T> q = unitary_matrix<T>(n, random);
+  std::vector<T> x(q.size()), next(q.size());
+  for (T& value : x) value = random.value<T>();
+  const auto norm = [&] {
+    long double sum = 0;
+    for (const Exact value : x) sum += value.real() * value.real() + value.imag() * value.imag();
+    return std::sqrt(sum);
+  };
+  const long double before = norm();
+  const T one = 1, zero = 0;
+  for (int product = 0; product < kProducts; ++product) {
+    FORTRAN(gemm)("N", "N", &n, &n, &n, &one, q.data(), &n, x.data(), &n, &zero, next.data(), &n);
+    x.swap(next);
+  }
+  const long double drift = (norm() / before - 1) / kProducts / support::kRoundoff<T>;
+  const bool may_be_split = precision_setting() == "emulated" && sizeof(Real<T>) == sizeof(float);
+  if (!(std::abs(drift) <= (may_be_split ? 1.5 : 0.15))) fail_msg("%Lg roundings for each product", drift);
+}
+
 template <class T>
 void what_is_not_finite_spoils_only_its_line() {
   using Limits = std::numeric_limits<T>;
@@ -140,8 +190,7 @@ void what_is_not_finite_spoils_only_its_line() {
 }
 
 void emulation_ran_if_forced() {
-  const char* text = std::getenv("GPUBLAS_PRECISION");
-  const std::string_view setting = text != nullptr ? text : "";
+  const std::string_view setting = precision_setting();
   const bool has_run = gpublas_counter(GPUBLAS_EMULATED_KERNELS) > 0;
   if (setting == "exact") assert_false(has_run);
   // Not every GPU has one.
@@ -155,6 +204,7 @@ int main(int argc, char** argv) {
   if (!suite::begin(argc, argv)) return kSkipped;
   const CMUnitTest tests[] = {TEST_EACH_PRECISION(the_error_bound_holds),
                               TEST_EACH_PRECISION(exact_products_stay_exact),
+                              TEST_EACH_PRECISION(repeated_rotations_keep_the_norm),
                               TEST(what_is_not_finite_spoils_only_its_line<float>),
                               TEST(what_is_not_finite_spoils_only_its_line<double>),
                               TEST(emulation_ran_if_forced),

@@ -12,7 +12,7 @@ info() {
   shift 2
   env "$@" "$command" info --brief | expect "single precision +$single" "double precision +$double"
 }
-info split native
+info native native
 info native native GPUBLAS_PRECISION=exact
 info TF32 native GPUBLAS_PRECISION=tf32
 info split emulated GPUBLAS_PRECISION=emulated
@@ -40,12 +40,13 @@ for shape in sys.argv[2:]:
     print(counter(9) > before, end=" ")
 print()
 END
-products() { STANDIN_MULTIPROCESSORS=1 "$command" run --mode gpu --log "$log" -- "$python" "$root/products.py" "$@" 2>&1; }
+products() { "$command" run --mode gpu --log "$log" -- "$python" "$root/products.py" "$@" 2>&1; }
 export PYTHONUNBUFFERED=''
 log=calls
-products f4 128:128:2 128:64:2 16:128:2 128:128:inf 128:128:2 |
-  expect '^True False False True False $' 'k=128: gpu.*; split into bfloat16' 'k=64: gpu[^;]*$'
-GPUBLAS_REPRODUCIBLE=on products f4 128:128:inf 128:128:2 | expect '^True True $'
+# Split products drift toward zero, so they must be asked for.
+products f4 128:128:2 | expect '^False $' 'k=128: gpu[^;]*$'
+GPUBLAS_PRECISION=emulated products f4 128:128:2 16:64:2 128:128:inf |
+  expect '^True True True $' 'k=128: gpu.*; split into bfloat16'
 log=summary
 STANDIN_GENERATION=12 STANDIN_DOUBLE_PENALTY=64 STANDIN_DOUBLE_MS='60 0' products f8 128:128:2 128:64:2 128:128:inf |
   expect '^True False False $' 'arithmetic on the GPU for dgemm: emulated'

@@ -24,7 +24,6 @@ inline void run_split_product(const gpublas::gpu::split::Product& product, unsig
         values[i] =
             load(factor.data + batch * factor.batch_step + i / terms * factor.line_step + i % terms * factor.term_step);
         if (factor.is_conjugated) values[i] = std::conj(values[i]);
-        if (!std::isfinite(values[i].real())) *product.has_met_unsplittable = 1;
       }
       return values;
     };

@@ -22,7 +22,7 @@ bool may_gain_by_emulation(CUdevice device) {
 void Multiplier::prepare(CUdevice device, cublasHandle_t handle, CUstream stream) {
   constexpr double kLeastGain = 1.2;
   if (!is_forced() && settings().arithmetic != Arithmetic::automatic) return;
-  split_.load(device);
+  if (is_forced()) split_.load(device);
   if (split_.is_loaded()) emulation_.single_gain = SplitProducts::kGain;
   if (!has_own_kernels() || !can_emulate_doubles(device)) return;
   const bool measures = !settings().reproducible && may_gain_by_emulation(device);
@@ -34,7 +34,7 @@ void Multiplier::prepare(CUdevice device, cublasHandle_t handle, CUstream stream
 
 void Multiplier::launch(cublasHandle_t handle, CUstream stream, const Call& call, const Repeat& repeat,
                         bool is_for_solver) {
-  if (!is_for_solver && is_to_split(call, repeat)) {
+  if (!is_for_solver && is_product(call) && split_.can_run(call, repeat)) {
     Counters::add(GPUBLAS_EMULATED_KERNELS);
     return split_.launch(stream, call, repeat);
   }
@@ -49,12 +49,6 @@ void Multiplier::launch(cublasHandle_t handle, CUstream stream, const Call& call
     use_native_doubles(handle);
   }
   launch_kernel(handle, call, repeat);
-}
-
-// When the kernel's report arrives is a matter of timing.
-bool Multiplier::is_to_split(const Call& call, const Repeat& repeat) {
-  return is_product(call) && split_.can_run(call, repeat) &&
-         (is_forced() || (split_.gains(call, repeat) && (settings().reproducible || !split_.is_resting())));
 }
 
 // cuBLAS's emulation loses digits of subnormal numbers.

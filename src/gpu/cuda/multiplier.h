@@ -19,7 +19,6 @@ class Multiplier {
   void launch(cublasHandle_t handle, CUstream stream, const Call& call, const Repeat& repeat, bool is_for_solver);
 
  private:
-  bool is_to_split(const Call& call, const Repeat& repeat);
   bool is_to_emulate(CUstream stream, const Call& call, const Repeat& repeat);
 
   OwnKernels& kernels_;

@@ -1,6 +1,5 @@
 #include "gpu/cuda/split_products.h"
 
-#include <atomic>
 #include <climits>
 #include <cstring>
 
@@ -62,9 +61,6 @@ void SplitProducts::load(CUdevice device) {
   if (api.cuModuleLoadData.unchecked(&module, kSplitCode) != CUDA_SUCCESS) return;
   api.cuModuleGetFunction(&function_, module, "gpublas_split_product");
   api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, split::kSharedBytes);
-  multiprocessors_ = attribute(device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
-  api.cuMemHostAlloc(reinterpret_cast<void**>(&has_met_unsplittable_), sizeof(int), 0U);
-  *has_met_unsplittable_ = 0;
 }
 
 bool SplitProducts::can_run(const Call& call, const Repeat& repeat) const {
@@ -73,33 +69,8 @@ bool SplitProducts::can_run(const Call& call, const Repeat& repeat) const {
          std::max({call.c.rows, call.c.cols, call.depth(), tiles_of(call)}) < INT_MAX / 4;
 }
 
-bool SplitProducts::gains(const Call& call, const Repeat& repeat) const {
-  // Shorter sums have so few roundings in ordinary arithmetic that ours would show.
-  constexpr Index kLeastTerms = 128;
-  constexpr Index kWidestLoad = 16;
-  const auto is_aligned = [&](Role role) {
-    const Matrix& matrix = call[role];
-    const Index bits = matrix.extent().begin | (matrix.ld | repeat.strides[role]) * matrix.element_size;
-    return !call.has_array(role) || bits % kWidestLoad == 0;
-  };
-  // A tile takes a multiprocessor, however little of it is in C.
-  const Index share = call.is_triangle(Role::c) ? 2 : 1;
-  const Index area = call.c.rows * floats_in(call) * call.c.cols * repeat.count / share;
-  const Index tiles = std::max(tiles_of(call) * repeat.count / share, Index{multiprocessors_} * 3 / 4);
-  return call.depth() >= kLeastTerms && is_aligned(Role::a) && is_aligned(Role::b) &&
-         5 * area >= 3 * tiles * split::kTile * split::kTile;
-}
-
-bool SplitProducts::is_resting() {
-  constexpr int kRest = 128;
-  if (std::atomic_ref(*has_met_unsplittable_).exchange(0) != 0) rest_left_ = kRest;
-  rest_left_ = std::max(rest_left_ - 1, 0);
-  return rest_left_ > 0;
-}
-
 void SplitProducts::launch(CUstream stream, const Call& call, const Repeat& repeat) const {
   const auto run = [&](split::Product product) {
-    product.has_met_unsplittable = has_met_unsplittable_;
     void* argument = &product;
     driver().cuLaunchKernel(function_, static_cast<unsigned>(tiles_of(call)), static_cast<unsigned>(repeat.count), 1U,
                             unsigned{split::kThreads}, 1U, 1U, unsigned{split::kSharedBytes}, stream, &argument,

@@ -1,4 +1,4 @@
-// A single-precision product on the tensor cores of compute capability 9.0, at full accuracy. Each float is the sum of
+// A single-precision product on the tensor cores of compute capability 9.0. Each float is the sum of
 // three bfloat16 pieces, and six of the nine products of pieces are large enough to matter.
 //
 // A block of threads computes a tile of C. One group of warps splits B into shared memory; two split their rows of A in
@@ -175,7 +175,6 @@ __device__ void run_supplier(const Product& product, int col) {
   Splitter splitter;
   supply<S>(product, col, splitter, turn);
   if (!hopper::holds_for_any(splitter.has_failed())) return;
-  if (threadIdx.x == 0) *product.has_met_unsplittable = 1;
   Unsplit unsplit;
   supply<S>(product, col, unsplit, turn);
 }

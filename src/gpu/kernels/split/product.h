@@ -27,7 +27,6 @@ struct Product {
   bool writes_above, writes_below;  // C's diagonal
   bool is_complex, has_real_diagonal;
   float alpha[2]{}, beta[2]{};
-  int* has_met_unsplittable = nullptr;
 };
 
 }  // namespace gpublas::gpu::split
