@@ -8,7 +8,6 @@
 //   STANDIN_START_MS=N   the driver takes this long to start
 //   STANDIN_CUDA_12=1    the driver and cuBLAS are of version 12
 //   STANDIN_GENERATION=N         the GPU's compute capability is N.0
-//   STANDIN_MULTIPROCESSORS=N    it has so many
 //   STANDIN_DOUBLE_PENALTY=N     it reports that doubles are so much slower than floats
 //   STANDIN_DOUBLE_MS="N E"      a dgemm of 2^31 terms or more only takes N ms, or E if it is emulated
 //   STANDIN_CONCURRENT_ACCESS=0  it lacks concurrent managed access

@@ -12,7 +12,7 @@ constexpr const unsigned char *kMachineCode = nullptr, *kPortableCode = nullptr;
 bool has_own_kernels() { return GPUBLAS_HAS_NVCC; }
 
 bool OwnKernels::load() {
-  if (is_loaded_) return true;
+  if (is_loaded_ || !has_own_kernels()) return is_loaded_;
   const Driver& api = driver();
   CUmodule module = nullptr;
   CUresult status = api.cuModuleLoadData.unchecked(&module, kMachineCode);
