@@ -25,8 +25,10 @@ inline constexpr int kHugePage = 2 << 20;
 // What `ulimit -v` leaves; SIZE_MAX if there is no limit.
 std::size_t spare_address_space();
 
-// About what the machine, and the container, could give this process without swapping.
+// About what the machine, and the container with all its processes, could give this process without swapping.
 std::size_t spare_memory();
+// Whether memory counts against a limit for as long as it is mapped, as under `ulimit -v` or `-d`.
+bool limits_mappings();
 
 // Whole pages, huge ones if it is that large and the system has them. Null if there is no memory.
 void* allocate_pages(std::size_t bytes);
@@ -41,5 +43,8 @@ bool is_untouched(const void* address);
 void prefer_huge_pages(std::uintptr_t begin, std::uintptr_t end, std::size_t more_bytes = 0);
 // Asks for the pages from one address up to another, ready for writing. Their contents stay. It is only a hint.
 void populate(std::uintptr_t begin, std::uintptr_t end);
+// The contents of this memory from allocate_pages() are no longer needed. The system takes its pages if it runs short,
+// and otherwise they serve again without faults.
+void free_lazily(void* memory, std::size_t bytes);
 
 }  // namespace gpublas::os

@@ -35,13 +35,24 @@ SavedInput::SavedInput(const gpu::Loan& loan, const SolverFacts& facts) : pool_(
       }
     });
   }
-  std::byte* next = loan.state.host_memory(bytes);
+  if (ExtraMemory::is_plentiful(bytes)) {
+    kept_ = {loan.state.host_memory(bytes), static_cast<std::size_t>(bytes)};
+  } else if (bytes > 0) {
+    scarce_.emplace(bytes);
+  }
+  std::byte* next = scarce_ ? scarce_->data() : kept_.data();
   for (OfOperand& saved : operands_) {
     for (auto& [original, copy, band] : saved.pieces) {
       copy = {next, original.rows, original.cols, original.rows, original.element_size};
       next += aligned_bytes(original);
     }
   }
+}
+
+// The program may want the memory as soon as the call returns.
+SavedInput::~SavedInput() {
+  finish();
+  if (kept_.size() > ExtraMemory::kWorthAsking) os::free_lazily(kept_.data(), kept_.size());
 }
 
 void SavedInput::start(const Operand& operand) noexcept {

@@ -3,7 +3,10 @@
 #pragma once
 
 #include <deque>
+#include <optional>
+#include <span>
 
+#include "core/extra_memory.h"
 #include "core/solver_call.h"
 #include "gpu/executor.h"
 
@@ -13,7 +16,7 @@ class SavedInput {
  public:
   // Throws std::bad_alloc if the host cannot spare the memory.
   SavedInput(const gpu::Loan& loan, const SolverFacts& facts);
-  ~SavedInput() { finish(); }
+  ~SavedInput();
   SavedInput(const SavedInput&) = delete;
   SavedInput& operator=(const SavedInput&) = delete;
 
@@ -37,6 +40,8 @@ class SavedInput {
   };
 
   WorkerPool& pool_;
+  std::span<std::byte> kept_;          // for later calls too, since new pages are slow to get
+  std::optional<ExtraMemory> scarce_;  // or else for this one alone
   std::deque<OfOperand> operands_;
 };
 

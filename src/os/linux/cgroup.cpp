@@ -13,20 +13,44 @@ namespace {
 
 using Line = std::array<char, PATH_MAX>;
 
-// The first two numbers in a cgroup's file; 0 for any that is absent, as in "max 100000".
-std::array<long long, 2> read_numbers(const char* mount, const char* controller, std::string_view group,
-                                      const char* name) {
-  Line text{};
-  std::snprintf(text.data(), text.size(), "%s%s%.*s/%s", mount, controller, static_cast<int>(group.size()),
+std::FILE* open_in_group(const char* mount, const char* controller, std::string_view group, const char* name) {
+  Line path{};
+  std::snprintf(path.data(), path.size(), "%s%s%.*s/%s", mount, controller, static_cast<int>(group.size()),
                 group.data(), name);
-  std::FILE* file = std::fopen(text.data(), "re");
+  return std::fopen(path.data(), "re");
+}
+
+// The first two numbers after a label that begins a line; 0 for any that is absent, as in "max 100000".
+std::array<long long, 2> read_numbers(const char* mount, const char* controller, std::string_view group,
+                                      const char* name, std::string_view label = "") {
+  std::FILE* file = open_in_group(mount, controller, group, name);
   if (file == nullptr) return {};
-  const bool read = std::fgets(text.data(), text.size(), file) != nullptr;
+  std::array<char, 128> text{};
+  bool is_found = false;
+  while (!is_found && std::fgets(text.data(), text.size(), file) != nullptr)
+    is_found = std::string_view(text.data()).starts_with(label);
   std::fclose(file);
-  if (!read) return {};
+  if (!is_found) return {};
   char* rest = nullptr;
-  const long long first = std::strtoll(text.data(), &rest, 10);
+  const long long first = std::strtoll(text.data() + label.size(), &rest, 10);
   return {first, std::strtoll(rest, nullptr, 10)};
+}
+
+// A group's use includes cached files and lazily freed pages, which it would drop. Above memory.high it is throttled.
+std::size_t group_spare_memory(const char* mount, std::string_view group, bool version2) {
+  constexpr long long kNoLimit = 1LL << 62;  // version 1 writes a little under 2^63
+  const auto number = [&](const char* name, std::string_view label = "") {
+    return read_numbers(mount, version2 ? "" : "/memory", group, name, label)[0];
+  };
+  long long limit = kNoLimit;
+  for (const long long own :
+       {number(version2 ? "memory.max" : "memory.limit_in_bytes"), version2 ? number("memory.high") : 0})
+    limit = own > 0 ? std::min(own, limit) : limit;
+  if (limit == kNoLimit) return SIZE_MAX;
+  const long long used = number(version2 ? "memory.current" : "memory.usage_in_bytes");
+  const long long cached = number("memory.stat", version2 ? "inactive_file " : "total_inactive_file ") +
+                           number("memory.stat", version2 ? "active_file " : "total_active_file ");
+  return std::clamp(limit - used + cached, 0LL, limit);
 }
 
 int group_limit(const char* mount, std::string_view group, bool version2) {
@@ -75,14 +99,12 @@ int cgroup_cpu_limit(const char* membership, const char* mount) {
   return limit;
 }
 
-std::size_t cgroup_memory_limit(const char* membership, const char* mount) {
-  std::size_t limit = SIZE_MAX;
+std::size_t cgroup_spare_memory(const char* membership, const char* mount) {
+  std::size_t spare = SIZE_MAX;
   for_each_group(membership, "memory", [&](std::string_view group, bool version2) {
-    const long long own = version2 ? read_numbers(mount, "", group, "memory.max")[0]
-                                   : read_numbers(mount, "/memory", group, "memory.limit_in_bytes")[0];
-    if (own > 0) limit = std::min<std::size_t>(limit, own);
+    spare = std::min(spare, group_spare_memory(mount, group, version2));
   });
-  return limit;
+  return spare;
 }
 
 }  // namespace gpublas::os

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 
 #include "os/linux/cgroup.h"
@@ -16,6 +17,16 @@ namespace {
 // Rounding up to a huge page must not waste much.
 std::size_t page_for(std::size_t bytes) {
   return bytes % kHugePage == 0 || bytes >= std::size_t{4} * kHugePage ? kHugePage : getpagesize();
+}
+
+bool never_overcommits() {
+  static constinit std::atomic<int> policy{0};
+  if (policy == 0) {
+    std::FILE* file = std::fopen("/proc/sys/vm/overcommit_memory", "re");
+    policy = file != nullptr ? std::fgetc(file) : EOF;
+    if (file != nullptr) std::fclose(file);
+  }
+  return policy == '2';
 }
 
 }  // namespace
@@ -30,11 +41,16 @@ std::size_t spare_address_space() {
   return limit.rlim_cur - std::min<rlim_t>(bytes_listed("/proc/self/status", "VmSize:").value_or(0), limit.rlim_cur);
 }
 
-// A container's own count includes cached files, which it would drop.
 std::size_t spare_memory() {
-  const std::size_t limit = cgroup_memory_limit();
-  const std::size_t in_container = limit - std::min(bytes_listed("/proc/self/status", "RssAnon:").value_or(0), limit);
-  return std::min(bytes_listed("/proc/meminfo", "MemAvailable:").value_or(SIZE_MAX), in_container);
+  return std::min(bytes_listed("/proc/meminfo", "MemAvailable:").value_or(SIZE_MAX), cgroup_spare_memory());
+}
+
+bool limits_mappings() {
+  const auto is_limited = [](auto resource) {
+    rlimit limit{};
+    return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY;
+  };
+  return is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) || never_overcommits();
 }
 
 std::size_t in_whole_pages(std::size_t bytes) {
@@ -50,6 +66,8 @@ void* allocate_pages(std::size_t bytes) {
 }
 
 void free_pages(void* memory) { std::free(memory); }
+
+void free_lazily(void* memory, std::size_t bytes) { madvise(memory, in_whole_pages(bytes), MADV_FREE); }
 
 // NOLINTBEGIN(performance-no-int-to-ptr)
 bool is_untouched(const void* address) {
