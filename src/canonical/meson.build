@@ -1,1 +1,1 @@
-canonical_sources = []
+canonical_sources = files('form.cpp', 'freedom.cpp', 'general_eigen.cpp', 'kept_input.cpp', 'pivots.cpp', 'vectors.cpp')

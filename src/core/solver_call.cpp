@@ -60,4 +60,15 @@ void SolverCall::set_info(int info) const {
     std::memcpy(arguments[position].address, &wide, size_of(Element::integer, precision, naming));
 }
 
+Operand operand_named(const SolverCall& call, std::string_view name) {
+  const SolverFacts facts = call.facts();
+  const Operand* found = std::ranges::find(facts.operands, call.position_of(name), &Operand::position);
+  return found != facts.operands.end() ? *found : Operand();
+}
+
+char letter_named(const SolverCall& call, std::string_view name) {
+  const int position = call.position_of(name);
+  return position >= 0 ? call.letter(position) : '\0';
+}
+
 }  // namespace gpublas

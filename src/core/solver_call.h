@@ -140,6 +140,10 @@ struct SolverCall {
   void set_info(int info) const;
 };
 
+// Empty, or zero, if the routine has no such argument.
+Operand operand_named(const SolverCall& call, std::string_view name);
+char letter_named(const SolverCall& call, std::string_view name);
+
 constexpr double flops_of(double multiply_adds, Precision precision) {
   return (is_complex(precision) ? 8 : 2) * multiply_adds;
 }

@@ -25,10 +25,12 @@ enum class Reason : std::uint8_t {
   gpu_trial,
   mode_gpu,
   gpu_operand,
+  gpu_is_home,
   mode_cpu,
   small,
   cpu_faster,
   cpu_trial,
+  cpu_is_home,
   start_unpaid,
   starting,
   no_seat,
@@ -50,7 +52,8 @@ inline constexpr std::size_t kReasons = ordinal(Reason::gpu_failed) + 1;
 
 constexpr bool chooses_gpu(Reason reason) {
   using enum Reason;
-  return reason == gpu_faster || reason == gpu_trial || reason == mode_gpu || reason == gpu_operand;
+  return reason == gpu_faster || reason == gpu_trial || reason == mode_gpu || reason == gpu_operand ||
+         reason == gpu_is_home;
 }
 
 }  // namespace gpublas::route

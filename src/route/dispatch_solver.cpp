@@ -1,5 +1,8 @@
 #include "route/dispatch_solver.h"
 
+#include "canonical/form.h"
+#include "canonical/freedom.h"
+#include "canonical/kept_input.h"
 #include "core/message.h"
 #include "core/settings.h"
 #include "core/stopwatch.h"
@@ -33,16 +36,114 @@ bool may_send_products(Routine routine, Reason reason) {
          is_among(routine, {getrs, getri, potrs, potri, trtrs, trtri, geqrf, geqrt, orgqr, ormqr, gemqrt});
 }
 
+using canonical::Freedom;
+using shared_gpu::Result;
+
+// Where a call has not run, its inputs are as they were.
+Result run_on_gpu(const solvers::Task& task, Reason reason, const Claim& claim) {
+  if (!task.facts.has_scratch) return {Reason::short_workspace};
+  if (lacks_solver(task.call)) return {Reason::no_solver};
+  const Result result = shared_gpu::offer(task, reason, claim);
+  if (chooses_gpu(result.reason)) host::leave_best_lengths(task.call);
+  return result;
+}
+
+double weight_of(const solvers::Task& task) { return solver_weight(task.facts.multiply_adds, task.call.precision); }
+
+void run_on_host(const solvers::Task& task, Reason reason) {
+  const SharingCores sharing(task.call.head(), weight_of(task));
+  if (may_send_products(task.call.routine, reason))
+    return through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable, InnerBlas::is_routed); });
+  through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
+}
+
+Result run(const solvers::Task& task, const Placement& placement, const Claim& claim) {
+  const Stopwatch work;
+  const Reason reason = placement.reason;
+  const Result result = chooses_gpu(reason) ? run_on_gpu(task, reason, claim) : Result{reason};
+  if (!chooses_gpu(result.reason)) run_on_host(task, result.reason);
+  learn(task.call.routine, placement.choice, result, work.seconds());
+  return result;
+}
+
+// Says whether the other side would come to the same.
+bool put_in_form(const solvers::Task& task) {
+  if (task.has(gpu::Memory::device)) {
+    through_host(task, [](const SolverCall& reachable) { canonical::put_in_form(reachable); });
+    return true;
+  }
+  const host::Hush hush(task.threads);
+  return canonical::put_in_form(task.call);
+}
+
+// Whether the same call could be placed on the other side another time.
+bool hangs_on_timings(Reason reason) {
+  using enum Reason;
+  return current_mode() == Mode::automatic && !settings().reproducible && reason != no_gpu_path && reason != no_gpu &&
+         reason != rounding && reason != no_gpu_memory;
+}
+
+// A call at home waits for its turn, however long.
+Claim patient_claim(const solvers::Task& task) { return claim_for(task, {Reason::gpu_is_home}, weight_of(task)); }
+
+// `kept` holds the input, and the caller's arrays the other side's result.
+Result run_again_at_home(const solvers::Task& task, const canonical::KeptInput& kept, Reason home) {
+  kept.exchange();
+  const Result result = chooses_gpu(home) ? run_on_gpu(task, home, patient_claim(task)) : Result{home};
+  if (!chooses_gpu(result.reason)) {
+    // Only these can end an attempt that has begun to write its outputs.
+    const bool may_be_spoilt = result.reason == Reason::gpu_failed || result.reason == Reason::no_gpu_memory;
+    if (chooses_gpu(home) && !may_be_spoilt) {
+      kept.exchange();
+      return result;
+    }
+    run_on_host(task, result.reason);
+  }
+  put_in_form(task);
+  return result;
+}
+
+// The answer is always the one that the call's home side gives, up to rounding. The other side's serves if its
+// canonical form shows that it is the same.
+Result run_for_one_answer(const solvers::Task& task, Freedom freedom, Placement placement) {
+  const SolverCall& call = task.call;
+  const Reason home = canonical::is_gpu_home(call) ? Reason::gpu_is_home : Reason::cpu_is_home;
+  const auto is_away = [&](Reason reason) { return chooses_gpu(reason) != chooses_gpu(home); };
+  std::optional<canonical::KeptInput> kept;
+  if (hangs_on_timings(placement.reason) && is_away(placement.reason)) {
+    if (freedom == Freedom::visible && !canonical::has_needed_home(call)) kept = canonical::KeptInput::of(task.facts);
+    if (!kept) placement = {home};
+  }
+  const Result result =
+      run(task, placement, kept ? claim_for(task, placement.choice, weight_of(task)) : patient_claim(task));
+  const bool is_fixed = put_in_form(task);
+  canonical::note_need_of_home(call, !is_fixed);
+  return !is_fixed && kept && is_away(result.reason) ? run_again_at_home(task, *kept, home) : result;
+}
+
+// Without a GPU every call keeps the host's bits.
+Freedom freedom_here(const SolverCall& call) {
+  const Freedom freedom = canonical::freedom_of(call);
+  return freedom <= Freedom::too_small || shared_gpu::is_gpu_present() ? freedom : Freedom::none;
+}
+
 }  // namespace
 
 void dispatch(solvers::Task& task) {
   const SolverCall& call = task.call;
   // Queries and empty problems are not counted as calls. Hosts differ over the least workspace, so they judge that too.
-  const bool is_for_host =
-      task.facts.is_query || task.facts.first_bad != 0 || task.facts.multiply_adds <= 0 || !host::has_lapack(call);
+  const bool is_for_host = task.facts.is_query || task.facts.first_bad != 0 || !host::has_lapack(call);
   if (is_for_host || host::is_searching() || is_echo(call.head())) return run_on_cpu(call);
-  const double weight = solver_weight(task.facts.multiply_adds, call.precision);
-  if (skips_routing(weight) || (is_sampled(weight) && goes_untimed(call.routine, call.precision, weight))) {
+  const Freedom freedom = freedom_here(call);
+  const bool needs_form = freedom > Freedom::too_small;
+  const double weight = weight_of(task);
+  if (weight <= 0) {
+    run_on_cpu(call);
+    if (needs_form) canonical::put_in_form(call);
+    return;
+  }
+  if ((skips_routing(weight) && !needs_form) ||
+      (is_sampled(weight) && goes_untimed(call.routine, call.precision, weight))) {
     const SharingCores sharing(call.head(), weight);
     run_on_cpu(call);
     return count(Place::host);
@@ -59,29 +160,15 @@ void dispatch(solvers::Task& task) {
   const InsideCall inside;
   const Stopwatch whole;
   const crowd::Member member(weight >= kSmallCall);
-  const auto [reason, choice] = decide(task, weight);
+  Placement placement = decide(task, weight);
+  if (freedom == Freedom::too_small && hangs_on_timings(placement.reason)) placement = {Reason::small};
   const Stopwatch work;
-  shared_gpu::Result result{reason};
-  if (chooses_gpu(reason)) {
-    result = !task.facts.has_scratch ? shared_gpu::Result{Reason::short_workspace}
-             : lacks_solver(call)    ? shared_gpu::Result{Reason::no_solver}
-                                     : shared_gpu::offer(task, reason, claim_for(task, choice, weight));
-  }
+  const Result result = needs_form ? run_for_one_answer(task, freedom, placement)
+                                   : run(task, placement, claim_for(task, placement.choice, weight));
   const Place place = chooses_gpu(result.reason) ? Place::gpu : Place::host;
-  if (place == Place::gpu) {
-    host::leave_best_lengths(call);
-  } else {
-    const SharingCores sharing(call.head(), weight);
-    if (may_send_products(call.routine, result.reason)) {
-      through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable, InnerBlas::is_routed); });
-    } else {
-      through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
-    }
-  }
-  learn(call.routine, choice, result, work.seconds());
   count(place);
   if (watches_calls())
-    log_call(call, {1, place, result, whole.seconds(), saving_by_reuse(task, choice, work.seconds())});
+    log_call(call, {1, place, result, whole.seconds(), saving_by_reuse(task, placement.choice, work.seconds())});
 }
 
 }  // namespace gpublas::route

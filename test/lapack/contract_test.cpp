@@ -305,7 +305,7 @@ void workspaces_are_the_hosts_to_size() {
     }
     assert_int_equal(gpublas_counter(GPUBLAS_HOST_CALLS), counted);
 
-    const bool vectors = gpublas::bench::letter_named(call, "jobz") == 'V';
+    const bool vectors = letter_named(call, "jobz") == 'V';
     const Index least = call.routine != Routine::syevd ? n
                         : support::kComplex<T>         ? (vectors ? n * n + 2 * n : n + 1)
                                                        : (vectors ? 2 * n * n + 6 * n + 1 : 2 * n + 1);

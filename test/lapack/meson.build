@@ -27,3 +27,24 @@ foreach name, path : other_hosts
     env: default_settings + configurations['simulated'][2] + {'GPUBLAS_CPU_BLAS': path, 'MKL_THREADING_LAYER': 'sequential'},
     suite: 'simulated', timeout: 300)
 endforeach
+
+canonical = static_library('canonical_suite', 'canonical_test.cpp', cpp_args: unwatched,
+  include_directories: private_headers, dependencies: test_deps, override_options: test_options)
+foreach kind, lib : {'shipped': libgpublas, 'simulated': libsimulated}
+  programs += {kind: executable('canonical_' + kind, link_whole: canonical,
+    link_with: [suite_support, bench_problems, device, internals, lib], dependencies: test_deps)}
+endforeach
+test('canonical forms (simulated)', programs['simulated'], args: 'simulated',
+  env: default_settings + {'GPUBLAS_THREADS': '3'}, suite: ['simulated', 'sanitize'], timeout: 300)
+
+has_gpu = executable('has_gpu', '../netlib/has_gpu.cpp', dependencies: test_deps)
+foreach suite : has_nvcc ? ['standin', 'gpu'] : []
+  setup = {'env': default_settings + (suite == 'gpu' ? {} : on_standin + {'MALLOC_PERTURB_': '0'}),
+    'depends': [command, libgpublas, has_gpu, suite == 'gpu' ? [] : standin], 'suite': suite, 'timeout': 600}
+  label = suite == 'gpu' ? suite : 'stand-in'
+  test('canonical forms (@0@)'.format(label), programs['shipped'], args: 'gpu', kwargs: setup)
+  foreach script : ['one_answer.py', 'memory_limits.py']
+    test('@0@ (@1@)'.format(script, label), find_program('../programs/script_test.sh'), kwargs: setup,
+      args: [command.full_path(), meson.project_build_root() / 'venv/bin/python', files(script), has_gpu.full_path(), 'scipy'])
+  endforeach
+endforeach

@@ -25,7 +25,6 @@ using gpublas::Naming;
 using gpublas::Operand;
 using gpublas::Routine;
 using gpublas::SolverCall;
-using gpublas::bench::operand_named;
 
 inline void* exported(const SolverCall& call) {
   return dlsym(RTLD_DEFAULT, gpublas::host::fortran_symbol(call.routine, call.precision, call.naming).data());

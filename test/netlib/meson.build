@@ -7,7 +7,6 @@ endforeach
 test('Netlib BLAS (simulated)', find_program('blas.sh'),
   args: libsimulated, env: default_settings + {'GPUBLAS_MODE': 'gpu', 'GPUBLAS_THREADS': '1'},
   suite: ['netlib', 'simulated'], timeout: 600)
-has_gpu = executable('has_gpu', 'has_gpu.cpp', dependencies: test_deps)
 foreach label, settings : {'gpu': {'GPUBLAS_MODE': 'gpu'}, 'gpu, emulated': emulated}
   test('Netlib BLAS (@0@)'.format(label), find_program('blas.sh'),
     args: [libgpublas, has_gpu.full_path()], depends: has_gpu, env: default_settings + settings,

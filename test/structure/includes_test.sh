@@ -1,5 +1,5 @@
 #!/bin/sh
-# Includes point one way: os <- core <- cpu, host, gpu <- solvers <- route <- abi <- cli.
+# Includes point one way: os <- core <- cpu, host, gpu <- solvers, canonical <- route <- abi <- cli.
 # usage: includes_test.sh SOURCE_FOLDER
 set -eu
 cd "$1"
@@ -14,12 +14,13 @@ for folder in *; do
     solvers) allowed='os|core|gpu|solvers' ;;
     canonical) allowed='os|core|cpu|canonical' ;;
     service) allowed='os|core|gpu|service' ;;
+    canonical) allowed='os|core|cpu|canonical' ;;
     route) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route' ;;
     abi) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route|abi' ;;
     cli) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route|abi|cli' ;;
     *) allowed='no folder, until this one has a place in the order' ;;
   esac
-  grep -rnE '^ *# *include *("|<(os|core|cpu|host|gpu|solvers|route|abi|cli)/)' "$folder" --include='*.h' --include='*.cpp' |
+  grep -rnE '^ *# *include *("|<(os|core|cpu|host|gpu|solvers|canonical|route|abi|cli)/)' "$folder" --include='*.h' --include='*.cpp' |
     grep -vE "include \"(($allowed)/[a-z0-9_/]+\.h|routines/[a-z0-9_]+\.inc)\"" && status=1
 done
 

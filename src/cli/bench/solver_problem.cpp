@@ -78,18 +78,6 @@ void fill_inputs(const SolverCall& call, Index rank) {
 
 }  // namespace
 
-Operand operand_named(const SolverCall& call, std::string_view name) {
-  for (const SolverFacts facts = call.facts(); const Operand& operand : facts.operands) {
-    if (call.parameters()[operand.position].name == name) return operand;
-  }
-  return {};
-}
-
-char letter_named(const SolverCall& call, std::string_view name) {
-  const int position = call.position_of(name);
-  return position >= 0 ? call.letter(position) : '\0';
-}
-
 bool set_value(SolverCall& call, std::string_view name, Index value) {
   const int position = call.position_of(name);
   if (position >= 0) call.arguments[position].value = value;

@@ -14,11 +14,9 @@ struct Allocator {
   void (*release)(void*) = std::free;
 };
 
-// Empty if the routine has none of this name.
-Operand operand_named(const SolverCall& call, std::string_view name);
-// 0 if it has none.
-char letter_named(const SolverCall& call, std::string_view name);
-// False if it has none.
+using gpublas::letter_named;
+using gpublas::operand_named;
+// False if the routine has none of this name.
 bool set_value(SolverCall& call, std::string_view name, Index value);
 
 class SolverProblem {
