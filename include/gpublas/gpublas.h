@@ -58,11 +58,15 @@ void* gpublas_malloc(size_t bytes);
 void gpublas_free(void* memory);
 
 /* Promises that these bytes of host memory will be neither changed nor freed until gpublas_release_promise(array).
-   They are copied to the GPU now, and calls that read a part of them use that copy; a broken promise gives stale
-   results. A second promise at the same address replaces the first. The first use starts the GPU.
+   They are copied to the GPU now, and calls that read a part of them use that copy. If one of our routines writes to
+   them, the copy is not used again; any other write gives stale results. A second promise at the same address replaces
+   the first. The first use starts the GPU.
    Returns 1 if the GPU holds a copy. With 0, for want of a GPU or of its memory, calls run as they would have. */
 int gpublas_promise_unchanged(const void* array, size_t bytes);
-/* Frees the GPU's copy. Does nothing for an address at which no promise begins. */
+/* The same, but the bytes are checked before each use, and any change ends the use of the copy. They must not be freed
+   before the release. The check costs little on Linux 6.7 or later; elsewhere it reads the bytes that the call uses. */
+int gpublas_keep(const void* array, size_t bytes);
+/* Frees the GPU's copy. Does nothing for an address at which no promised or kept array begins. */
 void gpublas_release_promise(const void* array);
 
 /* Overrides GPUBLAS_REUSE for the later calls of all threads. While it is on, large inputs that keep coming back stay

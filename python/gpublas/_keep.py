@@ -59,10 +59,10 @@ def _read_only(arrays: list[NDArray[Any]]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _promised(address: int, size: int) -> Iterator[bool]:
+def _held(address: int, size: int) -> Iterator[bool]:
     with _lock:
         _sizes[address].append(size)
-        is_held = bool(library().gpublas_promise_unchanged(address, max(_sizes[address])))
+        is_held = bool(library().gpublas_keep(address, max(_sizes[address])))
     try:
         yield is_held
     finally:
@@ -72,21 +72,15 @@ def _promised(address: int, size: int) -> Iterator[bool]:
                 del _sizes[address]
                 library().gpublas_release_promise(address)
             elif max(_sizes[address]) < size:
-                library().gpublas_promise_unchanged(address, max(_sizes[address]))
-
-
-def _sample(array: NDArray[Any]) -> bytes:
-    # With a prime step, every column has its turn.
-    step = 1 if array.size < 1 << 16 else 4099
-    return array.reshape(-1, order="A")[::step].tobytes()
+                library().gpublas_keep(address, max(_sizes[address]))
 
 
 @contextlib.contextmanager
 def keep(*arrays: NDArray[Any]) -> Iterator[bool]:
     """Holds copies of contiguous NumPy arrays on the GPU during the block, and yields whether it has them all.
 
-    The arrays, and those that they are views of, are read-only meanwhile. Writing by any other way, such as an older
-    view, gives stale results. If a sample shows that at the end of the block, RuntimeError is raised.
+    The arrays, and those that they are views of, are read-only meanwhile. If one is changed by another way, such as
+    an older view, that is noticed before its next use, and calls then run as they would have without the copy.
     """
     import numpy as np
 
@@ -96,11 +90,7 @@ def keep(*arrays: NDArray[Any]) -> Iterator[bool]:
             raise TypeError(f"keep() takes NumPy arrays of float32, float64, complex64 or complex128, not {kind}")
         if not array.flags.forc:
             raise ValueError("keep() takes contiguous arrays: pass the one that this is a view of, or use a copy")
-    plain = [np.asarray(array) for array in arrays]
     guarded = [part for array in arrays for part in _with_bases(array)]
     with installed_meanwhile(), _read_only(guarded), contextlib.ExitStack() as stack:
-        samples = [_sample(array) for array in plain]
-        are_held = [stack.enter_context(_promised(array.ctypes.data, array.nbytes)) for array in plain]
+        are_held = [stack.enter_context(_held(array.ctypes.data, array.nbytes)) for array in arrays]
         yield all(are_held)
-        if samples != [_sample(array) for array in plain]:
-            raise RuntimeError("an array was changed inside keep(), so results from the block may be stale")

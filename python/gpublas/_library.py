@@ -23,7 +23,7 @@ _PROTOTYPES = {
     "set_mode": (None, [c_int]),
     "set_reuse": (None, [c_int]),
     "warm_up": (c_int, []),
-    "promise_unchanged": (c_int, [c_void_p, c_size_t]),
+    "keep": (c_int, [c_void_p, c_size_t]),
     "release_promise": (None, [c_void_p]),
 }
 

@@ -15,6 +15,7 @@
 #include "os/machine.h"
 #include "os/threads.h"
 #include "route/log/tally.h"
+#include "route/shortcut.h"
 
 namespace gpublas::abi {
 namespace {
@@ -168,6 +169,7 @@ void meet_new_modules() noexcept try {
   const std::size_t count = os::count_new_modules();
   std::vector<os::Import> imports = count > 0 ? os::imports_of_newest(count, name_at) : std::vector<os::Import>();
   sites.clear();
+  if (count > 0) route::close_shortcuts();
   send_to_thunks(imports, true);
   if (count == 0 || is_passing_through()) return;
   take_over_if_installed({count});

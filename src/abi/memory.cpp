@@ -10,6 +10,11 @@ using namespace gpublas;
 // More than any address space holds, and little enough to round up.
 constexpr size_t kMostBytes = size_t{1} << 60;
 
+int promise(const void* array, size_t bytes, bool is_checked) {
+  if (array == nullptr || bytes == 0 || bytes > kMostBytes) return 0;
+  return route::shared_gpu::promise(Matrix::of_bytes(array, static_cast<Index>(bytes)), is_checked) ? 1 : 0;
+}
+
 }  // namespace
 
 // Whole pages, so that no other allocation is pinned with them. Huge ones are many times faster to pin.
@@ -28,10 +33,8 @@ void gpublas_free(void* memory) {
   os::free_pages(memory);
 }
 
-int gpublas_promise_unchanged(const void* array, size_t bytes) {
-  if (array == nullptr || bytes == 0 || bytes > kMostBytes) return 0;
-  return route::shared_gpu::promise(Matrix::of_bytes(array, static_cast<Index>(bytes))) ? 1 : 0;
-}
+int gpublas_promise_unchanged(const void* array, size_t bytes) { return promise(array, bytes, false); }
+int gpublas_keep(const void* array, size_t bytes) { return promise(array, bytes, true); }
 
 void gpublas_release_promise(const void* array) { route::shared_gpu::release(array); }
 

@@ -18,9 +18,11 @@ gpu_sources = files(
   'planners/product_layout.cpp',
   'planners/product_order.cpp',
   'planners/triangular.cpp',
+  'reuse/kept_arrays.cpp',
   'reuse/regulars.cpp',
   'reuse/trials.cpp',
   'reuse/watched_arrays.cpp',
+  'reuse/watched_bytes.cpp',
   'task.cpp',
   'trace_range.cpp',
 )

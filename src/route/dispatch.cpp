@@ -107,7 +107,8 @@ void run_sampled(const Call& call, Replay* replay) {
 // Small products share the threads among them. They run on the built-in kernels, since not every host BLAS may be
 // called from several threads at once.
 void run_products_on_cpu(const gpu::Task& batch) {
-  const bool small = weight(batch.call) < std::min(unrouted_below.load(), kSmallCall) && !settings().reproducible;
+  const bool small = weight(batch.call) < kSmallCall && path_of(batch.call, weight(batch.call)).is_unrouted &&
+                     !settings().reproducible;
   const int threads = small ? cpu::threads_for_flops(batch.call.flops() * static_cast<double>(batch.count)) : 1;
   if (threads == 1 || batch.count < threads) {
     for (Index i = 0; i < batch.count; ++i) dispatch(batch.at(i));
@@ -127,14 +128,15 @@ void dispatch(const Call& call, Replay* replay) {
     run_on_cpu(call, replay);
     return;
   }
-  if (skips_routing(weight(call))) return count(run_on_cpu(call, replay));
-  is_sampled(weight(call)) ? run_sampled(call, replay) : run_one(call, weight(call), replay);
+  const Path path = path_of(call, weight(call));
+  if (path.is_unrouted) return count(run_on_cpu(call, replay));
+  path.is_sampled ? run_sampled(call, replay) : run_one(call, path.weight, replay);
 }
 
 bool replay_unrouted(const Call& first, Index calls, double total_weight, Replay* replay) {
   const Mode mode = current_mode();
   const bool examined = is_examined(mode, total_weight);
-  if (replay == nullptr || (examined && shared_gpu::why_unusable() == nullptr)) return false;
+  if (replay == nullptr || must_inspect() || (examined && shared_gpu::why_unusable() == nullptr)) return false;
   const InsideCall inside;
   const Stopwatch watch;
   insist_on_replay(first, *replay);
@@ -147,7 +149,8 @@ bool replay_unrouted(const Call& first, Index calls, double total_weight, Replay
 void dispatch_batch(Index count, const std::function<Call(Index)>& call_at, Replay* replay) {
   if (count == 0) return;
   gpu::Task batch{.call = call_at(0), .count = count, .call_at = &call_at};
-  const double total_weight = weight(batch.call) * static_cast<double>(count);
+  const double total_weight = inspect(batch.call, weight(batch.call) * static_cast<double>(count)).weight;
+  for (Index i = 1; i < count && shared_gpu::has_promises(); ++i) shared_gpu::note_write(call_at(i).c);
   run_task(batch, total_weight, replay, [&] {
     if (!batch.has(gpu::Memory::device)) return run_products_on_cpu(batch);
     for (Index i = 0; i < count; ++i) run_one(call_at(i), total_weight);
@@ -159,7 +162,7 @@ void scale_output(const Call& call) {
   // The inputs of such a call may be null.
   task.call.a.cols = task.call.b.cols = 0;
   const double elements = static_cast<double>(call.c.rows * call.c.cols);
-  if (is_examined(current_mode(), std::max(weight(call), 2 * elements))) shared_gpu::examine(task);
+  if (is_examined(current_mode(), path_of(task.call, std::max(weight(call), 2 * elements)).weight)) shared_gpu::examine(task);
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
   through_host(task, cpu::scale_output);
 }

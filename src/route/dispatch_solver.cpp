@@ -136,19 +136,19 @@ void dispatch(solvers::Task& task) {
   if (is_for_host || host::is_searching() || is_echo(call.head())) return run_on_cpu(call);
   const Freedom freedom = freedom_here(call);
   const bool needs_form = freedom > Freedom::too_small;
-  const double weight = weight_of(task);
+  const Path path = path_of(task.facts, weight_of(task));
+  const double weight = path.weight;
   if (weight <= 0) {
     run_on_cpu(call);
     if (needs_form) canonical::put_in_form(call);
     return;
   }
-  if ((skips_routing(weight) && !needs_form) ||
-      (is_sampled(weight) && goes_untimed(call.routine, call.precision, weight))) {
+  if ((path.is_unrouted && !needs_form) || (path.is_sampled && goes_untimed(call.routine, call.precision, weight))) {
     const SharingCores sharing(call.head(), weight);
     run_on_cpu(call);
     return count(Place::host);
   }
-  if (is_sampled(weight)) {
+  if (path.is_sampled) {
     const SharingCores sharing(call.head(), weight);
     log_sample(call.head(), weight, Place::host, seconds_of([&] { run_on_cpu(call); }));
     return count(Place::host);

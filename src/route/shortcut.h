@@ -1,4 +1,5 @@
 // Small calls are not routed. Most go to the host's function of the same name, with their arguments as they came.
+// Where an operand could be in GPU memory, or in a promised array, their operands are inspected first.
 #pragma once
 
 #include <atomic>
@@ -15,8 +16,27 @@ inline constinit std::atomic<double> forwarded_below{0};
 
 // Sets those from the settings and the mode.
 void update_shortcuts();
+// After a promise or a load, which may be the CUDA driver's. The next call updates them. It takes no lock.
+void close_shortcuts() noexcept;
 
 inline bool skips_routing(double call_weight) { return call_weight < unrouted_below.load(std::memory_order_relaxed); }
+
+// The way that a call takes. If it takes neither shortcut, it is routed as a call of this weight.
+struct Path {
+  double weight = 0;
+  bool is_unrouted = false;
+  bool is_sampled = false;
+};
+
+bool must_inspect();
+// Ends the promises that the call would break. A call on GPU memory is never small, since the CPU cannot run it.
+Path inspect(const Call& call, double call_weight);
+Path inspect(const SolverFacts& call, double call_weight);
+
+Path path_of(const auto& call, double call_weight) {
+  const Path plain{call_weight, skips_routing(call_weight), is_sampled(call_weight)};
+  return plain.is_unrouted || plain.is_sampled ? plain : inspect(call, call_weight);
+}
 
 // The function that the entry point may now call, or null if it must dispatch().
 inline void* forward(const Call& call, const host::Link& link) {

@@ -10,21 +10,6 @@
 namespace gpublas::route {
 namespace {
 
-// The rectangle of memory that holds an operand, from its lowest address.
-Matrix stored_part(const Call& call, Role role) {
-  Matrix part = call[role];
-  const Storage kind = call.traits_of(role).storage;
-  if (kind == Storage::packed) {
-    const Index elements = part.cols * (part.cols + 1) / 2;
-    return {part.data, elements, 1, elements, part.element_size};
-  }
-  if (kind == Storage::band) part.rows = call.below + (call.is_triangle(role) ? 0 : call.above) + 1;
-  if (part.ld < 0) part.data = part.address(0, part.cols - 1);
-  if (part.ld == 0) part.cols = 1;
-  part.ld = std::abs(part.ld);
-  return part;
-}
-
 class HostCopy {
  public:
   explicit HostCopy(const Matrix& stored) : original_(stored), copy_(original_), bytes_(copy_.bytes()) {
@@ -57,6 +42,20 @@ void report_unreachable(const CallHead& call, const std::exception& error) {
 }
 
 }  // namespace
+
+Matrix stored_part(const Call& call, Role role) {
+  Matrix part = call[role];
+  const Storage kind = call.traits_of(role).storage;
+  if (kind == Storage::packed) {
+    const Index elements = part.cols * (part.cols + 1) / 2;
+    return {part.data, elements, 1, elements, part.element_size};
+  }
+  if (kind == Storage::band) part.rows = call.below + (call.is_triangle(role) ? 0 : call.above) + 1;
+  if (part.ld < 0) part.data = part.address(0, part.cols - 1);
+  if (part.ld == 0) part.cols = 1;
+  part.ld = std::abs(part.ld);
+  return part;
+}
 
 void through_host(const gpu::Task& task, gpu::Fallback compute) {
   const Call& original = task.call;

@@ -62,6 +62,14 @@ foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide
   endforeach
 endforeach
 
+device_pointers_test = executable('device_pointers_test', 'device_pointers_test.cpp',
+  link_with: [suite_support, libgpublas], dependencies: test_deps, override_options: test_options)
+test('device pointers', device_pointers_test, args: 'gpu', env: default_settings, suite: 'gpu')
+foreach log : has_cuda ? ['', 'summary'] : []
+  test('device pointers (stand-in@0@)'.format(log == '' ? '' : ', with a summary'), device_pointers_test, args: 'gpu',
+    env: default_settings + on_standin + {'GPUBLAS_LOG': log}, depends: standin, suite: 'standin')
+endforeach
+
 reuse = static_library('reuse_suite', 'reuse_test.cpp', cpp_args: unwatched, dependencies: test_deps,
   override_options: test_options)
 programs = {}

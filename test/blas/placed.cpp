@@ -28,7 +28,9 @@ void* allocate(bool managed, std::size_t bytes) {
 
 void copy(void* to, const void* from, std::size_t bytes) {
   auto* hook = simulated<void(void*, const void*, std::size_t)>("gpublas_simulated_copy");
-  hook != nullptr ? hook(to, from, bytes) : cuda("cuMemcpy", to, from, bytes);
+  if (hook != nullptr) return hook(to, from, bytes);
+  cuda("cuMemcpyAsync", to, from, bytes, nullptr);
+  cuda("cuStreamSynchronize", nullptr);
 }
 
 void release(void* memory) {

@@ -1,9 +1,11 @@
 import gc
+import mmap
 import weakref
 
 import gpublas
 import numpy as np
 import pytest
+from scipy.linalg.blas import dger
 from scipy.sparse.linalg import eigsh
 
 
@@ -101,12 +103,21 @@ def test_the_array_lives_as_long_as_the_block():
     assert reference() is None
 
 
-@pytest.mark.parametrize("order", [10, 1000])
-def test_a_change_through_an_older_view_is_reported(order):
-    a = np.ones((order, order))
-    older = a.T
-    with pytest.raises(RuntimeError, match="changed inside keep"), gpublas.keep(a):
-        older *= 2
+@pytest.mark.parametrize("order", [10, 300])
+@pytest.mark.parametrize("is_shared", [False, True])
+@pytest.mark.parametrize("way", ["older view", "dger"])
+def test_a_change_is_noticed_before_the_next_use(gpu, order, is_shared, way):
+    memory = np.frombuffer(mmap.mmap(-1, 8 * order**2)) if is_shared else np.empty(order**2)
+    a = memory.reshape(order, order)
+    a[:] = 1
+    older, x, unit = a.T, np.ones(order), np.eye(order)[order // 2]
+    with gpublas.keep(a) as is_held:
+        assert is_held and bytes_up_for(a) < a.nbytes
+        if way == "dger":
+            dger(2, unit, unit, a=older, overwrite_a=True)
+        else:
+            older[order // 2, order // 2] += 2
+        np.testing.assert_array_equal(a @ x, order + 2 * unit)
     assert a.flags.writeable
 
 

@@ -7,28 +7,6 @@
 #include "gpu/reuse/pages.h"
 
 namespace gpublas::gpu {
-namespace {
-
-Matrix as_matrix(std::string_view bytes) { return Matrix::of_bytes(bytes.data(), std::ssize(bytes)); }
-
-// A device writes to pinned memory past the page tables, and a program may have pinned just a part.
-bool is_pageable(Range addresses) {
-  constexpr Index kStride = 64 << 10;
-  const auto is_at = [](Index address) {
-    return locate(as_matrix(bytes_at({address, address + 1})).data).memory == Memory::pageable;
-  };
-  bool is_all = is_at(addresses.end - 1);
-  for_each_step(addresses, kStride, [&](Range part) { is_all = is_all && is_at(part.begin); });
-  return is_all;
-}
-
-// The rest of the array may have been unmapped.
-bool is_equal_within(Range extent, Index first, std::string_view bytes) {
-  const Range common = extent.within({first, first + std::ssize(bytes)});
-  return common.size() == 0 || bytes_at(common) == bytes.substr(common.begin - first, common.size());
-}
-
-}  // namespace
 
 bool WatchedArrays::suits(const Matrix& input, const Grain& grain) {
   constexpr Index kMostSpread = 4;
@@ -52,12 +30,43 @@ void WatchedArrays::forget_lost(Executor& executor) {
 }
 
 void WatchedArrays::stop_if_idle() {
-  if (arrays_.empty() && trials_.empty()) watch_.stop();
+  if (arrays_.empty() && trials_.empty() && kept_.empty()) watch_.stop();
 }
 
-// It must come before any pages are admitted, after which those that have been moved may look unwritten.
 void WatchedArrays::mark_stale() {
-  for (Array& array : arrays_) array.is_stale |= !watch_.is_unwritten(array.pages.begin, array.pages.end);
+  for (Array& array : arrays_) array.mark_if_stale(watch_);
+  kept_.mark_stale();
+}
+
+// A promise displaces all spare copies. Their pages must be let go before the array's are watched.
+bool WatchedArrays::keep(Executor& executor, const Matrix& bytes) noexcept {
+  const std::lock_guard guard(lock_);
+  bool is_held = false;
+  try {
+    if (bytes.rows > executor.resources().memory) return false;
+    forget_if(executor, [](const Array& /*array*/) { return true; });
+    trials_.end(bytes.extent());
+    mark_stale();
+    kept_.add(bytes.extent(), executor.pool());
+    is_held = executor.promise(bytes);
+  } catch (const std::exception&) {
+    executor.release(bytes.data);
+  }
+  if (!is_held) kept_.remove(bytes.data);
+  stop_if_idle();
+  return is_held;
+}
+
+void WatchedArrays::stop_keeping(const void* array) noexcept {
+  const std::lock_guard guard(lock_);
+  kept_.remove(array);
+  stop_if_idle();
+}
+
+void WatchedArrays::check_kept(Executor& executor, Range extent) noexcept {
+  const std::lock_guard guard(lock_);
+  kept_.check(extent, executor);
+  stop_if_idle();
 }
 
 bool WatchedArrays::try_out(Range extent, bool at_any_cost) noexcept {
@@ -74,6 +83,7 @@ bool WatchedArrays::try_out(Range extent, bool at_any_cost) noexcept {
 Trials::Verdict WatchedArrays::step_of_trial(Range extent, bool at_any_cost) try {
   if (std::ranges::any_of(arrays_, [=](const Array& array) { return array.addresses.overlaps(extent); }))
     return Trials::Verdict::passed;
+  if (kept_.overlap(extent)) return Trials::Verdict::failed;
   if (trials_.includes(extent)) return trials_.advance(extent);
   if (!at_any_cost && !trials_.can_afford_another()) return Trials::Verdict::open;
   const Stopwatch spent;
@@ -108,8 +118,7 @@ void WatchedArrays::vouch_for(Executor& executor, std::span<const Matrix> inputs
     const auto array = holding(input.extent());
     if (array == arrays_.end()) continue;
     ++array->uses;
-    array->is_stale |= !is_unchanged(*array, input.extent(), executor.pool());
-    if (array->is_stale) continue;
+    if (!array->is_unchanged(watch_, input.extent(), executor.pool())) continue;
     regulars_.note_copy(input.extent());
     executor.vouch_for(input);
   }
@@ -137,10 +146,9 @@ bool WatchedArrays::add(Executor& executor, Range extent) try {
     return true;
   });
   trials_.end(all);
-  if (!is_pageable(all) || !watch_.admit(all.begin, all.end)) return false;
-  const Range pages = whole_pages_in(all);
-  const Array& array = arrays_.emplace_back(
-      Array{all, pages, std::string(bytes_at({all.begin, pages.begin})), std::string(bytes_at({pages.end, all.end}))});
+  if (kept_.overlap(all) || !WatchedBytes::admit(watch_, all)) return false;
+  const Array& array = arrays_.emplace_back(Array{WatchedBytes(all)});
+  const Range pages = array.pages;
   const std::array parts{as_matrix(array.head), as_matrix(bytes_at(pages)), as_matrix(array.tail)};
   if (watch_.watch(pages.begin, pages.end) && executor.add_spare(all, parts)) return true;
   watch_.unwatch(pages.begin, pages.end);
@@ -148,33 +156,6 @@ bool WatchedArrays::add(Executor& executor, Range extent) try {
   return false;
 } catch (const std::exception&) {
   return false;
-}
-
-// Small pages take several times as long to check as the GPU takes to read them, and huge ones next to no time.
-bool WatchedArrays::is_unchanged(Array& array, Range extent, WorkerPool& pool) {
-  constexpr double kWorthThreads = 200e-6;
-  const Range touched{extent.begin / page_bytes() * page_bytes(), round_up(extent.end, page_bytes())};
-  const Range pages = touched.within(array.pages);
-  const Stopwatch watch;
-  if (array.is_slow_to_check ? !is_unwritten_by_threads(pages, pool) : !watch_.is_unwritten(pages.begin, pages.end))
-    return false;
-  array.is_slow_to_check = array.is_slow_to_check || watch.seconds() > kWorthThreads;
-  return is_equal_within(extent, array.addresses.begin, array.head) &&
-         is_equal_within(extent, array.pages.end, array.tail);
-}
-
-bool WatchedArrays::is_unwritten_by_threads(Range pages, WorkerPool& pool) {
-  const int threads = pool.workers() + 1;
-  const Index length = round_up(ceil_div(pages.size(), threads), page_bytes());
-  std::atomic<bool> is_protected = true;
-  const auto check = [&](Index part) {
-    const Index first = pages.begin + part * length;
-    if (!watch_.is_protected(first, std::min(first + length, pages.end))) is_protected = false;
-  };
-  pool.fork_and_join(
-      ceil_div(pages.size(), length), threads,
-      [](const void* body, Index part) { (*static_cast<decltype(&check)>(body))(part); }, &check);
-  return is_protected && watch_.is_ours(pages.begin, pages.end);
 }
 
 }  // namespace gpublas::gpu

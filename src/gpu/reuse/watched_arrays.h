@@ -1,15 +1,15 @@
-// The arrays of which an executor has spare copies, and the proof that each is as it was when it was copied.
+// The arrays of which an executor has copies that nobody has promised: spare ones, and those that the program has asked
+// to keep. They share one watch on the pages, since a mapping can have no more.
 #pragma once
 
 #include <list>
 #include <mutex>
 #include <span>
-#include <string>
 
 #include "gpu/executor.h"
+#include "gpu/reuse/kept_arrays.h"
 #include "gpu/reuse/regulars.h"
 #include "gpu/reuse/trials.h"
-#include "os/write_watch.h"
 
 namespace gpublas::gpu {
 
@@ -28,20 +28,19 @@ class WatchedArrays {
   bool has_copy_of(const Matrix& input) noexcept;
   // Vouches to the executor for those inputs that have a true copy, or can be given one now.
   void vouch_for(Executor& executor, std::span<const Matrix> inputs) noexcept;
+  // As Executor::promise, for an array that check_kept() is then asked about before each use. None may be kept at that
+  // address yet.
+  bool keep(Executor& executor, const Matrix& bytes) noexcept;
+  void stop_keeping(const void* array) noexcept;
+  void check_kept(Executor& executor, Range extent) noexcept;
   // Stops watching the arrays whose copies the executor has given up.
   void tidy(Executor& executor) noexcept;
   // In a forked child, whose open files would keep the parent's pages from ever being given back.
   void leave_to_parent() { watch_.stop(); }
 
  private:
-  struct Array {
-    Range addresses;
-    Range pages;  // the whole ones, which are watched
-    // What lies before and after those. It shares its pages with other data, so it is compared instead.
-    std::string head, tail;
+  struct Array : WatchedBytes {
     Index uses = 0;
-    bool is_slow_to_check = false;
-    bool is_stale = false;
   };
   using Place = std::list<Array>::iterator;
 
@@ -49,8 +48,6 @@ class WatchedArrays {
   void mark_stale();
   Trials::Verdict step_of_trial(Range extent, bool at_any_cost);
   bool add(Executor& executor, Range extent);
-  bool is_unchanged(Array& array, Range extent, WorkerPool& pool);
-  bool is_unwritten_by_threads(Range pages, WorkerPool& pool);
   void forget_if(Executor& executor, auto is_to_go);
   void forget_lost(Executor& executor);
   void stop_if_idle();
@@ -58,7 +55,9 @@ class WatchedArrays {
   Regulars& regulars_;
   std::mutex lock_;
   os::WriteWatch watch_;
-  Trials trials_{watch_};  // they overlap no array
+  // None of these three overlaps another.
+  Trials trials_{watch_};
+  KeptArrays kept_{watch_};
   std::list<Array> arrays_;
 };
 

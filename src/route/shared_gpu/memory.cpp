@@ -34,13 +34,13 @@ Claim claim_to_move(const Matrix& bytes) { return {.seconds = static_cast<double
 
 }  // namespace
 
-bool promise(const Matrix& bytes) {
+bool promise(const Matrix& bytes, bool is_checked) {
   if (current_mode() == Mode::cpu) return false;
   const Lease gpus(claim_to_move(bytes));
   if (!gpus || gpu::locate(bytes.data).memory > gpu::Memory::pinned) return false;
   gpus->use_threads(cpu::most_threads());
   const host::Hush hush(static_cast<double>(bytes.rows) > gpu::kBytesThatWake ? cpu::most_threads() : 1);
-  return gpus->promise(bytes);
+  return hold_copy(gpus, bytes, is_checked);
 }
 
 void pin(const Matrix& bytes) {
@@ -49,7 +49,7 @@ void pin(const Matrix& bytes) {
 }
 
 void release(const void* promised) {
-  if (const Lease gpus(Lease::ToGiveBack{}); gpus) gpus->release(promised);
+  if (const Lease gpus(Lease::ToGiveBack{}); gpus) drop_copy(gpus, promised);
 }
 
 void unpin(void* pinned) {

@@ -6,7 +6,7 @@
 namespace gpublas::route::shared_gpu {
 
 // These two start the GPUs, unless the mode is cpu.
-bool promise(const Matrix& bytes);
+bool promise(const Matrix& bytes, bool is_checked);
 void pin(const Matrix& bytes);
 
 void release(const void* promised);

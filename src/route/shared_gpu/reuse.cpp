@@ -7,6 +7,7 @@
 #include "host/hush.h"
 #include "os/process.h"
 #include "route/shared_gpu/offer.h"
+#include "route/shortcut.h"
 
 namespace gpublas::route::shared_gpu {
 namespace {
@@ -16,23 +17,41 @@ constinit gpu::Regulars regulars;
 constinit std::atomic<gpu::WatchedArrays*> watched_arrays{nullptr};
 // Or calls would be priced for copies that they cannot get.
 constinit std::atomic<bool> cannot_watch{false};
+constinit std::atomic<bool> has_any_promise{false};
 
 using Inputs = ShortList<Matrix, kMostOperands>;
 
 bool is_reusing() { return wants_reuse() && !cannot_watch && why_unusable() == nullptr; }
 
-// Null if the system cannot watch pages.
-gpu::WatchedArrays* begin_watching() {
+// Null if memory has run out.
+gpu::WatchedArrays* make_watched_arrays() {
   if (gpu::WatchedArrays* known = watched_arrays) return known;
-  const bool can_watch = once([] {
-    return os::WriteWatch::obstacle() == nullptr && os::on_fork(nullptr, nullptr, [] {
-             if (gpu::WatchedArrays* parents = watched_arrays.exchange(nullptr)) parents->leave_to_parent();
-           });
+  const bool hears_of_forks = once([] {
+    return os::on_fork(nullptr, nullptr, [] {
+      if (gpu::WatchedArrays* parents = watched_arrays.exchange(nullptr)) parents->leave_to_parent();
+      has_any_promise = false;
+    });
   });
-  cannot_watch = !can_watch;
-  auto* fresh = can_watch ? new (std::nothrow) gpu::WatchedArrays(regulars) : nullptr;
+  auto* fresh = hears_of_forks ? new (std::nothrow) gpu::WatchedArrays(regulars) : nullptr;
   if (gpu::WatchedArrays* none = nullptr; !watched_arrays.compare_exchange_strong(none, fresh)) delete fresh;
   return watched_arrays;
+}
+
+// Null if the system cannot watch pages.
+gpu::WatchedArrays* begin_watching() {
+  cannot_watch = once([] { return os::WriteWatch::obstacle() != nullptr; });
+  return cannot_watch ? nullptr : make_watched_arrays();
+}
+
+// Small calls may write to a promised array too.
+void note_promises(const Lease& gpus) {
+  const bool has_any = !gpus->promises().is_empty();
+  if (has_any_promise.exchange(has_any) != has_any) close_shortcuts();
+}
+
+// Null unless this call could be served from a kept array.
+gpu::WatchedArrays* kept_for(const Lease& gpus) {
+  return has_any_promise && gpus.lane() == 0 ? watched_arrays.load() : nullptr;
 }
 
 // Without reuse nothing may be watched, and a candidate is taken for a regular.
@@ -87,6 +106,27 @@ void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
 
 }  // namespace
 
+bool hold_copy(const Lease& gpus, const Matrix& bytes, bool is_checked) {
+  drop_copy(gpus, bytes.data);
+  gpu::WatchedArrays* arrays = is_checked ? make_watched_arrays() : nullptr;
+  const bool is_held = is_checked ? arrays != nullptr && arrays->keep(*gpus, bytes) : gpus->promise(bytes);
+  note_promises(gpus);
+  return is_held;
+}
+
+void drop_copy(const Lease& gpus, const void* array) {
+  if (gpu::WatchedArrays* arrays = watched_arrays) arrays->stop_keeping(array);
+  gpus->release(array);
+  note_promises(gpus);
+}
+
+bool has_promises() { return has_any_promise; }
+
+void note_write(const Matrix& output) {
+  const gpu::Executor* known = may_ask_driver() ? started_executor() : nullptr;
+  if (known != nullptr) known->promises().note_write(output.extent());
+}
+
 void examine(gpu::Task& task) {
   if (!may_ask_driver()) return;
   gpu::examine(task);
@@ -108,7 +148,10 @@ std::optional<solvers::Task> as_if_reused(solvers::Task task) {
 
 Vouching::Vouching(const Lease& gpus, const gpu::Task& task) : executor_(*gpus) {
   Inputs inputs{};
+  gpu::WatchedArrays* kept = kept_for(gpus);
   for (const Role role : kRoles) {
+    if (kept != nullptr && task.call.has_array(role) && !task.call.writes(role))
+      kept->check_kept(executor_, task.usable_extent(role));
     if (task.where[role].memory == gpu::Memory::promised && task.count == 1) inputs.push_back(task.call[role]);
   }
   vouch_for_regulars(gpus, inputs);
@@ -116,7 +159,10 @@ Vouching::Vouching(const Lease& gpus, const gpu::Task& task) : executor_(*gpus) 
 
 Vouching::Vouching(const Lease& gpus, const solvers::Task& task) : executor_(*gpus) {
   Inputs inputs{};
+  gpu::WatchedArrays* kept = kept_for(gpus);
   for (const Operand& operand : task.facts.operands) {
+    if (kept != nullptr && operand.is_constant && operand.matrix.bytes() > 0)
+      kept->check_kept(executor_, operand.matrix.extent());
     if (operand.is_constant && operand.element != Element::integer && task.has(gpu::Memory::promised))
       inputs.push_back(operand.matrix);
   }
