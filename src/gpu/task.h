@@ -11,6 +11,8 @@
 
 namespace gpublas::gpu {
 
+class ExceptionFinder;
+
 template <class T>
 struct PerRole {
   std::array<T, kRoles.size()> values{};
@@ -42,6 +44,8 @@ struct Task {
   // A batch's calls, which differ only in their addresses. It is not owned.
   const std::function<Call(Index)>* call_at = nullptr;
   int threads = INT_MAX;  // the most that may copy for it, its caller included
+  // If there is one, it is shown the results. It is not owned.
+  ExceptionFinder* exceptions = nullptr;
 
   [[nodiscard]] Call at(Index i) const { return i == 0 ? call : (*call_at)(i); }
   // The addresses that span this operand in all the calls. Empty if its increment is below one, or if its elements are
@@ -54,6 +58,9 @@ struct Task {
     return std::ranges::any_of(kRoles, [&](Role role) { return where[role].memory == memory; });
   }
   [[nodiscard]] double flops() const { return call.flops() * static_cast<double>(count); }
+  [[nodiscard]] bool updates_gpu_memory() const {
+    return std::ranges::any_of(kRoles, [this](Role role) { return call.writes(role) && is_resident(role); });
+  }
   // Whether the program's own use of a GPU may bear on the operands.
   [[nodiscard]] bool shares_gpu_memory() const { return has(Memory::managed) || has(Memory::device); }
 };

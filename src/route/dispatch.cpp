@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "core/stopwatch.h"
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
+#include "gpu/exceptions/exception_finder.h"
 #include "route/crowd.h"
 #include "route/log/call_log.h"
 #include "route/placement.h"
@@ -15,16 +17,6 @@
 
 namespace gpublas::route {
 namespace {
-
-// A GPU raises no floating-point exceptions, and NumPy turns those of a dot product into warnings.
-bool must_raise_exceptions(const gpu::Task& task) {
-  const Call& call = task.call;
-  if (!is_among(call.routine, {Routine::dot, Routine::dotc}) || task.has(gpu::Memory::device)) return false;
-  return with_type(call.precision, [&]<class T>(T) {
-    const T sum = call.c.at<T>(0, 0);
-    return !std::isfinite(std::real(sum)) || !std::isfinite(std::imag(sum));
-  });
-}
 
 // cuBLAS takes subnormal numbers for zeros in a norm. Above this size they could not have mattered.
 bool may_have_lost_subnormals(const Call& call) {
@@ -54,11 +46,13 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   const auto [reason, choice] = decide(task, total_weight);
   const Stopwatch work;
   shared_gpu::Result result{reason};
+  gpu::ExceptionFinder exceptions(task);
+  if (chooses_gpu(reason) && gpu::ExceptionFinder::suits(task)) task.exceptions = &exceptions;
   if (chooses_gpu(reason)) result = shared_gpu::offer(task, reason, claim_for(task, choice, total_weight));
   const bool on_gpu = chooses_gpu(result.reason);
-  if (on_gpu && must_raise_exceptions(task)) run_on_cpu(task.call);
   if (on_gpu && may_have_lost_subnormals(task.call)) through_host(task, cpu::run);
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
+  if (std::exchange(task.exceptions, nullptr) != nullptr && !left_to_cpu) exceptions.raise();
   Place place = Place::gpu;
   const bool is_split = left_to_cpu && task.count > 1 && (replay == nullptr || task.has(gpu::Memory::device));
   if (is_split) {
@@ -162,7 +156,8 @@ void scale_output(const Call& call) {
   // The inputs of such a call may be null.
   task.call.a.cols = task.call.b.cols = 0;
   const double elements = static_cast<double>(call.c.rows * call.c.cols);
-  if (is_examined(current_mode(), path_of(task.call, std::max(weight(call), 2 * elements)).weight)) shared_gpu::examine(task);
+  if (is_examined(current_mode(), path_of(task.call, std::max(weight(call), 2 * elements)).weight))
+    shared_gpu::examine(task);
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
   through_host(task, cpu::scale_output);
 }

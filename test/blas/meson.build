@@ -62,6 +62,24 @@ foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide
   endforeach
 endforeach
 
+# What only the GPU path promises.
+foreach name : ['exceptions', 'gram']
+  code = static_library(name + '_suite', name + '_test.cpp', cpp_args: unwatched, dependencies: test_deps,
+    override_options: test_options)
+  programs = {}
+  foreach kind, lib : {'shipped': libgpublas, 'simulated': libsimulated}
+    programs += {kind: executable(name + '_' + kind, link_whole: code, link_with: [suite_support, lib], dependencies: test_deps)}
+  endforeach
+  places = name == 'gram' ? [[], ['anywhere']] : [[]]
+  foreach label, setup : configurations
+    foreach where : setup[0] in ['builtin', 'host'] ? [] : places
+      test('@0@ (@1@)'.format(name, ', '.join([label] + where)), programs[setup[1]],
+        args: [setup[0]] + where, env: default_settings + setup[2], timeout: 300,
+        suite: [setup[0], label == 'simulated' ? with_threads : []])
+    endforeach
+  endforeach
+endforeach
+
 device_pointers_test = executable('device_pointers_test', 'device_pointers_test.cpp',
   link_with: [suite_support, libgpublas], dependencies: test_deps, override_options: test_options)
 test('device pointers', device_pointers_test, args: 'gpu', env: default_settings, suite: 'gpu')

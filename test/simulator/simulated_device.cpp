@@ -199,7 +199,11 @@ void SimulatedDevice::launch(gpu::Queue queue, const SolverCall& step, const Mat
 // Backwards, since a GPU promises no order among threads.
 void SimulatedDevice::launch(gpu::Queue queue, const gpu::OwnKernel& kernel) {
   require(has_own_kernels_, "our kernels have not been loaded");
-  enqueue(queue, [kernel] {
+  gpu::OwnKernel own = kernel;
+  // It alone may write to the program's memory.
+  if (auto* add = std::get_if<gpu::kernels::AddScaled>(&own.arguments))
+    add->to.first.data = reachable(Matrix::of_bytes(add->to.first.data, 0)).data;
+  enqueue(queue, [kernel = own] {
     const auto run = [&](const auto& body) {
       for (gpu::kernels::Count thread = body.threads() - 1; thread >= 0; --thread)
         run_thread(body, kernel.is_complex, thread);

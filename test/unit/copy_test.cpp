@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gpu/engine/fresh_output.h"
+#include "gpu/exceptions/non_finite.h"
 #include "os/machine.h"
 #include "route/on_cpu.h"
 #include "unit/shapes.h"
@@ -42,6 +43,23 @@ void any_block_is_copied_or_added_and_nothing_else() {
     }
     gpu::copy_block(from, to, {}, {Precision::s, Scalar(keep)});
     assert_true(target == expected);
+  }
+}
+
+template <class T>
+void any_special_number_is_found() {
+  using Limits = std::numeric_limits<T>;
+  support::Random random(2);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::vector<T> values(random.between(1, 700), random.one_of({T(0), Limits::max(), -Limits::max()}));
+    const auto size = std::ssize(values);
+    const Matrix matrix = Matrix::of(values.data(), size, 1, size);
+    assert_int_equal(gpu::specials_in(matrix, {}, kPrecisionOf<T>), 0);
+    const auto [special, kind] =
+        random.one_of({std::pair(-Limits::infinity(), gpu::kInfinity), std::pair(Limits::quiet_NaN(), gpu::kQuietNan),
+                       std::pair(Limits::signaling_NaN(), gpu::kSignallingNan)});
+    values[random.between(0, static_cast<int>(size) - 1)] = special;
+    assert_int_equal(gpu::specials_in(matrix, {}, kPrecisionOf<T>), kind);
   }
 }
 
@@ -141,6 +159,8 @@ void so_does_one_that_a_transposition_will_mostly_fill() {
 int run_all() {
   const CMUnitTest tests[] = {
       TEST(any_block_is_copied_or_added_and_nothing_else),
+      TEST(any_special_number_is_found<float>),
+      TEST(any_special_number_is_found<double>),
       TEST(only_the_pages_of_a_new_output_are_paged_in),
       TEST(only_a_whole_block_from_malloc_gets_huge_pages),
       TEST(so_does_one_that_a_transposition_will_mostly_fill),

@@ -1,9 +1,11 @@
 // Plans at a real GPU's scale, which need no memory to make.
 #include <cmath>
 
+#include "cpu/builtin.h"
 #include "gpu/planners/planner.h"
 #include "gpu/planners/product_layout.h"
 #include "gpu/planners/product_order.h"
+#include "unit/rig.h"
 #include "unit/shapes.h"
 
 #include "support/cmocka.h"
@@ -54,7 +56,8 @@ gpu::Plan checked_plan(const Call& call, Index memory) {
 void operands_that_fit_are_sent_once() {
   support::Random random(1);
   for (int i = 0; i < 500; ++i) {
-    const Call call = shape(unit::random_name(random, 40000));
+    Call call = shape(unit::random_name(random, 40000));
+    call.b.data = call.c.data;  // or it could be taken for a Gram product
     const double once = call.bytes_touched(Role::a) + call.bytes_touched(Role::b) +
                         (gpu::loads_output(call) ? call.bytes_touched(Role::c) : 0);
     const double up = bytes_of(checked_plan(call, 70 * kGiB).uploads());
@@ -112,6 +115,43 @@ void a_near_tie_goes_to_the_larger_lead() {
   }
 }
 
+void a_gram_product_is_half_the_work() {
+  const Call call = shape("dgemm:8192:tn");
+  const gpu::Plan plan = checked_plan(call, 70 * kGiB);
+  double flops = 0;
+  for (const gpu::Queue queue : {gpu::Queue::compute, gpu::Queue::second_compute}) {
+    for (const gpu::KernelStep& step : plan.kernels(queue)) flops += step.own ? 0 : step.call.flops();
+  }
+  assert_true(flops >= call.flops() / 2 && flops < 0.55 * call.flops());
+  assert_true(bytes_of(plan.uploads()) == call.bytes_touched(Role::a));
+}
+
+// A job writes two regions, and the CPU must finish each once.
+void a_gram_product_survives_a_fault_at_any_step() {
+  constexpr Index kOrder = 26, kTerms = 9;
+  const std::vector<float> x(kOrder * kTerms, 1);
+  const Matrix factor = Matrix::of(x.data(), kOrder, kTerms, kOrder);
+  for (const Index memory : {Index{2500}, unit::kPlenty}) {
+    for (Index operation = 0;; operation += 3) {
+      unit::Machine machine({.memory = memory}, {0}, 1);
+      machine.devices[0]->fail_after(operation, false);
+      std::vector<float> c(kOrder * kOrder, 1);
+      const Call call{.routine = Routine::gemm,
+                      .precision = Precision::s,
+                      .op_b = Op::transpose,
+                      .alpha = Scalar(1.0F),
+                      .beta = Scalar(2.0F),
+                      .a = factor,
+                      .b = factor,
+                      .c = Matrix::of(c.data(), kOrder, kOrder, kOrder)};
+      const unit::Kind kind = machine.executor.run({call}, cpu::run).kind;
+      assert_int_equal(kind, machine.has_failed ? unit::Kind::failed : unit::Kind::done);
+      assert_true(c == std::vector<float>(c.size(), kTerms + 2));
+      if (!machine.has_failed) break;
+    }
+  }
+}
+
 void too_little_memory_gives_no_plan() {
   for (const char* name : {"dgemm:5000", "dtrsm:50000"}) {
     const gpu::Task task{shape(name)};
@@ -128,6 +168,8 @@ int run_all() {
       TEST(streaming_sends_little_more_than_it_must),
       TEST(compute_begins_early),
       TEST(downloads_begin_before_the_end),
+      TEST(a_gram_product_is_half_the_work),
+      TEST(a_gram_product_survives_a_fault_at_any_step),
       TEST(too_little_memory_gives_no_plan),
       TEST(strips_widen_and_then_taper_where_the_gpu_sets_the_pace),
       TEST(a_near_tie_goes_to_the_larger_lead),

@@ -2,26 +2,37 @@
 
 #include <algorithm>
 
+#include "gpu/exceptions/exception_finder.h"
+
 namespace gpublas::gpu {
 
-void SharedCopy::start(WorkerPool& pool, const Matrix& from, const Matrix& to, Band band, const Merge& merge) {
+void SharedCopy::start(WorkerPool& pool, const Matrix& from, const Matrix& to, Band band, const Merge& merge,
+                       const Inspection& inspection) {
   // Less than this is copied before a sleeping thread could wake.
   constexpr Index kLeastSharedBytes = 128 << 10;
   // Enough pieces for all threads to work on the oldest chunk, unless they would be too small to repay the queue.
   constexpr Index kPieces = 16;
   constexpr Index kLeastPieceBytes = 32 << 10;
-  if (from.bytes() <= kLeastSharedBytes && pool.is_asleep()) return copy_block(from, to, band, merge);
   from_ = from;
   to_ = to;
   band_ = band;
   merge_ = merge;
+  inspection_ = inspection;
+  if (from.bytes() <= kLeastSharedBytes && pool.is_asleep()) return copy(from.whole());
   pieces_ = Cut(from, std::max(ceil_div(from.bytes(), kPieces), kLeastPieceBytes));
   pool.submit(*this, pieces_.size());
 }
 
-void SharedCopy::run(Index piece) noexcept {
-  const Region region = pieces_[piece];
-  copy_block(from_.block(region), to_.block(region), band_.from(region), merge_);
+void SharedCopy::run(Index piece) noexcept { copy(pieces_[piece]); }
+
+// The inspection brings the block into the cache, from which the copy is then the faster.
+void SharedCopy::copy(const Region& region) const noexcept {
+  const Matrix from = from_.block(region), to = to_.block(region);
+  const auto move = [&] { copy_block(from, to, band_.from(region), merge_); };
+  ExceptionFinder* finder = inspection_.finder;
+  if (finder != nullptr) finder->inspect(from, to, band_.from(region), inspection_.of_output.place(region));
+  if (from.data == to.data) return;
+  finder != nullptr && !merge_.keep.is_zero(merge_.precision) ? finder->run_noting_flags(move) : move();
 }
 
 ChunkStream::ChunkStream(const std::deque<TransferStep>& steps, StagingRing& ring, Index chunk_bytes)

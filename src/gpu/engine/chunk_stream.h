@@ -13,17 +13,26 @@
 
 namespace gpublas::gpu {
 
-// A block copy that many threads share.
+// Where a block lies in the output, and who is to see it on its way there.
+struct Inspection {
+  ExceptionFinder* finder = nullptr;
+  Region of_output{};
+};
+
+// A block copy that many threads share. A block that is in its place already is only inspected.
 class SharedCopy final : public Work {
  public:
-  void start(WorkerPool& pool, const Matrix& from, const Matrix& to, Band band, const Merge& merge);
+  void start(WorkerPool& pool, const Matrix& from, const Matrix& to, Band band, const Merge& merge,
+             const Inspection& inspection = {});
 
  private:
   void run(Index piece) noexcept override;
+  void copy(const Region& region) const noexcept;
 
   Matrix from_, to_;
   Band band_;
   Merge merge_;
+  Inspection inspection_;
   Cut pieces_;
 };
 

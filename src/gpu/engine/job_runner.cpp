@@ -1,7 +1,10 @@
 #include "gpu/engine/job_runner.h"
 
 #include <algorithm>
+#include <new>
 #include <optional>
+
+#include "gpu/exceptions/exception_finder.h"
 
 namespace gpublas::gpu {
 namespace {
@@ -17,7 +20,11 @@ JobRunner::Participant::Participant(DeviceState& own, const Schedule& schedule, 
     : state(own),
       builder(schedule.task(), schedule.layout(), own.grain(), own.memory(), own.resident(schedule.task())),
       pipeline(own, pool, builder.plan(), merge_for(schedule.task().call), traffic(schedule.task(), schedule.layout()),
-               &fresh) {}
+               &fresh, schedule.task().exceptions) {
+  if (!schedule.layout().has_own_kernels) return;
+  const Entered entered(own.device());
+  if (!own.device().load_own_kernels()) throw std::bad_alloc();
+}
 
 JobRunner::JobRunner(const Schedule& schedule, WorkerPool& pool, const std::vector<DeviceState*>& states)
     : fresh_(schedule.task(), pool), schedule_(schedule), pool_(pool) {
@@ -69,15 +76,16 @@ bool JobRunner::advance(Participant& participant) {
 // Redoing the whole call would apply beta, or a triangle, twice to what has been written.
 bool JobRunner::finish_on_cpu(Fallback fallback) {
   const Task& task = schedule_.task();
+  const bool is_resident = task.updates_gpu_memory();
+  if (is_resident && next_job_ > 0 && reads_output(task.call)) return false;
   const auto compute = [&](const Region& region) { schedule_.compute(region, fallback); };
-  if (std::ranges::any_of(kRoles, [&](Role role) { return task.call.writes(role) && task.is_resident(role); })) {
-    if (next_job_ > 0 && reads_output(task.call)) return false;
-    next_job_ = 0;
-  } else {
-    for (Participant& participant : participants_)
-      participant.pipeline.for_each_unwritten(participant.downloads, compute);
-  }
-  for (; next_job_ < schedule_.jobs(); ++next_job_) compute(schedule_.output_of(next_job_));
+  const auto finish = [&] {
+    for (Participant& participant : participants_) {
+      if (!is_resident) participant.pipeline.for_each_unwritten(participant.downloads, compute);
+    }
+    for (Index job = is_resident ? 0 : next_job_; job < schedule_.jobs(); ++job) schedule_.compute_job(job, fallback);
+  };
+  task.exceptions != nullptr ? task.exceptions->run_noting_flags(finish) : finish();
   return true;
 }
 

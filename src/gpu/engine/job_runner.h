@@ -13,7 +13,7 @@ namespace gpublas::gpu {
 
 class JobRunner {
  public:
-  // Each device must hold the memory that the layout needs.
+  // Each device must hold the memory that the layout needs. Throws std::bad_alloc if one cannot load our kernels.
   JobRunner(const Schedule& schedule, WorkerPool& pool, const std::vector<DeviceState*>& states);
 
   // After a throw, the devices may still be at work on the caller's memory.

@@ -19,12 +19,13 @@ Index chunk_bytes(double total, const Grain& grain) {
 }  // namespace
 
 Pipeline::Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
-                   const FreshOutput* fresh)
+                   const FreshOutput* fresh, ExceptionFinder* exceptions)
     : device_(state.device()),
       pool_(pool),
       plan_(plan),
       merge_(merge),
       fresh_(fresh),
+      exceptions_(exceptions),
       run_terms_(state.grain().run_terms),
       timeline_(device_),
       uploads_(plan.uploads(), state.ring(Queue::upload), chunk_bytes(traffic.up, state.grain())),
@@ -84,7 +85,11 @@ bool Pipeline::advance_kernels(Queue queue) {
   if (launched == plan_.kernels(queue).size()) return false;
   const KernelStep& step = plan_.kernels(queue)[launched];
   if (!timeline_.admit(queue, step.after)) return false;
-  for_each_run(step.call, run_terms_, [&](const Call& run) { device_.launch(queue, run, step.repeat); });
+  if (step.own) {
+    device_.launch(queue, *step.own);
+  } else {
+    for_each_run(step.call, run_terms_, [&](const Call& run) { device_.launch(queue, run, step.repeat); });
+  }
   timeline_.mark(queue, true);
   ++launched;
   return true;
@@ -116,7 +121,9 @@ bool Pipeline::advance_downloads() {
 
 void Pipeline::unpack_oldest() {
   Chunk& chunk = *downloads_.in_first_phase();
-  if (!chunk.step->direct) chunk.copy.start(pool_, chunk.pinned, chunk.host(), chunk.band(), merge_);
+  if (!chunk.step->direct || exceptions_ != nullptr)
+    chunk.copy.start(pool_, chunk.pinned, chunk.host(), chunk.band(), merge_,
+                     {exceptions_, chunk.step->of_output.place(chunk.region)});
   Counters::add(GPUBLAS_BYTES_DOWNLOADED, chunk.pinned.bytes());
   downloads_.promote();
 }

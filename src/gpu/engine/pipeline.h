@@ -16,7 +16,7 @@ class Pipeline {
  public:
   // The traffic need only be a guess.
   Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
-           const FreshOutput* fresh = nullptr);
+           const FreshOutput* fresh = nullptr, ExceptionFinder* exceptions = nullptr);
 
   // Does what it can without waiting, and says whether that was anything.
   bool advance();
@@ -48,6 +48,7 @@ class Pipeline {
   const Plan& plan_;
   Merge merge_;
   const FreshOutput* fresh_;
+  ExceptionFinder* exceptions_;
   Index run_terms_;
   Timeline timeline_;
   ChunkStream uploads_;

@@ -42,9 +42,11 @@ struct Layout {
   PerRole<OperandSpace> spaces{};
   Index block_rows = 0;  // of a job's output, at most
   Index block_cols = 0;
-  Index slice = 0;   // terms that one kernel sums, at most
-  int devices = 1;   // that may share the jobs
-  double steps = 1;  // kernels and transfers whose latency adds up
+  Index slice = 0;            // terms that one kernel sums, at most
+  int devices = 1;            // that may share the jobs
+  double steps = 1;           // kernels and transfers whose latency adds up
+  double share_of_flops = 1;  // of the task's, that the GPU does
+  bool has_own_kernels = false;
 
   [[nodiscard]] Index bytes() const {
     return spaces[Role::a].bytes() + spaces[Role::b].bytes() + spaces[Role::c].bytes();

@@ -35,6 +35,14 @@ void Plan::launch(Queue queue, Call call, const PerRole<Tile>& tiles, const Repe
   steps.push_back({call, repeat, after});
 }
 
+void Plan::launch(Queue queue, const OwnKernel& kernel, const Tile& read, const Tile& written) {
+  std::deque<KernelStep>& steps = kernels_[ordinal(queue)];
+  After after{};
+  access(read, false, queue, steps.size(), after);
+  access(written, true, queue, steps.size(), after);
+  steps.push_back({{}, {}, after, kernel});
+}
+
 void Plan::download(TransferStep step) {
   access(step.tile, false, Queue::download, downloads_.size(), step.after);
   downloads_.push_back(step);

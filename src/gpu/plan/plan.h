@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <vector>
 
 #include "core/call.h"
@@ -45,6 +46,7 @@ struct KernelStep {
   Call call;
   Repeat repeat;
   After after;
+  std::optional<OwnKernel> own{};  // in place of the call
 };
 
 class Plan {
@@ -57,6 +59,7 @@ class Plan {
   void upload(TransferStep step);
   // The tiles take the place of the call's matrices, apart from empty ones.
   void launch(Queue queue, Call call, const PerRole<Tile>& tiles, const Repeat& repeat = {});
+  void launch(Queue queue, const OwnKernel& kernel, const Tile& read, const Tile& written);
   // Each element of the output is downloaded once, which lets the CPU take over after a failure.
   void download(TransferStep step);
 

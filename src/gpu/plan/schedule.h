@@ -21,6 +21,7 @@ class Schedule {
 
   // Computes any region of the output on the CPU. Within a job, regions come in the order of its downloads.
   virtual void compute(const Region& region, Fallback fallback) const = 0;
+  virtual void compute_job(Index job, Fallback fallback) const { compute(output_of(job), fallback); }
   // Follows the last job.
   virtual void conclude() const {}
 

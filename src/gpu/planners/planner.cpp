@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "gpu/planners/gram.h"
+
 namespace gpublas::gpu {
 namespace {
 
@@ -21,7 +23,7 @@ const Planner* planner_for(const Call& call) {
   if (level(call.routine) == 3 && (call.op_a == Op::conjugate || call.op_b == Op::conjugate)) return nullptr;
   switch (traits(call.routine).planner) {
     case PlannerKind::level1: return is_order_free(call) ? &kLevel1Planner : nullptr;
-    case PlannerKind::product: return &kProductPlanner;
+    case PlannerKind::product: return is_gram(call) ? &kGramPlanner : &kProductPlanner;
     case PlannerKind::triangular: return &kTriangularPlanner;
     case PlannerKind::none: break;
   }

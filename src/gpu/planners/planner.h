@@ -20,7 +20,7 @@ std::unique_ptr<Schedule> make_schedule(const Task& task, const Layout& layout, 
   return std::make_unique<Kind>(task, layout, resources);
 }
 
-extern const Planner kProductPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner;
+extern const Planner kProductPlanner, kGramPlanner, kTriangularPlanner, kLevel1Planner, kBatchPlanner;
 
 // Null if the task has no GPU path.
 const Planner* planner_for(const Task& task);

@@ -15,12 +15,13 @@ Index shrink(Index length, Index total, Index edge) {
 
 class Fitting {
  public:
-  Fitting(const Task& task, const Resources& resources)
+  Fitting(const Task& task, const Resources& resources, Index output_slots)
       : task_(task),
         c_(task.call.c),
         k_(task.call.depth()),
         edge_(resources.grain.tile_edge),
         memory_(resources.memory),
+        output_slots_(output_slots),
         layout_{.block_rows = c_.rows, .block_cols = c_.cols, .slice = k_} {}
 
   // False if nothing is small enough.
@@ -79,7 +80,7 @@ class Fitting {
 
   [[nodiscard]] OperandSpace streamed_space(Role role) const {
     if (role == Role::c)
-      return OperandSpace::in_slots(task_, role, OperandSpace::kOutputSlots, layout_.block_rows, layout_.block_cols);
+      return OperandSpace::in_slots(task_, role, output_slots_, layout_.block_rows, layout_.block_cols);
     const auto [rows, cols] = feeds(task_.call, role);
     const Index lines = std::max(rows ? layout_.block_rows : 0, cols ? layout_.block_cols : 0);
     OperandSpace space =
@@ -96,7 +97,7 @@ class Fitting {
 
   const Task& task_;
   const Matrix& c_;
-  Index k_, edge_, memory_;
+  Index k_, edge_, memory_, output_slots_;
   Layout layout_;
   PerRole<bool> streamed_;
 };
@@ -112,8 +113,8 @@ Feeds feeds(const Call& call, Role input) {
   return {!on_right, on_right};
 }
 
-std::optional<Layout> product_layout(const Task& task, const Resources& resources) {
-  Fitting fitting(task, resources);
+std::optional<Layout> product_layout(const Task& task, const Resources& resources, Index output_slots) {
+  Fitting fitting(task, resources, output_slots);
   if (!fitting.fit_memory()) return std::nullopt;
   fitting.share_among(fitting.has_several_blocks() ? resources.devices : useful_devices(task, resources));
   return fitting.result();

@@ -16,6 +16,7 @@ Feeds feeds(const Call& call, Role input);
 
 // A job is a block of the output, summed in slices from the matching panels of the inputs. If the block is all of the
 // output and the slice all of the terms, everything fits, and one device may cut the work as it likes.
-std::optional<Layout> product_layout(const Task& task, const Resources& resources);
+std::optional<Layout> product_layout(const Task& task, const Resources& resources,
+                                     Index output_slots = OperandSpace::kOutputSlots);
 
 }  // namespace gpublas::gpu

@@ -100,8 +100,8 @@ std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& r
   const gpu::Rates& rates = resources.rates;
   const double transfer = std::max({std::max(up, down) / rates.link, (up + down) / (gpu::kTwoWayGain * rates.link),
                                     staged / gpu::staging_rate(resources.threads)});
-  const double compute = std::max(
-      {task.flops() / rates.flops(task.call), total_bytes(task) / rates.memory, kStepSeconds * (layout->steps - 1)});
+  const double compute = std::max({layout->share_of_flops * task.flops() / rates.flops(task.call),
+                                   total_bytes(task) / rates.memory, kStepSeconds * (layout->steps - 1)});
   return gpu_latency(traffic) + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute);
 }
 
