@@ -12,7 +12,7 @@ namespace gpublas {
 namespace {
 
 [[GPUBLAS_PRINTF(1, 0)]] void print_list(const char* format, va_list arguments) {
-  const os::CallerShielded shielded;
+  const os::WritesShielded shielded;
   std::array<char, 1024> text{};
   std::vsnprintf(text.data(), text.size(), format, arguments);
   // The lines of a launcher's processes arrive mixed.

@@ -86,7 +86,7 @@ WorkerPool* WorkerPool::shared() {
     return existing;
   }
   fresh->start(configured_threads() - 1);
-  for (std::thread& thread : fresh->threads_) thread.detach();
+  for (const os::Thread& thread : fresh->threads_) thread.detach();
   return fresh;
 }
 
@@ -100,7 +100,7 @@ void WorkerPool::start(int workers) {
 WorkerPool::~WorkerPool() {
   stopping_ = true;
   for (int number = 0; number < size_; ++number) workers_[number].wake();
-  for (std::thread& thread : threads_) thread.join();
+  for (const os::Thread& thread : threads_) thread.join();
 }
 
 void WorkerPool::serve(int number) noexcept {

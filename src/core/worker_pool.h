@@ -99,7 +99,7 @@ class WorkerPool {
   std::atomic<bool> resting_{false};
   std::atomic<int> allowed_{INT_MAX};
   std::atomic<int> size_{0};
-  std::vector<std::thread> threads_;
+  std::vector<os::Thread> threads_;
 };
 
 }  // namespace gpublas

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/call.h"
+#include "host/gate.h"
 #include "host/hush.h"
 #include "host/threads.h"
 
@@ -24,6 +25,7 @@ class SharingCores {
   void begin(const CallHead& call);
 
   std::optional<host::Hush> hush_;
+  std::optional<host::SerialCall> serial_;
   std::optional<host::OneThreadFewer> for_errand_;
 };
 

@@ -177,6 +177,35 @@ void a_small_address_space_gets_the_builtin_kernels() {
   }
 }
 
+void a_limit_on_the_size_of_files_does_not_stop_the_summary() {
+  const Finished child = succeed({"prlimit", "--fsize=4096", built("COMMAND"), "run", "--log=summary", "sh", "-c",
+                                  R"(exec "$STEPS" product product_in_child product_in_program)"});
+  expect_count(child.err, "dgemm     host              3 ", 1);
+  expect_count(child.err, "the calls of 3 processes", 1);
+}
+
+void a_write_of_ours_that_fails_does_not_kill_the_program() {
+  const auto under_limit = [](const std::string& command) {
+    return succeed({"sh", "-c", "f=$(mktemp); (ulimit -f 0; " + command + " 2>&1; echo status $?) | cat; rm $f"}).out;
+  };
+  const std::string json = under_limit(R"("$COMMAND" run --json $f "$STEPS" product)");
+  expect_count(json, "cannot write the summary to ", 1);
+  expect_count(json, "File too large\nstatus 0\n", 1);
+  expect_count(under_limit(R"({ "$COMMAND" run --log calls "$STEPS" product 2>$f; })"), "status 0\n", 1);
+}
+
+// The second program has 16 MiB of thread-local variables, which the C library takes from each stack.
+void our_threads_have_the_same_stack_under_any_limit() {
+  for (const char* limit : {"--stack=unlimited", "--stack=500000", "--stack=1000000000"}) {
+    if (run({"prlimit", limit, "true"}).status != 0) skip();
+    for (const char* program : {"STACKS", "STACKS_WITH_LOCALS"}) {
+      const Finished child =
+          succeed({"prlimit", limit, built(program)}, {"GPUBLAS_CPU_BLAS=builtin", "GPUBLAS_THREADS=2"});
+      assert_string_equal(child.out.c_str(), "8 MiB\n");
+    }
+  }
+}
+
 void no_runtime_library_of_the_systems_is_brought_in() {
   const Finished child = succeed({"cat", "/proc/self/maps"}, preloaded());
   for (const char* library : {"libgcc_s", "libstdc++"}) expect_count(child.out, library, 0);
@@ -227,6 +256,9 @@ int main() {
       TEST(the_usual_limits_on_threads_are_ours),
       TEST(our_limit_on_threads_is_the_hosts),
       TEST(a_small_address_space_gets_the_builtin_kernels),
+      TEST(a_limit_on_the_size_of_files_does_not_stop_the_summary),
+      TEST(a_write_of_ours_that_fails_does_not_kill_the_program),
+      TEST(our_threads_have_the_same_stack_under_any_limit),
       TEST(no_runtime_library_of_the_systems_is_brought_in),
       TEST(an_error_handler_may_throw),
       TEST(a_privileged_program_loads_nothing_that_variables_name),

@@ -69,6 +69,10 @@ fixtures = {
   'STUBBORN': executable('stubborn', 'fixtures/stubborn_blas.c', c_args: '-DPROGRAM', dependencies: system_deps,
     link_with: stubborn_blas),
 }
+foreach name, bytes : {'STACKS': '1', 'STACKS_WITH_LOCALS': '16777216'}
+  fixtures += {name: executable(name.to_lower(), 'fixtures/stacks.c', c_args: '-DLOCAL_BYTES=' + bytes,
+    link_with: libgpublas, dependencies: system_deps)}
+endforeach
 if has_cuda
   fixtures += {'PROFILER': shared_library('profiler', 'fixtures/profiler.c', c_args: cuda_args)}
 endif

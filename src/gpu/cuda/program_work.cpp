@@ -61,7 +61,7 @@ class Scout {
 
   bool send(CUcontext context) {
     if (!has_thread_) {
-      for (std::thread& thread : os::start_threads(1, [this](int) { serve(); })) {
+      for (const os::Thread& thread : os::start_threads(1, [this](int) { serve(); })) {
         thread.detach();
         has_thread_ = true;
       }

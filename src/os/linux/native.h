@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cfenv>
+#include <csignal>
 #include <cstdint>
 
 #define GPUBLAS_PRINTF(format_at, first_at) gnu::format(printf, format_at, first_at)
@@ -38,6 +39,8 @@ constexpr bool must_work_alone() { return false; }
 using FloatMode = femode_t;
 inline void get_float_mode(FloatMode& mode) { fegetmode(&mode); }
 inline void set_float_mode(const FloatMode& mode) { fesetmode(&mode); }
+
+using SignalSet = sigset_t;
 
 struct CallerState {
   std::fenv_t floats;

@@ -3,10 +3,15 @@
 #include <pthread.h>
 #include <sys/single_threaded.h>
 
+#include <algorithm>
+#include <cerrno>
 #include <csignal>
 #include <exception>
 
 #include "os/linux/affinity.h"
+#include "os/linux/fork_lock.h"
+#include "os/linux/module.h"
+#include "os/shared_library.h"
 
 namespace gpublas::os {
 namespace {
@@ -29,18 +34,35 @@ class SignalsBlocked {
   sigset_t previous_{};
 };
 
+// glibc takes these from each thread's stack, and a Fortran program's threadprivate arrays can be larger than that.
+std::size_t thread_local_bytes() {
+  static constinit std::atomic<std::size_t> known{0};
+  if (known != 0 || Loading::was_cut_short()) return known;
+  std::size_t bytes = 0;
+  const std::lock_guard lock(fork_lock());
+  find_module([&](const dl_phdr_info& module) {
+    for (const ElfW(Phdr) & segment : std::span(module.dlpi_phdr, module.dlpi_phnum))
+      bytes += segment.p_type == PT_TLS ? segment.p_memsz : 0;
+    return false;
+  });
+  return known = bytes;
+}
+
 }  // namespace
 
-std::vector<std::thread> start_threads(int count, const std::function<void(int)>& serve) noexcept {
+std::vector<Thread> start_threads(int count, const std::function<void(int)>& serve) noexcept {
   const SignalsBlocked blocked;
-  std::vector<std::thread> threads;
+  std::vector<Thread> threads;
   try {
+    threads.reserve(std::max(count, 0));
     // They would inherit this thread's, which may be one core.
     const CpuMask cpus = process_mask();
     for (int i = 0; i < count; ++i) {
-      const pthread_t thread = threads.emplace_back(serve, i).native_handle();
-      pthread_setaffinity_np(thread, sizeof cpus, cpus.data());
-      pthread_setname_np(thread, "gpublas");
+      const std::optional<Thread> thread = Thread::start([serve, i] { serve(i); }, kStackBytes + thread_local_bytes());
+      if (!thread) break;
+      threads.push_back(*thread);
+      pthread_setaffinity_np(thread->handle(), sizeof cpus, cpus.data());
+      pthread_setname_np(thread->handle(), "gpublas");
     }
   } catch (const std::exception&) {
     return threads;
@@ -61,6 +83,24 @@ CallerShielded::CallerShielded() {
 CallerShielded::~CallerShielded() {
   pthread_setcancelstate(state_.cancellation, nullptr);
   std::fesetenv(&state_.floats);
+}
+
+// A signal that the program has blocked is its own business.
+WritesShielded::WritesShielded() {
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, nullptr, &before);
+  sigemptyset(&blocked_here_);
+  for (const int signal : {SIGXFSZ, SIGPIPE}) {
+    if (sigismember(&before, signal) == 0) sigaddset(&blocked_here_, signal);
+  }
+  pthread_sigmask(SIG_BLOCK, &blocked_here_, nullptr);
+}
+
+WritesShielded::~WritesShielded() {
+  const int error = errno;
+  for (const timespec no_wait{}; sigtimedwait(&blocked_here_, nullptr, &no_wait) > 0;) continue;
+  pthread_sigmask(SIG_UNBLOCK, &blocked_here_, nullptr);
+  errno = error;
 }
 
 }  // namespace gpublas::os

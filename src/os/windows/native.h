@@ -48,6 +48,7 @@ using FloatMode = unsigned;
 inline void get_float_mode(FloatMode& mode) { mode = _mm_getcsr(); }
 inline void set_float_mode(const FloatMode& mode) { _mm_setcsr(mode); }
 
+using SignalSet = bool;
 using CallerState = FloatMode;
 
 }  // namespace gpublas::os

@@ -56,15 +56,23 @@ void at_exit(Handler handler) { std::atexit(handler); }
 void at_exit_among_threads(Handler /*handler*/) {}
 void at_exit_of_main_thread(Handler /*handler*/) {}
 
-std::vector<std::thread> start_threads(int count, const std::function<void(int)>& serve) noexcept {
-  std::vector<std::thread> threads;
+std::vector<Thread> start_threads(int count, const std::function<void(int)>& serve) noexcept {
+  std::vector<Thread> threads;
   try {
-    for (int i = 0; i < count && RtlDllShutdownInProgress() == 0; ++i) threads.emplace_back(serve, i);
+    threads.reserve(count > 0 ? count : 0);
+    for (int i = 0; i < count && RtlDllShutdownInProgress() == 0; ++i) {
+      const std::optional<Thread> thread = Thread::start([serve, i] { serve(i); }, kStackBytes);
+      if (!thread) break;
+      threads.push_back(*thread);
+    }
   } catch (const std::exception&) {
     return threads;
   }
   return threads;
 }
+
+WritesShielded::WritesShielded() = default;
+WritesShielded::~WritesShielded() = default;
 
 bool is_single_threaded() { return false; }
 

@@ -146,6 +146,7 @@ std::int16_t next_countdown(Index calls_so_far) {
 // Several ranks may share the file, so each appends one line.
 void write_json(const Summary& summary) {
   const std::string line = summary.json();
+  const os::WritesShielded shielded;
   std::FILE* file = std::fopen(settings().json.data(), "ab");
   const bool is_written = file != nullptr && std::setvbuf(file, nullptr, _IONBF, 0) == 0 &&
                           std::fwrite(line.data(), line.size(), 1, file) == 1;

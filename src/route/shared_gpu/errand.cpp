@@ -35,7 +35,7 @@ bool begin(Work work) {
   if (Work none = nullptr; !present.compare_exchange_strong(none, work)) return false;
   if (objections == 0) {
     const os::CallerShielded shielded;
-    if (std::vector<std::thread> threads = os::start_threads(1, run_errand); !threads.empty()) {
+    if (std::vector<os::Thread> threads = os::start_threads(1, run_errand); !threads.empty()) {
       threads.front().detach();
       return true;
     }

@@ -69,7 +69,7 @@ void release_working_memory() {
 void watch_working_memory(const Lease& gpus) {
   const int lane = gpus.lane();
   if (watching[lane] || !gpus->holds_working_memory()) return;
-  for (std::thread& thread : os::start_threads(1, [lane](int) { watch(lane); })) {
+  for (const os::Thread& thread : os::start_threads(1, [lane](int) { watch(lane); })) {
     thread.detach();
     watching[lane] = true;
   }
