@@ -1,7 +1,5 @@
 #include "canonical/vectors.h"
 
-#include <array>
-
 #include "cpu/parallel.h"
 #include "cpu/vector.h"
 
@@ -17,31 +15,6 @@ Turn turn_for(Number product, double squares) {
   return std::isnormal(size) ? Turn{std::conj(product) / size, size / std::sqrt(squares)} : Turn{};
 }
 
-// The sums have lanes, so that the compiler can use vector instructions. `weights` has each once for each part of a T.
-template <class T>
-Turn turn_for(const T* column, std::span<const double> weights) {
-  constexpr Index kLanes = 8;
-  const auto* parts = reinterpret_cast<const Real<T>*>(column);
-  std::array<double, kLanes> products{}, squares{};
-  const auto add = [&](Index first, Index count) {
-    for (Index lane = 0; lane < count; ++lane) {
-      const double part = parts[first + lane];
-      products[lane] += weights[first + lane] * part;
-      squares[lane] += part * part;
-    }
-  };
-  const Index rest = std::ssize(weights) % kLanes, whole = std::ssize(weights) - rest;
-  for (Index first = 0; first < whole; first += kLanes) add(first, kLanes);
-  add(whole, rest);
-  std::array<double, 2> product{};
-  double all_squares = 0;
-  for (Index lane = 0; lane < kLanes; ++lane) {
-    product[lane % kParts<T>] += products[lane];
-    all_squares += squares[lane];
-  }
-  return turn_for({product[0], product[1]}, all_squares);
-}
-
 template <class T>
 T narrowed(Number factor) {
   if constexpr (kComplex<T>) {
@@ -53,9 +26,14 @@ T narrowed(Number factor) {
 
 template <class T>
 void turn(T* column, Index length, Number factor) {
-  if (factor == 1.0) return;
-  const T own = narrowed<T>(factor);
-  for (Index i = 0; i < length; ++i) column[i] = multiply(own, column[i]);
+  if (factor != 1.0) cpu::kernels<T>().scale(length, narrowed<T>(factor), column);
+}
+
+template <class T>
+std::vector<T> fixed_vector_of(Index length) {
+  std::vector<T> elements(length);
+  std::ranges::transform(fixed_vector(length), elements.begin(), narrowed<T>);
+  return elements;
 }
 
 }  // namespace
@@ -97,18 +75,18 @@ void turn_rows(const Matrix& adjoints, Precision precision, std::span<const Turn
   });
 }
 
-// A column is turned while it is still in the cache.
+// A column is turned while it is still in the cache. A thread that starts late takes fewer.
 std::vector<Turn> orient_columns(const Matrix& vectors, Precision precision) {
   std::vector<Turn> turns(vectors.cols);
   with_type(precision, [&]<class T>(T) {
-    std::vector<double> weights;
-    weights.reserve(vectors.rows * kParts<T>);
-    for (const double element : fixed_vector(vectors.rows)) weights.insert(weights.end(), kParts<T>, element);
-    in_parallel(vectors, vectors.cols, 1, [&](Range cols) {
-      for (Index j = cols.begin; j < cols.end; ++j) {
-        turns[j] = turn_for(&vectors.at<T>(0, j), weights);
-        turn(&vectors.at<T>(0, j), vectors.rows, turns[j].factor);
-      }
+    const std::vector<T> weights = fixed_vector_of<T>(vectors.rows);
+    cpu::parallel_for(vectors.cols, cpu::threads_for_bytes(vectors.bytes()), [&](Index j) {
+      const cpu::Vector<T> column{&vectors.at<T>(0, j), vectors.rows};
+      T product{};
+      cpu::kernels<T>().dot_columns(column.as_column(), weights.data(), &product);
+      turns[j] =
+          turn_for(product, cpu::kernels<T>().wide_dot(column.size * kParts<T>, column.reals(), column.reals(), 1));
+      turn(&vectors.at<T>(0, j), vectors.rows, turns[j].factor);
     });
   });
   return turns;
@@ -118,16 +96,14 @@ std::vector<Turn> orient_columns(const Matrix& vectors, Precision precision) {
 std::vector<Turn> orient_rows(const Matrix& adjoints, Precision precision) {
   constexpr Index kRowsAtOnce = 64;
   std::vector<Turn> turns(adjoints.rows);
-  const std::vector<double> weights = fixed_vector(adjoints.cols);
   with_type(precision, [&]<class T>(T) {
-    using Sum = std::conditional_t<kComplex<T>, Number, double>;
-    std::vector<Sum> products(adjoints.rows);
+    const std::vector<T> weights = fixed_vector_of<T>(adjoints.cols);
+    std::vector<T> products(adjoints.rows);
     in_parallel(adjoints, adjoints.rows, kRowsAtOnce, [&](Range rows) {
-      for (Index j = 0; j < adjoints.cols; ++j) {
-        for (Index i = rows.begin; i < rows.end; ++i) products[i] += weights[j] * Sum(adjoints.at<T>(i, j));
-      }
+      cpu::kernels<T>().add_columns({&adjoints.at<T>(rows.begin, 0), rows.size(), adjoints.cols, adjoints.ld, false},
+                                    weights.data(), &products[rows.begin]);
     });
-    for (Index i = 0; i < adjoints.rows; ++i) turns[i] = turn_for(std::conj(products[i]), 1);
+    for (Index i = 0; i < adjoints.rows; ++i) turns[i] = turn_for(conjugate(products[i]), 1);
   });
   turn_rows(adjoints, precision, turns);
   return turns;

@@ -2,6 +2,7 @@
 #include <f77lapack.h>
 #include <f77lapack_64.h>
 
+#include <csetjmp>
 #include <filesystem>
 #include <limits>
 #include <optional>
@@ -378,6 +379,20 @@ void counts_survive_the_query_for_the_best_lengths() {
 }
 
 std::string reports;
+std::jmp_buf* way_out = nullptr;
+
+// As R does with the host's complaint about a workspace.
+void a_jump_out_of_the_host_does_not_keep_later_calls_there() {
+  static Problem<double> problem("geqrf:9");
+  SolverCall call = problem.call();
+  gpublas::bench::set_value(call, "lwork", 1);
+  static std::jmp_buf target;
+  way_out = &target;
+  if (setjmp(target) == 0) problem.run(call);  // NOLINT(cert-err52-cpp, modernize-avoid-setjmp-longjmp)
+  way_out = nullptr;
+  expect_right(problem, problem.run(problem.call()));
+  assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
+}
 
 void a_bad_argument_changes_nothing() {
   Problem<double> problem("gesv:9");
@@ -447,6 +462,7 @@ void what_does_not_fit_runs_on_the_host() {
 
 extern "C" void xerbla_(const char* routine, const int* position, size_t length) {
   reports += std::string(routine, length) + to_string(*position) + ";";
+  if (way_out != nullptr) std::longjmp(*way_out, 1);  // NOLINT(cert-err52-cpp, modernize-avoid-setjmp-longjmp)
 }
 extern "C" void xerbla_64_(const char* routine, const std::int64_t* position, size_t length) {
   xerbla_(routine, std::array{static_cast<int>(*position)}.data(), length);
@@ -481,6 +497,7 @@ int main(int argc, char** argv) {
       TEST_EACH_PRECISION(a_call_that_is_handed_back_stays_on_the_host),
       TEST_EACH_PRECISION(heavy_rows_do_not_hide_the_rank),
       TEST_EACH_PRECISION(counts_survive_the_query_for_the_best_lengths),
+      TEST(a_jump_out_of_the_host_does_not_keep_later_calls_there),
       TEST(empty_problems_succeed),
       TEST(operands_in_any_memory),
       TEST(what_does_not_fit_runs_on_the_host),

@@ -8,7 +8,8 @@ from scipy.linalg import lapack
 
 library = ctypes.CDLL(None)
 library.gpublas_counter.restype = ctypes.c_uint64
-ROWS, COLS = 60_000, 100
+# More than the addresses that malloc reserves for a thread's heap.
+ROWS, COLS = 140_000, 64
 COPY = 8 * ROWS * COLS
 
 
@@ -20,18 +21,17 @@ def bytes_listed(file, label):
 def factorises_on_gpu():
     calls = library.gpublas_counter(0)
     a[:] = original
-    assert lapack.dgeqrf(a, overwrite_a=True)[-1] == 0
-    assert np.allclose(np.linalg.norm(np.triu(a[:COLS]), axis=0), lengths)
+    assert lapack.dgetrf(a, overwrite_a=True)[-1] == 0
+    assert np.allclose(a[:COLS], expected)
     return library.gpublas_counter(0) > calls
 
 
 original = np.random.default_rng(0).standard_normal((COLS, ROWS)).T
-lengths = np.linalg.norm(original, axis=0)
 a = original.copy(order="F")
 library.gpublas_set_mode(1)
-assert not factorises_on_gpu()
+expected = lapack.dgetrf(a, overwrite_a=True)[0][:COLS].copy()
 library.gpublas_set_mode(2)
-assert lapack.dgeqrf(original[:200])[-1] == 0
+assert lapack.dgetrf(original[:200])[-1] == 0
 
 unlimited = resource.getrlimit(resource.RLIMIT_DATA)
 for limit, label in (resource.RLIMIT_DATA, "VmData"), (resource.RLIMIT_AS, "VmSize"):

@@ -51,7 +51,7 @@ WITH_DISTINCT_VALUES = {
 }
 AT_HOME_ON_THE_HOST = {
     "multivariate_normal, equal correlations": lambda: samples(equal_correlations(300)),
-    "eigh of a ring": lambda: linalg.eigh(ring(300)),
+    "eigh of a ring": lambda: np.linalg.eigh(ring(560)),
     "eigh of a ring, in part": lambda: linalg.eigh(ring(300), subset_by_index=[0, 1]),
     "eigh in single precision": lambda: linalg.eigh(hermitian(400, np.float32)),
     "svd in full": lambda: np.linalg.svd(noise(300, 150)),
@@ -110,6 +110,8 @@ for name, call in CALLS.items():
     if name in AT_HOME_ON_THE_GPU:
         assert calls == (0 if "diagonal" in name else 2), name
 
+values, vectors = before_the_start["eigh of a ring"]
+assert np.allclose(ring(560) @ vectors, vectors * values)
 values, vectors = before_the_start["eig"]
 expect_alike("eigvals, then eig", before_the_start["eigvals"], [values])
 assert np.allclose(noise(200) @ vectors, vectors * values) and (np.diff(np.abs(values)) <= 0).all()
