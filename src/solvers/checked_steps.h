@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "solvers/checks.h"
+#include "solvers/grading.h"
 #include "solvers/reflectors.h"
 
 namespace gpublas::solvers {
@@ -22,6 +22,12 @@ Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a);
 
 // `a` becomes what geqrf leaves.
 Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& tau, Index block_width = 0);
+struct Pivoted {
+  Reflectors q;
+  std::vector<int> order;  // A's column for each of R's
+};
+// `a` becomes what geqp3 leaves. `rows` are its own, in any order.
+Pivoted factorise_with_pivots(Workspace& gpu, const DeviceMatrix& a, const Lines& rows);
 // c = op(Q) c.
 void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c, double slack = 1);
 
@@ -32,8 +38,11 @@ DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows);
 struct TallQr {
   // Destroys `a`.
   TallQr(Workspace& gpu, const DeviceMatrix& a);
-  // With its zeros, in new memory.
-  [[nodiscard]] DeviceMatrix copy_of_r(Workspace& gpu) const;
+  // Of a tall matrix that has been factorised.
+  TallQr(const DeviceMatrix& factorised, Reflectors its_q)
+      : is_adjoint(false), factors(factorised), q(std::move(its_q)) {}
+  // op(R) with its zeros, in new memory.
+  [[nodiscard]] DeviceMatrix copy_of_r(Workspace& gpu, Op op) const;
   // The first `count` columns of Q diag(u, I), for `u` of R's shape. It may destroy `factors`.
   [[nodiscard]] DeviceMatrix lengthen(Workspace& gpu, const DeviceMatrix& u, Index count) const;
 

@@ -71,10 +71,6 @@ bool is_finite(Workspace& gpu, const Factor& a) {
   return !std::isnan(Sketch(gpu, times(gpu, Op::adjoint, a, probes)).largest_sum());
 }
 
-double Sketch::length(Index line, Index terms) const {
-  return std::min(std::max(std::sqrt(squares(line)), sum(line) / std::sqrt(static_cast<double>(terms))), sum(line));
-}
-
 double Sketch::largest_sum() const {
   return largest_of(rows(), [this](Index line) { return sum(line); });
 }

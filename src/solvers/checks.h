@@ -25,6 +25,12 @@ DeviceMatrix pivot_terms(Workspace& gpu, const DeviceMatrix& factors);
 
 bool is_finite(Workspace& gpu, const Factor& a);
 
+// Of a line, from the sums of its magnitudes and its squares. Where the squares have left the range, it is still right
+// within a factor of the root of its `terms`.
+inline double length_of(double sum, double squares, Index terms) {
+  return std::min(std::max(std::sqrt(squares), sum / std::sqrt(static_cast<double>(terms))), sum);
+}
+
 // A product with the probes, on the host. A line is a row of op(a).
 class Sketch : public HostMatrix {
  public:
@@ -33,8 +39,7 @@ class Sketch : public HostMatrix {
   // Of the magnitudes in a line.
   [[nodiscard]] double sum(Index line) const { return real(line, gpu::kernels::kSumColumn); }
   [[nodiscard]] double squares(Index line) const { return real(line, gpu::kernels::kSquaresColumn); }
-  // Also where the squares have left the range, within a factor of the root of the line's `terms`.
-  [[nodiscard]] double length(Index line, Index terms) const;
+  [[nodiscard]] double length(Index line, Index terms) const { return length_of(sum(line), squares(line), terms); }
   // With Op::adjoint, the matrix's 1-norm. Like the next, it is NaN if anything is not finite.
   [[nodiscard]] double largest_sum() const;
   [[nodiscard]] double largest_product() const;

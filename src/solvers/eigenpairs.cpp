@@ -3,40 +3,35 @@
 #include <optional>
 
 #include "core/solver_arguments.h"
-#include "solvers/checks.h"
 
 namespace gpublas::solvers {
 namespace {
 
-struct Scaled {
-  DeviceMatrix a;
+struct Scaled : Sketched {
   double factor;  // by which the caller's matrix was multiplied
-  DeviceMatrix probes, image;
-  Sketch sketch;
+
+  [[nodiscard]] char uplo() const { return a.band.highest == 0 ? 'U' : 'L'; }
 };
 
 // A power of two changes no digit. An iteration might never end on what is not finite, so that is declined here.
-Scaled scaled(Workspace& gpu, const DeviceMatrix& a, Band triangle, bool drops_negligible = false) {
-  const DeviceMatrix probes = random_probes(gpu, a.rows);
-  DeviceMatrix image = hermitian_times(gpu, a, triangle, probes);
-  const Sketch sketch(gpu, image);
-  const double size = sketch.largest_sum();
-  if (is_moderate(size, gpu.precision()) && !drops_negligible) return {a, 1, probes, image, sketch};
+Scaled scaled(Workspace& gpu, const Sketched& input, bool drops_negligible = false) {
+  const DeviceMatrix& a = input.a.matrix;
+  const double size = input.sketch.largest_sum();
+  if (is_moderate(size, gpu.precision()) && !drops_negligible) return {input, 1};
 
   const double factor = std::isnormal(size) ? std::ldexp(1.0, -std::ilogb(size)) : 0;
   // No eigenvalue is larger than the size, so none can overflow as it is scaled back.
   Workspace::require(std::isnormal(factor) && (is_double(gpu.callers_precision()) || size < 0x1p127));
   const double negligible = drops_negligible ? size * epsilon(gpu) / static_cast<double>(a.rows * a.rows) : 0;
-  gpu.copy(a, a, {.band = triangle, .factor = factor, .negligible = negligible});
-  image = hermitian_times(gpu, a, triangle, probes);
-  return {a, factor, probes, image, Sketch(gpu, image)};
+  gpu.copy(a, a, {.band = input.a.band, .factor = factor, .negligible = negligible});
+  return {{gpu, a, input.a.band}, factor};
 }
 
 double largest_magnitude(const HostMatrix& values) {
   return std::max(std::abs(values.real(0)), std::abs(values.real(values.rows() - 1)));
 }
 
-// Values that are only out of order need no other route. Vectors, if there are any, move with them.
+// cuSOLVER can leave values that repeat out of order. Vectors, if there are any, move with them.
 HostMatrix read_in_order(Workspace& gpu, DeviceMatrix& w, DeviceMatrix* vectors) {
   const HostMatrix values = gpu.read(w);
   gpu.require_success();
@@ -44,7 +39,7 @@ HostMatrix read_in_order(Workspace& gpu, DeviceMatrix& w, DeviceMatrix* vectors)
   const auto value = [&](Index i) { return values.real(i); };
   const bool are_finite = std::ranges::all_of(order, [&](int i) { return std::isfinite(value(i)); });
   gpu.reject_unless_passes(Check::finiteness, are_finite ? 0 : NAN);
-  if (gpu.passes(Check::order, std::ranges::is_sorted(order, {}, value) ? 0 : HUGE_VAL)) return values;
+  if (std::ranges::is_sorted(order, {}, value)) return values;
 
   std::ranges::sort(order, {}, [&](int i) { return std::pair(value(i), i); });
   const DeviceMatrix positions = gpu.upload(order);
@@ -77,20 +72,21 @@ double share_of_invariants(const Workspace& gpu, const HostMatrix& values, const
 }
 
 // Nothing if the values are in doubt.
-std::optional<Eigenpairs> solve_for_values(Workspace& gpu, char uplo, const Scaled& input) {
-  const HostMatrix diagonal = gpu.read(input.a.diagonal());
-  DeviceMatrix w = gpu.allocate(input.a.rows, 1, real_of(gpu.precision()));
-  gpu.run(lapack::syevd('N', uplo, w.rows, input.a, w));
+std::optional<Eigenpairs> solve_for_values(Workspace& gpu, const Scaled& input) {
+  const DeviceMatrix& a = input.a.matrix;
+  const HostMatrix diagonal = gpu.read(a.diagonal());
+  DeviceMatrix w = gpu.allocate(a.rows, 1, real_of(gpu.precision()));
+  gpu.run(lapack::syevd('N', input.uplo(), w.rows, a, w));
 
   const HostMatrix values = read_in_order(gpu, w, nullptr);
   if (!gpu.passes(Check::invariants, share_of_invariants(gpu, values, diagonal, input.sketch))) return std::nullopt;
   scale_back(gpu, w, input);
-  return Eigenpairs{w, input.a};
+  return Eigenpairs{w, a};
 }
 
-Eigenpairs solve_with_vectors(Workspace& gpu, char uplo, const Scaled& input) {
-  DeviceMatrix z = input.a, w = gpu.allocate(z.rows, 1, real_of(gpu.precision()));
-  gpu.run(lapack::syevd('V', uplo, z.rows, z, w));
+Eigenpairs solve_with_vectors(Workspace& gpu, const Scaled& input) {
+  DeviceMatrix z = input.a.matrix, w = gpu.allocate(z.rows, 1, real_of(gpu.precision()));
+  gpu.run(lapack::syevd('V', input.uplo(), z.rows, z, w));
 
   const HostMatrix values = read_in_order(gpu, w, &z);
   check_orthogonal(gpu, z, input.probes);
@@ -102,18 +98,28 @@ Eigenpairs solve_with_vectors(Workspace& gpu, char uplo, const Scaled& input) {
 
 }  // namespace
 
+Sketched::Sketched(Workspace& gpu, const DeviceMatrix& matrix, Band triangle)
+    : a{matrix, triangle},
+      probes(random_probes(gpu, matrix.rows)),
+      image(hermitian_times(gpu, matrix, triangle, probes)),
+      sketch(gpu, image) {}
+
 Eigenpairs find_eigenpairs(Workspace& gpu, char uplo, bool wants_vectors, const std::function<DeviceMatrix()>& load) {
-  const Band triangle = lapack::triangle(uplo);
+  return find_eigenpairs(gpu, {gpu, load(), lapack::triangle(uplo)}, wants_vectors, load);
+}
+
+Eigenpairs find_eigenpairs(Workspace& gpu, const Sketched& first, bool wants_vectors,
+                           const std::function<DeviceMatrix()>& load) {
+  const auto again = [&] { return Sketched(gpu, load(), first.a.band); };
   if (!wants_vectors) {
-    if (const std::optional<Eigenpairs> found = solve_for_values(gpu, uplo, scaled(gpu, load(), triangle)))
-      return *found;
+    if (const std::optional<Eigenpairs> found = solve_for_values(gpu, scaled(gpu, first))) return *found;
   }
   try {
-    return solve_with_vectors(gpu, uplo, scaled(gpu, load(), triangle));
+    return solve_with_vectors(gpu, scaled(gpu, wants_vectors ? first : again()));
   } catch (const Rejected&) {
     if (!is_double(gpu.precision())) throw;
     // cuSOLVER goes wrong on elements whose squares underflow. Dropping them changes less than a rounding error does.
-    return solve_with_vectors(gpu, uplo, scaled(gpu, load(), triangle, true));
+    return solve_with_vectors(gpu, scaled(gpu, again(), true));
   }
 }
 

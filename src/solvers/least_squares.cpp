@@ -1,7 +1,7 @@
 // Least squares. With a tall F = Q R, the best solution of F X = B is inverse(R) Q^H B, and the shortest one of
 // F^H X = B is Q inverse(R)^H B. If R lacks rank, its SVD gives what stands for its inverse.
 #include "solvers/solvers.h"
-#include "solvers/square_svd.h"
+#include "solvers/sorted_qr.h"
 
 namespace gpublas::solvers {
 namespace {
@@ -21,6 +21,16 @@ Index rank_of(const Workspace& gpu, const std::vector<double>& s, double share_o
   return std::ranges::count_if(s, [=](double value) { return value > threshold; });
 }
 
+// With a threshold as low as rounding errors, the rank of a matrix that lacks some is the host's to judge too. R's
+// diagonal shows that before the SVD, since the least value is no larger than any of its elements.
+void decline_rank_of_noise(Workspace& gpu, const DeviceMatrix& factors, const Grading& grading,
+                           double share_of_largest) {
+  if (share_of_largest > noise(gpu)) return;
+  const HostMatrix diagonal = gpu.read(factors.diagonal());
+  const double doubt = limit(gpu, factors.cols) * std::max(grading.rows.longest(), grading.cols.longest());
+  for (Index i = 0; i < factors.cols; ++i) Workspace::require(std::abs(diagonal(0, i)) > doubt);
+}
+
 // b = V inverse(diag(s)) U^H b, with only the first `rank` values; for the adjoint, U and V change places.
 void divide_by_part(Workspace& gpu, Op op, const Svd& svd, Index rank, const DeviceMatrix& b) {
   std::vector<double> reciprocals(rank);
@@ -36,20 +46,27 @@ void divide_by_part(Workspace& gpu, Op op, const Svd& svd, Index rank, const Dev
 
 void solve_by_svd(Workspace& gpu, const auto& call, double share_of_largest) {
   Workspace::require(share_of_largest < 1);
-  const TallQr qr(gpu, gpu.upload(call.a));
+  const DeviceMatrix a = gpu.upload(call.a);
+  const Grading grading(gpu, a);
+  const SortedQr sorted(gpu, a, grading);
+  const TallQr& qr = sorted.qr;
+  decline_rank_of_noise(gpu, qr.factors, grading, share_of_largest);
   const DeviceMatrix b = upload_sides(gpu, call.b, call.m);
   Workspace::require(is_finite(gpu, {b}));
-  const Svd svd = square_svd(gpu, qr.copy_of_r(gpu));
+  const Svd svd = sorted.svd_of_r(gpu, grading);
   const Index order = qr.factors.cols, rank = rank_of(gpu, svd.s, share_of_largest);
-  const Op op = qr.is_adjoint ? Op::adjoint : Op::none;
+  const Op op = sorted.is_adjoint ? Op::adjoint : Op::none;
+  sorted.sort_sides(gpu, b);
   // R itself is the more accurate where columns differ in scale.
   solve_through(gpu, qr, op, b, [&](const DeviceMatrix& top) {
     rank == order ? solve_triangular(gpu, op, upper(qr.factors), top) : divide_by_part(gpu, op, svd, rank, top);
   });
+  sorted.unsort_solutions(gpu, b);
 
   DeviceMatrix rows;
   if (call.a.is_written()) {
-    const DeviceMatrix v = qr.is_adjoint ? qr.lengthen(gpu, svd.u, order) : svd.v;
+    const DeviceMatrix v =
+        sorted.is_adjoint ? sorted.long_vectors(gpu, svd.u, order) : sorted.short_vectors(gpu, svd.v);
     rows = gpu.copy_of(v, {.op = Op::adjoint});
   }
   gpu.commit({{b, call.b},
@@ -58,13 +75,17 @@ void solve_by_svd(Workspace& gpu, const auto& call, double share_of_largest) {
               {rows, call.a.block({{0, order}, {0, call.n}})}});
 }
 
-// Like a pivot, an element of R's diagonal that is a rounding error of its column may be zero on the host.
-void decline_diagonal_of_noise(Workspace& gpu, const Factor& r) {
+// The reflectors that gels returns are those of the rows as they come. Where R's diagonal falls far below its columns,
+// long rows may have been used up, and their errors have reached the short ones.
+void decline_short_diagonal(Workspace& gpu, const Factor& r, double span_of_rows) {
   const Index n = r.matrix.cols;
-  const Sketch columns(gpu, times(gpu, Op::adjoint, r, random_probes(gpu, n)));
+  const Lines columns(gpu, Op::adjoint, r);
   const HostMatrix diagonal = gpu.read(r.matrix.diagonal());
-  decline_pivots_of_noise(
-      gpu, n, [&](Index i) { return std::abs(diagonal(0, i)); }, [&](Index i) { return columns.length(i, n); });
+  const auto element = [&](Index i) { return std::abs(diagonal(0, i)); };
+  const auto length = [&](Index i) { return columns.lengths()[i]; };
+  decline_graded(std::min(span_of_rows, worst_share(n, length, element)));
+  // Like a pivot, an element that is a rounding error of its column may be zero on the host.
+  decline_pivots_of_noise(gpu, n, element, length);
 }
 
 }  // namespace
@@ -77,9 +98,11 @@ DeviceMatrix upload_sides(Workspace& gpu, const Operand& b, Index rows) {
 }
 
 void gels(Workspace& gpu, const lapack::Gels& call) {
-  const TallQr qr(gpu, gpu.upload(call.a));
+  const DeviceMatrix a = gpu.upload(call.a);
+  const double span_of_rows = Lines(gpu, call.m < call.n ? Op::adjoint : Op::none, {a}).span();
+  const TallQr qr(gpu, a);
   const DeviceMatrix b = upload_sides(gpu, call.b, call.trans == 'N' ? call.m : call.n);
-  decline_diagonal_of_noise(gpu, upper(qr.factors));
+  decline_short_diagonal(gpu, upper(qr.factors), span_of_rows);
   const Op op = qr.is_adjoint == (call.trans == 'N') ? Op::adjoint : Op::none;
   solve_through(gpu, qr, op, b, [&](const DeviceMatrix& top) { solve_triangular(gpu, op, upper(qr.factors), top); });
   // An LQ factorisation is stored as the adjoint of the adjoint's QR.

@@ -4,6 +4,7 @@
 // well above its rounding errors. So each round finds that many columns, and gives them an ordinary QR factorisation.
 #include <bit>
 
+#include "solvers/grading.h"
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
@@ -11,8 +12,8 @@ namespace {
 
 // Squares of lengths down to this share of the first are known as well as LAPACK knows them, to eight digits.
 constexpr double kLeastSquare = 1e-8;
-// A round covers four digits, or a gap of any size.
-constexpr int kMostRounds = 12;
+// Rounds may cover this share in all, and a gap of any size counts as one round.
+constexpr double kLeastOfAll = 1e-96;
 
 class ColumnChooser {
  public:
@@ -23,14 +24,15 @@ class ColumnChooser {
         remaining_(gpu.allocate(n, 1, Precision::d)),
         longest_(gpu.allocate(n + 1, 1, Precision::d)) {}
 
-  // The next columns of `a`, which is in double precision. None if it is zero.
-  [[nodiscard]] std::vector<int> choose(const DeviceMatrix& a) const {
+  // The next columns of `a`, which is in double precision, down to this share of the first's square. None if it is
+  // zero.
+  [[nodiscard]] std::vector<int> choose(const DeviceMatrix& a, double share) const {
     const DeviceMatrix gram = gram_.corner(a.cols, a.cols);
     const bool complex = is_complex(a.precision);
     multiply(gpu_, {.op_a = Op::adjoint, .a = a, .b = a, .c = gram});
     gpu_.fill(longest_, 0);
     gpu_.run({gpu::kernels::MeasureColumns{gram.array(), remaining_.doubles(), longest_.peaks()}, complex});
-    const double least = kLeastSquare * gpu_.read(longest_.corner(1, 1)).real(0);
+    const double least = share * gpu_.read(longest_.corner(1, 1)).real(0);
     Workspace::require(std::isfinite(least));
 
     std::vector<int> chosen;
@@ -58,29 +60,45 @@ class ColumnChooser {
   DeviceMatrix gram_, panel_, remaining_, longest_;
 };
 
+std::vector<int> marked_in(const Operand& jpvt) {
+  std::vector<int> marked = ascending(jpvt.matrix.rows);
+  std::erase_if(marked, [marks = integers_of(jpvt)](int col) { return marks[col] == 0; });
+  return marked;
+}
+
 struct PivotedQr {
-  PivotedQr(Workspace& workspace, const Operand& matrix, const Operand& jpvt)
+  // `rows` are those of the matrix, in any order. The `fixed` columns come first.
+  PivotedQr(Workspace& workspace, const DeviceMatrix& matrix, const Lines& rows, const std::vector<int>& fixed)
       : gpu(workspace),
-        a(gpu.upload(matrix)),
+        a(matrix),
         tau(gpu.allocate(std::min(a.rows, a.cols), 1)),
         order(ascending(a.cols)),
         spare_(gpu.allocate(a.rows, a.cols, double_of(a.precision))) {
     const Sketch at_first(gpu, times(gpu, Op::adjoint, {a}, random_probes(gpu, a.rows)));
     Workspace::require(at_first.is_moderate(gpu.precision()));
-    std::vector<int> fixed = order;
-    std::erase_if(fixed, [marks = integers_of(jpvt)](int col) { return marks[col] == 0; });
+    const double span_of_rows = rows.span();
+    // A column has vanished once it is below the rounding errors of its shortest rows.
+    const double vanishing = epsilon(gpu) / 16 / span_of_rows;
+    // A round's reflectors act together, and so must not reach from long rows to short ones.
+    const double share = span_of_rows > kHarmlessSpan ? 1 / (kHarmlessSpan * kHarmlessSpan) : kLeastSquare;
     if (!fixed.empty()) take(fixed);
     const Index first_free = done_;
     const ColumnChooser chooser(gpu, a.cols);
     for (int round = 0; done_ < tau.rows; ++round) {
-      Workspace::require(round < kMostRounds);
+      Workspace::require(std::pow(share, round) > kLeastOfAll);
       const Region rest{{done_, a.rows}, {done_, a.cols}};
-      if (round > 0) drop_vanished_columns(a.block(rest), at_first);
+      if (round > 0) drop_vanished_columns(a.block(rest), at_first, vanishing);
       gpu.copy(a.block(rest), spare_.block(rest));
-      const std::vector<int> chosen = chooser.choose(spare_.block(rest));
+      const std::vector<int> chosen = chooser.choose(spare_.block(rest), share);
       take(chosen.empty() ? ascending(rest.cols.size()) : chosen);
     }
     check_descent(first_free);
+  }
+
+  [[nodiscard]] Reflectors reflectors() const {
+    Reflectors q(gpu, a, tau);
+    q.cut_at(ends_of_rounds_);
+    return q;
   }
 
   [[nodiscard]] DeviceMatrix pivots() const {
@@ -108,14 +126,15 @@ struct PivotedQr {
     const Reflectors q = factorise_qr(gpu, a.block({rows, taken}), tau.rows_in(taken));
     if (taken.end < a.cols) reflect(gpu, Op::adjoint, q, a.block({rows, {taken.end, a.cols}}));
     done_ = taken.end;
+    ends_of_rounds_.push_back(done_);
   }
 
   // What is left of equal columns is rounding errors that are equal too, and so would dwindle round after round.
-  void drop_vanished_columns(const DeviceMatrix& rest, const Sketch& at_first) const {
+  void drop_vanished_columns(const DeviceMatrix& rest, const Sketch& at_first, double share) const {
     const Sketch now(gpu, times(gpu, Op::adjoint, {rest}, random_probes(gpu, rest.rows)));
     std::vector<double> kept(rest.cols);
     for (Index col = 0; col < rest.cols; ++col)
-      kept[col] = now.length(col, rest.rows) > epsilon(gpu) / 16 * at_first.length(order[done_ + col], a.rows) ? 1 : 0;
+      kept[col] = now.length(col, rest.rows) > share * at_first.length(order[done_ + col], a.rows) ? 1 : 0;
     gpu.copy(rest, rest, {.col_factors = gpu.upload(kept)});
   }
 
@@ -129,6 +148,7 @@ struct PivotedQr {
 
   DeviceMatrix spare_;
   Index done_ = 0;
+  std::vector<Index> ends_of_rounds_;
 };
 
 // LAPACK stops where its estimate of the leading triangle's condition number passes 1 / rcond. That estimate lies
@@ -168,19 +188,35 @@ void solve_trapezoid(Workspace& gpu, const Factor& trapezoid, const DeviceMatrix
 
 }  // namespace
 
+Pivoted factorise_with_pivots(Workspace& gpu, const DeviceMatrix& a, const Lines& rows) {
+  const PivotedQr qr(gpu, a, rows, {});
+  return {qr.reflectors(), qr.order};
+}
+
 void geqp3(Workspace& gpu, const lapack::Geqp3& call) {
-  const PivotedQr qr(gpu, call.a, call.jpvt);
+  const DeviceMatrix a = gpu.upload(call.a);
+  const Lines rows(gpu, Op::none, {a});
+  // The reflectors must be those of the rows as they come, so a short row gets the errors of the long ones below it, on
+  // the host too. Where that leaves under half of its digits, chance has too large a part in the result.
+  Workspace::require(rows.disorder(std::min(a.rows, a.cols)) * std::sqrt(epsilon(gpu)) < 1);
+  const PivotedQr qr(gpu, a, rows, marked_in(call.jpvt));
   gpu.commit({{qr.a, call.a}, {qr.tau, call.tau}, {qr.pivots(), call.jpvt}});
 }
 
 void gelsy(Workspace& gpu, const lapack::Gelsy& call) {
-  const PivotedQr qr(gpu, call.a, call.jpvt);
+  const DeviceMatrix a = gpu.upload(call.a);
+  const Lines rows(gpu, Op::none, {a});
+  // The caller gets no factors for the reflectors, so these may be of the rows in a better order.
+  const std::vector<int> row_order = rows.span() > kHarmlessSpan ? rows.longest_first() : std::vector<int>();
+  move_first_rows(gpu, a, row_order);
+  const PivotedQr qr(gpu, a, rows, marked_in(call.jpvt));
   const Index rank = plain_rank(gpu, qr.a, call.rcond);
   const DeviceMatrix b = upload_sides(gpu, call.b, call.m), x = b.rows_in({0, call.n});
-  reflect(gpu, Op::adjoint, Reflectors(gpu, qr.a, qr.tau), b.rows_in({0, call.m}));
+  move_first_rows(gpu, b, row_order);
+  reflect(gpu, Op::adjoint, qr.reflectors(), b.rows_in({0, call.m}));
   const Factor r = upper(qr.a.rows_in({0, rank}));
   rank == call.n ? solve_triangular(gpu, Op::none, r, x) : solve_trapezoid(gpu, r, x);
-  gpu.copy(gpu.copy_of(x), x, {.row_order = gpu.upload(inverse_of(qr.order))});
+  move_first_rows(gpu, x, inverse_of(qr.order));
   gpu.commit({{qr.a, call.a},
               {b, call.b},
               {qr.pivots(), call.jpvt},

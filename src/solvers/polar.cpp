@@ -52,7 +52,7 @@ double estimate_least(Workspace& gpu, const Factor& gram) {
 
 }  // namespace
 
-DeviceMatrix polar_factor(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& spare,
+DeviceMatrix polar_factor(Workspace& gpu, const DeviceMatrix& a, double span, const DeviceMatrix& spare,
                           const DeviceMatrix& other_spare) {
   const Factor gram = lower(spare);
   add_squares(gpu, 1, a, 0, gram);
@@ -60,7 +60,7 @@ DeviceMatrix polar_factor(Workspace& gpu, const DeviceMatrix& a, const DeviceMat
   Workspace::require(std::isnormal(bound));
   const DeviceMatrix x = gpu.copy_of(a, {.factor = std::ldexp(1.0, -std::ilogb(std::sqrt(bound)) - 1)});
 
-  double least = epsilon(gpu) / 16;
+  double least = epsilon(gpu) / 16 / span;
   for (int step = 0; 1 - least > 4 * epsilon(gpu); ++step) {
     if (step % 4 == 0 && least < 1e-3) {
       add_squares(gpu, 1, x, 0, gram);

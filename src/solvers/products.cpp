@@ -63,6 +63,13 @@ void mirror(Workspace& gpu, Op op, const Factor& triangle) {
   gpu.fill({{a.data + part, 1, a.cols, 2 * (a.ld + 1), part}, real_of(a.precision)}, 0);
 }
 
+void move_first_rows(Workspace& gpu, const DeviceMatrix& a, const std::vector<int>& order) {
+  if (order.empty()) return;
+  const DeviceMatrix first = a.rows_in({0, std::ssize(order)}), moved = gpu.temporary(first.rows, a.cols, a.precision);
+  gpu.copy(first, moved, {.row_order = gpu.upload(order)});
+  gpu.copy(moved, first);
+}
+
 void set_to_identity(Workspace& gpu, const DeviceMatrix& a) {
   gpu.fill(a, 0);
   gpu.fill(a.diagonal(), 1);

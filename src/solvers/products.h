@@ -26,6 +26,9 @@ void divide(Workspace& gpu, Side side, Op op, const Factor& triangle, const Devi
 // Makes the matrix equal to op of itself, from this triangle.
 void mirror(Workspace& gpu, Op op, const Factor& triangle);
 
+// Row i of `a` becomes what row order[i] was. Those beyond the order stay.
+void move_first_rows(Workspace& gpu, const DeviceMatrix& a, const std::vector<int>& order);
+
 // Ones on the diagonal, and zeros elsewhere.
 void set_to_identity(Workspace& gpu, const DeviceMatrix& a);
 DeviceMatrix identity(Workspace& gpu, Index n);

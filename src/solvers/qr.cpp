@@ -111,9 +111,9 @@ TallQr::TallQr(Workspace& gpu, const DeviceMatrix& a)
       factors(is_adjoint ? gpu.copy_of(a, {.op = Op::adjoint}) : a),
       q(factorise_qr(gpu, factors, gpu.allocate(factors.cols, 1))) {}
 
-DeviceMatrix TallQr::copy_of_r(Workspace& gpu) const {
-  const DeviceMatrix r = gpu.copy_of(upper(factors).matrix);
-  gpu.copy({}, r, {.band = {.lowest = 1}, .factor = 0});
+DeviceMatrix TallQr::copy_of_r(Workspace& gpu, Op op) const {
+  const DeviceMatrix r = gpu.copy_of(upper(factors).matrix, {.op = op});
+  gpu.copy({}, r, {.band = transposes(op) ? Band{.highest = -1} : Band{.lowest = 1}, .factor = 0});
   return r;
 }
 

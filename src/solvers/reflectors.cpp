@@ -49,23 +49,26 @@ void Reflectors::make_triangles(const DeviceMatrix& vectors, const DeviceMatrix&
   }
 }
 
-// `c` has the rows from the block's first on.
+// `c` has the rows from the block's first on. A part of a block has the same part of its triangle.
 void Reflectors::apply_block(Range block, Op op, const DeviceMatrix& c, const DeviceMatrix& scratch) const {
   const DeviceMatrix v = vectors_.block({{block.begin, vectors_.rows}, block});
   const DeviceMatrix projected = scratch.corner(block.size(), c.cols);
   const DeviceMatrix weights = scratch.block({{width_, width_ + block.size()}, {0, c.cols}});
   multiply(gpu_, {.op_a = Op::adjoint, .a = v, .b = c, .c = projected});
-  multiply(gpu_, {.op_a = op, .a = triangles_.block({{0, block.size()}, block}), .b = projected, .c = weights});
+  const Range in_triangle{block.begin % width_, block.begin % width_ + block.size()};
+  multiply(gpu_, {.op_a = op, .a = triangles_.block({in_triangle, block}), .b = projected, .c = weights});
   multiply(gpu_, {.alpha = -1, .beta = 1, .a = v, .b = weights, .c = c});
 }
 
 void Reflectors::apply(Range some, Op op, const DeviceMatrix& c) const {
   const DeviceMatrix scratch = gpu_.temporary(2 * width_, c.cols, c.precision);
-  const Index blocks = ceil_div(some.size(), width_);
-  for (Index step = 0; step < blocks; ++step) {
-    const Index first = some.begin + (op == Op::none ? blocks - 1 - step : step) * width_;
-    apply_block({first, std::min(first + width_, some.end)}, op, c.rows_in({first, c.rows}), scratch);
+  std::vector<Range> blocks;
+  for (Index first = some.begin; first < some.end; first = blocks.back().end) {
+    const auto cut = std::ranges::upper_bound(cuts_, first);
+    blocks.push_back({first, std::min({round_up(first + 1, width_), cut == cuts_.end() ? some.end : *cut, some.end})});
   }
+  if (op == Op::none) std::ranges::reverse(blocks);
+  for (const Range block : blocks) apply_block(block, op, c.rows_in({block.begin, c.rows}), scratch);
 }
 
 void Reflectors::apply_to_triangle(const DeviceMatrix& c) const {

@@ -14,6 +14,9 @@ class Reflectors {
   Reflectors(Workspace& gpu, const DeviceMatrix& a, Index count, Index width);
   void take(Range next, const DeviceMatrix& a, const DeviceMatrix& tau) const;
 
+  // No block is then applied across these places, which ascend. A block gives all its rows the errors of the longest.
+  void cut_at(std::vector<Index> places) { cuts_ = std::move(places); }
+
   // With their ones and zeros.
   [[nodiscard]] const DeviceMatrix& vectors() const { return vectors_; }
   // As geqrt stores them.
@@ -34,6 +37,7 @@ class Reflectors {
   Index width_;  // of a block
   DeviceMatrix vectors_;
   DeviceMatrix triangles_;  // each block's T, under its vectors
+  std::vector<Index> cuts_;
 };
 
 }  // namespace gpublas::solvers

@@ -1,4 +1,5 @@
 // Schur's form, which cuSOLVER does not give. With A V = V W and V = Q R, Q^H A Q is the triangle R W inverse(R).
+#include "solvers/grading.h"
 #include "solvers/solvers.h"
 #include "solvers/spectrum.h"
 
@@ -35,9 +36,9 @@ void settle_blocks(Workspace& gpu, const Spectrum& values, const DeviceMatrix& t
   for (Index i = 0; i < t.rows; i += values.columns_of(i)) {
     const Index last = i + values.columns_of(i) - 1;
     new_diagonal[i] = new_diagonal[last] = (diagonal.real(0, i) + diagonal.real(0, last)) / 2;
-    if (last == i) continue;
-    new_below[i] = below.real(0, i);
-    gpu.reject_unless_passes(Check::order, below.real(0, i) * above.real(0, i) < 0 ? 0 : HUGE_VAL);
+    // Rounding errors can part a repeated value into a pair, and leave its block with real values. Then it is a
+    // triangle.
+    if (last > i && below.real(0, i) * above.real(0, i) < 0) new_below[i] = below.real(0, i);
   }
   gpu.copy(gpu.upload(new_diagonal), t.diagonal(), {.op = Op::transpose});
   gpu.copy(gpu.upload(new_below), below_diagonal(t), {.op = Op::transpose});
@@ -61,6 +62,8 @@ void commit_schur_form(Workspace& gpu, const auto& call) {
   const DeviceMatrix a = gpu.upload(call.a);
   const double factor = normalise(gpu, a, random_probes(gpu, call.n));
   decline_isolated_values(gpu, a);
+  decline_graded(span_of({gpu, Op::none, {a}}, {gpu, Op::adjoint, {a}}));
+  decline_dependent_vectors(gpu, a);
   const auto [t, q] = schur_form(gpu, a, RightEigenpairs(gpu, gpu.copy_of(a)));
   gpu.copy(t, t, {.factor = 1 / factor});
   check_finite(gpu, {t});

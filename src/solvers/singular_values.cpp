@@ -1,6 +1,7 @@
-// The drivers for the SVD. A matrix that is not square is first reduced to the R of its QR factorisation.
+// The drivers for the SVD. A matrix that is not square, or is graded, is first reduced to the R of its QR
+// factorisation.
 #include "solvers/solvers.h"
-#include "solvers/square_svd.h"
+#include "solvers/sorted_qr.h"
 
 namespace gpublas::solvers {
 namespace {
@@ -13,24 +14,30 @@ bool has_single_elements(Workspace& gpu, Op op, const DeviceMatrix& a) {
   return lines.largest_sum() > 0 && is_moderate(lines.largest_sum(), Precision::d);
 }
 
-// LAPACK's values of a diagonal matrix are exact, in any order of its rows, and programs count on that.
-void decline_diagonal(Workspace& gpu, const DeviceMatrix& a) {
-  Workspace::require(a.rows * a.cols == 1 || !has_single_elements(gpu, Op::adjoint, a) ||
-                     !has_single_elements(gpu, Op::none, a));
+// LAPACK's values of a diagonal matrix are exact, in any order of its rows, and programs count on that. Those of a
+// bidiagonal one can be right in all their digits, however small.
+void decline_bidiagonal(Workspace& gpu, const DeviceMatrix& a, const Grading& grading) {
+  if (a.rows * a.cols == 1 || !grading.rows.are_sparse() || !grading.cols.are_sparse()) return;
+  Workspace::require(!has_single_elements(gpu, Op::adjoint, a) || !has_single_elements(gpu, Op::none, a));
+  for (const Index lowest : {-1, 0})
+    Workspace::require(std::min(a.rows, a.cols) == 1 || !is_zero(gpu, {a, {.highest = lowest - 1}}) ||
+                       !is_zero(gpu, {a, {.lowest = lowest + 2}}));
 }
 
 // `u` and `vt` have the shapes of the vectors that are wanted. Either may be a part of `a`.
 void decompose(Workspace& gpu, const Operand& a, const Operand& s, const Operand& u, const Operand& vt) {
   const DeviceMatrix matrix = gpu.upload(a);
-  decline_diagonal(gpu, matrix);
+  const Grading grading(gpu, matrix);
+  decline_bidiagonal(gpu, matrix, grading);
   Svd svd;
-  if (matrix.rows == matrix.cols) {
-    svd = square_svd(gpu, matrix);
+  if (matrix.rows == matrix.cols && grading.span == 1) {
+    svd = square_svd(gpu, matrix, grading);
   } else {
-    const TallQr qr(gpu, matrix);
-    svd = square_svd(gpu, qr.copy_of_r(gpu));
+    const SortedQr qr(gpu, matrix, grading);
+    svd = qr.svd_of_r(gpu, grading);
     if ((qr.is_adjoint ? vt : u).is_written())
-      svd.u = qr.lengthen(gpu, svd.u, qr.is_adjoint ? vt.matrix.rows : u.matrix.cols);
+      svd.u = qr.long_vectors(gpu, svd.u, qr.is_adjoint ? vt.matrix.rows : u.matrix.cols);
+    svd.v = qr.short_vectors(gpu, svd.v);
     if (qr.is_adjoint) std::swap(svd.u, svd.v);
   }
   const DeviceMatrix adjoint = vt.is_written() ? gpu.copy_of(svd.v, {.op = Op::adjoint}) : DeviceMatrix();

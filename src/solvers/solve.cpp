@@ -26,6 +26,8 @@ Kind attempt_in(Precision precision, const gpu::Loan& loan, const Task& task, Re
     return Kind::done;
   } catch (const Rejected&) {
     kind = Kind::rejected;
+  } catch (const NeedsDouble&) {
+    kind = Kind::rejected;
   } catch (const Declined&) {
     kind = Kind::declined;
   }
@@ -39,7 +41,7 @@ gpu::Outcome solve(gpu::Executor& executor, const Task& task, Report& report) no
   const auto run = [&](const gpu::Loan& loan) {
     const Precision own = task.call.precision;
     const Kind kind = attempt_in(own, loan, task, report);
-    // What goes wrong in single precision is underflow or a long sum, and double precision has room for both.
+    // What goes wrong in single precision is underflow, a long sum or a wide span, and double has room for all.
     return kind == Kind::rejected && !is_double(own) ? attempt_in(double_of(own), loan, task, report) : kind;
   };
   for (;;) {

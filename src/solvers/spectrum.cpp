@@ -14,6 +14,35 @@ Spectrum find_values(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& 
   return {gpu.read(stored), n};
 }
 
+// Whether some block that reaches from beside the diagonal to a corner is far sparser than the whole. Within its
+// triangle, its sum is the difference of those of the first k columns and the first k rows.
+bool has_empty_corner(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& probes) {
+  constexpr double kShareOfMean = 0.125;
+  const Index n = a.rows;
+  double total = 0, least_mean = HUGE_VAL;
+  for (const Band triangle : {Band{.lowest = 1}, Band{.highest = -1}}) {
+    const Sketch rows(gpu, times(gpu, Op::none, {a, triangle}, probes));
+    const Sketch cols(gpu, times(gpu, Op::adjoint, {a, triangle}, probes));
+    double corner = 0;
+    for (Index k = 1; k < n; ++k) {
+      corner += cols.sum(k - 1) - rows.sum(k - 1);
+      total += rows.sum(k - 1) + cols.sum(k - 1);
+      least_mean = std::min(least_mean, std::abs(corner) / static_cast<double>(k * (n - k)));
+    }
+  }
+  // Nearly every element has been counted twice.
+  return least_mean < kShareOfMean * total / static_cast<double>(2 * n * n);
+}
+
+bool commutes_with_adjoint(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& probes) {
+  const Sketch one_way(gpu, times(gpu, Op::none, {a}, times(gpu, Op::adjoint, {a}, probes)));
+  const Sketch other_way(gpu, times(gpu, Op::adjoint, {a}, times(gpu, Op::none, {a}, probes)));
+  const double allowed = limit(gpu, a.rows) * one_way.largest_product();
+  return worst_share(
+             a.rows, [&](Index line) { return distance(one_way, other_way, line); },
+             [=](Index /*line*/) { return allowed; }) <= 1;
+}
+
 }  // namespace
 
 bool Spectrum::has_its_pairs() const {
@@ -34,6 +63,11 @@ RightEigenpairs::RightEigenpairs(Workspace& gpu, const DeviceMatrix& a)
 
 void RightEigenpairs::normalise(Workspace& gpu, const DeviceMatrix& any) const {
   gpu.run({gpu::kernels::NormaliseEigenvectors{any.array(), wi().array()}, is_complex(any.precision)});
+}
+
+void decline_dependent_vectors(Workspace& gpu, const DeviceMatrix& a) {
+  const DeviceMatrix probes = random_probes(gpu, a.rows);
+  Workspace::require(!has_empty_corner(gpu, a, probes) || commutes_with_adjoint(gpu, a, probes));
 }
 
 void decline_isolated_values(Workspace& gpu, const DeviceMatrix& a) {

@@ -40,6 +40,11 @@ struct RightEigenpairs {
 // LAPACK takes an eigenvalue from the diagonal, exactly, if the rest of its row or column is zero. Declines that.
 void decline_isolated_values(Workspace& gpu, const DeviceMatrix& a);
 
+// The vectors of a matrix with an empty corner, such as a band or a triangle of blocks, are often nearly dependent,
+// unless it is normal. Rounding then decides its values, and neither left vectors nor Schur's form can be made from
+// the right ones. Declines that.
+void decline_dependent_vectors(Workspace& gpu, const DeviceMatrix& a);
+
 struct Schur {
   DeviceMatrix t, q;
 };

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "solvers/workspace.h"
+#include "solvers/grading.h"
 
 namespace gpublas::solvers {
 
@@ -13,6 +13,8 @@ struct Svd {
 };
 
 // Destroys `a`. The vectors are found even for a caller that wants none, since they are what proves the values.
-Svd square_svd(Workspace& gpu, const DeviceMatrix& a);
+// `grading` is that of the matrix from which `a` came. If that is graded, only the columns of `a` may be, longest
+// first.
+Svd square_svd(Workspace& gpu, const DeviceMatrix& a, const Grading& grading);
 
 }  // namespace gpublas::solvers

@@ -1,13 +1,37 @@
 // The drivers for symmetric and Hermitian eigenproblems, plain and generalised. All find every eigenvalue, since most
 // of the time goes into the reduction that a few would need too.
-#include "solvers/eigenpairs.h"
+#include "solvers/grading.h"
+#include "solvers/refinement.h"
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
 namespace {
 
+// Each row of zeros has a value that is exactly zero, as the host finds. Those are the values of least magnitude.
+void set_zeros(Workspace& gpu, const DeviceMatrix& w, Index count) {
+  if (count == 0) return;
+  const HostMatrix values = gpu.read(w);
+  Range least{0, w.rows};
+  while (least.size() > count) -values.real(least.begin) > values.real(least.end - 1) ? ++least.begin : --least.end;
+  gpu.fill(w.rows_in(least), 0);
+}
+
+Eigenpairs solve_hermitian(Workspace& gpu, char uplo, char jobz, const std::function<DeviceMatrix()>& load) {
+  const Sketched input(gpu, load(), lapack::triangle(uplo));
+  const Lines lines(input.sketch, input.a.matrix.rows);
+  Eigenpairs found;
+  if (const std::vector<double> scales = hermitian_scales(gpu, input.a, lines); scales.empty()) {
+    found = find_eigenpairs(gpu, input, jobz == 'V', load);
+  } else {
+    const Refinement refinement(gpu, input.a, scales);
+    found = refinement.improve(find_eigenpairs(gpu, input, true, load).z);
+  }
+  set_zeros(gpu, found.w, lines.count_of_zeros());
+  return found;
+}
+
 Eigenpairs solve_plain(Workspace& gpu, const Operand& a, char uplo, char jobz) {
-  return find_eigenpairs(gpu, uplo, jobz == 'V', [&] { return gpu.upload(a); });
+  return solve_hermitian(gpu, uplo, jobz, [&] { return gpu.upload(a); });
 }
 
 // With B = L L^H, a generalised problem is a plain one in inverse(L) A inverse(L)^H, for type 1, or else in L^H A L.
@@ -19,7 +43,7 @@ class Pencil {
   [[nodiscard]] const DeviceMatrix& factor() const { return l_.matrix; }
 
   [[nodiscard]] Eigenpairs solve(const Operand& a, char jobz) const {
-    return find_eigenpairs(gpu_, 'L', jobz == 'V', [&] { return reduced(gpu_.upload(a)); });
+    return solve_hermitian(gpu_, 'L', jobz, [&] { return reduced(gpu_.upload(a)); });
   }
 
   // From the plain problem's vectors.

@@ -18,8 +18,9 @@
 namespace gpublas::solvers {
 
 // These end an attempt, as do gpu::DeviceError and, for want of memory, std::bad_alloc.
-struct Declined : std::exception {};  // the host alone can answer
-struct Rejected : std::exception {};  // another route might pass the check
+struct Declined : std::exception {};     // the host alone can answer
+struct Rejected : std::exception {};     // another route might pass the check
+struct NeedsDouble : std::exception {};  // single precision would be less accurate than the host
 
 struct CopyOptions {
   Band band{};  // of the target

@@ -1,0 +1,15 @@
+interpreter = meson.project_build_root() / 'venv/bin/python'
+
+# Script: arguments on the simulated device, and on a GPU.
+foreach script, arguments : {
+  'accuracy.py': [['3,3,3', '25', 'fdFD'], ['8,7,6', '8', 'fdFD']],
+  'known_answers.py': [['24'], ['600']],
+  'ordinary_input.py': [['40', 'fd'], ['500', 'd']],
+}
+  test(script + ' (simulated)', find_program('run.sh'),
+    args: [libsimulated, interpreter, 'true', files(script), arguments[0]],
+    env: default_settings + {'OPENBLAS_NUM_THREADS': '1'}, suite: 'programs', timeout: 300)
+  test(script + ' (gpu)', find_program('run.sh'),
+    args: [libgpublas, interpreter, has_gpu, files(script), arguments[1]],
+    env: default_settings, suite: 'gpu', timeout: 1200)
+endforeach

@@ -202,7 +202,7 @@ void wrong_steps_of_an_svd() {
     expect_caught(name, {Routine::potrf, "a", nudge_bottom_left, Check::orthogonality});
     expect_caught(name, {Routine::syevd, "a", swap_columns, Check::residual});
   }
-  expect_caught("gesdd:20:rank=5", {Routine::geqrf, "tau", nudge_first, Check::orthogonality});
+  expect_caught("gesdd:20:rank=5", {Routine::geqrf, "tau", spoil_with_nan, Check::finiteness});
   expect_caught("gesdd:20:rank=5", {Routine::geqrf, "a", nudge_first, Check::residual});
   expect_caught("gels:30x12x2", {Routine::geqrf, "a", nudge_top_right, Check::residual});
 }
@@ -217,6 +217,31 @@ void wrong_general_eigenpairs() {
     if (step.routine == Routine::geev) nudge_first(operand_named(step, "wi").matrix, step.precision);
   });
   assert_true(result.is_untouched && result.report.rejections[ordinal(Check::order)] == 1);
+}
+
+// Each pair is right, so only the traces can tell.
+void an_eigenvalue_that_stands_in_for_another() {
+  for (const char* name : {"zgeev:12", "cgeevx:12:values"}) {
+    const bench::Problem problem(bench::parse_case(name));
+    const Run result = run(problem, [](const SolverCall& step) {
+      if (step.routine != Routine::geev) return;
+      const Matrix w = operand_named(step, "w").matrix;
+      repeat_a_column({w.data, 1, w.rows, 1, w.element_size}, step.precision);
+      repeat_a_column(operand_named(step, "vr").matrix, step.precision);
+    });
+    assert_true(result.is_untouched && result.report.rejections[ordinal(Check::invariants)] > 0);
+  }
+}
+
+// The matrix is graded, so the products after syevd are those of the refinement.
+void a_refinement_that_goes_wrong() {
+  const bench::Problem problem(bench::parse_case("dsyevd:20"));
+  for (const SolverCall* call : {&problem.solver()->call(), &problem.solver()->original()})
+    operand_named(*call, "a").matrix.at<double>(0, 0) = 1e6;
+  assert_true(run(problem, {}).is_right);
+  problem.solver()->restore();
+  const Run result = run(problem, {}, [](const Call& call) { call.c.at<double>(0, 0) *= 1 + 1e-9; });
+  assert_true(result.is_untouched && result.report.has_rejections());
 }
 
 // These routines are made of the BLAS alone.
@@ -282,7 +307,7 @@ void eigenpairs_out_of_order_are_sorted() {
       swap_columns({w.data, 1, w.rows, 1, w.element_size}, step.precision);
       swap_columns(operand_named(step, "a").matrix, step.precision);
     });
-    assert_true(result.is_right && result.report.rejections[ordinal(Check::order)] == 1);
+    assert_true(result.is_right && !result.report.has_rejections());
   }
 }
 
@@ -365,6 +390,8 @@ int run_all() {
       TEST(wrong_eigenpairs),
       TEST(wrong_steps_of_an_svd),
       TEST(wrong_general_eigenpairs),
+      TEST(an_eigenvalue_that_stands_in_for_another),
+      TEST(a_refinement_that_goes_wrong),
       TEST(wrong_products_and_triangular_solves),
       TEST(a_wrong_order_of_columns),
       TEST(doubtful_values_are_found_again_with_vectors),

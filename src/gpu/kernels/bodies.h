@@ -4,6 +4,7 @@
 
 #include "gpu/kernels/bunch_kaufman.h"
 #include "gpu/kernels/copy.h"
+#include "gpu/kernels/corrections.h"
 #include "gpu/kernels/eigenvectors.h"
 #include "gpu/kernels/extremes.h"
 #include "gpu/kernels/interchanges.h"
@@ -19,7 +20,7 @@
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
   use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors) use(TakeModuli) \
   use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks) \
-  use(FindExtremes) use(Mirror) use(AddScaled)
+  use(FindExtremes) use(Mirror) use(AddScaled) use(CorrectEigenvectors)
 // clang-format on
 
 namespace gpublas::gpu::kernels {
