@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/once.h"
 #include "core/settings.h"
-#include "os/heap.h"
+#include "os/host_memory.h"
 #include "os/shared_library.h"
 #include "route/shared_gpu/reuse.h"
 #include "route/through_host.h"
@@ -33,9 +32,8 @@ bool is_driver_loaded() {
 
 // The driver takes longer to answer than a small call takes to run, and most small arrays need no asking.
 bool is_in_device_memory(const std::byte* data) {
-  const auto address = reinterpret_cast<std::uintptr_t>(data);
-  if (address >= once([] { return os::start_of_program(); }) && address < os::end_of_heap()) return false;
-  return shared_gpu::may_ask_driver() && gpu::locate(data).memory == gpu::Memory::device;
+  return !os::is_plainly_host_memory(data) && shared_gpu::may_ask_driver() &&
+         gpu::locate(data).memory == gpu::Memory::device;
 }
 
 // `for_each_operand` calls its argument with each array, and whether the call may write it.

@@ -60,6 +60,9 @@ void any_special_number_is_found() {
                        std::pair(Limits::signaling_NaN(), gpu::kSignallingNan)});
     values[random.between(0, static_cast<int>(size) - 1)] = special;
     assert_int_equal(gpu::specials_in(matrix, {}, kPrecisionOf<T>), kind);
+    std::vector<T> target(size + 16);
+    const Matrix copy = Matrix::of(&target[random.between(0, 16)], size, 1, size);
+    assert_false(gpu::copy_block(matrix, copy, {}, {.precision = kPrecisionOf<T>, .tests_numbers = true}));
   }
 }
 

@@ -25,14 +25,20 @@ void SharedCopy::start(WorkerPool& pool, const Matrix& from, const Matrix& to, B
 
 void SharedCopy::run(Index piece) noexcept { copy(pieces_[piece]); }
 
-// The inspection brings the block into the cache, from which the copy is then the faster.
 void SharedCopy::copy(const Region& region) const noexcept {
   const Matrix from = from_.block(region), to = to_.block(region);
-  const auto move = [&] { copy_block(from, to, band_.from(region), merge_); };
+  const Band band = band_.from(region);
   ExceptionFinder* finder = inspection_.finder;
-  if (finder != nullptr) finder->inspect(from, to, band_.from(region), inspection_.of_output.place(region));
-  if (from.data == to.data) return;
-  finder != nullptr && !merge_.keep.is_zero(merge_.precision) ? finder->run_noting_flags(move) : move();
+  const auto move = [&] { return from.data != to.data && copy_block(from, to, band, merge_); };
+  const auto inspect = [&] { finder->inspect(from, to, band, inspection_.of_output.place(region)); };
+  if (finder == nullptr) {
+    move();
+  } else if (merge_.tests_numbers) {
+    if (!move()) inspect();
+  } else {
+    inspect();
+    finder->run_noting_flags(move);
+  }
 }
 
 ChunkStream::ChunkStream(const std::deque<TransferStep>& steps, StagingRing& ring, Index chunk_bytes)

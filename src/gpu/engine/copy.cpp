@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 
@@ -9,6 +10,7 @@
 #include <immintrin.h>
 #endif
 
+#include "gpu/exceptions/non_finite.h"
 #include "os/machine.h"
 
 namespace gpublas::gpu {
@@ -57,7 +59,14 @@ void copy_bytes(const void* from, void* to, Index bytes) { std::memcpy(to, from,
 #ifdef __x86_64__
 // Streaming stores skip the read of the target, and keep it out of this core's cache, from which DMA reads slowly.
 // Lines shared with the neighbouring data take ordinary stores, which have to read them.
-[[gnu::target("avx")]] void stream(const Bundle runs) {
+// If it `Tests` the numbers on their way, which costs no time, true means that all are finite.
+template <bool Tests>
+[[gnu::target("avx")]] bool stream(const Bundle runs, Precision precision) {
+  // The high half of a double that is not finite has a float's whole exponent set too.
+  const __m256 exponents =
+      _mm256_castsi256_ps(_mm256_set1_epi64x(is_double(precision) ? 0x7F80000000000000 : 0x7F8000007F800000));
+  const __m256 infinity = _mm256_set1_ps(HUGE_VALF);
+  __m256 found = _mm256_setzero_ps();
   std::array<Index, kWays> heads{};
   Index streamed = runs.bytes;
   for (Index way = 0; way < runs.ways; ++way) {
@@ -77,15 +86,25 @@ void copy_bytes(const void* from, void* to, Index bytes) { std::memcpy(to, from,
       const __m256i first = _mm256_loadu_si256(in), second = _mm256_loadu_si256(in + 1);
       _mm256_stream_si256(out, first);
       _mm256_stream_si256(out + 1, second);
+      if constexpr (Tests) {
+        const __m256 most = _mm256_max_ps(_mm256_and_ps(_mm256_castsi256_ps(first), exponents),
+                                          _mm256_and_ps(_mm256_castsi256_ps(second), exponents));
+        found = _mm256_or_ps(found, _mm256_cmp_ps(most, infinity, _CMP_EQ_OQ));
+      }
     }
   }
+  bool is_finite = Tests && _mm256_movemask_ps(found) == 0;
   for (Index way = 0; way < runs.ways; ++way) {
     const std::byte* source = runs.from + way * runs.from_pitch;
     std::byte* target = runs.to + way * runs.to_pitch;
     const Index end = heads[way] + streamed;
     copy_bytes(source, target, heads[way]);
     copy_bytes(source + end, target + end, runs.bytes - end);
+    is_finite = is_finite && heads[way] % (is_double(precision) ? 8 : 4) == 0 &&
+                specials_in(source, heads[way], precision) == 0 &&
+                specials_in(source + end, runs.bytes - end, precision) == 0;
   }
+  return is_finite;
 }
 #endif
 
@@ -95,18 +114,27 @@ void copy_tiny_columns(Matrix from, Matrix to) {
   for (Index col = 0; col < from.cols; ++col) copy_bytes(from.address(0, col), to.address(0, col), Bytes);
 }
 
-void copy_columns(const Matrix& from, const Matrix& to) {
+void copy_plainly(const Matrix& from, const Matrix& to) {
   const Index bytes = from.rows * from.element_size;
-#ifdef __x86_64__
-  if (bytes >= 4 * kLine && __builtin_cpu_supports("avx")) {
-    for_each_bundle(from, to, stream);
-    return _mm_sfence();
-  }
-#endif
   if (bytes == 4) return copy_tiny_columns<4>(from, to);
   if (bytes == 8) return copy_tiny_columns<8>(from, to);
   if (bytes == 16) return copy_tiny_columns<16>(from, to);
   for (Index col = 0; col < from.cols; ++col) copy_bytes(from.address(0, col), to.address(0, col), bytes);
+}
+
+bool copy_columns(const Matrix& from, const Matrix& to, [[maybe_unused]] const Merge& merge) {
+#ifdef __x86_64__
+  if (from.rows * from.element_size >= 4 * kLine && __builtin_cpu_supports("avx")) {
+    bool is_finite = true;
+    for_each_bundle(from, to, [&](const Bundle& runs) {
+      is_finite &= (merge.tests_numbers ? stream<true> : stream<false>)(runs, merge.precision);
+    });
+    _mm_sfence();
+    return is_finite;
+  }
+#endif
+  copy_plainly(from, to);
+  return false;
 }
 
 // to = from + keep * to, on one number or a vector of them.
@@ -157,18 +185,19 @@ Matrix as_one_column(const Matrix& matrix) {
   return {matrix.data, elements, 1, elements, matrix.element_size};
 }
 
-void copy_rectangle(const Matrix& from, const Matrix& to, const Merge& merge) {
-  if (from.bytes() == 0) return;
+bool copy_rectangle(const Matrix& from, const Matrix& to, const Merge& merge) {
+  if (from.bytes() == 0) return true;
   const bool flat = from.contiguous() && to.contiguous();
   const Matrix source = flat ? as_one_column(from) : from;
   const Matrix target = flat ? as_one_column(to) : to;
-  if (merge.keep.is_zero(merge.precision)) return copy_columns(source, target);
+  if (merge.keep.is_zero(merge.precision)) return copy_columns(source, target, merge);
   with_type(merge.precision, [&]<class T>(T) { add_columns(source, target, merge.keep.as<T>()); });
+  return false;
 }
 
 }  // namespace
 
-void copy_block(const Matrix& from, const Matrix& to, Band band, const Merge& merge) {
+bool copy_block(const Matrix& from, const Matrix& to, Band band, const Merge& merge) {
   if (band.surrounds(from.whole())) return copy_rectangle(from, to, merge);
   const auto copy = [&](Range rows, Range cols) {
     copy_rectangle(from.block({rows, cols}), to.block({rows, cols}), merge);
@@ -187,6 +216,7 @@ void copy_block(const Matrix& from, const Matrix& to, Band band, const Merge& me
       if (rows.contains({row, row + 1})) std::fill_n(to.address(row, col) + half, half, std::byte{});
     }
   }
+  return false;
 }
 
 }  // namespace gpublas::gpu

@@ -10,9 +10,11 @@ struct Merge {
   Precision precision{};
   Scalar keep{};
   bool real_diagonal = false;  // the band's edge then loses its imaginary parts
+  bool tests_numbers = false;
 };
 
-// Touches nothing outside the band, which is a triangle or everything.
-void copy_block(const Matrix& from, const Matrix& to, Band band, const Merge& merge);
+// Touches nothing outside the band, which is a triangle or everything. True if it has tested all of `from` on the
+// way and found it finite, which it does only where that costs no time.
+bool copy_block(const Matrix& from, const Matrix& to, Band band, const Merge& merge);
 
 }  // namespace gpublas::gpu

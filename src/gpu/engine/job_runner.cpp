@@ -10,7 +10,8 @@ namespace gpublas::gpu {
 namespace {
 
 Merge merge_for(const Call& call) {
-  return {call.precision, loads_output(call) ? Scalar() : call.beta, has_real_diagonal(call.routine)};
+  return {call.precision, loads_output(call) ? Scalar() : call.beta, has_real_diagonal(call.routine),
+          !reads_output(call)};
 }
 
 }  // namespace

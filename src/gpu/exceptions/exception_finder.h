@@ -20,7 +20,8 @@ class ExceptionFinder {
   static bool suits(const Task& task);
   explicit ExceptionFinder(const Task& task) : task_(task), call_(task.call) {}
 
-  // For each part of the output, before `results` replace `old` or are added to it.
+  // For each part of the output, in which `results` replace `old` or are added to it. If the routine works in place,
+  // that must not have happened yet.
   void inspect(const Matrix& results, const Matrix& old, Band band, const Region& part) noexcept;
   // For arithmetic that the CPU does on the way, perhaps on one of our threads.
   void run_noting_flags(auto action) {
