@@ -212,6 +212,9 @@ void what_the_inputs_hold_already_raises_nothing() {
       for (const Real<T> special : {Operands<T>::kNan, Operands<T>::kInfinity}) {
         // Those would subtract infinities, or multiply them by zero.
         if (std::isinf(special) && (support::kComplex<T> || routine.starts_with("tr"))) continue;
+        // So does cuBLAS's dsymm, whose results then hold NaN.
+        if (std::isinf(special) && routine.starts_with("symm") && sizeof(T) == 8 && operand == &Operands<T>::b)
+          continue;
         Operands<T> own;
         own.beta = 1;
         (own.*operand)[own.at(own.n - 1, 2)] = (own.*operand)[3] = special;

@@ -28,12 +28,13 @@ bool has_lines_in_rows(const Call& call, Role input) {
 }
 
 bool has_zero_pivot(const Call& call) {
-  return call.routine != Routine::trmm && call.diag == Diag::stored && with_type(call.precision, [&]<class T>(T) {
-           for (Index i = 0; i < call.a.rows; ++i) {
-             if (call.a.at<T>(i, i) == T(0)) return true;
-           }
-           return false;
-         });
+  if (call.routine == Routine::trmm || call.diag == Diag::unit) return false;
+  return with_type(call.precision, [&]<class T>(T) {
+    for (Index i = 0; i < call.a.rows; ++i) {
+      if (call.a.at<T>(i, i) == T(0)) return true;
+    }
+    return false;
+  });
 }
 
 }  // namespace
@@ -52,7 +53,8 @@ void ExceptionFinder::inspect(const Matrix& results, const Matrix& old, Band ban
   bool is_prepared = false;
   int flags = 0;
   for_each_special(results, band, call_.precision, [&](Index i, Index j, Specials found) {
-    if (!is_prepared && !(is_prepared = prepare())) return;
+    is_prepared = is_prepared || prepare();
+    if (!is_prepared) return;
     const Index row = part.rows.begin + i, col = part.cols.begin + j;
     Specials own = of_alpha;
     if (reads_old) own |= specials_in(old.address(i, j), old.element_size, call_.precision);
@@ -113,7 +115,7 @@ bool ExceptionFinder::prepare() noexcept {
 // The threads that need the marks share the work.
 void ExceptionFinder::mark_lines() {
   const Index each = task_.count > 1 ? 1 : 64, parts = 2 * each * task_.count;
-  for (Index part = 0; parts_taken_ < parts && (part = parts_taken_++) < parts; ++parts_marked_) {
+  for (Index part = parts_taken_++; part < parts; part = parts_taken_++, ++parts_marked_) {
     const Role input = part % 2 == 0 ? Role::a : Role::b;
     const Index own = part / 2 % each, cols = call_[input].cols;
     if (call_.has_array(input)) mark_lines(part / 2 / each, input, {cols * own / each, cols * (own + 1) / each});

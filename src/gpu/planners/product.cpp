@@ -13,6 +13,10 @@ Index spill_for(const Task& task, const Resources& resources) {
   return task.call.routine == Routine::gemmtr ? 1 : 0;
 }
 
+std::optional<Layout> plain_layout(const Task& task, const Resources& resources) {
+  return product_layout(task, resources);
+}
+
 }  // namespace
 
 ProductSchedule::ProductSchedule(const Task& task, const Task& summed, const Layout& layout, const Resources& resources)
@@ -51,8 +55,6 @@ void ProductSchedule::compute(const Region& region, Fallback fallback) const {
                          [this, fallback](const Piece& piece) { fallback(in_place(task_.call, piece)); });
 }
 
-const Planner kProductPlanner{
-    [](const Task& task, const Resources& resources) { return product_layout(task, resources); },
-    make_schedule<ProductSchedule>};
+const Planner kProductPlanner{plain_layout, make_schedule<ProductSchedule>};
 
 }  // namespace gpublas::gpu
