@@ -1,8 +1,6 @@
 // A product of an array with its own transpose or adjoint is exactly symmetric or Hermitian on the GPU.
 #include <cblas_openblas.h>
 
-#include <cstdlib>
-
 #include "blas/placed.h"
 #include "blas/suite.h"
 #include "support/by_precision.h"
@@ -128,8 +126,8 @@ Grams<T> any_grams(Random& random, int largest, int count) {
           .is_hermitian = flip(),
           .alpha = scalar(),
           .beta = flip() ? scalar() : T(0),
-          .is_old_symmetric = flip() || flip(),
-          .of_x = suite::anywhere() && flip() && flip() ? Memory::promised : memory(),
+          .is_old_symmetric = random.between(0, 3) > 0,
+          .of_x = suite::anywhere() && random.between(0, 3) == 0 ? Memory::promised : memory(),
           .of_c = memory()};
 }
 
@@ -158,7 +156,7 @@ void the_array_travels_once() {
     const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
     grams.check(random);
     const auto uploaded = gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before;
-    if (*std::getenv("GPUBLAS_GPU_MEMORY") == '\0' && *std::getenv("GPUBLAS_DEVICES") == '\0')
+    if (!suite::is_set("GPUBLAS_GPU_MEMORY") && !suite::is_set("GPUBLAS_DEVICES"))
       assert_int_equal(uploaded, sizeof(float) * count * grams.n * grams.k);
   }
 }

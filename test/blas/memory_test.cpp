@@ -145,7 +145,7 @@ void any_write_to_a_kept_array_is_noticed() {
     for (const std::size_t place : {std::size_t{0}, 2 * square(), 4 * square() - 1}) {
       std::fill_n(a, 4 * square(), 1);
       const bool is_held = gpublas_keep(a, bytes) == 1;
-      assert_true(is_held == suite::on_gpu() || *std::getenv("GPUBLAS_GPU_MEMORY") != '\0');
+      assert_true(is_held == suite::on_gpu() || suite::is_set("GPUBLAS_GPU_MEMORY"));
       // Another that overlaps it, and is watched anew, neither ends it nor hides a change.
       gpublas_keep(a + 1, bytes / 2);
       gpublas_release_promise(a + 1);

@@ -28,6 +28,11 @@ bool begin(int argc, char** argv) {
   return false;
 }
 
+bool is_set(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != 0;
+}
+
 bool on_gpu() { return executor == "gpu" || executor == "simulated"; }
 bool on_builtin() { return executor == "builtin"; }
 bool anywhere() { return in_any_memory; }

@@ -12,6 +12,8 @@ namespace suite {
 // False if the executor is a real GPU and there is none.
 bool begin(int argc, char** argv);
 
+// Whether this environment variable has a value.
+bool is_set(const char* name);
 bool on_gpu();
 bool on_builtin();
 // Whether a second argument asks for operands in every kind of memory.
