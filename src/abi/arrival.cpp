@@ -81,7 +81,8 @@ const char* name_at(const void* address) {
 }
 
 StubLink& link_of(const os::Import& import) {
-  return link_for(*stub_at(import.found), {.original = import.original, .is_relinked = import.is_relinked});
+  return link_for(*stub_at(import.found),
+                  {.original = import.original, .is_relinked = import.is_relinked, .is_borrowed = import.is_borrowed});
 }
 
 void send_to_thunks(std::vector<os::Import>& imports, bool inside_loader) {
@@ -166,7 +167,10 @@ StubLink& link_of_call(const os::Stub& stub, const void* site) {
 
 void meet_new_modules() noexcept try {
   os::remember_cpus();
-  const std::size_t count = os::count_new_modules();
+  const os::Changes changes = os::changes_since_last_load();
+  const std::size_t count = changes.loads;
+  if (changes.has_unloaded)
+    host::forget_hosts_unless([count](const void* library) { return os::is_older_module(library, count); });
   std::vector<os::Import> imports = count > 0 ? os::imports_of_newest(count, name_at) : std::vector<os::Import>();
   sites.clear();
   if (count > 0) route::close_shortcuts();
@@ -182,7 +186,7 @@ void meet_new_modules() noexcept try {
 
 using namespace gpublas;
 
-os::Destination os::gpublas_find_destination(void* from, const void* return_address) noexcept {
+const void* os::gpublas_find_destination(void* from, const void* return_address) noexcept {
   const Stub* stub = abi::stub_at(from);
   abi::StubLink* link = static_cast<abi::StubLink*>(static_cast<host::Link*>(from));
   try {
@@ -192,7 +196,9 @@ os::Destination os::gpublas_find_destination(void* from, const void* return_addr
   }
   if (stub == nullptr) static_cast<void>(thunks_ready.load());
   const void* body = link->body.load(std::memory_order_acquire);
-  return {abi::is_settled(body) ? body : abi::settle(*link), static_cast<host::Link*>(link)};
+  if (!abi::is_settled(body)) body = abi::settle(*link);
+  enter_with(static_cast<host::Link*>(link));
+  return body;
 }
 
 // Meant for profilers, this is called by every module's start-up code: after its slots are filled, and before its

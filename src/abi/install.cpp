@@ -26,7 +26,8 @@ void take_over_if_installed(os::WhichModules modules) {
   if (!is_installed) return;
   std::vector<os::Import> imports = os::other_imports_of(modules, is_exported);
   for (os::Import& import : imports)
-    import.instead = link_for(*stub_called(import.symbol), {.original = import.original}).thunk;
+    import.instead =
+        link_for(*stub_called(import.symbol), {.original = import.original, .is_borrowed = import.is_borrowed}).thunk;
   os::redirect(imports, modules.inside_loader());
 }
 

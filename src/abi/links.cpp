@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/once.h"
-#include "core/settings.h"
+#include "os/imports.h"
 #include "route/log/call_log.h"
 
 namespace gpublas::abi {
@@ -25,17 +25,12 @@ const void* body_called(const Symbol& name) {
   return stub != nullptr ? stub->body() : nullptr;
 }
 
-// Routines on a few numbers, which no GPU could speed up.
-bool is_scalar(std::string_view name) {
-  return name.find("rotg") != name.npos || name.find("rotmg") != name.npos || name.find("cabs1") != name.npos;
-}
-
 // The body for callers that speak as this library does, or null if we have none or cannot tell.
 const void* body_like(const host::HostBlas& blas, const StubLink& link) {
+  const host::Returns returns = blas.examine(link.name);
   if (!blas.has_wide_integers()) return link.is_relinked ? link.stub->body() : nullptr;
   const Naming names = naming_of(link.name);
   const Naming naming = names == Naming::plain && blas.is_wide() ? Naming::wide : names;
-  const host::Returns returns = host::returns_of(blas, link.name);
   // A program that is linked to us follows our headers, whatever else it is linked to.
   if (link.is_relinked && naming == names) return link.stub->body();
   if (is_wide(naming) != blas.is_wide() || returns == host::Returns::unknown) return nullptr;
@@ -43,6 +38,29 @@ const void* body_like(const host::HostBlas& blas, const StubLink& link) {
   if (naming == names && !is_foreign) return link.stub->body();
   const Symbol name = symbol_in(naming, plain_name(link.name).data());
   return body_called(is_foreign ? symbol_in(Naming::plain, name.data(), "foreign") : name);
+}
+
+// Whether the original may be probed and stood in for. Routines on a few numbers are left alone: no GPU could help.
+bool is_standard_routine(const StubLink& link) {
+  const std::optional<host::Counterpart> fortran = host::counterpart_of(link.name);
+  if (link.is_relinked || !fortran) return link.is_relinked;
+  const auto defines = [&](const char* symbol) { return os::is_defined(symbol, link.original); };
+  if (host::is_meant_as_standard(defines, naming_of(link.name), level(fortran->routine) == 3)) return true;
+  route::log_passed_through(link.name, os::path_of_module(link.original));
+  return false;
+}
+
+// The loader would have kept it for these callers, but has bound them to us.
+void keep_library_loaded(const StubLink& link) {
+  const os::CallerShielded shielded;
+  const os::Loading loading;
+  os::SharedLibrary::containing(link.original);
+}
+
+// Its next call settles it anew.
+void lend(StubLink& link) {
+  if (!link.is_borrowed.exchange(true) && link.original != nullptr && !passing_through)
+    link.body = reinterpret_cast<const void*>(os::gpublas_detour);
 }
 
 }  // namespace
@@ -78,9 +96,12 @@ StubLink* newest_link(const os::Stub& stub) { return newest_links.at(number_of(s
 StubLink& link_for(const os::Stub& stub, const Callers& callers) {
   const bool is_relinked = callers.is_relinked && callers.original != nullptr;
   for (StubLink* link = newest_link(stub); link != nullptr; link = link->older) {
-    if (link->original == callers.original && link->is_relinked == is_relinked &&
-        link->is_below_dispatcher == callers.is_below_dispatcher)
-      return *link;
+    if (link->original != callers.original || link->is_relinked != is_relinked ||
+        link->is_below_dispatcher != callers.is_below_dispatcher)
+      continue;
+    if (const host::HostBlas* library = link->library; library != nullptr && library->is_unloaded()) continue;
+    if (callers.is_borrowed) lend(*link);
+    return *link;
   }
   auto* link = new StubLink;
   link->body = callers.original != nullptr ? reinterpret_cast<const void*>(os::gpublas_detour) : stub.body();
@@ -89,6 +110,7 @@ StubLink& link_for(const os::Stub& stub, const Callers& callers) {
   link->is_below_dispatcher = callers.is_below_dispatcher;
   link->stub = &stub;
   link->is_relinked = is_relinked;
+  link->is_borrowed = callers.is_borrowed;
   add_to_list(*link, newest_links[number_of(stub)]);
   return *link;
 }
@@ -120,12 +142,15 @@ bool is_passing_through() { return passing_through; }
 
 const void* settle(StubLink& link) {
   if (passing_through && can_pass_through(link)) return link.original;
-  if (is_scalar(link.name) && !link.is_relinked && !settings().builtin_only) return link.body = link.original;
   if (host::is_searching()) host::note_call_back();
-  const host::HostBlas* blas = host::host_holding(link.original, naming_of(link.name));
+  if (host::is_searching() || os::Loading::was_cut_short()) return link.original;
+  if (link.is_borrowed) keep_library_loaded(link);
+  if (!is_standard_routine(link)) return link.body = link.original;
+  const host::HostBlas* blas = host::host_holding(link.original, link.name);
   if (blas == nullptr) return link.original;
+  link.library = blas;
   const void* body = body_like(*blas, link);
-  if (body == nullptr) route::log_passed_through(link.name, *blas);
+  if (body == nullptr) route::log_passed_through(link.name, blas->path());
   return link.body = body != nullptr ? body : link.original;
 }
 

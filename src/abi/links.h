@@ -10,7 +10,9 @@ namespace gpublas::abi {
 
 struct StubLink : host::Link {
   const os::Stub* stub = nullptr;
-  const void* thunk = nullptr;  // null once they have run out
+  const void* thunk = nullptr;                   // null once they have run out
+  std::atomic<const host::HostBlas*> library{};  // that holds the original; null until it has been examined
+  std::atomic<bool> is_borrowed{false};
   std::atomic<std::uint32_t> redirected_at{0};
   StubLink* older = nullptr;
 };
@@ -19,6 +21,7 @@ struct Callers {
   void* original = nullptr;
   bool is_relinked = false;
   bool is_below_dispatcher = false;
+  bool is_borrowed = true;  // they are not linked to the library of the original
 };
 
 // Null if the address is not that of a stub.

@@ -59,7 +59,11 @@ bool watch_other_lapack(os::WhichModules modules) {
   std::vector<os::Import> imports =
       os::other_imports_of(modules, [](const char* symbol) { return route::other_routine(symbol).has_value(); });
   for (os::Import& import : imports) {
-    if (const std::optional<std::size_t> routine = route::other_routine(import.symbol))
+    const std::optional<std::size_t> routine = route::other_routine(import.symbol);
+    const auto defines = [&](const char* symbol) {
+      return os::is_defined(symbol, import.original, modules.inside_loader());
+    };
+    if (routine && host::is_meant_as_standard(defines, naming_of(import.symbol)))
       import.instead = thunk_for(*routine, import.original);
   }
   os::redirect(imports, modules.inside_loader());

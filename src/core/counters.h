@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "core/precision.h"
-#include "os/native.h"
+#include "os/shards.h"
 
 namespace gpublas {
 
@@ -22,8 +22,8 @@ class Counters {
   // A locked addition costs as much as a short dot product, so the first thread to reach a shard gets a row that it
   // alone writes. Null for the other threads, and before this one's first addition.
   static Row* own_row() {
-    if constexpr (os::kHasFastThreadLocals) return known_own_row;
-    return owned_row();
+    Shard& shard = own_shard();
+    return shard.owner.load(std::memory_order_relaxed) == os::thread_identity() ? &shard.by_owner : nullptr;
   }
   static void add_to_own(Row& own, std::size_t id, Index amount) {
     own[id].store(own[id].load(std::memory_order_relaxed) + amount, std::memory_order_release);
@@ -34,7 +34,6 @@ class Counters {
     Shard& shard = own_shard();
     if (std::uintptr_t nobody = 0; shard.owner == nobody)
       shard.owner.compare_exchange_strong(nobody, os::thread_identity());
-    if constexpr (os::kHasFastThreadLocals) known_own_row = owned_row();
     return shard.by_others;
   }
 
@@ -69,21 +68,14 @@ class Counters {
   }
 
  private:
-  static constexpr int kShardBits = 9;
   struct alignas(256) Shard {
     std::atomic<std::uintptr_t> owner;
     Row by_owner, by_others;
   };
 
-  static Shard& own_shard() { return shards[(os::thread_identity() * 0x9E3779B97F4A7C15ULL) >> (64 - kShardBits)]; }
+  static Shard& own_shard() { return shards[os::shard_of_thread()]; }
 
-  static Row* owned_row() {
-    Shard& shard = own_shard();
-    return shard.owner.load(std::memory_order_relaxed) == os::thread_identity() ? &shard.by_owner : nullptr;
-  }
-
-  [[GPUBLAS_FAST_THREAD_LOCAL]] static inline constinit thread_local Row* known_own_row = nullptr;
-  static inline constinit std::array<Shard, 1U << kShardBits> shards{};
+  static inline constinit std::array<Shard, os::kShards> shards{};
   static inline constinit Row levels{};
 };
 

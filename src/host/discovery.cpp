@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 #include <new>
+#include <utility>
 
 #include "core/message.h"
 #include "core/settings.h"
@@ -14,23 +15,18 @@
 namespace gpublas::host {
 namespace {
 
-constexpr HostBlas kNoHost;
+constinit const HostBlas kNoHost;
 
 thread_local bool searching = false;
 thread_local bool called_back = false;
 
 class Searching {
  public:
-  Searching() { searching = true; }
-  ~Searching() { searching = false; }
-  Searching(const Searching&) = delete;
-  Searching& operator=(const Searching&) = delete;
-
   [[nodiscard]] bool may_load() const { return search_.admitted(); }
 
  private:
   Search search_;
-  os::CallerShielded shielded_;
+  Probing probing_;
   os::Loading loading_;
 };
 
@@ -57,7 +53,8 @@ class Finder {
 
   // Reference code is still the host, so that no second BLAS is loaded, but the built-in kernels do its work.
   bool adopt_present(const os::SharedLibrary& library, Naming names) {
-    if (adopt(library, names, origin_) != nullptr) return false;
+    if (!is_meant_as_standard(defined_by(library), names, true) || adopt(library, names, origin_) != nullptr)
+      return false;
     visit_when_open([&] {
       if (!is_optimised(blas_)) std::construct_at(&blas_, origin_, library.path());
     });
@@ -66,13 +63,16 @@ class Finder {
 
  private:
   const char* find_defect() {
-    if (blas_.function(Routine::gemm, Precision::d) == nullptr) return "it has no dgemm_ other than that of gpublas";
+    void* dgemm = blas_.function(Routine::gemm, Precision::d);
+    if (dgemm == nullptr) return "it has no dgemm_ other than that of gpublas";
     called_back = false;
-    learn_conventions(blas_);
+    const bool is_standard = blas_.examine(Routine::gemm, Precision::d, dgemm) != Returns::unknown;
+    if (called_back) return "its routines call back into gpublas";
+    if (!is_standard) return "its dgemm_ is not the standard one";
     if (!blas_.has_wide_integers()) return "the width of its integers cannot be established";
     if (blas_.is_wide() && !is_wide(naming_)) return "it takes 64-bit integers";
-    check_products(blas_);
-    return called_back ? "its routines call back into gpublas" : nullptr;
+    blas_.find_thread_control();
+    return nullptr;
   }
 
   // Null if `library` is now the result, else the reason why not.
@@ -122,7 +122,9 @@ constinit std::atomic<Owned*> newest_owned{nullptr};
 
 const HostBlas* known_host(const Owned* first, const void* library, Naming names, Origin origin) {
   for (const Owned* owned = first; owned != nullptr; owned = owned->older) {
-    if (owned->library == library && owned->names == names && owned->blas.origin() == origin) return &owned->blas;
+    if (owned->library == library && owned->names == names && owned->blas.origin() == origin &&
+        !owned->blas.is_unloaded())
+      return &owned->blas;
   }
   return nullptr;
 }
@@ -140,6 +142,9 @@ bool has_room_for_a_host() {
   constexpr std::size_t kLibraryBytes = 256 << 20, kBytesPerThread = 256 << 20;
   return os::spare_address_space() >= kLibraryBytes + kBytesPerThread * usable_cpus();
 }
+
+Probing::Probing() : was_searching_(std::exchange(searching, true)) {}
+Probing::~Probing() { searching = was_searching_; }
 
 bool is_searching() { return searching; }
 void note_call_back() { called_back = true; }
@@ -163,7 +168,8 @@ const HostBlas* found_host(Naming naming, bool below_dispatcher) {
   return found.release();
 }
 
-const HostBlas* host_holding(const void* function, Naming names, Origin origin) {
+const HostBlas* host_holding(const void* function, const char* name, Origin origin) {
+  const Naming names = naming_of(name);
   if (searching || os::Loading::was_cut_short()) return nullptr;
   const void* identity = os::SharedLibrary::identity_at(function);
   if (const HostBlas* known = known_host(newest_owned, identity, names, origin)) return known;
@@ -171,15 +177,18 @@ const HostBlas* host_holding(const void* function, Naming names, Origin origin) 
   {
     // The library has been set up, and is torn down after its callers, so it may be opened even during exit.
     const Searching search;
-    const std::optional<os::SharedLibrary> library = os::SharedLibrary::containing(function);
-    if (!fresh || !library) return nullptr;
+    std::optional<os::SharedLibrary> library = fresh ? os::SharedLibrary::containing(function) : std::nullopt;
+    if (!library) return nullptr;
     if (origin == Origin::callers_own) {
       guard(*library);
       std::construct_at(&fresh->blas, *library, names, origin);
-      visit_regardless([&] { learn_conventions(fresh->blas); });
+      fresh->blas.examine(name);
+      visit_regardless([&] { fresh->blas.find_thread_control(); });
     } else {
       Finder(names, origin, fresh->blas).adopt_present(*library, names);
     }
+    // The handle is good for as long as the library has callers.
+    if (origin == Origin::callers_own || fresh->blas.path() == nullptr) library->close();
   }
   fresh->older = newest_owned;
   do {
@@ -187,6 +196,12 @@ const HostBlas* host_holding(const void* function, Naming names, Origin origin) 
   } while (!newest_owned.compare_exchange_weak(fresh->older, fresh.get()));
   take_on(fresh->blas);
   return &fresh.release()->blas;
+}
+
+void forget_hosts_unless(const std::function<bool(const void* library)>& is_loaded) {
+  for (Owned* owned = newest_owned; owned != nullptr; owned = owned->older) {
+    if (!owned->blas.is_unloaded() && !is_loaded(owned->library)) owned->blas.note_unloading();
+  }
 }
 
 }  // namespace gpublas::host

@@ -2,8 +2,23 @@
 #pragma once
 
 #include "host/host_blas.h"
+#include "os/threads.h"
 
 namespace gpublas::host {
+
+// Lasts while this thread makes test calls. Those that come back to gpublas start no search or probe of another
+// library.
+class Probing {
+ public:
+  Probing();
+  ~Probing();
+  Probing(const Probing&) = delete;
+  Probing& operator=(const Probing&) = delete;
+
+ private:
+  os::CallerShielded shielded_;
+  bool was_searching_;
+};
 
 // Whether this thread is in the midst of loading and probing candidates.
 bool is_searching();
@@ -15,9 +30,12 @@ void guard(const os::SharedLibrary& library);
 // Whether the limit on the address space allows loading a BLAS.
 bool has_room_for_a_host();
 
-// The library that holds this function, whose name is of this naming. Null if it cannot be examined now. With
-// Origin::found it is held to the standards of a search, and has no path if it fails them.
-const HostBlas* host_holding(const void* function, Naming names, Origin origin = Origin::callers_own);
+// The library that holds this function, which has this exported name. Null if it cannot be examined now. With
+// Origin::found it is held to the standards of a search, and has no path if it fails them. A caller's own library is
+// not kept loaded, so that a plugin can be closed and opened anew.
+const HostBlas* host_holding(const void* function, const char* name, Origin origin = Origin::callers_own);
+// After libraries have been unloaded, since another may now lie where a host did.
+void forget_hosts_unless(const std::function<bool(const void* library)>& is_loaded);
 
 // For callers that have no library of their own: GPUBLAS_CPU_BLAS, else a BLAS already in the process, else an
 // installed one, else one that serves no call. A naming that finds no library with its own names takes one with the

@@ -20,19 +20,6 @@ enum class Returns : std::uint8_t {
   unknown,
 };
 
-// The routines that are such functions.
-template <class Visit>
-void for_each_function(Visit visit) {
-  using enum Routine;
-  visit(dot, Precision::s);
-  for (const Routine norm : {nrm2, asum}) {
-    for (const Precision precision : {Precision::s, Precision::c}) visit(norm, precision);
-  }
-  for (const Routine product : {dot, dotc}) {
-    for (const Precision precision : {Precision::c, Precision::z}) visit(product, precision);
-  }
-}
-
 template <class Result, class... Arguments>
 Result call_returning(void* function, [[maybe_unused]] Returns returns, Arguments... arguments) {
   if constexpr (std::is_same_v<Result, float>) {

@@ -63,7 +63,7 @@ class Visit {
   [[gnu::cold]] static void mark_shared(int change);
 
   static inline constinit std::atomic<int> closings{0};
-  [[GPUBLAS_FAST_THREAD_LOCAL]] static inline constinit thread_local Index shared_marks = 0;
+  static inline constinit thread_local Index shared_marks = 0;
 
   Counters::Row* own_;
 };

@@ -2,6 +2,10 @@
 
 #include <string_view>
 
+#include "host/discovery.h"
+#include "host/gate.h"
+#include "host/probe.h"
+
 namespace gpublas::host {
 namespace {
 
@@ -16,10 +20,6 @@ bool leads_to_gpublas(const void* address) {
 
 }  // namespace
 
-bool is_dispatcher(const os::SharedLibrary& library) {
-  return std::ranges::any_of(kDispatcherMarks, [&](const char* mark) { return library.symbol(mark) != nullptr; });
-}
-
 HostBlas::HostBlas(const os::SharedLibrary& library, Naming names, Origin origin)
     : path_(library.path()),
       origin_(origin),
@@ -28,11 +28,14 @@ HostBlas::HostBlas(const os::SharedLibrary& library, Naming names, Origin origin
       library_(library) {
   // FlexiBLAS answers to some of OpenBLAS's own names.
   is_openblas_ = function("openblas_get_config") != nullptr && !is_dispatcher(library);
+  is_vendors_ = names != Naming::plain || is_vendors_own(defined_by(library));
+  if (!is_vendors_) lamch_ = {library.own_symbol("slamch_"), library.own_symbol("dlamch_")};
+  if (names != Naming::plain) learn_width(gpublas::is_wide(names));
   for_each_routine([&](Routine routine, Precision precision) {
     if (is_lapack(routine) && !is_callers_own()) return;
     // OpenBLAS's gemmtr is a loop over gemv, and its dsdot rounds the products to single precision.
     if (routine == Routine::gemmtr || routine == Routine::dsdot) {
-      if (!is_callers_own()) drop(routine, precision);
+      facts_of(routine, precision).is_dropped = !is_callers_own();
       return;
     }
     facts_[ordinal(routine)][ordinal(precision)].function = function(fortran_symbol(routine, precision).data());
@@ -48,10 +51,53 @@ void* HostBlas::function(const char* plain_name) const {
   return address == nullptr || (depends_on_us_ && leads_to_gpublas(address)) ? nullptr : address;
 }
 
-void HostBlas::set_returns(Routine routine, Precision precision, Returns returns) {
-  Facts& facts = facts_[ordinal(routine)][ordinal(precision)];
-  facts.returns = returns;
-  if (returns == Returns::unknown) facts.function = nullptr;
+// Threads that race here find the same.
+Returns HostBlas::examine_now(Routine routine, Precision precision, void* function) const {
+  const Facts& facts = facts_of(routine, precision);
+  const auto run = [&] {
+    const Probing probing;
+    const Findings found = probe(*this, function, routine, precision);
+    learn_width(found.has_wide_integers);
+    if (found.is_faulty || (found.returns == Returns::unknown && !is_lapack(routine))) facts.is_dropped = true;
+    facts.returns = found.returns;
+    facts.is_examined = true;
+  };
+  // For the others, the built-in kernels can stand in during a fork or exit.
+  if (is_callers_own() || is_lapack(routine)) {
+    visit_regardless(run);
+  } else if (!visit_when_open(run, 0)) {
+    return Returns::unknown;
+  }
+  return facts.returns;
+}
+
+Returns HostBlas::examine(const char* exported) const {
+  const std::optional<Counterpart> fortran = counterpart_of(exported);
+  if (!fortran) return Returns::unknown;
+  const Symbol name = plain_name(exported);
+  const bool is_cblas = std::string_view(name.data()).starts_with("cblas_");
+  // The loader is asked only for other names, since that may wait for another thread's constructors.
+  const bool is_usual = fortran->name == fortran_symbol(fortran->routine, fortran->precision);
+  void* address = is_usual ? function(fortran->routine, fortran->precision) : nullptr;
+  if (address == nullptr) address = function(fortran->name.data());
+  if (address == nullptr) {
+    if (is_cblas && !has_wide_integers()) {
+      const Probing probing;
+      visit_regardless([&] { learn_width(has_wide_cblas(*this)); });
+    }
+    return is_cblas ? Returns::plainly : Returns::unknown;
+  }
+  const Returns returns = examine(fortran->routine, fortran->precision, address);
+  // Such as cblas_sdot and cdotcsub_ have their own ways.
+  return name == fortran->name || returns == Returns::unknown ? returns : Returns::plainly;
+}
+
+void HostBlas::find_thread_control() {
+  const void* mark = library_ ? vendor_behind(*library_, names_) : nullptr;
+  if (const auto vendor = mark != nullptr ? os::SharedLibrary::containing(mark) : std::nullopt) {
+    threads_ = ThreadControl(*vendor, names_);
+    team_ = enrol_team(*vendor, threads_);
+  }
 }
 
 }  // namespace gpublas::host

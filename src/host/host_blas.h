@@ -2,11 +2,13 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <optional>
 
 #include "core/call.h"
 #include "host/fortran_call.h"
 #include "host/hush.h"
+#include "host/recognition.h"
 #include "host/threads.h"
 #include "os/shared_library.h"
 
@@ -23,13 +25,15 @@ enum class Origin : std::uint8_t {
 class HostBlas {
  public:
   // Serves no call.
-  constexpr explicit HostBlas(Origin origin = Origin::found, const char* path = nullptr)
+  constexpr explicit HostBlas(Origin origin = Origin::found, const char* path = nullptr) noexcept
       : path_(path), origin_(origin) {}
   HostBlas(const os::SharedLibrary& library, Naming names, Origin origin);
 
   // Whether run() may be called.
   [[nodiscard]] bool serves(const Call& call) const {
-    return function(call.routine, call.precision) != nullptr && takes_arguments_of(call);
+    void* own = function(call.routine, call.precision);
+    return own != nullptr && examine(call.routine, call.precision, own) != Returns::unknown &&
+           !is_dropped(call.routine, call.precision) && takes_arguments_of(call);
   }
   void run(const Call& call) const {
     const Facts& facts = facts_of(call.routine, call.precision);
@@ -59,29 +63,31 @@ class HostBlas {
   }
   // By its plain name, such as "cblas_ddot".
   [[nodiscard]] void* function(const char* plain_name) const;
-  [[nodiscard]] Returns returns(Routine routine, Precision precision) const {
-    return facts_of(routine, precision).returns;
-  }
-  // A LAPACK calls its BLAS's snrm2, so its own functions return a float in the same way.
-  [[nodiscard]] Returns returns_of_lapack() const { return returns(Routine::nrm2, Precision::s); }
-  // Empty if the probes could not tell.
-  [[nodiscard]] std::optional<bool> has_wide_integers() const { return wide_; }
-  [[nodiscard]] bool is_wide() const { return wide_.value_or(false); }
 
-  // What the probes find.
-  void set_wide_integers(std::optional<bool> wide) { wide_ = wide; }
-  void set_returns(Routine routine, Precision precision, Returns returns);
-  // After a call, since only then has oneMKL loaded its threading.
-  void find_thread_control() {
-    if (!library_) return;
-    threads_ = ThreadControl(*library_, names_);
-    team_ = enrol_team(*library_, threads_);
+  // How this Fortran function returns its value; unknown if it is not the standard routine. The first use probes it.
+  Returns examine(Routine routine, Precision precision, void* function) const {
+    const Facts& facts = facts_of(routine, precision);
+    return facts.is_examined.load(std::memory_order_acquire) ? facts.returns.load(std::memory_order_relaxed)
+                                                             : examine_now(routine, precision, function);
   }
-  void drop(Routine routine, Precision precision) {
-    facts_[ordinal(routine)][ordinal(precision)].function = nullptr;
-    facts_[ordinal(routine)][ordinal(precision)].is_dropped = true;
+  // The same for its function with this exported name, which may be of the C interface.
+  Returns examine(const char* exported) const;
+  // Empty until a probe has told.
+  [[nodiscard]] std::optional<bool> has_wide_integers() const {
+    const Width width = width_;
+    return width != Width::unknown ? std::optional(width == Width::wide) : std::nullopt;
   }
+  [[nodiscard]] bool is_wide() const { return width_ == Width::wide; }
 
+  // After a call, since only then has oneMKL loaded its threading. The library that has the threads stays loaded.
+  void find_thread_control();
+
+  // Whether its maker's name, or that of its symbols, vouches for the sizes of its numbers.
+  [[nodiscard]] bool is_vendors() const { return is_vendors_; }
+  // Else its own slamch_ or dlamch_, if it has one.
+  [[nodiscard]] void* lamch(Precision precision) const { return lamch_[is_double(precision) ? 1 : 0]; }
+  void note_unloading() { is_unloaded_ = true; }
+  [[nodiscard]] bool is_unloaded() const { return is_unloaded_; }
   [[nodiscard]] bool is_openblas() const { return is_openblas_; }
   [[nodiscard]] const ThreadControl& threads() const { return threads_; }
   [[nodiscard]] const Team* team() const { return team_; }
@@ -92,11 +98,17 @@ class HostBlas {
   [[nodiscard]] const char* path() const { return path_; }
 
  private:
+  enum class Width : std::uint8_t { unknown, narrow, wide };
   struct Facts {
     void* function = nullptr;  // the Fortran one
-    Returns returns = Returns::plainly;
-    bool is_dropped = false;
+    mutable std::atomic<Returns> returns{};
+    mutable std::atomic<bool> is_dropped{false}, is_examined{false};
   };
+
+  Returns examine_now(Routine routine, Precision precision, void* function) const;
+  void learn_width(std::optional<bool> wide) const {
+    if (wide) width_ = *wide ? Width::wide : Width::narrow;
+  }
 
   [[nodiscard]] const Facts& facts_of(Routine routine, Precision precision) const {
     return facts_[ordinal(routine)][ordinal(precision)];
@@ -123,18 +135,16 @@ class HostBlas {
   const char* path_ = nullptr;
   Origin origin_;
   Naming names_{};
-  std::optional<bool> wide_;
+  mutable std::atomic<Width> width_{Width::unknown};
+  std::atomic<bool> is_unloaded_{false};
+  bool is_vendors_ = false;
   bool is_openblas_ = false;
   bool depends_on_us_ = false;
   std::optional<os::SharedLibrary> library_;
+  std::array<void*, 2> lamch_{};
   const Team* team_ = nullptr;
   ThreadControl threads_;
   std::array<std::array<Facts, kPrecisions>, kRoutines> facts_{};
 };
-
-// Whether it passes calls on to a library of the user's choice, which may be gpublas.
-bool is_dispatcher(const os::SharedLibrary& library);
-// The symbols by which FlexiBLAS and libblastrampoline are known.
-inline constexpr std::array kDispatcherMarks{"flexiblas_get_num_threads", "lbt_forward"};
 
 }  // namespace gpublas::host

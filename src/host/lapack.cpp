@@ -14,6 +14,7 @@
 #include "host/discovery.h"
 #include "host/fortran_call.h"
 #include "host/gate.h"
+#include "host/probe.h"
 #include "os/shared_library.h"
 #include "os/threads.h"
 
@@ -30,39 +31,14 @@ bool is_below_dispatcher(const CallHead& call) {
   return call.host != nullptr && call.host->origin() == Origin::below_dispatcher;
 }
 
-// A valid call of the routine on an empty matrix, and a query if it has workspaces to ask about.
-SolverCall empty_problem(const CallHead& head, void* zeros) {
-  using enum Parameter::Kind;
-  constexpr std::array<std::pair<std::string_view, Index>, 6> kOthers{
-      {{"uplo", 'L'}, {"side", 'L'}, {"range", 'A'}, {"norm", 'I'}, {"itype", 1}, {"nb", 1}}};
-  SolverCall call{head.routine, head.precision};
-  for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
-    const Index usual = parameter.kind == letter ? 'N' : parameter.kind == size ? 0 : 1;
-    const auto* other = std::ranges::find(kOthers, parameter.name, &std::pair<std::string_view, Index>::first);
-    call.arguments[position++] = {zeros, other != kOthers.end() ? other->second : usual};
-  }
-  return call.as_query();
-}
-
-bool has_info(Routine routine) { return SolverCall{routine}.position_of("info") >= 0; }
-
-// The routine that the program calls is the only one known to work, so it is asked: every LAPACK sets all of `info`.
-// Either width can read our arguments. Empty if it does not report success.
-std::optional<bool> has_wide_info(void* function, const CallHead& head) {
-  constexpr std::size_t kWords = 16;
-  std::array<Index, kWords> zeros{};
-  std::array<int, 2> halves{-1, -1};
-  SolverCall call = empty_problem(head, zeros.data());
-  call.arguments[call.position_of("info")].address = halves.data();
-  visit_regardless([&] { call_fortran(function, call); });
-  return halves[0] == 0 ? std::optional(halves[1] == 0) : std::nullopt;
-}
-
 // A norm has no integers but its sizes, so a LAPACK of either width serves.
 bool has_routine(const os::SharedLibrary& library, const CallHead& call, const char* symbol, Naming names) {
   if (library.is_gpublas() || (is_below_dispatcher(call) && is_dispatcher(library))) return false;
   void* function = library.own_symbol(symbol);
-  return function != nullptr && (!has_info(call.routine) || has_wide_info(function, call) == is_wide(names));
+  bool suits = function != nullptr;
+  if (suits && has_info(call.routine))
+    visit_regardless([&] { suits = has_wide_info(function, call.routine, call.precision) == is_wide(names); });
+  return suits;
 }
 
 enum class Where : std::uint8_t { named, elsewhere };
@@ -79,7 +55,10 @@ std::optional<os::SharedLibrary> find_lapack(const CallHead& call, const char* s
     return owner && suits(*owner) ? owner : std::nullopt;
   };
   if (where == Where::named) return open(settings().cpu_blas.data());
-  std::optional<os::SharedLibrary> found = os::SharedLibrary::find_loaded(symbol, suits);
+  std::optional<os::SharedLibrary> found =
+      os::SharedLibrary::find_loaded(symbol, [&](const os::SharedLibrary& library) {
+        return is_meant_as_standard(defined_by(library), names) && suits(library);
+      });
   if (found || names != Naming::plain || settings().privileged) return found;
   if (has_room_for_a_host()) {
     for (const char* name : os::kOptimisedBlas) {
@@ -124,7 +103,8 @@ Found function_for(const CallHead& call) {
 }
 
 void visit_lapack(void* function, const SolverCall& call) {
-  const Returns returns = call.host != nullptr ? call.host->returns_of_lapack() : Returns::plainly;
+  const bool is_norm = call.host != nullptr && !has_info(call.routine);
+  const Returns returns = is_norm ? call.host->examine(call.routine, call.precision, function) : Returns::plainly;
   visit_regardless([&] { call_fortran(function, call, returns); });
 }
 

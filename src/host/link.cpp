@@ -1,7 +1,5 @@
 #include "host/link.h"
 
-#include <string_view>
-
 #include "core/settings.h"
 #include "host/lapack.h"
 
@@ -18,29 +16,17 @@ bool is_overridden(const CallHead& call) {
 
 }  // namespace
 
-Returns returns_of(const HostBlas& blas, const char* name) {
-  const auto plain = plain_name(name);
-  // These two have no probe of their own.
-  if (plain.data() == std::string_view("sdsdot_") || plain.data() == std::string_view("scabs1_"))
-    return blas.returns(Routine::dot, Precision::s);
-  const std::string_view stem = plain.data();
-  if (stem.starts_with("slan") || stem.starts_with("clan")) return blas.returns_of_lapack();
-  Returns found = Returns::plainly;
-  for_each_function([&](Routine routine, Precision precision) {
-    if (fortran_symbol(routine, precision) == plain) found = blas.returns(routine, precision);
-  });
-  return found;
-}
-
 const HostBlas& Link::choose_host(const CallHead& call) {
   // A caller that is linked to us was written for our results, unless its integers show otherwise.
   const bool expects_ours = is_relinked && !is_lapack(call.routine) && call.naming == naming_of(name);
   const HostBlas* chosen = nullptr;
   if (original != nullptr && !is_overridden(call))
-    chosen = host_holding(original, naming_of(name), expects_ours ? Origin::found : Origin::callers_own);
+    chosen = host_holding(original, name, expects_ours ? Origin::found : Origin::callers_own);
   if (chosen == nullptr || chosen->path() == nullptr) chosen = found_host(call.naming, is_below_dispatcher);
   if (chosen == nullptr) return no_host();
-  const Returns convention = returns_of(*chosen, name);
+  // A LAPACK that is not the caller's own is found for each routine, and may be another library.
+  const bool is_in_host = chosen->is_callers_own() || !is_lapack(call.routine);
+  const Returns convention = is_in_host ? chosen->examine(name) : Returns::plainly;
   void* function = original;
   if (!chosen->is_callers_own()) {
     const bool suits = chosen->is_wide() == is_wide(call.naming) && convention != Returns::unknown;

@@ -48,7 +48,4 @@ struct Link {
   const HostBlas& choose_host(const CallHead& call);
 };
 
-// How the library's function of this exported name returns its value.
-Returns returns_of(const HostBlas& blas, const char* name);
-
 }  // namespace gpublas::host

@@ -7,5 +7,6 @@ host_sources = files(
   'lapack.cpp',
   'link.cpp',
   'probe.cpp',
+  'recognition.cpp',
   'threads.cpp',
 )

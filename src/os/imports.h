@@ -12,6 +12,7 @@ struct Import {
   const void* found;         // what the slot holds
   void* original = nullptr;  // what the loader would have put there without gpublas; null if nothing
   bool is_relinked = false;  // the module was linked to gpublas itself
+  bool is_borrowed = false;  // the original is neither in the module nor in a library that it is linked to
   const void* module;        // differs between modules
   const char* symbol = nullptr;
   const void* instead = nullptr;  // for redirect()
@@ -20,8 +21,15 @@ struct Import {
 // The name under which we export an address, or null if it is none of interest.
 using NameOf = const char* (*)(const void* address);
 
-// These two are only for a thread that is inside the loader. The first counts the modules loaded since its last call.
-std::size_t count_new_modules();
+struct Changes {
+  std::size_t loads;
+  bool has_unloaded;
+};
+
+// These three are only for a thread that is inside the loader. The first tells what has happened since its last call.
+Changes changes_since_last_load();
+// Whether the module of this identity is loaded, and is not among so many of the newest.
+bool is_older_module(const void* identity, std::size_t newest);
 std::vector<Import> imports_of_newest(std::size_t count, NameOf name_of);
 // Those of the module that holds `address`, or with null those of all.
 std::vector<Import> imports_of(const void* address, NameOf name_of);
@@ -48,8 +56,10 @@ void await_loads();
 // What the slots of the module that holds `address` hold now.
 void for_each_imported_address(const void* address, const std::function<void(const void*)>& visit);
 
-// By the module that holds `address`, or with null by any.
-bool is_defined(const char* symbol, const void* address);
+// By the module that holds `address`, or with null by any but gpublas. The name's text must last.
+bool is_defined(const char* symbol, const void* address, bool inside_loader = false);
+// Empty for the program.
+const char* path_of_module(const void* address);
 
 // Puts `instead` into each slot that still holds `found`. Where that cannot be done, `instead` becomes null.
 void redirect(std::vector<Import>& imports, bool inside_loader);

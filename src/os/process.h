@@ -31,6 +31,10 @@ struct SharedMemory {
 // is never given back. Only Linux shares it.
 SharedMemory share_with_descendants(const char* name, std::size_t bytes, bool may_join);
 
+// A page of zeros, anywhere or at exactly this address. Null if that is not free.
+void* map_page(void* address);
+void unmap_page(void* page);
+
 // A name that one process of this user at a time can hold. It is no file, and comes free when the process ends.
 class ExclusiveName {
  public:

@@ -133,6 +133,8 @@ void a_dispatcher_is_not_taken_for_openblas() {
 
 void a_fork_gives_up_on_a_host_that_waits_for_the_fork() { succeed({"timeout", "60", built("STUBBORN")}, {preload()}); }
 
+void a_fork_does_not_wait_for_a_host_without_threads() { succeed({built("SERIAL")}, {preload(), "GPUBLAS_MODE=cpu"}); }
+
 void a_hosts_own_thread_may_exit() { succeed({"timeout", "60", built("STUBBORN"), "exit"}, {preload()}); }
 
 }  // namespace
@@ -151,6 +153,7 @@ int main() {
       TEST(a_dispatcher_works_below_us_and_above_us),
       TEST(a_dispatcher_is_not_taken_for_openblas),
       TEST(a_fork_gives_up_on_a_host_that_waits_for_the_fork),
+      TEST(a_fork_does_not_wait_for_a_host_without_threads),
       TEST(a_hosts_own_thread_may_exit),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

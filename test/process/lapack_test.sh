@@ -27,7 +27,6 @@ toy_lapack() {
   cc -shared -fPIC -xc - -o "$1" <<END
 #include <stdlib.h>
 void ilaver_(void) { abort(); }
-int $3idamax_(int* n, double* x) { return *n < 1 ? 0 : *n > 1 && x[1] > x[0] ? 2 : 1; }
 void $3dgesv_($2* n, void* nrhs, void* a, void* lda, void* ipiv, double* b, void* ldb, $2* info) {
   if (*n > 0) b[0] = $4;
   *info = 0;

@@ -66,6 +66,8 @@ fixtures = {
   'USE_PLUGINS': executable('use_plugins', 'fixtures/use_plugins.c', dependencies: system_deps),
   'DISPATCHER': dispatcher,
   'USE_DISPATCHER': executable('use_dispatcher', 'fixtures/use_dispatcher.c', link_with: dispatcher),
+  'SERIAL': executable('serial', 'fixtures/serial_lapack.c', c_args: '-DPROGRAM', dependencies: system_deps,
+    link_with: shared_library('serial_lapack', 'fixtures/serial_lapack.c')),
   'STUBBORN': executable('stubborn', 'fixtures/stubborn_blas.c', c_args: '-DPROGRAM', dependencies: system_deps,
     link_with: stubborn_blas),
 }
@@ -109,6 +111,23 @@ endforeach
 # It starts a thousand processes, and scribbling on their large buffers would double its time.
 test('faults in whole programs', process_tests['faults'],
   env: fixture_env + on_standin + {'MALLOC_PERTURB_': '0'}, depends: [fixture_targets, standin], suite: 'standin', timeout: 300, priority: 1)
+
+test('libraries that share our names', find_program('namesakes_test.sh'), args: [libgpublas, libsimulated],
+  env: default_settings, suite: 'process', timeout: 120)
+test('plugins', find_program('plugins_test.sh'),
+  args: [libgpublas, executable('host_plugins', 'fixtures/host_plugins.c', dependencies: system_deps)],
+  env: default_settings, depends: load_hook, suite: 'process', timeout: 120)
+
+probe_test = executable('probe_test', 'probe_test.cpp', link_with: [internals, device],
+  include_directories: private_headers, dependencies: test_deps, override_options: 'optimization=0')
+system_libraries = '/usr/lib' / host_machine.cpu_family() + '-linux-gnu'
+foreach library, bits : {
+  'libopenblas.so.0': '32', 'blas/libblas.so.3': '32', 'lapack/liblapack.so.3': '32',
+  'blas64/libblas64.so.3': '64', 'lapack64/liblapack64.so.3': '64',
+}
+  test('probes of ' + library, probe_test, args: [library.contains('/') ? system_libraries / library : library, bits],
+    env: default_settings, suite: 'process')
+endforeach
 
 test('finding LAPACK', find_program('lapack_test.sh'),
   args: [libgpublas, files('fixtures/solve.c'), odd_blas['plain'], libsimulated,

@@ -45,6 +45,15 @@ std::uint32_t search_old_hash(const std::uint32_t* table, std::string_view name,
 
 }  // namespace
 
+Module::Module(const dl_phdr_info& loaded)
+    : path_(loaded.dlpi_name), base_(loaded.dlpi_addr), segments_(loaded.dlpi_phdr, loaded.dlpi_phnum) {
+  for (const ElfW(Phdr) & segment : segments_) {
+    if (segment.p_type != PT_LOAD) continue;
+    lowest_ = std::min(lowest_, base_ + segment.p_vaddr);
+    end_ = std::max(end_, base_ + segment.p_vaddr + segment.p_memsz);
+  }
+}
+
 // NOLINTBEGIN(performance-no-int-to-ptr)
 template <class Entry>
 const Entry* Module::at(ElfW(Addr) address) const {
@@ -95,11 +104,9 @@ void Module::for_each_slot(const std::function<void(const void**, const char*)>&
 }
 // NOLINTEND(performance-no-int-to-ptr)
 
-bool Module::is_called(std::string_view name) const {
+std::array<std::string_view, 3> Module::names() const {
   const std::string_view path(path_);
-  const bool ends_path =
-      path.ends_with(name) && (path.size() == name.size() || path[path.size() - name.size() - 1] == '/');
-  return ends_path || name == tables().soname;
+  return {path, path.substr(path.rfind('/') + 1), tables().soname};
 }
 
 std::vector<const char*> Module::needed() const {
@@ -111,6 +118,7 @@ std::vector<const char*> Module::needed() const {
 }
 
 bool Module::holds(const void* address, ElfW(Word) type, ElfW(Word) flags) const {
+  if (reinterpret_cast<ElfW(Addr)>(address) - lowest_ >= end_ - lowest_) return false;
   return std::ranges::any_of(segments_, [&](const ElfW(Phdr) & segment) {
     return segment.p_type == type && (segment.p_flags & flags) == flags &&
            reinterpret_cast<ElfW(Addr)>(address) - (base_ + segment.p_vaddr) < segment.p_memsz;

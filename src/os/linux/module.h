@@ -3,6 +3,7 @@
 
 #include <link.h>
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -24,14 +25,13 @@ struct SymbolName {
 
 class Module {
  public:
-  explicit Module(const dl_phdr_info& loaded)
-      : path_(loaded.dlpi_name), base_(loaded.dlpi_addr), segments_(loaded.dlpi_phdr, loaded.dlpi_phnum) {}
+  explicit Module(const dl_phdr_info& loaded);
 
   // Empty for the program.
   [[nodiscard]] const char* path() const { return path_; }
   [[nodiscard]] const void* identity() const { return segments_.data(); }
-  // Whether this is its soname, its path or its file's name.
-  [[nodiscard]] bool is_called(std::string_view name) const;
+  // Its path, its file's name and its soname.
+  [[nodiscard]] std::array<std::string_view, 3> names() const;
   // The names of the libraries that it was linked to.
   [[nodiscard]] std::vector<const char*> needed() const;
 
@@ -53,7 +53,7 @@ class Module {
     const char* soname = "";
   };
 
-  // Each load lists all modules, and looks into few of them.
+  // Most modules are never looked into.
   [[nodiscard]] const Tables& tables() const { return tables_ ? *tables_ : tables_.emplace(read_tables()); }
   [[nodiscard]] Tables read_tables() const;
   [[nodiscard]] ElfW(Xword) value_of(ElfW(Sxword) tag) const;
@@ -64,6 +64,7 @@ class Module {
   const char* path_;
   ElfW(Addr) base_;
   std::span<const ElfW(Phdr)> segments_;
+  ElfW(Addr) lowest_ = ~ElfW(Addr){0}, end_ = 0;  // so that a search by address need not touch each module's pages
   mutable std::optional<Tables> tables_;
 };
 

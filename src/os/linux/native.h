@@ -7,8 +7,6 @@
 #include <cstdint>
 
 #define GPUBLAS_PRINTF(format_at, first_at) gnu::format(printf, format_at, first_at)
-// Read without a call to the loader.
-#define GPUBLAS_FAST_THREAD_LOCAL gnu::tls_model("initial-exec")
 
 namespace gpublas::os {
 
@@ -26,6 +24,7 @@ inline constexpr std::array kCudaFolders{"lib64", "lib"};
 // Where toolkits are installed, in folders whose names begin with "cuda".
 inline constexpr std::array kCudaParents{"/usr/local", "/opt"};
 
+// Cheap enough for a small call that is counted for the summary.
 inline constexpr bool kHasFastThreadLocals = true;
 
 // Differs between living threads, and costs one instruction.

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -59,6 +60,16 @@ std::vector<std::string> program_paths() {
   if (const auto path = std::filesystem::read_symlink("/proc/self/exe", ignored); !path.empty()) paths.push_back(path);
   return paths;
 }
+
+void* map_page(void* address) {
+  void* page = mmap(address, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (page == MAP_FAILED) return nullptr;
+  if (address == nullptr || page == address) return page;
+  unmap_page(page);
+  return nullptr;
+}
+
+void unmap_page(void* page) { munmap(page, 1); }
 
 // An abstract address, of a socket that never listens.
 std::optional<ExclusiveName> ExclusiveName::take(const char* name) {

@@ -2,17 +2,33 @@
 
 #define GPUBLAS_TEXT(number) #number
 #define GPUBLAS_REPEAT(count) ".rept " GPUBLAS_TEXT(count) "\n"
+#define GPUBLAS_SET(label, number) ".set " label ", " GPUBLAS_TEXT(number) "\n"
 
 namespace gpublas::os {
 
 extern "C" {
 [[gnu::used]] std::atomic<void*> gpublas_thunk_data[GPUBLAS_THUNKS];
 [[gnu::used]] Shortcut gpublas_stub_shortcuts[kMostStubs];
-[[gnu::used, gnu::tls_model("initial-exec")]] __thread void* gpublas_entered_with;
+[[gnu::used]] EntryShard gpublas_entry_shards[kShards];
 }
 
+namespace {
+// Where a compiler uses TLS descriptors, glibc puts a small block into the reserve for plugins if it can. It cannot if
+// the block is aligned more strictly than that is.
+alignas(128) thread_local void* entered_otherwise = nullptr;
+}  // namespace
+
+void enter_with(void* pointer) {
+  EntryShard& shard = gpublas_entry_shards[shard_of_thread()];
+  if (std::uintptr_t nobody = 0; shard.owner == nobody) shard.owner.compare_exchange_strong(nobody, thread_identity());
+  (shard.owner == thread_identity() ? shard.entered_with : entered_otherwise) = pointer;
+}
+
+void* entered_without_shard() noexcept { return entered_otherwise; }
+
 // No routine takes more than two floating-point numbers by value. The scratch registers carry no arguments.
-asm(R"(
+asm(GPUBLAS_SET(".Lfactor", GPUBLAS_SHARD_FACTOR) GPUBLAS_SET(".Lshift", GPUBLAS_SHARD_SHIFT)
+        R"(
   .pushsection .text
   .globl gpublas_arrive, gpublas_detour, gpublas_thunks
   .hidden gpublas_arrive, gpublas_detour, gpublas_thunks
@@ -25,7 +41,7 @@ gpublas_arrive:
   .cfi_startproc
 )"
 #ifdef __x86_64__
-    R"(
+        R"(
   lea __start_gpublas_stubs(%rip), %r10
   mov %r11, %rax
   sub %r10, %rax
@@ -37,9 +53,19 @@ gpublas_arrive:
   xor %r10, %rax
   cmp (%rsp), %rax
   jne gpublas_detour
-  mov gpublas_entered_with@gottpoff(%rip), %rax
-  mov %r10, %fs:(%rax)
-  jmp *(%r10)
+  mov %r10, %r11
+.Lenter:
+  movabs $.Lfactor, %rax
+  imul %fs:0, %rax
+  shr $.Lshift, %rax
+  shl $6, %rax
+  lea gpublas_entry_shards(%rip), %r10
+  add %rax, %r10
+  mov %fs:0, %rax
+  cmp (%r10), %rax
+  jne gpublas_detour
+  mov %r11, 8(%r10)
+  jmp *(%r11)
 gpublas_detour:
   endbr64
   sub $72, %rsp
@@ -49,8 +75,6 @@ gpublas_detour:
   mov %r11, %rdi
   mov 72(%rsp), %rsi
   call gpublas_find_destination
-  mov gpublas_entered_with@gottpoff(%rip), %r10
-  mov %rdx, %fs:(%r10)
   mov (%rsp), %rdi; mov 8(%rsp), %rsi; mov 16(%rsp), %rdx; mov 24(%rsp), %rcx; mov 32(%rsp), %r8; mov 40(%rsp), %r9
   movsd 48(%rsp), %xmm0; movsd 56(%rsp), %xmm1
   add $72, %rsp
@@ -62,12 +86,10 @@ gpublas_thunks:
 )" GPUBLAS_REPEAT(GPUBLAS_THUNKS) R"(
   endbr64
   mov gpublas_thunk_data + 8 * .Lthunk(%rip), %r11
-  mov gpublas_entered_with@gottpoff(%rip), %r10
-  mov %r11, %fs:(%r10)
-  jmp *(%r11)
+  jmp .Lenter
 )"
 #else
-    R"(
+        R"(
   adrp x9, __start_gpublas_stubs
   add x9, x9, :lo12:__start_gpublas_stubs
   sub x9, x17, x9
@@ -79,8 +101,23 @@ gpublas_thunks:
   cmp x9, x30
   b.ne gpublas_detour
   mov x17, x10
+.Lenter:
+  mrs x9, tpidr_el0
+  movz x10, :abs_g3:.Lfactor
+  movk x10, :abs_g2_nc:.Lfactor
+  movk x10, :abs_g1_nc:.Lfactor
+  movk x10, :abs_g0_nc:.Lfactor
+  mul x10, x10, x9
+  lsr x10, x10, .Lshift
+  adrp x11, gpublas_entry_shards
+  add x11, x11, :lo12:gpublas_entry_shards
+  add x11, x11, x10, lsl 6
+  ldr x10, [x11]
+  cmp x10, x9
+  b.ne gpublas_detour
+  str x17, [x11, 8]
   ldar x16, [x17]
-  b .Lenter
+  br x16
 gpublas_detour:
   hint 34
   stp x29, x30, [sp, -96]!
@@ -93,17 +130,11 @@ gpublas_detour:
   mov x1, x30
   bl gpublas_find_destination
   mov x16, x0
-  mov x17, x1
   ldp x0, x1, [sp, 16]; ldp x2, x3, [sp, 32]; ldp x4, x5, [sp, 48]; ldp x6, x7, [sp, 64]; ldp d0, d1, [sp, 80]
   ldp x29, x30, [sp], 96
   .cfi_adjust_cfa_offset -96
   .cfi_restore x29
   .cfi_restore x30
-.Lenter:
-  mrs x9, tpidr_el0
-  adrp x10, :gottprel:gpublas_entered_with
-  ldr x10, [x10, :gottprel_lo12:gpublas_entered_with]
-  str x17, [x9, x10]
   br x16
   .balign 32
 gpublas_thunks:
@@ -113,7 +144,6 @@ gpublas_thunks:
   adrp x17, gpublas_thunk_data + 8 * .Lthunk
   add x17, x17, :lo12:gpublas_thunk_data + 8 * .Lthunk
   ldar x17, [x17]
-  ldar x16, [x17]
   b .Lenter
 )"
 #endif

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <span>
 
+#include "os/shards.h"
+
 namespace gpublas::os {
 
 // What GPUBLAS_STUB lays out.
@@ -17,9 +19,10 @@ struct alignas(32) Stub {
   [[nodiscard]] const void* body() const { return reinterpret_cast<const char*>(&body_offset) + body_offset; }
 };
 
-// A detour ends by jumping to `target`, which finds `entered_with` in the thread's variable.
-struct Destination {
-  const void* target;
+// Holds the pointer that its owner has last entered a body with. The calls of a thread that owns none all take the
+// detour.
+struct alignas(64) EntryShard {
+  std::atomic<std::uintptr_t> owner;
   void* entered_with;
 };
 
@@ -42,12 +45,12 @@ extern const Stub __start_gpublas_stubs[], __stop_gpublas_stubs[];
 extern const Thunk gpublas_thunks[];
 extern std::atomic<void*> gpublas_thunk_data[];
 extern Shortcut gpublas_stub_shortcuts[];
-[[gnu::tls_model("initial-exec")]] extern __thread void* gpublas_entered_with;
+extern EntryShard gpublas_entry_shards[];
 
 // A stub leads here unless it has a shortcut, and a thunk may. It calls the next function with the stub or the thunk's
-// pointer.
+// pointer, and jumps to the result.
 void gpublas_detour();
-Destination gpublas_find_destination(void* from, const void* return_address) noexcept;
+const void* gpublas_find_destination(void* from, const void* return_address) noexcept;
 }
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
 #pragma GCC visibility pop
@@ -55,11 +58,17 @@ Destination gpublas_find_destination(void* from, const void* return_address) noe
 // Raised once a thunk's data is complete. ThreadSanitizer cannot see the loads by which a thunk gets there.
 inline constinit std::atomic<int> thunks_ready{0};
 
+void enter_with(void* pointer);
+[[gnu::cold]] void* entered_without_shard() noexcept;
+
 inline void* entered_with() {
 #ifdef __SANITIZE_THREAD__
   static_cast<void>(thunks_ready.load());
 #endif
-  return gpublas_entered_with;
+  const EntryShard& shard = gpublas_entry_shards[shard_of_thread()];
+  if (shard.owner.load(std::memory_order_relaxed) != thread_identity()) [[unlikely]]
+    return entered_without_shard();
+  return shard.entered_with;
 }
 
 inline std::span<const Stub> stubs() { return {__start_gpublas_stubs, __stop_gpublas_stubs}; }

@@ -8,7 +8,6 @@
 #include <cstdint>
 
 #define GPUBLAS_PRINTF(format_at, first_at) gnu::format(gnu_printf, format_at, first_at)
-#define GPUBLAS_FAST_THREAD_LOCAL
 
 extern "C" unsigned char RtlDllShutdownInProgress();  // NOLINT(readability-identifier-naming)
 

@@ -42,6 +42,13 @@ SharedMemory share_with_descendants(const char* /*name*/, std::size_t bytes, boo
   return {allocate_pages(bytes), true};
 }
 
+// Windows commits memory as it is allocated, so a copy that was kept would count against the program's limit.
+bool limits_mappings() { return true; }
+void free_lazily(void* /*memory*/, std::size_t /*bytes*/) {}
+
+void* map_page(void* address) { return VirtualAlloc(address, 1, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE); }
+void unmap_page(void* page) { VirtualFree(page, 0, MEM_RELEASE); }
+
 std::optional<ExclusiveName> ExclusiveName::take(const char* name) {
   const ExclusiveName holder(std::bit_cast<std::intptr_t>(CreateEventA(nullptr, TRUE, FALSE, name)));
   if (holder.handle_ == 0 || GetLastError() != ERROR_ALREADY_EXISTS) return holder;

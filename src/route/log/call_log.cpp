@@ -219,10 +219,10 @@ void log_other_routine(std::size_t number, double seconds) {
   tally->others[number].seconds += seconds;
 }
 
-void log_passed_through(const char* name, const host::HostBlas& library) {
+void log_passed_through(const char* name, const char* library) {
   constexpr const char* kWhat = "calling convention unknown, so passed through untouched:";
-  if (Tally* tally = tally_for_call()) remark(*tally, kWhat, name, library.path());
-  if (settings().log == LogLevel::calls) print_line("%s %s: %s", kWhat, name, library.path());
+  if (Tally* tally = tally_for_call()) remark(*tally, kWhat, name, library);
+  if (settings().log == LogLevel::calls) print_line("%s %s: %s", kWhat, name, library);
 }
 
 }  // namespace gpublas::route

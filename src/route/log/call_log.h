@@ -47,6 +47,6 @@ class InsideCall {
 void log_other_routine(std::size_t number, double seconds);
 
 // Says that calls of this exported name go straight to the library.
-void log_passed_through(const char* name, const host::HostBlas& library);
+void log_passed_through(const char* name, const char* library);
 
 }  // namespace gpublas::route

@@ -34,7 +34,7 @@ struct Sampler {
 
 // A weight. Zero unless a summary is kept.
 inline constinit std::atomic<double> sampled_below{0};
-[[GPUBLAS_FAST_THREAD_LOCAL]] inline constinit thread_local Sampler* own_sampler = nullptr;
+inline constinit thread_local Sampler* own_sampler = nullptr;
 
 inline bool is_sampled(double call_weight) {
   return os::kHasFastThreadLocals && call_weight < sampled_below.load(std::memory_order_relaxed);
