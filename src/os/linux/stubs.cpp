@@ -21,7 +21,8 @@ alignas(128) thread_local void* entered_otherwise = nullptr;
 void enter_with(void* pointer) {
   EntryShard& shard = gpublas_entry_shards[shard_of_thread()];
   if (std::uintptr_t nobody = 0; shard.owner == nobody) shard.owner.compare_exchange_strong(nobody, thread_identity());
-  (shard.owner == thread_identity() ? shard.entered_with : entered_otherwise) = pointer;
+  if (shard.owner == thread_identity()) return shard.entered_with.store(pointer, std::memory_order_relaxed);
+  entered_otherwise = pointer;
 }
 
 void* entered_without_shard() noexcept { return entered_otherwise; }

@@ -23,7 +23,7 @@ struct alignas(32) Stub {
 // detour.
 struct alignas(64) EntryShard {
   std::atomic<std::uintptr_t> owner;
-  void* entered_with;
+  std::atomic<void*> entered_with;  // a later thread may have the same identity
 };
 
 // Thunk i enters the address in the first word of what gpublas_thunk_data[i] points to, with that pointer.
@@ -68,7 +68,7 @@ inline void* entered_with() {
   const EntryShard& shard = gpublas_entry_shards[shard_of_thread()];
   if (shard.owner.load(std::memory_order_relaxed) != thread_identity()) [[unlikely]]
     return entered_without_shard();
-  return shard.entered_with;
+  return shard.entered_with.load(std::memory_order_relaxed);
 }
 
 inline std::span<const Stub> stubs() { return {__start_gpublas_stubs, __stop_gpublas_stubs}; }
