@@ -156,8 +156,7 @@ DeviceMatrix complete(Workspace& gpu, const Balanced& input, const RightEigenpai
   DeviceMatrix left;
   const bool finds_left = wants_left || right.rows <= kSmallOrder;
   if (finds_left) {
-    left = inverse_adjoint(gpu, right);
-    pairs.normalise(gpu, left);
+    left = pairs.left_vectors(gpu, input.a);
     check_vectors(gpu, Side::left, left, pairs.values, probes, input.images.for_left);
   }
   if (input.is_changed) {
@@ -191,7 +190,7 @@ void geev(Workspace& gpu, const lapack::Geev& call) {
 void geevx(Workspace& gpu, const lapack::Geevx& call) {
   const Balanced input(gpu, call.a, call.balanc == 'P' || call.balanc == 'B', call.balanc == 'S' || call.balanc == 'B');
   const DeviceMatrix norm = gpu.upload(std::array{norm_of(gpu, '1', {input.a})});
-  const RightEigenpairs pairs(gpu, gpu.copy_of(input.a));
+  const RightEigenpairs pairs(gpu, input.a);
   const DeviceMatrix t = call.a.is_written() ? schur_form(gpu, input.a, pairs).t : input.a;
   const DeviceMatrix left = complete(gpu, input, pairs, call.vl.is_written());
   for (const DeviceMatrix& each : {t, norm}) input.scale_back(gpu, each);

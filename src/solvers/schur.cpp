@@ -64,7 +64,7 @@ void commit_schur_form(Workspace& gpu, const auto& call) {
   decline_isolated_values(gpu, a);
   decline_graded(span_of({gpu, Op::none, {a}}, {gpu, Op::adjoint, {a}}));
   decline_dependent_vectors(gpu, a);
-  const auto [t, q] = schur_form(gpu, a, RightEigenpairs(gpu, gpu.copy_of(a)));
+  const auto [t, q] = schur_form(gpu, a, RightEigenpairs(gpu, a));
   gpu.copy(t, t, {.factor = 1 / factor});
   check_finite(gpu, {t});
   gpu.commit({{t, call.a},

@@ -1,7 +1,8 @@
 #include "solvers/spectrum.h"
 
 #include "core/solver_arguments.h"
-#include "solvers/checks.h"
+#include "solvers/checked_steps.h"
+#include "solvers/products.h"
 
 namespace gpublas::solvers {
 namespace {
@@ -56,13 +57,38 @@ bool Spectrum::has_its_pairs() const {
 RightEigenpairs::RightEigenpairs(Workspace& gpu, const DeviceMatrix& a)
     : stored(gpu.allocate(is_complex(a.precision) ? a.rows : 2 * a.rows, 1)),
       vectors(gpu.allocate(a.rows, a.rows)),
-      values(find_values(gpu, a, stored, vectors)) {
+      values(find_values(gpu, gpu.copy_of(a), stored, vectors)) {
   gpu.reject_unless_passes(Check::order, values.has_its_pairs() ? 0 : HUGE_VAL);
   normalise(gpu, vectors);
 }
 
 void RightEigenpairs::normalise(Workspace& gpu, const DeviceMatrix& any) const {
   gpu.run({gpu::kernels::NormaliseEigenvectors{any.array(), wi().array()}, is_complex(any.precision)});
+}
+
+// The inverse gives each left vector the errors of the most sensitive. A Newton step removes those.
+DeviceMatrix RightEigenpairs::left_vectors(Workspace& gpu, const DeviceMatrix& a) const {
+  const Index n = a.rows;
+  const DeviceMatrix left = inverse_adjoint(gpu, vectors);
+  const DeviceMatrix spare = gpu.zeros(n, n, a.precision), residuals = gpu.allocate(n, n),
+                     corrections = gpu.allocate(n, n);
+  gpu.copy(w(), spare.diagonal(), {.op = Op::transpose});
+  if (!is_complex(a.precision) && n > 1) {
+    std::vector<double> couplings(n - 1);
+    for (Index i = 0; i + 1 < n; ++i) couplings[i] = values.starts_pair(i) ? values[i].imag() : 0;
+    const DeviceMatrix column = gpu.upload(couplings);
+    gpu.copy(column, spare.columns({1, n}).diagonal(), {.op = Op::transpose});
+    gpu.copy(column, spare.rows_in({1, n}).diagonal(), {.factor = -1, .op = Op::transpose});
+  }
+  multiply(gpu, {.op_b = Op::adjoint, .a = left, .b = spare, .c = residuals});
+  multiply(gpu, {.beta = -1, .op_a = Op::adjoint, .a = a, .b = left, .c = residuals});
+  multiply(gpu, {.op_a = Op::adjoint, .a = vectors, .b = residuals, .c = spare});
+  gpu.run({gpu::kernels::CorrectLeftVectors{spare.array(), w().array(), wi().array(), corrections.array()},
+           is_complex(a.precision)});
+  multiply(gpu, {.a = left, .b = corrections, .c = spare});
+  gpu.copy(spare, left, {.kept = 1});
+  normalise(gpu, left);
+  return left;
 }
 
 void decline_dependent_vectors(Workspace& gpu, const DeviceMatrix& a) {

@@ -25,13 +25,15 @@ class Spectrum {
 };
 
 struct RightEigenpairs {
-  // Of a matrix with a norm of about 1, which it destroys. The vectors are not checked.
+  // Of a matrix with a norm of about 1. The vectors are not checked.
   RightEigenpairs(Workspace& gpu, const DeviceMatrix& a);
 
   [[nodiscard]] DeviceMatrix w() const { return stored.rows_in({0, vectors.rows}); }
   [[nodiscard]] DeviceMatrix wi() const { return stored.rows_in({vectors.rows, stored.rows}); }
   // Gives these or other eigenvectors length 1, and a real largest element.
   void normalise(Workspace& gpu, const DeviceMatrix& any) const;
+  // Of the same matrix. They are not checked. Declines right vectors that are dependent.
+  [[nodiscard]] DeviceMatrix left_vectors(Workspace& gpu, const DeviceMatrix& a) const;
 
   DeviceMatrix stored, vectors;
   Spectrum values;

@@ -3,8 +3,8 @@ interpreter = meson.project_build_root() / 'venv/bin/python'
 # Script: arguments on the simulated device, and on a GPU.
 foreach script, arguments : {
   'accuracy.py': [['3,3,3', '25', 'fdFD'], ['8,7,6', '8', 'fdFD']],
-  'known_answers.py': [['24'], ['600']],
-  'ordinary_input.py': [['40', 'fd'], ['500', 'd']],
+  'known_answers.py': [['36'], ['600']],
+  'ordinary_input.py': [['40', 'fd'], ['500', 'fd']],
 }
   test(script + ' (simulated)', find_program('run.sh'),
     args: [libsimulated, interpreter, 'true', files(script), arguments[0]],

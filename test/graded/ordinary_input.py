@@ -79,7 +79,8 @@ def symmetric_problems():
     yield "covariance of rank 5", covariance(data(5))
     yield "kernel", gaussian_kernel(random.standard_normal((n, 3)), np.ones(n))
     yield "kernel with outliers", gaussian_kernel(random.standard_cauchy((n, 2)), np.ones(n))
-    yield "Laplacian of a star", np.diag([n - 1] + [1] * (n - 1)) - np.not_equal.outer(*2 * [np.arange(n) == 0])
+    star = np.outer(np.arange(n) == 0, random.uniform(1, 2, n))
+    yield "Laplacian of a star", np.diag((star + star.T).sum(axis=0)) - star - star.T
 
 
 def rectangular_problems():

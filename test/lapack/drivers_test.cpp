@@ -206,6 +206,34 @@ void graded_matrices_are_balanced() {
   }
 }
 
+// The inverse of the right vectors alone would leave the stationary distribution far less accurate than the host's.
+void left_vectors_of_a_markov_matrix() {
+  const int n = on_real_gpu() ? 600 : 60;
+  Problem<double> problem(at_order("geev", n, ":jobvl=v"));
+  std::vector<double> sums(n);
+  problem.edit("a", [&](Index i, Index /*j*/, double x) {
+    sums[i] += std::abs(x);
+    return std::abs(x);
+  });
+  problem.edit("a", [&](Index i, Index /*j*/, double x) { return x / sums[i]; });
+  const auto residual = [&] {
+    const Vector values = column_of(problem, "w");
+    const Index one = std::ranges::max_element(values, {}, [](auto value) { return value.real(); }) - values.begin();
+    const Array a(problem.original(), "a"), left(problem.call(), "vl");
+    Vector errors(n);
+    for (Index j = 0; j < n; ++j) {
+      errors[j] = -values[one] * left(j, one);
+      for (Index i = 0; i < n; ++i) errors[j] += left(i, one) * a(i, j);
+    }
+    return gpublas::bench::length_of(errors);
+  };
+  run_openblas(problem.call());
+  const double hosts = residual();
+  problem.restore();
+  expect_right_in_place(problem);
+  assert_true(residual() < 10 * std::max(hosts, std::numeric_limits<double>::epsilon()));
+}
+
 // With vectors, A becomes the Schur form of the balanced matrix.
 void geevx_describes_its_balancing() {
   Problem<double> problem("geevx:20");
@@ -393,6 +421,7 @@ int test_drivers() {
       TEST_EACH_PRECISION(values_and_estimates_are_those_of_openblas),
       TEST_EACH_PRECISION(pivots_are_those_of_openblas),
       TEST_EACH_PRECISION(graded_matrices_are_balanced),
+      TEST(left_vectors_of_a_markov_matrix),
       TEST(geevx_describes_its_balancing),
       TEST(options_that_only_the_host_has),
       TEST(norms_are_returned),

@@ -20,7 +20,7 @@
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
   use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors) use(TakeModuli) \
   use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks) \
-  use(FindExtremes) use(Mirror) use(AddScaled) use(CorrectEigenvectors)
+  use(FindExtremes) use(Mirror) use(AddScaled) use(CorrectEigenvectors) use(CorrectLeftVectors)
 // clang-format on
 
 namespace gpublas::gpu::kernels {
