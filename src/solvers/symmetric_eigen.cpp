@@ -1,5 +1,7 @@
 // The drivers for symmetric and Hermitian eigenproblems, plain and generalised. All find every eigenvalue, since most
 // of the time goes into the reduction that a few would need too.
+#include <utility>
+
 #include "solvers/grading.h"
 #include "solvers/refinement.h"
 #include "solvers/solvers.h"
@@ -37,29 +39,72 @@ Eigenpairs solve_plain(Workspace& gpu, const Operand& a, char uplo, char jobz) {
 // With B = L L^H, a generalised problem is a plain one in inverse(L) A inverse(L)^H, for type 1, or else in L^H A L.
 class Pencil {
  public:
-  Pencil(Workspace& gpu, Index type, char uplo, const Operand& b)
-      : gpu_(gpu), type_(type), uplo_(uplo), l_(factorise_definite(gpu, uplo, gpu.upload(b))) {}
+  Pencil(Workspace& gpu, const auto& call)
+      : gpu_(gpu),
+        type_(call.itype),
+        a_(call.a),
+        callers_l_(factorise_definite(gpu, call.uplo, gpu.upload(call.b))),
+        l_(callers_l_),
+        loaded_(whole(a_)),
+        spare_(gpu.allocate(call.n, call.n)),
+        order_(order_that_keeps_grading()) {
+    if (!order_.empty()) l_ = factorise_definite(gpu, 'L', gpu.copy_of(whole(call.b), reordering()));
+  }
 
-  [[nodiscard]] const DeviceMatrix& factor() const { return l_.matrix; }
+  [[nodiscard]] const DeviceMatrix& factor() const { return callers_l_.matrix; }
 
-  [[nodiscard]] Eigenpairs solve(const Operand& a, char jobz) const {
-    return solve_hermitian(gpu_, 'L', jobz, [&] { return reduced(gpu_.upload(a)); });
+  [[nodiscard]] Eigenpairs solve(char jobz) const {
+    bool is_first = true;
+    return solve_hermitian(gpu_, 'L', jobz,
+                           [&] { return reduced(std::exchange(is_first, false) ? loaded_ : whole(a_)); });
   }
 
   // From the plain problem's vectors.
   void recover(const DeviceMatrix& z) const {
     if (z.cols == 0) return;
-    if (type_ != 3) return solve_triangular(gpu_, Op::adjoint, l_, z);
-    multiply(gpu_, Op::none, l_, z);
-    check_finite(gpu_, {z});
+    if (type_ == 3) {
+      multiply(gpu_, Op::none, l_, z);
+      check_finite(gpu_, {z});
+    } else {
+      solve_triangular(gpu_, Op::adjoint, l_, z);
+    }
+    move_first_rows(gpu_, z, inverse_of(order_));
   }
 
  private:
-  [[nodiscard]] DeviceMatrix reduced(const DeviceMatrix& a) const {
-    gpu_.copy(a, a, {.band = lapack::off_diagonal(uplo_ == 'U' ? 'L' : 'U'), .op = Op::adjoint});
-    gpu_.copy(a, a, {.band = {0, 0}, .factor = 0.5, .kept = 0.5, .op = Op::adjoint});
+  [[nodiscard]] DeviceMatrix whole(const Operand& triangle) const {
+    const DeviceMatrix matrix = gpu_.upload(triangle);
+    mirror(gpu_, Op::adjoint, {matrix, triangle.read});
+    return matrix;
+  }
+
+  // The reduction adds each row to the later ones for type 1, and else to the earlier ones. So the rows of A that are
+  // long beside B's must stand at that end. Empty if A is not graded beside B.
+  [[nodiscard]] std::vector<int> order_that_keeps_grading() const {
+    std::vector<double> factors = Lines(gpu_, Op::none, l_).lengths();
+    for (double& each : factors) each = type_ == 1 ? 1 / each : each;
+    const DeviceMatrix on_device = gpu_.upload(factors);
+    gpu_.copy(loaded_, spare_, {.row_factors = on_device, .col_factors = on_device});
+    const Lines lines(gpu_, Op::adjoint, {spare_});
+    if (span_of(lines, lines) <= kHarmlessSpan) return {};
+    std::vector<int> order = lines.longest_first();
+    if (type_ == 1) std::ranges::reverse(order);
+    return order;
+  }
+
+  [[nodiscard]] CopyOptions reordering() const {
+    const DeviceMatrix order = gpu_.upload(order_);
+    return {.row_order = order, .col_order = order};
+  }
+
+  [[nodiscard]] DeviceMatrix reduced(DeviceMatrix a) const {
+    DeviceMatrix result = spare_;
+    if (!order_.empty()) {
+      gpu_.copy(a, result, reordering());
+      std::swap(a, result);
+    }
     reduce_rows(a);
-    const DeviceMatrix result = gpu_.copy_of(a, {.op = Op::adjoint});
+    gpu_.copy(a, result, {.op = Op::adjoint});
     reduce_rows(result);
     return result;
   }
@@ -70,8 +115,10 @@ class Pencil {
 
   Workspace& gpu_;
   Index type_;
-  char uplo_;
-  Factor l_;
+  Operand a_;
+  Factor callers_l_, l_;  // the second is of B in our order
+  DeviceMatrix loaded_, spare_;
+  std::vector<int> order_;
 };
 
 // The caller may have room for only as many vectors as the host would find, so a value at a bound is the host's to
@@ -118,8 +165,8 @@ void solve_for_all(Workspace& gpu, const auto& call) {
 }
 
 void solve_pencil_for_all(Workspace& gpu, const auto& call) {
-  const Pencil pencil(gpu, call.itype, call.uplo, call.b);
-  const Eigenpairs found = pencil.solve(call.a, call.jobz);
+  const Pencil pencil(gpu, call);
+  const Eigenpairs found = pencil.solve(call.jobz);
   if (call.jobz == 'V') pencil.recover(found.z);
   gpu.commit({{found.z, call.a}, {found.w, call.w}, {pencil.factor(), call.b}});
 }
@@ -145,8 +192,8 @@ void syevr(Workspace& gpu, const lapack::Syevr& call) {
 }
 
 void sygvx(Workspace& gpu, const lapack::Sygvx& call) {
-  const Pencil pencil(gpu, call.itype, call.uplo, call.b);
-  const Selection chosen(gpu, call, pencil.solve(call.a, call.jobz));
+  const Pencil pencil(gpu, call);
+  const Selection chosen(gpu, call, pencil.solve(call.jobz));
   pencil.recover(chosen.z.matrix);
   gpu.commit({chosen.m, chosen.w, chosen.z, chosen.no_failures(gpu, call.ifail), {pencil.factor(), call.b}});
 }

@@ -28,12 +28,12 @@ def errors_in_any_order(found, right):
 # Each of these returns the call under test, and a function from its result to arrays of errors.
 
 
-def hermitian(driver, has_vectors=True, lower=True):
+def hermitian(driver, has_vectors=True, lower=True, kind=1):
     def prepare(generator, dtype):
-        problem = generator.pencil() if driver.startswith("gv") else generator.hermitian()
+        problem = generator.pencil(kind > 1) if driver.startswith("gv") else generator.hermitian()
         matrices = [each.astype(dtype) for each in (problem.a, problem.b) if each is not None]
         return (
-            lambda: linalg.eigh(*matrices, driver=driver, eigvals_only=not has_vectors, lower=lower),
+            lambda: linalg.eigh(*matrices, driver=driver, eigvals_only=not has_vectors, lower=lower, type=kind),
             lambda result: [relative_errors(result[0] if has_vectors else result, problem.values)],
         )
 
@@ -140,6 +140,8 @@ ROUTINES = {
     "sygvd": (hermitian("gvd"), 1e6),
     "sygv": (hermitian("gv", has_vectors=False, lower=False), 1e6),
     "sygvx": (hermitian("gvx", has_vectors=False), 1e6),
+    "sygvd_type_2": (hermitian("gvd", lower=False, kind=2), 1e6),
+    "sygv_type_3": (hermitian("gv", kind=3), 1e6),
     "geev": (geev, 0),
     "gees": (gees, 0),
     "gesdd": (svd("gesdd", SQUARE), 1e12),

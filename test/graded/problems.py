@@ -105,13 +105,18 @@ class Generator:
             kronecker(factors)[np.ix_(order, order)], np.sort(product_of_values(reference.eigenvalues, factors))
         )
 
-    def pencil(self):
-        """The side says whether A is graded, or B, or both in opposite directions."""
+    def pencil(self, is_product):
+        """A x = w B x, or A B x = w x. The side says whether A is graded, or B, or both."""
         of_a, of_b = (self.scales(self.sizes, span**0.5) for span in self.spans())
-        a, b = self.hermitian_factors(of_a, (1, -1)), self.hermitian_factors([1 / each for each in of_b])
+        a, b = (
+            self.hermitian_factors(of_a, (1, -1)),
+            self.hermitian_factors([each if is_product else 1 / each for each in of_b]),
+        )
         order = np.ix_(*2 * [self.arrangement([x * y for x, y in zip(of_a, of_b)])])
         return Problem(
-            kronecker(a)[order], np.sort(product_of_values(reference.eigenvalues, a, b)), kronecker(b)[order]
+            kronecker(a)[order],
+            np.sort(product_of_values(reference.eigenvalues_of_product if is_product else reference.eigenvalues, a, b)),
+            kronecker(b)[order],
         )
 
     def general(self):

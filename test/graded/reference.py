@@ -35,19 +35,29 @@ def rounded(values, a):
     return np.array([np.longdouble(str(each)) for each in values[:: 2 if np.iscomplexobj(a) else 1]])
 
 
+def eliminate(definite, *others):
+    """Turns it into the identity by the steps of Cholesky's factorisation, which act on the other rows too."""
+    for k in range(len(definite)):
+        root = definite[k, k].sqrt()
+        column = definite[k + 1 :, k] / root
+        for lines in (definite, definite.T, *others):
+            lines[k] /= root
+            lines[k + 1 :] -= np.outer(column, lines[k])
+
+
 def eigenvalues(a, b=None):
     """Of a Hermitian matrix, or of A x = w B x."""
     reduced = exactly(a)
     if b is not None:
-        # The steps of Cholesky's factorisation turn B into the identity.
-        definite = exactly(b)
-        for k in range(len(reduced)):
-            root = definite[k, k].sqrt()
-            column = definite[k + 1 :, k] / root
-            for lines in (reduced, reduced.T, definite, definite.T):
-                lines[k] /= root
-                lines[k + 1 :] -= np.outer(column, lines[k])
+        eliminate(exactly(b), reduced, reduced.T)
     return rounded(jacobi(reduced), a)
+
+
+def eigenvalues_of_product(a, b):
+    """With B = L L^H, the steps turn a copy of B into L^H."""
+    upper = exactly(b)
+    eliminate(exactly(b), upper)
+    return rounded(jacobi(upper.dot(exactly(a)).dot(upper.T)), a)
 
 
 def singular_values(a):

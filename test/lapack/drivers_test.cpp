@@ -189,6 +189,21 @@ void pivots_are_those_of_openblas() {
   expect_right(problem, 0);
 }
 
+// The reduction has another order of rows, but the vectors and the factor of B are in the caller's.
+template <class T>
+void graded_pencils_keep_their_order() {
+  for (const char* text : {"sygvd:24", "sygv:24:itype=2:upper", "sygvx:24:itype=3:range=i:il=20:iu=24"}) {
+    Problem<T> problem(text);
+    problem.edit("a", [](Index i, Index j, T x) {
+      return x * std::ldexp(support::Real<T>(1), -static_cast<int>(i * 5 % 7 + j * 5 % 7));
+    });
+    expect_right_in_place(problem);
+    problem.restore();
+    // Below an upper triangle lie NaNs.
+    expect_as_from_openblas(problem, "b", 30, std::string_view(text).ends_with("upper") ? 1 : 24);
+  }
+}
+
 // D A inverse(D) has the values of A, which only balancing can find.
 template <class T>
 void graded_matrices_are_balanced() {
@@ -421,6 +436,7 @@ int test_drivers() {
       TEST_EACH_PRECISION(values_and_estimates_are_those_of_openblas),
       TEST_EACH_PRECISION(pivots_are_those_of_openblas),
       TEST_EACH_PRECISION(graded_matrices_are_balanced),
+      TEST_EACH_PRECISION(graded_pencils_keep_their_order),
       TEST(left_vectors_of_a_markov_matrix),
       TEST(geevx_describes_its_balancing),
       TEST(options_that_only_the_host_has),
