@@ -70,11 +70,12 @@ subdir('canonical')
 subdir('gpu')
 subdir('host')
 subdir('route')
+subdir('service')
 subdir('solvers')
 
 # Everything but the exported symbols and the device, so that tests can link it with a device of their own.
 internals = static_library('internals',
-  canonical_sources, gpu_sources, host_sources, route_sources, solver_sources,
+  canonical_sources, gpu_sources, host_sources, route_sources, service_sources, solver_sources,
   link_whole: core_and_cpu,
   cpp_args: [cuda_args, has_cuda_arg],
   override_options: in_groups,
@@ -101,6 +102,7 @@ install_without_stubs = on_linux ? 'abi/no_install.cpp' : 'abi/install_on_window
 entry_points = static_library('entry_points', 'abi/auxiliary.cpp', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
   has_stubs ? ['abi/arrival.cpp', 'abi/install.cpp', 'abi/links.cpp', 'abi/other_lapack.cpp', stub_sources]
     : install_without_stubs,
+  service_main,
   link_whole: [handlers, routine_entries],
   override_options: in_groups,
   cpp_args: version_arg,

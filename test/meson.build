@@ -27,12 +27,17 @@ default_settings = {
   # ThreadSanitizer watches only these kernels.
   'GPUBLAS_SIMD': get_option('b_sanitize') == 'thread' ? 'portable' : '',
   'GPUBLAS_DEVICES': '', 'GPUBLAS_PRECISION': '', 'GPUBLAS_REPRODUCIBLE': '',
-  'GPUBLAS_START': '', 'GPUBLAS_JSON': '', 'GPUBLAS_RECORD': '', 'GPUBLAS_REUSE': '',
+  'GPUBLAS_START': '', 'GPUBLAS_JSON': '', 'GPUBLAS_RECORD': '', 'GPUBLAS_REUSE': '', 'GPUBLAS_SERVICE': '',
+  # So that no service outlives a test that is killed.
+  'GPUBLAS_SERVICE_IDLE': '0',
   # The oracle's idle threads would spin on the cores that other tests need.
   'OPENBLAS_THREAD_TIMEOUT': '4',
   # Or each Python process would compile NumPy and SciPy anew.
   'PYTHONDONTWRITEBYTECODE': '', 'PYTHONPYCACHEPREFIX': meson.current_build_dir() / 'bytecode',
 }
+
+add_test_setup('isolated', exe_wrapper: [find_program('support/isolate.sh'), command.full_path()], is_default: true)
+add_test_setup('only_build', exe_wrapper: find_program('true'))
 
 # What NVIDIA offers for trading precision for speed. None of it may reach our results.
 lower_precision = {
@@ -57,6 +62,7 @@ subdir('unit')
 subdir('process')
 subdir('cli')
 subdir('programs')
+subdir('service')
 subdir('python')
 subdir('libraries')
 subdir('install')

@@ -40,7 +40,7 @@ typedef enum gpublas_mode {
 void gpublas_set_mode(gpublas_mode mode);
 gpublas_mode gpublas_get_mode(void);
 
-/* Starts the GPU now, so that no BLAS call has to wait for that or to earn it first. Returns 1 if it is ready, and 0 if
+/* Waits until the GPU is ready, so that no BLAS call has to do without it. Returns 1 if it is ready, and 0 if
    there is no usable GPU or the mode is GPUBLAS_MODE_CPU. */
 int gpublas_warm_up(void);
 
@@ -52,8 +52,9 @@ void gpublas_set_own_threads(int count);
 int gpublas_get_num_threads(void);
 
 /* Host memory that is page-locked, so that the GPU reads and writes it with no copy by the CPU. It is ordinary memory
-   if there is no GPU or the system will not lock that much. The first use starts the GPU. Null if memory runs out.
-   It is aligned to a page, and must be freed by gpublas_free, which also releases a promise made at its address. */
+   if there is no GPU or the system will not lock that much. The first use starts CUDA in this process.
+   Null if memory runs out. It is aligned to a page, and must be freed by gpublas_free, which also releases a
+   promise made at its address. */
 void* gpublas_malloc(size_t bytes);
 void gpublas_free(void* memory);
 

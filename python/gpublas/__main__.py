@@ -1,5 +1,5 @@
 """usage: python -m gpublas [OPTION]... (SCRIPT | -m MODULE | -c CODE) [ARGUMENT]...
-       python -m gpublas (info | run | bench) [ARGUMENT]...
+       python -m gpublas (info | run | bench | serve | stop) [ARGUMENT]...
 
 Runs a Python program with gpublas as its BLAS. The options are those of `gpublas run`:
 
@@ -21,7 +21,7 @@ _OPTIONS = ("--log", "--json", "--mode", "--start")
 
 
 def main(words: list[str]) -> None:
-    if words[:1] in (["info"], ["run"], ["bench"], ["--version"]):
+    if words[:1] in (["info"], ["run"], ["bench"], ["serve"], ["stop"], ["--version"]):
         become([command(), *words])
     options, program = {}, words
     while program and (program[0].partition("=")[0] in _OPTIONS or program[0] == "--reuse"):

@@ -147,5 +147,5 @@ def mode(name: str) -> Iterator[None]:
 
 
 def warm_up() -> bool:
-    """Starts the GPU now, and not once calls have earned that. Says whether it is ready."""
+    """Waits until the GPU is ready, and says whether it is."""
     return bool(library().gpublas_warm_up())

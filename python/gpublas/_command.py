@@ -48,7 +48,6 @@ class Info(NamedTuple):
 
 def info() -> Info:
     """Says which GPU and CUDA gpublas finds, or what is missing and how to get it."""
-    # In another process, since starting CUDA here would take it away from children that are forked later.
     asked = subprocess.run(
         [command(), "info", "--brief"], check=False, stdout=subprocess.PIPE, text=True, errors="replace"
     )

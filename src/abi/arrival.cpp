@@ -2,6 +2,8 @@
 // enters the right body with the right Link. A call that still comes to a stub is traced by its return address.
 #include "abi/arrival.h"
 
+#include <link.h>
+
 #include <algorithm>
 #include <bit>
 #include <exception>
@@ -204,4 +206,8 @@ const void* os::gpublas_find_destination(void* from, const void* return_address)
 // Meant for profilers, this is called by every module's start-up code: after its slots are filled, and before its
 // constructors. So no module has used or copied one of our addresses yet.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
-extern "C" [[gnu::visibility("default")]] void __gmon_start__() noexcept { abi::meet_new_modules(); }
+extern "C" [[gnu::visibility("default"), gnu::no_sanitize("address", "thread")]] void __gmon_start__() noexcept {
+  // In the service we are the program. It has no callers to meet, and a sanitizer would not be ready yet.
+  const link_map* program = _r_debug.r_map;
+  if (program == nullptr || program->l_ld != _DYNAMIC) abi::meet_new_modules();
+}

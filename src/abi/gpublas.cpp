@@ -12,6 +12,7 @@
 #include "route/log/summary.h"
 #include "route/shared_gpu/warm_up.h"
 #include "route/shortcut.h"
+#include "service/client.h"
 
 const char* gpublas_version() { return GPUBLAS_VERSION; }
 
@@ -52,6 +53,7 @@ int gpublas_install() try {
   const gpublas::os::CallerShielded shielded;
   const char* obstacle = gpublas::abi::install();
   if (obstacle != nullptr) gpublas::print_line("gpublas_install: %s", obstacle);
+  if (obstacle == nullptr) gpublas::service::launch_ahead();
   return obstacle == nullptr ? 1 : 0;
 } catch (const std::exception& error) {
   gpublas::print_line("gpublas_install: %s", error.what());

@@ -140,7 +140,7 @@ void set_passing_through(bool passes) {
 
 bool is_passing_through() { return passing_through; }
 
-const void* settle(StubLink& link) {
+const void* settle(StubLink& link) noexcept try {
   if (passing_through && can_pass_through(link)) return link.original;
   if (host::is_searching()) host::note_call_back();
   if (host::is_searching() || os::Loading::was_cut_short()) return link.original;
@@ -152,6 +152,9 @@ const void* settle(StubLink& link) {
   const void* body = body_like(*blas, link);
   if (body == nullptr) route::log_passed_through(link.name, blas->path());
   return link.body = body != nullptr ? body : link.original;
+} catch (const std::bad_alloc&) {
+  // The next call tries again.
+  return link.original;
 }
 
 }  // namespace gpublas::abi

@@ -53,6 +53,6 @@ inline bool can_pass_through(const StubLink& link) { return link.original != nul
 
 inline bool is_settled(const void* body) { return body != reinterpret_cast<const void*>(os::gpublas_detour); }
 // Where the link's calls must go. It is remembered, unless the callers' library cannot be examined now.
-const void* settle(StubLink& link);
+const void* settle(StubLink& link) noexcept;
 
 }  // namespace gpublas::abi

@@ -14,16 +14,17 @@
 #include "route/log/words.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/offer.h"
+#include "route/shared_gpu/warm_up.h"
 
 namespace gpublas::cli {
 namespace {
 
 constexpr const char* kInfoUsage = R"(usage: gpublas info [--brief]
 
-Shows the library, the host BLAS and LAPACK, the settings, CUDA and the GPUs, and measures the sizes from which the GPU wins.
-If no GPU is usable it says why and what to do, and the exit status is 1.
+Shows the library, the host BLAS and LAPACK, the settings, CUDA, the GPUs, and the service with its clients. It then
+measures the sizes from which the GPU wins. If no GPU is usable it says why and what to do, and the exit status is 1.
 
-  --brief  only the settings, CUDA and the GPUs
+  --brief  only the settings, CUDA, the GPUs and the service
 )";
 
 void show(const std::string& label, const std::string& text) {
@@ -75,6 +76,8 @@ void show_settings() {
   std::puts("Settings in force");
   show("GPUBLAS_MODE", std::array{"auto", "cpu", "gpu"}[ordinal(chosen.mode)]);
   show("GPUBLAS_START", std::array{"auto", "now"}[ordinal(chosen.start)]);
+  show("GPUBLAS_SERVICE", route::shared_gpu::uses_service() ? "on" : "off");
+  if (chosen.service_idle) show("GPUBLAS_SERVICE_IDLE", std::to_string(*chosen.service_idle) + " s");
   show("GPUBLAS_CPU_BLAS", chosen.builtin_only          ? "builtin"
                            : chosen.cpu_blas[0] != '\0' ? chosen.cpu_blas.data()
                                                         : "the program's, or an installed one");
@@ -105,10 +108,25 @@ void show_remedy(std::string_view cause) {
   }
 }
 
-void show_gpus() {
-  for (const auto& [part, text] : gpu::describe_system()) {
+void show_lines(const std::vector<std::pair<std::string, std::string>>& lines) {
+  for (const auto& [part, text] : lines) {
     show(part, text);
     show_remedy(text);
+  }
+}
+
+void show_other_services(bool has_shown_own) {
+  for (const auto& [is_own, lines] : describe_services()) {
+    if (is_own && has_shown_own) continue;
+    std::puts(is_own ? "The service" : "A service for other programs");
+    show_lines(lines);
+  }
+}
+
+void show_gpus() {
+  if (!route::shared_gpu::uses_service()) show_lines(gpu::describe_system());
+  for (const auto& [is_own, lines] : describe_services()) {
+    if (is_own && route::shared_gpu::uses_service()) show_lines(lines);
   }
   const gpu::Resources first = route::shared_gpu::resources();
   show("link", rounded(first.rates.link / 1e9, "GB/s") + (settings().reproducible ? ", assumed" : ", measured"));
@@ -176,16 +194,18 @@ int info(int argc, char** argv) {
     if (why != nullptr) show_remedy(why);
     if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"))
       show("CUDA_VISIBLE_DEVICES", "'" + std::string(visible) + "'");
+    show_other_services(false);
     return 1;
   }
   show_gpus();
+  show_other_services(route::shared_gpu::uses_service());
   if (is_brief) return 0;
   std::puts("The GPU is faster, on square matrices in ordinary memory");
   for (const char* routine :
        {"sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dtrsm", "dgetrf", "dpotrf", "dgeqrf", "dsyevd"}) {
     const Call call = bench::parse_case(routine + std::string(":1")).call;
-    if (is_lapack(call.routine) &&
-        (gpu::open_solver(call.routine, call.precision) != nullptr || host::lapack_path(call.head()) == nullptr))
+    if (is_lapack(call.routine) && (route::shared_gpu::why_no_solver(call.routine, call.precision) != nullptr ||
+                                    host::lapack_path(call.head()) == nullptr))
       continue;
     std::fflush(stdout);
     show(routine, crossover(routine));

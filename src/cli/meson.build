@@ -14,6 +14,7 @@ linux_commands = [
   'bench/suites.cpp',
   'bench/sweep.cpp',
   'run.cpp',
+  'service.cpp',
   has_cuda ? 'bench/cublas_peers.cpp' : 'bench/no_cublas_peers.cpp',
 ]
 

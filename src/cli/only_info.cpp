@@ -11,4 +11,8 @@ int run(int /*argc*/, char** /*argv*/) {
 
 int benchmark(int /*argc*/, char** /*argv*/) { throw std::runtime_error("the benchmark needs Linux"); }
 
+int serve(int /*argc*/, char** /*argv*/) { throw std::runtime_error("Windows has no service"); }
+int stop(int argc, char** argv) { return serve(argc, argv); }
+std::vector<service::Description> describe_services() { return {}; }
+
 }  // namespace gpublas::cli

@@ -16,6 +16,7 @@
 #include "cli/commands.h"
 #include "cli/own_library.h"
 #include "core/settings.h"
+#include "service/client.h"
 
 namespace gpublas::cli {
 namespace {
@@ -24,13 +25,13 @@ constexpr const char* kRunUsage =
     R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--start auto|now]
                    [--json FILE] [--reuse] [--] PROGRAM [ARGUMENT]...
 
-Runs PROGRAM, and the programs that it starts, with libgpublas preloaded.
+Runs PROGRAM, and the programs that it starts, with libgpublas preloaded. It starts the GPU service beside it.
 
   --log    sets GPUBLAS_LOG: say on stderr where the BLAS calls ran, and why
   --json   sets GPUBLAS_JSON: write the summary to FILE, as JSON
   --mode   sets GPUBLAS_MODE
   --reuse  sets GPUBLAS_REUSE: matrices that keep coming back unchanged stay on the GPU
-  --start  sets GPUBLAS_START: now starts the GPU at the first call, and still chooses for each
+  --start  sets GPUBLAS_START: now takes the GPU without waiting for calls to repay that
 )";
 
 void set_choice(const char* variable, const std::string& option, const std::string& choices) {
@@ -71,6 +72,18 @@ void preload(const std::filesystem::path& library) {
   prepend("LD_PRELOAD", path.filename());
 }
 
+// As the program will see them: the path by which it is started, and that with links followed.
+std::vector<std::string> paths_of(const std::string& program) {
+  const std::vector<std::string> folders = program.find('/') != std::string::npos
+                                               ? std::vector<std::string>{""}
+                                               : bench::split(std::string(variable_text("PATH")), ':');
+  for (const std::filesystem::path folder : folders) {
+    const std::filesystem::path path = absolute(folder / program);
+    if (access(path.c_str(), X_OK) == 0) return {path, canonical(path)};
+  }
+  return {};
+}
+
 // The library warns of bad values, and once is enough.
 bool asks_for_log() {
   const char* value = std::getenv("GPUBLAS_LOG");
@@ -99,7 +112,10 @@ int run(int argc, char** argv) {
     }
   }
   if (optind == argc) throw std::invalid_argument("name a program to run");
-  preload(std::filesystem::canonical(own_library().path()));
+  const std::filesystem::path library = std::filesystem::canonical(own_library().path());
+  if (const std::vector<std::string> paths = paths_of(argv[optind]); !paths.empty()) service::launch_ahead(paths);
+  setenv(service::kUnderRunVariable, "on", 1);
+  preload(library);
   if (asks_for_log()) setenv("GPUBLAS_WATCHED_PROCESS", std::to_string(getpid()).c_str(), 1);
   execvp(argv[optind], argv + optind);
   // As a shell does.

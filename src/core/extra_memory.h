@@ -3,23 +3,21 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <memory>
 #include <new>
 
+#include "core/stopwatch.h"
 #include "os/machine.h"
 
 namespace gpublas {
 
 class ExtraMemory {
  public:
-  // Asking takes as long as copying a few megabytes.
-  static constexpr std::size_t kWorthAsking = 32 << 20;
-
-  // Whether so much would hardly be missed, and can be taken back by the system if it is kept for later calls.
-  static bool is_plentiful(std::size_t bytes) {
-    constexpr std::size_t kTimes = 16;
-    return !os::limits_mappings() && (bytes <= kWorthAsking || bytes <= os::spare_memory() / kTimes);
-  }
+  // Whether so much may be kept for later calls, provided that the system can take it back.
+  static bool is_plentiful(std::size_t bytes) { return !os::limits_mappings() && is_spare_many_times(bytes, 16); }
+  // Whether it would not be missed even if the system could not.
+  static bool is_negligible(std::size_t bytes) { return is_spare_many_times(bytes, 256); }
 
   // Throws std::bad_alloc if the process cannot spare it.
   explicit ExtraMemory(std::size_t bytes) : memory_(os::allocate_pages(bytes), os::free_pages) {
@@ -35,6 +33,24 @@ class ExtraMemory {
   [[nodiscard]] std::byte* data() const { return static_cast<std::byte*>(memory_.get()); }
 
  private:
+  // Asking takes as long as copying a few megabytes.
+  static constexpr std::size_t kWorthAsking = 32 << 20;
+
+  static bool is_spare_many_times(std::size_t bytes, double times) {
+    return bytes <= kWorthAsking || is_spare(times * static_cast<double>(bytes));
+  }
+
+  // Memory is used up no faster than pages can be cleared, so the last answer holds for a while.
+  static bool is_spare(double bytes) {
+    constexpr double kFastestUse = 50e9;              // bytes a second
+    static constinit std::atomic<double> gone_at{0};  // the earliest time at which none could be left
+    const double now = Stopwatch(Stopwatch::long_ago()).seconds();
+    if (bytes <= (gone_at - now) * kFastestUse) return true;
+    const auto spare = static_cast<double>(os::spare_memory());
+    gone_at = now + spare / kFastestUse;
+    return bytes <= spare;
+  }
+
   std::unique_ptr<void, void (*)(void*)> memory_;
 };
 

@@ -103,12 +103,66 @@ bool parse_cpu_blas(std::string_view text, Settings& settings) {
   return true;
 }
 
-template <class Parse>
-void read(const char* name, const char* accepted, Parse parse) {
-  const std::string_view text = variable_text(name);
-  if (text.empty() || parse(text)) return;
+// Seconds, perhaps with a unit.
+bool parse_duration(std::string_view text, std::optional<int>& seconds) {
+  constexpr int kMostCount = 500'000;
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  const std::string_view unit = trim(text.substr(digits.size()));
+  int count = 0, word = 0;
+  if (!parse_whole_number(digits, 0, kMostCount, count) || !parse_choice(unit, {"", "s", "m", "min", "h"}, word))
+    return false;
+  seconds = count * std::array{1, 1, 60, 60, 3600}[word];
+  return true;
+}
+
+void report_bad_value(const char* name, std::string_view text, const char* accepted) {
   const auto shown = std::min({text.size(), text.find_first_of("\r\n"), std::size_t{100}});
   print_line("ignoring %s=%.*s: expected %s", name, static_cast<int>(shown), text.data(), accepted);
+}
+
+Settings parse_environment(bool reports) {
+  const auto read = [reports](const char* name, const char* accepted, auto parse) {
+    const std::string_view text = variable_text(name);
+    if (!text.empty() && !parse(text) && reports) report_bad_value(name, text, accepted);
+  };
+  Settings result;
+  read("GPUBLAS_MODE", "auto, cpu or gpu", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "cpu", "gpu"}, result.mode);
+  });
+  read("GPUBLAS_START", "auto or now", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "now"}, result.start);
+  });
+  read("GPUBLAS_SERVICE", "on or off", [&](std::string_view text) { return parse_switch(text, result.service); });
+  read("GPUBLAS_SERVICE_IDLE", "a whole number of seconds, or a time such as 10m or 2h",
+       [&](std::string_view text) { return parse_duration(text, result.service_idle); });
+  read("GPUBLAS_LOG", "off, summary or calls", [&](std::string_view text) {
+    return parse_choice(text, {"off", "summary", "calls"}, result.log);
+  });
+  read("GPUBLAS_SIMD", "auto, avx512, avx2 or portable", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "avx512", "avx2", "portable"}, result.simd);
+  });
+  read("GPUBLAS_PRECISION", "auto, exact, emulated or tf32", [&](std::string_view text) {
+    return parse_choice(text, {"auto", "exact", "emulated", "tf32"}, result.arithmetic);
+  });
+  read("GPUBLAS_REPRODUCIBLE", "on or off",
+       [&](std::string_view text) { return parse_switch(text, result.reproducible); });
+  read("GPUBLAS_REUSE", "on or off", [&](std::string_view text) { return parse_switch(text, result.reuse); });
+  read("GPUBLAS_DEVICES", "all, none, or up to 32 GPU numbers such as 0 or 0,1",
+       [&](std::string_view text) { return parse_devices(text, result.devices); });
+  read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
+       [&](std::string_view text) { return parse_memory(text, result.gpu_memory); });
+  read("GPUBLAS_THREADS", "a whole number from 1 to 4096",
+       [&](std::string_view text) { return parse_whole_number(text, 1, kMostThreads, result.threads); });
+  read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
+       [&](std::string_view text) { return parse_cpu_blas(text, result); });
+  read("GPUBLAS_JSON", "a file's path", [&](std::string_view text) {
+    return text.size() < result.json.size() && text.copy(result.json.data(), text.size()) > 0;
+  });
+  read("GPUBLAS_RECORD", "on or off", [&](std::string_view text) { return parse_switch(text, result.records); });
+  if (result.reports_summary() && result.log == LogLevel::off) result.log = LogLevel::summary;
+  result.ranks = read_ranks();
+  result.privileged = os::is_privileged();
+  return result;
 }
 
 constinit std::atomic<int> mode_set_by_program{-1};
@@ -143,42 +197,13 @@ Index MemoryCap::bytes_of(Index total) const {
   return std::min(bytes, static_cast<Index>(share * static_cast<double>(total)));
 }
 
-Settings read_settings() {
-  Settings result;
-  read("GPUBLAS_MODE", "auto, cpu or gpu", [&](std::string_view text) {
-    return parse_choice(text, {"auto", "cpu", "gpu"}, result.mode);
-  });
-  read("GPUBLAS_START", "auto or now", [&](std::string_view text) {
-    return parse_choice(text, {"auto", "now"}, result.start);
-  });
-  read("GPUBLAS_LOG", "off, summary or calls", [&](std::string_view text) {
-    return parse_choice(text, {"off", "summary", "calls"}, result.log);
-  });
-  read("GPUBLAS_SIMD", "auto, avx512, avx2 or portable", [&](std::string_view text) {
-    return parse_choice(text, {"auto", "avx512", "avx2", "portable"}, result.simd);
-  });
-  read("GPUBLAS_PRECISION", "auto, exact, emulated or tf32", [&](std::string_view text) {
-    return parse_choice(text, {"auto", "exact", "emulated", "tf32"}, result.arithmetic);
-  });
-  read("GPUBLAS_REPRODUCIBLE", "on or off",
-       [&](std::string_view text) { return parse_switch(text, result.reproducible); });
-  read("GPUBLAS_REUSE", "on or off", [&](std::string_view text) { return parse_switch(text, result.reuse); });
-  read("GPUBLAS_DEVICES", "all, none, or up to 32 GPU numbers such as 0 or 0,1",
-       [&](std::string_view text) { return parse_devices(text, result.devices); });
-  read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
-       [&](std::string_view text) { return parse_memory(text, result.gpu_memory); });
-  read("GPUBLAS_THREADS", "a whole number from 1 to 4096",
-       [&](std::string_view text) { return parse_whole_number(text, 1, kMostThreads, result.threads); });
-  read("GPUBLAS_CPU_BLAS", "a library's path or name, or builtin",
-       [&](std::string_view text) { return parse_cpu_blas(text, result); });
-  read("GPUBLAS_JSON", "a file's path", [&](std::string_view text) {
-    return text.size() < result.json.size() && text.copy(result.json.data(), text.size()) > 0;
-  });
-  read("GPUBLAS_RECORD", "on or off", [&](std::string_view text) { return parse_switch(text, result.records); });
-  if (result.reports_summary() && result.log == LogLevel::off) result.log = LogLevel::summary;
-  result.ranks = read_ranks();
-  result.privileged = os::is_privileged();
-  return result;
+Settings read_settings() { return parse_environment(true); }
+
+Settings peek_at_settings() {
+  const os::CallerShielded shielded;
+  Settings now = parse_environment(false);
+  if (const int chosen = mode_set_by_program; chosen >= 0) now.mode = static_cast<Mode>(chosen);
+  return now;
 }
 
 bool asks_for_summary() {

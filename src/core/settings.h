@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "core/precision.h"
@@ -34,6 +35,9 @@ struct MemoryCap {
   [[nodiscard]] Index bytes_of(Index total) const;
 };
 
+// In seconds.
+inline constexpr int kUsualServiceIdle = 90;
+
 // Trivially destructible, so that it still serves calls from static destructors.
 struct Settings {
   Mode mode = Mode::automatic;
@@ -45,6 +49,8 @@ struct Settings {
   MemoryCap gpu_memory{};
   Ranks ranks{};
   int threads = 0;  // 0: as many as the process may use
+  bool service = true;
+  std::optional<int> service_idle{};  // seconds
   bool reproducible = false;
   bool reuse = false;
   bool builtin_only = false;
@@ -65,6 +71,9 @@ bool is_switched_on(const char* variable);
 
 // Reads the environment now. A bad value gives one line on stderr and leaves the default.
 Settings read_settings();
+
+// The same with the mode that the program has set. It says nothing of bad values, and settles no setting.
+Settings peek_at_settings();
 
 // Whether the environment asks for a summary now. It says nothing of bad values, and settles no setting.
 bool asks_for_summary();

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/settings.h"
 #include "core/solver_call.h"
 #include "gpu/kernels/own_kernel.h"
 #include "gpu/profile.h"
@@ -54,6 +55,16 @@ class DeviceError : public std::exception {
 
 // The program reset the GPU. Everything that the Device held is gone, but a new Device will work.
 struct DeviceReset : DeviceError {
+  using DeviceError::DeviceError;
+};
+
+// The service went away while a device was being opened. Another service may work.
+struct DeviceLost : DeviceError {
+  using DeviceError::DeviceError;
+};
+
+// There is no driver, or it finds no GPU. That is no fault, so it is reported only to those who ask.
+struct NoGpu : DeviceError {
   using DeviceError::DeviceError;
 };
 
@@ -104,6 +115,24 @@ class Device {
   virtual void drain() = 0;
 };
 
+// A device that this process drives itself. The service needs these further operations to drive it for another.
+class LocalDevice : public Device {
+ public:
+  // Has the GPU write a value to pinned memory once the work so far on this queue is complete.
+  virtual void signal(Queue queue, std::uint32_t* pinned, std::uint32_t value) = 0;
+  // Whether every queue is empty. Unlike a signal that never comes, it shows a fault.
+  virtual bool is_idle() = 0;
+  // So far. leave() also adds them to GPUBLAS_EMULATED_KERNELS.
+  virtual Index emulated_kernels() { return 0; }
+};
+
+// All that a device may know of its user's settings: the service has many users.
+struct DeviceOptions {
+  Arithmetic arithmetic = Arithmetic::automatic;
+  bool reproducible = false;
+  bool has_small_staging = false;
+};
+
 inline void drain_if_able(Device& device) noexcept {
   try {
     device.drain();
@@ -124,16 +153,17 @@ class Entered {
 
 // The build links one definition of the functions below: CUDA's, none, or a test's.
 
-// Both throw DeviceError, with the cause, if the GPU is not usable.
-int count_devices();
-std::unique_ptr<Device> open_device(int number);
+// Whether there is a GPU, as far as the file system shows: this neither loads nor starts the driver. Throws NoGpu if
+// not.
+void require_gpu();
+// False for a device that tests want in their own process.
+bool suits_service() noexcept;
 
-// The slow parts of opening a device, one by one. Each may be repeated, and leaves its errors for open_device() to
-// meet.
-void load_libraries() noexcept;
-void make_context(int number) noexcept;
-// Throws DeviceError if there is none. It does not start the driver.
-void find_driver();
+// The rest of this group loads and starts the driver, and throws DeviceError, with the cause, if no GPU is usable.
+int count_devices();
+// Whether a context on this GPU would keep every other process off it.
+bool is_exclusive(int number);
+std::unique_ptr<LocalDevice> open_device(int number, const DeviceOptions& options);
 
 // Lets devices take the steps of this LAPACK routine; one must have been opened. Null, or why they cannot. Any thread
 // may call it.
@@ -142,11 +172,16 @@ const char* open_solver(Routine routine, Precision precision) noexcept;
 // Labels and texts, for people: the software in use and each GPU. Throws DeviceError.
 std::vector<std::pair<std::string, std::string>> describe_system();
 
-// Whether work is queued in these GPUs' primary contexts, or with none given in any, that does not end within some
-// milliseconds. It never loads or starts the driver. Until such work has ended, nobody can queue more.
-bool program_is_busy(std::span<const int> gpus) noexcept;
-// Whether the work that the last question found has yet to end.
-bool is_awaiting_program() noexcept;
+// The folders that decide which of CUDA's libraries a process gets, without those that hold none.
+struct LibraryFolders {
+  std::vector<std::string> preferred;  // in the program's Python or conda environment, or on the loader's path
+  std::vector<std::string> others;     // that are searched last
+};
+// `programs` are the paths by which the program is started.
+LibraryFolders library_folders(std::span<const std::string> programs);
+
+// Whether anything in this process has started the driver. It never loads or starts it.
+bool is_driver_started() noexcept;
 
 // What lies at this address. It never loads or starts the driver, and any thread may call it.
 Location locate(const std::byte* address) noexcept;

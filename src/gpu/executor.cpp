@@ -48,16 +48,7 @@ void send_copy(std::span<const Matrix> parts, std::byte* copy, DeviceState& stat
 
 Executor::Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap, bool reproducible)
     : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap), reproducible_(reproducible), pool_(pool) {
-  std::optional<DeviceError> first_error;
-  for (const int number : numbers_) {
-    try {
-      add_device(number, devices_.end());
-    } catch (const DeviceError& error) {
-      if (!first_error) first_error = error;
-      if (numbers_.size() > 1) warn_about_gpu("going without GPU %d: %s", number, error.what());
-    }
-  }
-  if (devices_.empty()) throw first_error.value_or(DeviceError("no GPU"));
+  open_devices();
   const DeviceState& first = devices_.front();
   resources_ = {first.rates(), first.grain(), std::min(threads, kMostThreads), first.allowance()};
   pool_.limit(resources_.threads - 1);
@@ -71,6 +62,48 @@ std::unique_ptr<Executor> Executor::sibling(MemoryCap cap) const {
   // It has measured a link that was in use.
   other->resources_.rates = resources_.rates;
   return other;
+}
+
+void Executor::remove_spares_if(auto is_to_go) noexcept {
+  std::erase_if(spares_, [&](const Spare& spare) {
+    if (!is_to_go(spare)) return false;
+    for (const Index address : spare.vouched_at) promises_.take(address);
+    remove_copies(spare.addresses);
+    return true;
+  });
+}
+
+void Executor::open_devices() {
+  std::optional<DeviceError> first_error;
+  for (const int number : numbers_) {
+    try {
+      add_device(number, devices_.end());
+    } catch (const DeviceLost&) {
+      throw;
+    } catch (const DeviceError& error) {
+      if (!first_error) first_error = error;
+      if (numbers_.size() > 1) warn_about_gpu("going without GPU %d: %s", number, error.what());
+    }
+  }
+  if (devices_.empty()) throw first_error.value_or(DeviceError("no GPU"));
+}
+
+bool Executor::is_reachable() noexcept {
+  return works() && std::ranges::all_of(devices_, [](DeviceState& state) { return attempt(state, [](Device&) {}); });
+}
+
+void Executor::reopen() try {
+  remove_spares_if([](const Spare& /*spare*/) { return true; });
+  devices_.clear();
+  open_devices();
+  for (const Range addresses : promises_.all()) {
+    const auto* first = reinterpret_cast<const void*>(addresses.begin);  // NOLINT(performance-no-int-to-ptr)
+    const Matrix bytes = Matrix::of_bytes(first, addresses.size());
+    if (!add_copies(addresses, {&bytes, 1})) release(first);
+  }
+} catch (...) {
+  devices_.clear();
+  throw;
 }
 
 void Executor::use_threads(int count) { pool_.limit(std::min(count, kMostThreads) - 1); }
@@ -121,15 +154,6 @@ Outcome Executor::lend(int threads, const std::function<Outcome::Kind(const Loan
     recover();
     return {Outcome::Kind::no_memory};
   }
-}
-
-void Executor::remove_spares_if(auto is_to_go) noexcept {
-  std::erase_if(spares_, [&](const Spare& spare) {
-    if (!is_to_go(spare)) return false;
-    for (const Index address : spare.vouched_at) promises_.take(address);
-    remove_copies(spare.addresses);
-    return true;
-  });
 }
 
 bool Executor::add_copies(Range addresses, std::span<const Matrix> parts) {
@@ -241,6 +265,10 @@ void Executor::release_working_memory() noexcept {
   for (DeviceState& state : devices_) release_working_memory(state);
 }
 
+void Executor::release_large_memory() noexcept {
+  for (DeviceState& state : devices_) attempt(state, [&](Device& /*device*/) { state.release_large_memory(); });
+}
+
 void Executor::release_unused_memory() noexcept {
   remove_spares_if([](const Spare& spare) { return !spare.is_used; });
   for (Spare& spare : spares_) spare.is_used = false;
@@ -302,6 +330,9 @@ std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vec
   Resources resources = resources_;
   if (!reproducible_) resources.threads = std::min(resources.threads, task.threads);
   resources.devices = static_cast<int>(states.size());
+  // Devices that were opened at different times may differ in their staging memory.
+  resources.grain =
+      std::ranges::min(states, {}, [](const DeviceState* state) { return state->grain().staging_bytes; })->grain();
   resources.memory = std::ranges::max(states, {}, &DeviceState::allowance)->allowance();
   while (const std::optional<Layout> layout = planner.layout(task, resources)) {
     std::unique_ptr<Schedule> schedule = planner.schedule(task, *layout, resources);

@@ -58,6 +58,12 @@ class Executor {
   // False once every device has had an error from which it cannot recover.
   bool works() { return !devices_.empty(); }
 
+  // False also if one has been lost since the last call.
+  bool is_reachable() noexcept;
+  // Opens all the devices anew, and copies the promised arrays to them. Throws as the constructor does, and then has
+  // none.
+  void reopen();
+
   // For copying, the caller's included. A task or a loan brings its own number.
   void use_threads(int count);
 
@@ -90,6 +96,8 @@ class Executor {
   [[nodiscard]] bool has_unused_memory() const;
   void release_working_memory() noexcept;
   void release_unused_memory() noexcept;
+  // Spare copies stay.
+  void release_large_memory() noexcept;
 
  private:
   struct Spare {
@@ -102,6 +110,7 @@ class Executor {
   void remove_spares_if(auto is_to_go) noexcept;
   void make_room(const Task& task, std::span<DeviceState* const> states);
   static void release_working_memory(DeviceState& state) noexcept;
+  void open_devices();
   void add_device(int number, std::list<DeviceState>::iterator before);
   void reopen_after_reset();
   std::vector<DeviceState*> devices_for(const Task& task);

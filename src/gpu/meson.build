@@ -26,6 +26,7 @@ gpu_sources = files(
   'reuse/trials.cpp',
   'reuse/watched_arrays.cpp',
   'reuse/watched_bytes.cpp',
+  'short_launches.cpp',
   'task.cpp',
   'trace_range.cpp',
 )

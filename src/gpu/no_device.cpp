@@ -5,19 +5,19 @@ namespace {
 
 constexpr const char* kNoSupport = "this build has no CUDA support";
 
-[[noreturn]] void refuse() { throw DeviceError(kNoSupport); }
+[[noreturn]] void refuse() { throw NoGpu(kNoSupport); }
 
 }  // namespace
 
+void require_gpu() { refuse(); }
+bool suits_service() noexcept { return false; }
 int count_devices() { refuse(); }
-std::unique_ptr<Device> open_device(int /*number*/) { refuse(); }
-void load_libraries() noexcept {}
-void make_context(int /*number*/) noexcept {}
-void find_driver() { refuse(); }
+bool is_exclusive(int /*number*/) { refuse(); }
+std::unique_ptr<LocalDevice> open_device(int /*number*/, const DeviceOptions& /*options*/) { refuse(); }
 const char* open_solver(Routine /*routine*/, Precision /*precision*/) noexcept { return kNoSupport; }
 std::vector<std::pair<std::string, std::string>> describe_system() { refuse(); }
-bool program_is_busy(std::span<const int> /*gpus*/) noexcept { return false; }
-bool is_awaiting_program() noexcept { return false; }
+LibraryFolders library_folders(std::span<const std::string> /*programs*/) { return {}; }
+bool is_driver_started() noexcept { return false; }
 
 Location locate(const std::byte* /*address*/) noexcept { return {}; }
 void copy_now(const Matrix& /*from*/, const Matrix& /*to*/, const std::byte* /*gpu_side*/) { refuse(); }

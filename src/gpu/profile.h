@@ -42,6 +42,9 @@ struct Grain {
   Index run_terms = 4096;          // the most that cuBLAS sums in one go, as a rule
 };
 
+// For a caller that copies on few threads, or is one of many.
+inline constexpr Grain kSmallGrain{.chunk_bytes = 1 << 20, .staging_bytes = 4 << 20};
+
 struct Profile {
   Rates rates;
   Grain grain;

@@ -28,6 +28,14 @@ class Promises {
     return array;
   }
 
+  [[nodiscard]] std::vector<Range> all() const {
+    const std::lock_guard guard(lock_);
+    std::vector<Range> all;
+    all.reserve(arrays_.size());
+    for (const Array& array : arrays_) all.push_back(array.addresses);
+    return all;
+  }
+
   [[nodiscard]] bool overlaps(Range addresses) const {
     const std::lock_guard guard(lock_);
     return std::ranges::any_of(arrays_, [=](const Array& array) { return array.addresses.overlaps(addresses); });

@@ -28,7 +28,6 @@ struct Enrolled {
 constinit std::atomic<Enrolled*> newest{nullptr};
 constinit std::atomic<int> limit_in_force{0};
 // Calls that each took a thread could end in another order, and leave one out for good.
-constinit std::atomic_flag has_taken_thread;
 
 bool has_sequential_mkl() {
   return std::ranges::any_of(os::kSequentialMkl,
@@ -50,10 +49,8 @@ ThreadControl::ThreadControl(const os::SharedLibrary& library, Naming names) {
   if (find("MKL_Get_Max_Threads") != nullptr) is_serial_ = has_sequential_mkl();
   auto* openblas_threading = reinterpret_cast<int (*)()>(find("openblas_get_parallel"));
   if (openblas_threading == nullptr) return;
-  constexpr int kNone = 0, kPthreads = 1, kOpenMp = 2;
+  constexpr int kNone = 0, kOpenMp = 2;
   is_serial_ = openblas_threading() == kNone;
-  is_set_by_a_store_ = set_ != nullptr && openblas_threading() == kPthreads &&
-                       reinterpret_cast<void*>(set_) == find("openblas_set_num_threads");
   void* from_openmp = openblas_threading() == kOpenMp ? library.symbol("omp_get_max_threads") : nullptr;
   if (from_openmp != nullptr) get_ = reinterpret_cast<int (*)()>(from_openmp);
 }
@@ -67,23 +64,6 @@ void ThreadControl::enrol() const {
   if (entry == nullptr) return;
   while (!newest.compare_exchange_weak(entry->older, entry)) continue;
   if (const int count = limit_in_force; count > 0) limit_threads(count);
-}
-
-// During a fork, OpenBLAS would start again the threads that it has just ended.
-OneThreadFewer::OneThreadFewer(const ThreadControl& control) : control_(control) {
-  constexpr int kFewest = 4;
-  if (!control.is_set_by_a_store_ || has_taken_thread.test_and_set()) return;
-  if (const int count = control.count(); count >= kFewest)
-    visit_when_open([&] { control.set_(lowered_to_ = count - 1); }, 0);
-  if (lowered_to_ == 0) has_taken_thread.clear();
-}
-
-OneThreadFewer::~OneThreadFewer() {
-  if (lowered_to_ == 0) return;
-  visit_when_open([this] {
-    if (control_.count() == lowered_to_) control_.set_(lowered_to_ + 1);
-  });
-  has_taken_thread.clear();
 }
 
 void limit_threads(int count) {

@@ -24,26 +24,10 @@ class ThreadControl {
 
  private:
   friend void limit_threads(int count);
-  friend class OneThreadFewer;
 
   int (*get_)() = nullptr;
   void (*set_)(std::int64_t) = nullptr;
   bool is_serial_ = false;
-  bool is_set_by_a_store_ = false;  // to a variable that each call reads as it begins
-};
-
-// While it lasts, and unless the program sets a number meanwhile. Only OpenBLAS on pthreads is changed, and only if
-// that takes no more than a quarter of its threads.
-class OneThreadFewer {
- public:
-  explicit OneThreadFewer(const ThreadControl& control);
-  ~OneThreadFewer();
-  OneThreadFewer(const OneThreadFewer&) = delete;
-  OneThreadFewer& operator=(const OneThreadFewer&) = delete;
-
- private:
-  const ThreadControl& control_;
-  int lowered_to_ = 0;
 };
 
 // Lowers the threads of every host, also of those found later. With 0 each gets back the number that it had.

@@ -35,18 +35,6 @@ SharedMemory share_with_descendants(const char* name, std::size_t bytes, bool ma
 void* map_page(void* address);
 void unmap_page(void* page);
 
-// A name that one process of this user at a time can hold. It is no file, and comes free when the process ends.
-class ExclusiveName {
- public:
-  // Nothing if another process holds it. Where the system cannot tell, it is taken to be free.
-  static std::optional<ExclusiveName> take(const char* name);
-  void give_up() const;
-
- private:
-  explicit ExclusiveName(std::intptr_t handle) : handle_(handle) {}
-  std::intptr_t handle_;
-};
-
 using Handler = void (*)();
 
 // Any handler may be null. Those for `before` run newest first. False if there is no memory.

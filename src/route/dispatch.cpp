@@ -63,7 +63,7 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   } else if (!on_gpu) {
     place = left_to_cpu ? run_from_anywhere(task, replay) : cpu_place(task.call);
   }
-  learn(task.call.routine, choice, result, work.seconds());
+  learn(choice, result, work.seconds());
   if (is_split) return;
   count(place, task.count);
   if (watches_calls())

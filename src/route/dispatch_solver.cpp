@@ -62,7 +62,7 @@ Result run(const solvers::Task& task, const Placement& placement, const Claim& c
   const Reason reason = placement.reason;
   const Result result = chooses_gpu(reason) ? run_on_gpu(task, reason, claim) : Result{reason};
   if (!chooses_gpu(result.reason)) run_on_host(task, result.reason);
-  learn(task.call.routine, placement.choice, result, work.seconds());
+  learn(placement.choice, result, work.seconds());
   return result;
 }
 

@@ -5,10 +5,9 @@
 #include "host/discovery.h"
 #include "host/hush.h"
 #include "route/crowd.h"
-#include "route/shared_gpu/rehearsal.h"
-#include "route/shared_gpu/right_of_way.h"
 #include "route/shared_gpu/warm_up.h"
 #include "route/starting.h"
+#include "service/client.h"
 
 namespace gpublas::route {
 namespace {
@@ -17,27 +16,32 @@ constinit Router router;
 
 // Until the GPU has started, its rates are a guess. So a call that it has started for is priced again.
 template <class Task>
-Placement price(const Task& task) {
+Placement price(Task& task) {
   if (settings().reproducible) {
     // The guess keeps its say, or a call's place would depend on whether an earlier one had started the GPU.
     const Reason guess = decide_by_arguments(task, shared_gpu::typical_resources());
     if (!chooses_gpu(guess)) return {guess};
     return {shared_gpu::start() ? decide_by_arguments(task, shared_gpu::resources()) : Reason::no_gpu};
   }
-  const CpuRates cpu = estimate_cpu_rates(task.call);
+  // The processes of a pool each believe that all the cores are theirs.
+  const int share = shared_gpu::uses_service() ? service::share_of_cpus() : INT_MAX;
+  task.threads = std::min(task.threads, share);
+  CpuRates cpu = estimate_cpu_rates(task.call);
+  if (share < cpu.threads) cpu = rates_of_cores(share);
   const bool host_spins = !host::can_hush(host::host_of(task.call.head()));
   const auto ask_router = [&](bool is_ready) {
     gpu::Resources resources = shared_gpu::resources();
     resources.threads = std::min(resources.threads, task.threads);
     return router.decide(
         task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::long_ago()).seconds(),
-               shared_gpu::is_rehearsed(task.call.head()), host_spins});
+               shared_gpu::has_loaded_kernels(task.call.head()), host_spins});
   };
-  Choice choice = ask_router(shared_gpu::is_ready_for(task.call.routine));
-  if (choice.reason == Reason::first_use_unpaid) seek_rehearsal();
+  const bool needs_own_cuda = shared_gpu::needs_own_cuda(task);
+  Choice choice =
+      ask_router(shared_gpu::is_ready_for(task.call.routine) && !(needs_own_cuda && shared_gpu::uses_service()));
   if (choice.reason != Reason::start_unpaid) return {choice.reason, choice};
   const double saving = choice.callers * (choice.expected.cpu - choice.expected.gpu);
-  const Reason reason = seek_start(task.call.routine, saving, task.shares_gpu_memory());
+  const Reason reason = seek_start(task.call.routine, saving, needs_own_cuda);
   if (!chooses_gpu(reason)) return {reason, choice};
   choice = ask_router(true);
   return {choice.reason, choice};
@@ -69,8 +73,7 @@ Placement decide(Task& task, double total_weight) {
   if (mode == Mode::automatic) look_for_driver_for_log();
   if (shared_gpu::why_unusable() != nullptr) return {Reason::no_gpu};
   if (!rounds_to_nearest()) return {Reason::rounding};
-  if (mode == Mode::gpu)
-    return {shared_gpu::start_would_wait(task.shares_gpu_memory()) ? Reason::program_on_gpu : Reason::mode_gpu};
+  if (mode == Mode::gpu) return {Reason::mode_gpu};
   if (task.has(gpu::Memory::device)) return {Reason::gpu_operand};
   return price(task);
 }
@@ -98,14 +101,15 @@ template Claim claim_for(const gpu::Task&, const Choice&, double);
 template Claim claim_for(const solvers::Task&, const Choice&, double);
 
 // Calls that come back to the host again and again, such as tests of definiteness, are to count against the GPU.
-void learn(Routine routine, const Choice& choice, const shared_gpu::Result& result, double seconds) {
+void learn(const Choice& choice, const shared_gpu::Result& result, double seconds) {
   if (choice.kind == 0) return;
   seconds -= result.seconds_waited;
   if (!chooses_gpu(choice.reason) || result.reason == Reason::gpu_busy) {
     Choice on_cpu = choice;
     if (chooses_gpu(choice.reason)) on_cpu.reason = result.reason;
-    note_forgone(routine, router.learn(on_cpu, seconds, crowd::on_cpu()));
-  } else if (result.reason == choice.reason || result.reason == Reason::declined || result.reason == Reason::rejected) {
+    note_forgone(router.learn(on_cpu, seconds, crowd::on_cpu()));
+  } else if (result.reason == choice.reason || result.reason == Reason::declined || result.reason == Reason::rejected ||
+             result.reason == Reason::gpu_failed) {
     router.learn(choice, seconds, result.lanes_in_use);
   }
 }

@@ -28,7 +28,7 @@ Claim claim_for(const Task& task, const Choice& choice, double total_weight);
 template <class Task>
 double saving_by_reuse(const Task& task, const Choice& choice, double seconds);
 // `seconds` run from the choice to the end of the call.
-void learn(Routine routine, const Choice& choice, const shared_gpu::Result& result, double seconds);
+void learn(const Choice& choice, const shared_gpu::Result& result, double seconds);
 
 inline void count(Place place, Index calls = 1) {
   constexpr std::array<gpublas_counter_id, kPlaces> kIds{GPUBLAS_GPU_CALLS, GPUBLAS_HOST_CALLS, GPUBLAS_BUILTIN_CALLS};

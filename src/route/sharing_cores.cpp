@@ -1,10 +1,8 @@
 #include "route/sharing_cores.h"
 
-#include "core/settings.h"
 #include "core/worker_pool.h"
 #include "host/discovery.h"
 #include "route/crowd.h"
-#include "route/shared_gpu/errand.h"
 
 namespace gpublas::route {
 
@@ -14,11 +12,7 @@ void SharingCores::begin(const CallHead& call) {
   if (blas.threads().count() <= 1) serial_.emplace();
   // Other callers need our workers, and the cores are crowded anyway.
   if (crowd::size() > 1) return;
-  if (shared_gpu::errand::under_way() != nullptr) {
-    if (blas.threads().count() >= own_cpus()) for_errand_.emplace(blas.threads());
-  } else if (WorkerPool* pool = WorkerPool::shared_if_started(); pool != nullptr && blas.threads().count() > 1) {
-    pool->rest();
-  }
+  if (WorkerPool* pool = WorkerPool::shared_if_started(); pool != nullptr && blas.threads().count() > 1) pool->rest();
 }
 
 }  // namespace gpublas::route

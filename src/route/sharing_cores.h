@@ -6,15 +6,13 @@
 #include "core/call.h"
 #include "host/gate.h"
 #include "host/hush.h"
-#include "host/threads.h"
 
 namespace gpublas::route {
 
 // From this weight OpenBLAS threads a product, and makes other such calls queue with their buffers in hand.
 inline constexpr double kQueuesInHost = (1 << 19) + 1;
 
-// For the length of a call on its host: idle threads, ours and other hosts', leave their cores, and the host leaves one
-// to an errand.
+// For the length of a call on its host: idle threads, ours and other hosts', leave their cores.
 class SharingCores {
  public:
   SharingCores(const CallHead& call, double call_weight) {
@@ -26,7 +24,6 @@ class SharingCores {
 
   std::optional<host::Hush> hush_;
   std::optional<host::SerialCall> serial_;
-  std::optional<host::OneThreadFewer> for_errand_;
 };
 
 }  // namespace gpublas::route

@@ -49,10 +49,10 @@ SavedInput::SavedInput(const gpu::Loan& loan, const SolverFacts& facts) : pool_(
   }
 }
 
-// The program may want the memory as soon as the call returns.
+// The program may want the memory as soon as the call returns. Giving it up takes a tenth of a fast solver's time.
 SavedInput::~SavedInput() {
   finish();
-  if (kept_.size() > ExtraMemory::kWorthAsking) os::free_lazily(kept_.data(), kept_.size());
+  if (!ExtraMemory::is_negligible(kept_.size())) os::free_lazily(kept_.data(), kept_.size());
 }
 
 void SavedInput::start(const Operand& operand) noexcept {

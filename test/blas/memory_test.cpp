@@ -104,6 +104,7 @@ float total(const float* a, int n) {
 
 // Each adds 3 to the sum of an array of ones. All are small enough to go straight to the host.
 void our_own_writes_end_a_promise() {
+  if (!suite::on_gpu()) skip();
   const std::vector<std::function<void(float*)>> writes{
       [](float* a) { cblas_sscal(1, 4, a, 1); },
       [](float* a) { cblas_sger(CblasColMajor, 1, 1, 3, Values{1}.data(), 1, Values{1}.data(), 1, a, 1); },
@@ -118,7 +119,6 @@ void our_own_writes_end_a_promise() {
         spotrs_("L", &one, &one, Values{0.5F}.data(), &one, a, &one, &info);
       }};
   const gpublas_mode usual = gpublas_get_mode();
-  if (!suite::on_gpu()) skip();
   for (const gpublas_mode mode : {GPUBLAS_MODE_AUTO, GPUBLAS_MODE_CPU, GPUBLAS_MODE_GPU}) {
     for (const auto& write : writes) {
       Values a(square(), 1), other(3, 1);

@@ -8,6 +8,7 @@ configurations = {
   'simulated': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '2'}],
   'simulated, capped': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'GPUBLAS_GPU_MEMORY': '4%'}],
   'simulated, three devices': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'GPUBLAS_DEVICES': '0,1,0'}],
+  'simulated, through the service': ['simulated', 'simulated', on_gpu + {'GPUBLAS_THREADS': '1', 'SIMULATED_SERVICE': '1'}],
   'gpu': ['gpu', 'shipped', {'GPUBLAS_MODE': 'gpu', 'NVIDIA_TF32_OVERRIDE': '1'}],
   'gpu, emulated': ['gpu', 'shipped', emulated],
   'gpu, capped': ['gpu', 'shipped', on_gpu + {'GPUBLAS_THREADS': '3', 'GPUBLAS_GPU_MEMORY': '3M'}],

@@ -85,8 +85,7 @@ void info_says_why_no_gpu_is_usable() {
   for (const char* part : {"libgpublas.so", "host BLAS              /", "host LAPACK            /",
                            "THREADS        3\n", "1024 MiB", "none is usable", "CUDA_VISIBLE_DEVICES   ''"})
     expect_count(child.out, part, 1);
-  assert_int_equal(
-      count(child.out, "no NVIDIA driver") + count(child.out, "cuInit") + count(child.out, "no CUDA support"), 1);
+  assert_int_equal(count(child.out, "hides every GPU") + count(child.out, "no CUDA support"), 1);
   expect_count(gpublas({"info"}, {"GPUBLAS_MODE=cpu"}).out, "usable         GPUBLAS_MODE=cpu", 1);
 }
 

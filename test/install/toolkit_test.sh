@@ -16,7 +16,8 @@ unset CUDA_HOME CUDA_PATH VIRTUAL_ENV CONDA_PREFIX
 export LD_LIBRARY_PATH="$root/driver" STANDIN_CUDA_12=1
 command=$1
 
-info() { env "$@" "$command" info --brief; }
+# A service that lingers would keep the stand-in's earlier settings.
+info() { "$command" stop >/dev/null && env "$@" "$command" info --brief; }
 
 info | expect 'none is usable +no cuBLAS 12 .* CUDA_HOME' 'what to do +pip install nvidia-cublas-cu12 '
 info CUDA_HOME="$root/a toolkit/" CUDA_PATH="$root/conda" |

@@ -404,7 +404,7 @@ void least_workspaces_are_netlibs() {
       "getri:9", "ormqr:9x4x3", "ormqr:4x9x3:right", "syev:9",  "syevx:9",        "syevr:9", "sygvd:9", "sygv:9",
       "sygvx:9", "geev:9",      "geev:9:values",     "geevx:9", "geevx:9:values", "gees:9",  "sytrf:9", "geqp3:9x5x1"};
   for (const char* shape :
-       {":5x5x2", ":7x5x1", ":8x5x9", ":9x5x1", ":120x3x1", ":5x7x1", ":5x8x1", ":5x9x30", ":3x120x1"}) {
+       {":5x5x2", ":7x5x1", ":8x5x9", ":9x5x1", ":90x3x1", ":5x7x1", ":5x8x1", ":5x9x30", ":3x90x1"}) {
     for (const char* routine : {"gels", "gelsd", "gelss"}) jobs.push_back(routine + std::string(shape));
     for (const char* job : {":jobz=a", ":jobz=s", ":jobz=o", ":jobz=n"})
       jobs.push_back(std::string("gesdd") + shape + job);

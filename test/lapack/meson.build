@@ -9,7 +9,7 @@ foreach kind, lib : {'shipped': libgpublas, 'simulated': libsimulated}
   programs += {kind: executable('contract_' + kind, link_whole: contract,
     link_with: [suite_support, bench_problems, device, internals, lib], dependencies: test_deps)}
 endforeach
-foreach label : ['host', 'simulated, three devices', 'gpu', 'gpu, twice']
+foreach label : ['host', 'simulated, three devices', 'simulated, through the service', 'gpu', 'gpu, twice']
   setup = configurations[label]
   # The cap of the BLAS suites would keep large problems off the GPU.
   test('LAPACK (@0@)'.format(label), programs[setup[1]],

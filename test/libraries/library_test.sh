@@ -12,7 +12,7 @@ if "$HAS_GPU"; then gpu=$LIBRARY; fi
 same_results() {
   host=$1
   shift
-  cc -O2 -shared -fPIC -o "$root/caller.so" "$caller" -Wl,--no-as-needed "$@"
+  cc -O2 -shared -fPIC -DWITHOUT_NORMS -o "$root/caller.so" "$caller" -Wl,--no-as-needed "$@"
   "$USE_PLUGINS" "$root/caller.so" >"$root/alone"
   expect 'zdotc 11-2i, cdotu -5\+10i, sdot 25 and 25, snrm2 5, isamax 2, dgemm 10 11 21 25' <"$root/alone"
   LD_PRELOAD=$LIBRARY "$USE_PLUGINS" "$root/caller.so" 2>&1 | diff "$root/alone" -

@@ -10,13 +10,14 @@ needs "$python" -c 'import numpy'
 info() {
   single=$1 double=$2
   shift 2
-  env "$@" "$command" info --brief | expect "single precision +$single" "double precision +$double"
+  # A service of its own, since the stand-in's settings are those of the process that starts that.
+  env TMPDIR="$(mktemp -d)" "$@" "$command" info --brief | expect "single precision +$single" "double precision +$double"
 }
 info native native
 info native native GPUBLAS_PRECISION=exact
 info TF32 native GPUBLAS_PRECISION=tf32
 info split emulated GPUBLAS_PRECISION=emulated
-info split native GPUBLAS_PRECISION=emulated CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT=16
+info split native GPUBLAS_PRECISION=emulated GPUBLAS_SERVICE=off CUBLAS_FIXEDPOINT_EMULATION_MANTISSA_BIT_COUNT=16
 
 slow_doubles='STANDIN_GENERATION=12 STANDIN_DOUBLE_PENALTY=64'
 # shellcheck disable=SC2086 # One word a setting.
@@ -40,7 +41,7 @@ for shape in sys.argv[2:]:
     print(counter(9) > before, end=" ")
 print()
 END
-products() { "$command" run --mode gpu --log "$log" -- "$python" "$root/products.py" "$@" 2>&1; }
+products() { TMPDIR=$(mktemp -d) "$command" run --mode gpu --log "$log" -- "$python" "$root/products.py" "$@" 2>&1; }
 export PYTHONUNBUFFERED=''
 log=calls
 # Split products drift toward zero, so they must be asked for.

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 
 #include "support/cmocka.h"
 
@@ -65,6 +66,12 @@ std::string built(const char* variable) {
   const char* path = std::getenv(variable);
   if (path == nullptr) fail_msg("%s is not set: run this through meson test", variable);
   return path != nullptr ? path : "";
+}
+
+std::string with_own_service() {
+  std::string folder = std::filesystem::temp_directory_path() / "XXXXXX";
+  assert_non_null(mkdtemp(folder.data()));
+  return "TMPDIR=" + folder;
 }
 
 int count(std::string_view text, std::string_view part) {

@@ -28,6 +28,9 @@ Finished succeed(const Words& command, const Words& environment = {});
 // A path that the build passes in this environment variable.
 std::string built(const char* variable);
 
+// A setting under which a child meets no service that an earlier one has started.
+std::string with_own_service();
+
 int count(std::string_view text, std::string_view part);
 void expect_count(const std::string& text, const std::string& part, int times);
 

@@ -19,7 +19,7 @@ std::string_view machine;
 
 // What each test runs under in turn.
 std::vector<Words> configurations() {
-  if (machine != "cpu") return {{"GPUBLAS_MODE=gpu", "GPUBLAS_THREADS=4"}};
+  if (machine != "cpu") return {{"GPUBLAS_MODE=gpu", "GPUBLAS_THREADS=4", with_own_service()}};
   // OpenBLAS's threads synchronise in ways that ThreadSanitizer cannot see.
   return {{"GPUBLAS_MODE=cpu", support::kSanitized ? "OPENBLAS_NUM_THREADS=1" : "OPENBLAS_NUM_THREADS=2"},
           {"GPUBLAS_MODE=cpu", "GPUBLAS_CPU_BLAS=builtin", "GPUBLAS_THREADS=4"}};
@@ -125,9 +125,9 @@ void cuda_does_not_starve_the_program_of_addresses() {
   succeed({"prlimit", "--as=64000000000", built("SCENES"), "product_on_gpu"}, configurations()[0]);
 }
 
-void the_programs_kernels_are_not_waited_for() {
-  play({"a_long_kernel_runs", "a_long_kernel_runs", "a_device_operand_waits_for_a_kernel"});
-}
+void the_programs_kernels_are_not_waited_for() { play({"a_long_kernel_runs"}); }
+
+void a_device_operand_waits_for_a_kernel() { play({"a_device_operand_waits_for_a_kernel"}); }
 
 void managed_memory_without_concurrent_access_is_left_to_the_driver() {
   if (machine == "gpu") skip();
@@ -150,35 +150,26 @@ void a_small_call_does_not_wait_for_a_large_one() {
   if (!support::kSanitized) play({"small_calls_beside_a_large_one"}, settings + Words{"GPUBLAS_MODE=auto"});
 }
 
-// No other test's processes take its seats, except on a real GPU, whose number must stay.
-Words automatic() {
-  const Words settings{"GPUBLAS_MODE=auto", "OPENBLAS_NUM_THREADS=1", "STANDIN_START_MS=700"};
-  return machine == "gpu" ? settings : settings + Words{"CUDA_VISIBLE_DEVICES=" + std::to_string(getpid())};
-}
+Words automatic() { return {"GPUBLAS_MODE=auto", "OPENBLAS_NUM_THREADS=1", "STANDIN_START_MS=700"}; }
 
-void the_gpu_starts_while_the_cpu_serves() {
-  play({"call_until_the_start_begins", "the_start_ends_by_itself", "calls_move_to_the_gpu", "small_calls_stay"},
-       automatic());
+void the_gpu_starts_once_that_pays() {
+  play({"the_first_call_does_not_wait", "calls_move_to_the_gpu", "small_calls_stay"}, automatic());
 }
 
 void the_gpu_starts_at_once_if_asked() {
-  play({"one_small_call_begins_the_start", "the_start_ends_by_itself", "small_calls_stay", "solvers_move_to_the_gpu"},
-       automatic() + Words{"GPUBLAS_START=now"});
+  play({"small_calls_stay", "solvers_move_to_the_gpu"}, automatic() + Words{"GPUBLAS_START=now"});
 }
 
 void a_warm_up_loads_the_solvers_kernels() { play({"a_warm_up_readies_the_solvers"}, automatic()); }
 
-void exit_during_the_start() {
-  for (const char* ending : {"the_exit_breaks_the_start_off", "exit_from_thread"})
-    play({"one_small_call_begins_the_start", ending}, automatic() + Words{"GPUBLAS_START=now"});
-}
-
-void fork_and_dlclose_during_the_start() {
-  skip_if_sanitized();
+void the_program_goes_its_way_during_the_start() {
   const Words settings = automatic() + Words{"GPUBLAS_START=now"};
-  play({"one_small_call_begins_the_start", "a_fork_breaks_the_start_off", "calls_move_to_the_gpu"}, settings);
-  play({"fork_during_the_first_call"}, settings + Words{"STANDIN_START_MS=2"}, 100);
-  succeed({built("REOPEN"), built("LIBRARY"), "may grow"}, settings + Words{"STANDIN_START_MS=2"});
+  play({"small_calls_stay", "exit_from_thread"}, settings);
+  play({"the_environment_changes_during_the_start", "cuda_is_not_in_the_process"}, settings);
+  if (support::kSanitized) return;
+  play({"small_calls_stay", "a_child_solves_during_the_start", "calls_move_to_the_gpu"}, settings);
+  play({"fork_during_the_first_call"}, settings + Words{"STANDIN_START_MS=2"});
+  succeed({built("REOPEN"), built("LIBRARY"), "may grow"}, settings + Words{"STANDIN_START_MS=2", with_own_service()});
 }
 
 void callers_that_queue_get_lanes() {
@@ -221,6 +212,8 @@ int with_fresh_gpu(void** /*state*/) {
 
 int main(int argc, char** argv) {
   machine = argc == 2 ? argv[1] : "cpu";
+  const char* service = std::getenv("GPUBLAS_SERVICE");
+  const bool has_service = service == nullptr || std::string_view(service) != "off";
   if (machine != "cpu" && !support::has_real_gpu()) {
     print_message("skipped: no GPU\n");
     return kSkipped;
@@ -249,11 +242,9 @@ int main(int argc, char** argv) {
     tests.insert(tests.end(), {
                                   TEST(a_constructor_does_not_wait_for_ever_for_the_gpu),
                                   TEST(a_small_call_does_not_wait_for_a_large_one),
-                                  TEST(the_gpu_starts_while_the_cpu_serves),
+                                  TEST(the_gpu_starts_once_that_pays),
                                   TEST(the_gpu_starts_at_once_if_asked),
                                   TEST(a_warm_up_loads_the_solvers_kernels),
-                                  TEST(exit_during_the_start),
-                                  TEST(fork_and_dlclose_during_the_start),
                                   TEST(callers_that_queue_get_lanes),
                                   TEST(memory_goes_back_when_asked),
                                   TEST(memory_goes_back_when_unused),
@@ -265,11 +256,16 @@ int main(int argc, char** argv) {
                                   TEST(the_program_starts_cuda_and_forks),
                                   TEST(another_process_has_filled_the_gpu),
                                   TEST(the_gpu_may_be_ruled_out),
-                                  TEST(cuda_does_not_starve_the_program_of_addresses),
-                                  TEST(the_programs_kernels_are_not_waited_for),
+                                  TEST(a_device_operand_waits_for_a_kernel),
                                   TEST(managed_memory_without_concurrent_access_is_left_to_the_driver),
                                   TEST(soak),
                               });
+    if (has_service) {
+      tests.insert(tests.end(),
+                   {TEST(the_program_goes_its_way_during_the_start), TEST(the_programs_kernels_are_not_waited_for)});
+    } else {
+      tests.push_back(TEST(cuda_does_not_starve_the_program_of_addresses));
+    }
   }
   for (CMUnitTest& test : tests) test.setup_func = test.teardown_func = with_fresh_gpu;
   return _cmocka_run_group_tests("conduct", tests.data(), tests.size(), nullptr, nullptr);

@@ -100,12 +100,20 @@ foreach kind : ['simulated', 'gpu']
     args: kind, env: fixture_env, depends: fixture_targets, suite: kind, timeout: 300)
 endforeach
 
-foreach machine, suite : {'cpu': 'process', 'stand-in': 'standin', 'gpu': 'gpu'}
-  test('conduct (@0@)'.format(machine), process_tests['conduct'],
-    args: machine, env: fixture_env + {'GPUBLAS_SIMD': ''} + (suite == 'standin' ? on_standin : {}),
+# Name: the machine, its suite, and settings.
+foreach name, setup : {
+  'cpu': ['cpu', 'process', {}],
+  'stand-in': ['stand-in', 'standin', on_standin],
+  'stand-in, no service': ['stand-in', 'standin', on_standin + {'GPUBLAS_SERVICE': 'off'}],
+  'gpu': ['gpu', 'gpu', {}],
+  'gpu, no service': ['gpu', 'gpu', {'GPUBLAS_SERVICE': 'off'}],
+}
+  suite = setup[1]
+  test('conduct (@0@)'.format(name), process_tests['conduct'],
+    args: setup[0], env: fixture_env + {'GPUBLAS_SIMD': ''} + setup[2],
     depends: [scenes, suite == 'standin' ? standin : []],
-    # On a GPU it fills the memory, so it runs alone: first, or every later test would wait for the other two.
-    is_parallel: machine != 'gpu', priority: machine == 'gpu' ? 2 : 1,
+    # On a GPU it fills the memory, so it runs alone: first, or every later test would wait for the others.
+    is_parallel: suite != 'gpu', priority: suite == 'gpu' ? 2 : 1,
     suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600)
 endforeach
 # It starts a thousand processes, and scribbling on their large buffers would double its time.

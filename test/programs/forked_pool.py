@@ -29,14 +29,14 @@ def products_until(stop):
         assert (ones @ ones == 300).all()
 
 
-def fork_beside_a_busy_thread():
+def fork_beside_a_busy_thread(on_gpu):
     stop = threading.Event()
     failures = []
     threading.excepthook = failures.append
     busy = threading.Thread(target=products_until, args=[stop], daemon=True)
     busy.start()
     for _ in range(4):
-        assert not any(products_in_children())
+        assert products_in_children() == [on_gpu] * 6
     stop.set()
     busy.join(timeout=100)
     assert not busy.is_alive() and not failures
@@ -47,7 +47,7 @@ set_mode = ctypes.CDLL(None).gpublas_set_mode
 set_mode(2)
 assert all(products_in_children())
 assert product_used_gpu(0)
-fork_beside_a_busy_thread()
+fork_beside_a_busy_thread(True)
 assert product_used_gpu(1)
 set_mode(1)
-fork_beside_a_busy_thread()
+fork_beside_a_busy_thread(False)

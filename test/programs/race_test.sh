@@ -20,4 +20,4 @@ bench=$(dirname "$3")
 printf '#!/bin/sh\necho 1.5\n' >"$folder/wrong"
 chmod +x "$folder/wrong"
 if "$2" "$3" --command "$folder/wrong" --scale 0.01 short_script 2>"$folder/message"; then exit 1; fi
-grep 'and with gpublas \[1.5\]' "$folder/message"
+grep "in a run 'cold' \[1.5\]" "$folder/message"

@@ -90,8 +90,7 @@ Matrix reachable(Matrix matrix) {
 
 using namespace gpublas;
 
-bool gpu::program_is_busy(std::span<const int> /*gpus*/) noexcept { return false; }
-bool gpu::is_awaiting_program() noexcept { return false; }
+bool gpu::is_driver_started() noexcept { return false; }
 
 gpu::Location gpu::locate(const std::byte* address) noexcept {
   simulator::Driver& driver = simulator::driver();

@@ -1,6 +1,7 @@
 #include "simulator/simulated_device.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <limits>
@@ -205,7 +206,7 @@ void SimulatedDevice::launch(gpu::Queue queue, const gpu::OwnKernel& kernel) {
     add->to.first.data = reachable(Matrix::of_bytes(add->to.first.data, 0)).data;
   enqueue(queue, [kernel = own] {
     const auto run = [&](const auto& body) {
-      for (gpu::kernels::Count thread = body.threads() - 1; thread >= 0; --thread)
+      for (gpu::kernels::Count thread = kernel.threads() - 1; thread >= 0; --thread)
         run_thread(body, kernel.is_complex, thread);
     };
     std::visit(run, kernel.arguments);
@@ -225,6 +226,7 @@ void SimulatedDevice::wait(gpu::Queue queue, gpu::Event event) {
 }
 
 bool SimulatedDevice::reached(gpu::Event event) {
+  if (options_.is_held && options_.is_held()) return false;
   Lane& own = lane(event.queue);
   const auto is_pending = [&] { return own.finished < own.events.at(event.number); };
   // A host that has done nothing since it last asked is only waiting, so time skips to the next step.
@@ -243,8 +245,24 @@ void SimulatedDevice::drain() {
   }
 }
 
+void SimulatedDevice::signal(gpu::Queue queue, std::uint32_t* pinned, std::uint32_t value) {
+  enqueue(queue, [this, pinned, value] {
+    std::atomic_ref(on_host(Matrix::of(pinned, 1, 1, 1)).at<std::uint32_t>(0, 0)) = value;
+    return true;
+  });
+  run_a_little();
+}
+
+// The service asks before it sleeps, and nothing else would then make the time pass.
+bool SimulatedDevice::is_idle() {
+  if (has_failed_ && sticky_) count_operation();
+  while (std::ranges::any_of(lanes_, [](const Lane& each) { return !each.waiting.empty(); })) run_a_little();
+  return true;
+}
+
 void SimulatedDevice::count_operation() {
   require(entered_, "used outside enter() and leave()");
+  if (options_.on_operation) options_.on_operation(operations_);
   const bool fails = operations_++ == failing_operation_ || (has_failed_ && sticky_);
   if (!fails) return;
   has_failed_ = true;
@@ -274,9 +292,10 @@ bool SimulatedDevice::run_a_little() {
 
 int gpublas::gpu::count_devices() { return 2; }
 
-void gpublas::gpu::load_libraries() noexcept {}
-void gpublas::gpu::make_context(int /*number*/) noexcept {}
-void gpublas::gpu::find_driver() {}
+void gpublas::gpu::require_gpu() {}
+bool gpublas::gpu::suits_service() noexcept { return std::getenv("SIMULATED_SERVICE") != nullptr; }
+bool gpublas::gpu::is_exclusive(int /*number*/) { return false; }
+gpublas::gpu::LibraryFolders gpublas::gpu::library_folders(std::span<const std::string> /*programs*/) { return {}; }
 
 const char* gpublas::gpu::open_solver(Routine /*routine*/, Precision /*precision*/) noexcept { return nullptr; }
 
@@ -285,8 +304,8 @@ std::vector<std::pair<std::string, std::string>> gpublas::gpu::describe_system()
 }
 
 // Whole programs ask for a fault through the environment.
-std::unique_ptr<gpublas::gpu::Device> gpublas::gpu::open_device(int number) {
-  static unsigned opened = 0;
+std::unique_ptr<gpublas::gpu::LocalDevice> gpublas::gpu::open_device(int number, const DeviceOptions& /*options*/) {
+  static std::atomic<unsigned> opened = 0;
   auto device = std::make_unique<simulator::SimulatedDevice>(
       simulator::Options{.seed = ++opened, .number = number, .spoil_step = simulator::spoil_as_asked});
   if (const char* operation = std::getenv("SIMULATED_FAULT"); operation != nullptr && number == 0) {

@@ -22,13 +22,18 @@ struct Options {
   // Called after each step of a solver, and each BLAS call, to make its result wrong.
   std::function<void(const SolverCall&)> spoil_step{};
   std::function<void(const Call&)> spoil_blas{};
+  // Called with the number of each operation, before it.
+  std::function<void(Index)> on_operation{};
+  // While it says so, no event is reached, as behind a long kernel.
+  std::function<bool()> is_held{};
 };
 
-class SimulatedDevice : public gpu::Device {
+class SimulatedDevice : public gpu::LocalDevice {
  public:
   explicit SimulatedDevice(Options options) : options_(std::move(options)), random_(options_.seed) {}
 
   [[nodiscard]] Index peak_memory() const { return peak_memory_; }
+  [[nodiscard]] Index used_memory() const { return used_memory_; }
   [[nodiscard]] Index kernels() const { return kernels_; }
   // The most terms that one Level 3 kernel has summed.
   [[nodiscard]] Index longest_sum() const { return longest_sum_; }
@@ -62,6 +67,8 @@ class SimulatedDevice : public gpu::Device {
   void wait(gpu::Queue queue, gpu::Event event) override;
   bool reached(gpu::Event event) override;
   void drain() override;
+  void signal(gpu::Queue queue, std::uint32_t* pinned, std::uint32_t value) override;
+  bool is_idle() override;
 
  private:
   using Blocks = std::map<const std::byte*, std::vector<std::byte>>;

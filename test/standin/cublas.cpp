@@ -10,6 +10,7 @@
 
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
+#include "standin/system.h"
 #include "standin/typed.h"
 
 struct cublasContext {  // NOLINT(readability-identifier-naming)
@@ -29,7 +30,6 @@ using Trans = cublasOperation_t;
 using Size = std::int64_t;
 
 constinit std::atomic<bool> torn_down{false};
-constinit std::array<cublasContext, 64> handles{};
 
 template <class T>
 constexpr Precision kOf = std::is_same_v<T, float>       ? Precision::s
@@ -93,9 +93,18 @@ bool only_takes_time(Handle handle, const Call& call) {
   return true;
 }
 
+bool outlasts_watchdog(const Call& call) {
+  constexpr double kPeak = 67e12, kLimitSeconds = 2;
+  const char* penalty = std::getenv("STANDIN_DOUBLE_PENALTY");
+  return std::getenv("STANDIN_WATCHDOG") != nullptr && penalty != nullptr && is_double(call.precision) &&
+         call.flops() * std::strtod(penalty, nullptr) / kPeak > kLimitSeconds;
+}
+
 cublasStatus_t launch(Handle handle, const Call& call) {
   const cublasStatus_t status = use(handle);
-  if (status == CUBLAS_STATUS_SUCCESS && !only_takes_time(handle, call)) compute(call);
+  if (status != CUBLAS_STATUS_SUCCESS || only_takes_time(handle, call)) return status;
+  require(!outlasts_watchdog(call), "a kernel outlasted the watchdog");
+  compute(call);
   return status;
 }
 
@@ -173,10 +182,17 @@ cublasStatus_t cublasGetProperty(libraryPropertyType which, int* value) {
 }
 
 cublasStatus_t cublasCreate(Handle* handle) {
-  static std::atomic<std::size_t> made{0};
   standin::await_kernel();
-  *handle = &handles.at(made++);
-  return use(*handle);
+  cublasContext fresh{};
+  const cublasStatus_t status = use(&fresh);
+  // Not from the heap, which tests make fail and watch for leaks.
+  if (status == CUBLAS_STATUS_SUCCESS) *handle = static_cast<Handle>(standin::map_memory(sizeof fresh));
+  return status;
+}
+
+cublasStatus_t cublasDestroy(Handle handle) {
+  standin::unmap_memory(handle, sizeof *handle);
+  return CUBLAS_STATUS_SUCCESS;
 }
 
 cublasStatus_t cublasSetStream(Handle handle, cudaStream_t stream) {

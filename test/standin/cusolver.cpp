@@ -11,6 +11,7 @@
 #include <memory>
 #include <type_traits>
 
+#include "standin/system.h"
 #include "standin/typed.h"
 
 struct cusolverDnContext {  // NOLINT(readability-identifier-naming)
@@ -136,8 +137,12 @@ cusolverStatus_t cusolverGetProperty(libraryPropertyType /*which*/, int* value) 
 }
 
 cusolverStatus_t cusolverDnCreate(cusolverDnHandle_t* handle) {
-  static constinit cusolverDnContext only{};
-  *handle = &only;
+  *handle = static_cast<cusolverDnHandle_t>(standin::map_memory(sizeof **handle));
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnDestroy(cusolverDnHandle_t handle) {
+  standin::unmap_memory(handle, sizeof *handle);
   return CUSOLVER_STATUS_SUCCESS;
 }
 

@@ -1,6 +1,7 @@
 // NOLINTBEGIN(readability-identifier-naming, performance-no-int-to-ptr): the names and handles are CUDA's
 #include <algorithm>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <map>
@@ -34,7 +35,7 @@ struct Gpu {
   bool active = false;
   std::map<CUdeviceptr, Block> blocks;  // by their ends
   long operations = 0;
-  bool failed = false;
+  std::atomic<bool> failed = false;
   bool capturing = false;
   bool capture_spoilt = false;
 };
@@ -56,6 +57,8 @@ int number_in(const char* variable, int otherwise) {
   return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : otherwise;
 }
 
+bool is_exclusive() { return std::getenv("STANDIN_EXCLUSIVE") != nullptr; }
+
 CUcontext primary() { return reinterpret_cast<CUcontext>(&gpu); }
 
 bool meets_fault(Gpu& state) {
@@ -63,6 +66,13 @@ bool meets_fault(Gpu& state) {
   static const bool kSticky = std::getenv("STANDIN_STICKY") != nullptr;
   if (kFault == nullptr || state.operations++ != std::strtol(kFault, nullptr, 10)) return state.failed && kSticky;
   std::puts("fault");
+  // The service has no stdout.
+  if (const char* mark = std::getenv("STANDIN_FAULT_FILE")) {
+    std::FILE* file = std::fopen(mark, "wx");
+    if (file == nullptr) return false;
+    std::fclose(file);
+  }
+  if (const int signal = number_in("STANDIN_SIGNAL", 0)) std::raise(signal);
   return state.failed = true;
 }
 
@@ -168,6 +178,8 @@ CUresult cuDriverGetVersion(int* version) {
 
 CUresult cuInit(unsigned /*flags*/) {
   if (starter == 0) std::this_thread::sleep_for(std::chrono::milliseconds(number_in("STANDIN_START_MS", 0)));
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (starter == 0 && visible != nullptr && *visible != '0') return CUDA_ERROR_NO_DEVICE;
   if (pid_t nobody = 0; starter.compare_exchange_strong(nobody, getpid())) gpu = new Gpu;
   return operation([](Gpu& /*state*/) {});
 }
@@ -191,6 +203,8 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*d
       {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, 1'980'000},
       {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, 2'619'000},
       {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, 5120},
+      {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, number_in("STANDIN_WATCHDOG", 0)},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, is_exclusive() ? CU_COMPUTEMODE_EXCLUSIVE_PROCESS : CU_COMPUTEMODE_DEFAULT},
       {CU_DEVICE_ATTRIBUTE_MAX_PITCH, INT32_MAX}};
   return operation([&](Gpu& /*state*/) { *value = values.at(which); });
 }
@@ -209,6 +223,8 @@ CUresult cuDevicePrimaryCtxGetState(CUdevice /*device*/, unsigned* /*flags*/, in
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice /*device*/) {
   return operation([=](Gpu& state) {
+    if (!state.active && is_exclusive() && state.memory.free() < SharedMemory::kTotal)
+      return CUDA_ERROR_DEVICE_UNAVAILABLE;
     if (!state.active && !state.memory.take(kContextBytes)) return CUDA_ERROR_OUT_OF_MEMORY;
     state.active = true;
     *context = primary();
@@ -289,7 +305,10 @@ CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
 CUresult cuMemAlloc(CUdeviceptr* address, std::size_t bytes) {
   return in_context([=](Gpu& state) {
     if (!state.memory.take(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
-    *address = reinterpret_cast<CUdeviceptr>(add_block(state, bytes, CU_MEMORYTYPE_DEVICE));
+    std::byte* block = add_block(state, bytes, CU_MEMORYTYPE_DEVICE);
+    // Within one process, memory comes back as its last user left it.
+    std::fill_n(block, std::min<std::size_t>(bytes, 4096), std::byte{0xA5});
+    *address = reinterpret_cast<CUdeviceptr>(block);
     return CUDA_SUCCESS;
   });
 }
@@ -307,6 +326,24 @@ CUresult cuMemFree(CUdeviceptr address) {
 
 CUresult cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
   return in_context([=](Gpu& state) { *memory = add_block(state, bytes, CU_MEMORYTYPE_HOST); });
+}
+
+CUresult cuMemFreeHost(void* memory) { return cuMemHostUnregister(memory); }
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr* address, void* memory, unsigned /*flags*/) {
+  *address = reinterpret_cast<CUdeviceptr>(memory);
+  return started([=](Gpu& state) { require(block_holding(state, *address) != nullptr, "memory is not pinned"); });
+}
+
+// Beyond its first page, new memory is clear already.
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, std::size_t bytes, CUstream stream) {
+  require(value == 0 && is_on_device(reinterpret_cast<void*>(address), bytes), "a stray memset");
+  std::memset(reinterpret_cast<void*>(address), 0, std::min<std::size_t>(bytes, 4096));
+  return use_handle(stream);
+}
+
+CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned /*flags*/) {
+  return in_context([=](Gpu& /*state*/) { std::atomic_ref(*reinterpret_cast<cuuint32_t*>(address)) = value; }, stream);
 }
 
 CUresult cuMemHostRegister(void* memory, std::size_t bytes, unsigned /*flags*/) {
@@ -356,6 +393,7 @@ CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) {
   return made++ % 100 == 0 ? in_context(make) : started(make);
 }
 
+CUresult cuEventDestroy(CUevent /*event*/) { return CUDA_SUCCESS; }
 CUresult cuStreamWaitEvent(CUstream /*stream*/, CUevent event, unsigned /*flags*/) { return use_handle(event); }
 CUresult cuStreamDestroy(CUstream stream) { return use_handle(stream); }
 
@@ -411,6 +449,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned repeats, 
 }
 
 CUresult cuStreamQuery(CUstream /*stream*/) {
+  if (gpu.load()->failed && std::getenv("STANDIN_STICKY") != nullptr) return CUDA_ERROR_UNKNOWN;
   return std::chrono::steady_clock::now() < busy_until.load() ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 

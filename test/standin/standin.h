@@ -5,6 +5,10 @@
 //   STANDIN_GPU=FILE     processes that name the same file share one GPU's memory
 //   STANDIN_FAULT=N      the operation of this number fails, and prints "fault" on stdout
 //   STANDIN_STICKY=1     so do all later ones
+//   STANDIN_SIGNAL=N     and raises this signal
+//   STANDIN_FAULT_FILE=FILE      that happens only once among all processes, and makes this file
+//   STANDIN_EXCLUSIVE=1  the GPU is in exclusive compute mode
+//   STANDIN_WATCHDOG=1   it drives a display, and a kernel of over two seconds by its attributes aborts
 //   STANDIN_START_MS=N   the driver takes this long to start
 //   STANDIN_CUDA_12=1    the driver and cuBLAS are of version 12
 //   STANDIN_GENERATION=N         the GPU's compute capability is N.0

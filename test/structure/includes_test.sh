@@ -13,8 +13,7 @@ for folder in *; do
     cpu | host | gpu) allowed="os|core|$folder" ;;
     solvers) allowed='os|core|gpu|solvers' ;;
     canonical) allowed='os|core|cpu|canonical' ;;
-    service) allowed='os|core|gpu|service' ;;
-    canonical) allowed='os|core|cpu|canonical' ;;
+    service) allowed='os|core|gpu|solvers|service' ;;
     route) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route' ;;
     abi) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route|abi' ;;
     cli) allowed='os|core|cpu|host|gpu|solvers|canonical|service|route|abi|cli' ;;
@@ -31,9 +30,9 @@ grep -rnE '^ *# *include *(<cu(da|blas|solver)|"gpu/cuda/)' . | grep -vE '^\./(g
 grep -rn 'include "gpu/planners/' gpu/engine gpu/plan && status=1
 grep -rn 'include "gpu/engine/' gpu/planners gpu/plan && status=1
 
-# Only os/ knows the system. The command's `run` and `bench` are for Linux alone.
+# Only os/ knows the system. The service and the command's `run` and `bench` are for Linux alone.
 grep -rnE '_WIN32|__linux|include *(<(windows|unistd|dlfcn|sched|sys/.*)\.h>|"os/(linux|windows)/)' . |
-  grep -vE '^\./(os/|cli/bench/|cli/run\.cpp)' && status=1
+  grep -vE '^\./(os/|service/|cli/bench/|cli/run\.cpp)' && status=1
 
 [ $status = 0 ] || echo 'These includes point the wrong way.'
 exit $status

@@ -10,7 +10,6 @@ namespace checks_test {
 namespace {
 
 using namespace unit;
-using bench::operand_named;
 using solvers::Check;
 
 // Changes an array of one step, after that has run.
@@ -283,7 +282,7 @@ void a_wrong_order_of_columns() {
 void doubtful_values_are_found_again_with_vectors() {
   const bench::Problem problem(bench::parse_case("dsyevd:20:values"));
   const Run result = run(problem, [](const SolverCall& step) {
-    if (bench::letter_named(step, "jobz") == 'N') spread_the_values(operand_named(step, "w").matrix, step.precision);
+    if (letter_named(step, "jobz") == 'N') spread_the_values(operand_named(step, "w").matrix, step.precision);
   });
   assert_true(result.is_right && result.report.rejections[ordinal(Check::invariants)] == 1);
 }

@@ -2,9 +2,6 @@
 #include <cstdlib>
 #include <new>
 
-#include "cli/bench/check.h"
-#include "route/on_cpu.h"
-#include "solvers/solve.h"
 #include "support/sanitizers.h"
 #include "unit/rig.h"
 
@@ -109,29 +106,6 @@ void faults_in_level1_and_batches() {
     fail_each_operation(name, kPlenty);
   }
 }
-
-class LapackProblem {
- public:
-  explicit LapackProblem(const char* name) : problem_(bench::parse_case(name)) {}
-
-  template <class Shortage = std::monostate>
-  Kind run(gpu::Executor& executor) {
-    problem_.restore();
-    const solvers::Task task(problem_.solver()->call());
-    task.call.set_info(0);
-    const Kind kind = [&] {
-      [[maybe_unused]] const Shortage shortage;
-      solvers::Report report;
-      return solve(executor, task, report).kind;
-    }();
-    if (kind != Kind::done) route::run_on_cpu(task.call);
-    if (!bench::check_output(problem_).right) fail_msg("%s is wrong", problem_.chosen().name.c_str());
-    return kind;
-  }
-
- private:
-  bench::Problem problem_;
-};
 
 // These work in place, so the host must find the input whole however much of the result has come down.
 void faults_in_lapack() {

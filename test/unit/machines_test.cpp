@@ -56,6 +56,8 @@ const AnyTask& task_named(const std::string& name) {
   return tasks.at(name);
 }
 
+constexpr double kServiceSeconds = 0.6;
+
 class Program {
  public:
   explicit Program(const Hardware& machine) : hardware(machine) {}
@@ -129,14 +131,15 @@ class Program {
   route::Choice decide_and_start(const AnyTask& task) {
     const route::Choice choice = decide(task);
     if (choice.reason != route::Reason::start_unpaid) return choice;
-    const route::StartAction action = account_.action(choice.expected.cpu - choice.expected.gpu, route::kGpuStart, now);
-    if (action != route::StartAction::none) ready_at = std::min(ready_at, now + route::kGpuStart.seconds);
-    if (action != route::StartAction::wait) return choice;
-    now = ready_at;
+    const double saving = choice.expected.cpu - choice.expected.gpu;
+    service_at_ = std::min(service_at_, now + kServiceSeconds);
+    if (service_at_ - now > saving || !account_.repays(route::kChannelPrice, saving)) return choice;
+    now = ready_at = std::max(now, service_at_) + route::kChannelPrice;
     return decide(task);
   }
 
   route::StartAccount account_;
+  double service_at_ = HUGE_VAL;
   double spins_until_ = 0;
   bool was_on_gpu_ = false;
   std::unique_ptr<route::Router> router_ = std::make_unique<route::Router>();
@@ -173,11 +176,11 @@ void learning_costs_little() {
   }
 }
 
-void a_short_program_never_starts_the_gpu() {
+void a_short_program_never_waits_for_the_service() {
   for (const Hardware& machine : kMachines) {
     for (const char* name : {"sgemm:512", "dgemm:1024", "dgemv:8192", "dtrsv:8192"}) {
       Program program(machine);
-      for (double spent = 0; spent < route::kGpuStart.least_age * 0.8;) spent += program.call(name);
+      for (double spent = 0; spent < kServiceSeconds * 0.8;) spent += program.call(name);
       assert_false(program.has_begun_start());
     }
   }
@@ -186,16 +189,17 @@ void a_short_program_never_starts_the_gpu() {
 void no_call_waits_for_the_start_unless_that_wins() {
   Program program(kDataCentre);
   const double on_cpu = program.true_seconds(task_named("dgemm:2048")).cpu;
-  while (program.gpu_calls["dgemm:2048"] == 0) assert_true(program.call("dgemm:2048") < 1.001 * on_cpu);
-  assert_true(program.now < 1.3 * (route::kGpuStart.least_age + route::kGpuStart.seconds));
+  while (program.gpu_calls["dgemm:2048"] == 0)
+    assert_true(program.call("dgemm:2048") < on_cpu + 1.1 * route::kChannelPrice);
+  assert_true(program.now < 1.3 * kServiceSeconds);
   Program hasty(kDataCentre);
   assert_true(hasty.call("dgemm:8192") < hasty.true_seconds(task_named("dgemm:8192")).cpu);
   assert_int_equal(hasty.gpu_calls["dgemm:8192"], 1);
 }
 
-void one_call_that_cannot_repay_the_start_does_not_begin_it() {
+void one_call_that_cannot_repay_the_start_does_not_wait_for_it() {
   Program program(kDataCentre);
-  assert_true(program.call("dgemm:5500") > route::kGpuStart.in_background);
+  assert_true(program.call("dgemm:5500") > kServiceSeconds / 2);
   assert_false(program.has_begun_start());
 }
 
@@ -368,9 +372,9 @@ int run_all() {
   const CMUnitTest tests[] = {
       TEST(every_call_settles_on_the_faster_side),
       TEST(learning_costs_little),
-      TEST(a_short_program_never_starts_the_gpu),
+      TEST(a_short_program_never_waits_for_the_service),
       TEST(no_call_waits_for_the_start_unless_that_wins),
-      TEST(one_call_that_cannot_repay_the_start_does_not_begin_it),
+      TEST(one_call_that_cannot_repay_the_start_does_not_wait_for_it),
       TEST(a_great_slowness_is_believed_only_when_it_comes_again),
       TEST(a_solver_is_loaded_once_that_is_paid_for),
       TEST(spinning_threads_do_not_condemn_the_gpu),

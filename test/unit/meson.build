@@ -1,5 +1,5 @@
-names = ['caller_queue', 'checks', 'copy', 'executor', 'faults', 'host_threads', 'machines', 'plan', 'ranks',
-  'router', 'seat', 'settings', 'stack', 'worker_pool', 'write_watch']
+names = ['caller_queue', 'channel', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
+  'router', 'settings', 'stack', 'validation', 'worker_pool', 'write_watch']
 sources = []
 listed = ''
 foreach name : names

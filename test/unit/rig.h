@@ -5,12 +5,15 @@
 #include <variant>
 #include <vector>
 
+#include "cli/bench/check.h"
 #include "core/counters.h"
 #include "cpu/builtin.h"
 #include "gpu/executor.h"
+#include "route/on_cpu.h"
 #include "route/through_host.h"
 #include "simulator/program_memory.h"
 #include "simulator/simulated_device.h"
+#include "solvers/solve.h"
 #include "support/numbers.h"
 #include "unit/shapes.h"
 
@@ -108,6 +111,29 @@ class Problem {
     for (const Role role : kRoles) call[role].data += i * stride(role);
     return call;
   };
+};
+
+class LapackProblem {
+ public:
+  explicit LapackProblem(const char* name) : problem_(bench::parse_case(name)) {}
+
+  template <class Shortage = std::monostate>
+  Kind run(gpu::Executor& executor) {
+    problem_.restore();
+    const solvers::Task task(problem_.solver()->call());
+    task.call.set_info(0);
+    const Kind kind = [&] {
+      [[maybe_unused]] const Shortage shortage;
+      solvers::Report report;
+      return solve(executor, task, report).kind;
+    }();
+    if (kind != Kind::done) route::run_on_cpu(task.call);
+    if (!bench::check_output(problem_).right) fail_msg("%s is wrong", problem_.chosen().name.c_str());
+    return kind;
+  }
+
+ private:
+  bench::Problem problem_;
 };
 
 struct Machine {  // NOLINT(clang-analyzer-optin.performance.Padding): the executor must come last

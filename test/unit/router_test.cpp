@@ -86,7 +86,7 @@ void a_matrix_that_does_not_come_back_is_not_paid_for() {
 void decompositions_of_middle_size_need_no_trial_of_the_cpu() {
   for (const char* name : {"dgesdd:1000", "dsyevd:1000", "dgelsd:1000"}) {
     const route::Machine machine{
-        .cpu = route::rates_of_cores(16), .gpu = kDataCentreGpu, .gpu_ready = true, .is_rehearsed = true};
+        .cpu = route::rates_of_cores(16), .gpu = kDataCentreGpu, .gpu_ready = true, .has_loaded_kernels = true};
     const solvers::Task task(bench::parse_case(name).solver);
     assert_int_equal(std::make_unique<route::Router>()->decide(task, machine).reason, Reason::gpu_faster);
   }

@@ -222,12 +222,19 @@ void cgroup_quotas() {
   assert_int_equal(limit("5:cpuset:/pod\n4:cpu,cpuacct:/old\n"), 4);
   const auto memory = [&](const char* membership) {
     write("/self", membership);
-    return os::cgroup_memory_limit((root + "/self").c_str(), root.c_str());
+    return os::cgroup_spare_memory((root + "/self").c_str(), root.c_str());
   };
   write("/pod/memory.max", "4096\n");
   write("/pod/job/memory.max", "max\n");
   write("/memory/old/memory.limit_in_bytes", "8192\n");
   assert_true(memory("0::/free\n") == SIZE_MAX && memory("0::/pod/job\n") == 4096 && memory("3:memory:/old\n") == 8192);
+  write("/pod/memory.current", "3000\n");
+  write("/pod/memory.stat", "anon 2000\ninactive_file 700\nactive_file 300\n");
+  write("/memory/old/memory.usage_in_bytes", "9000\n");
+  write("/memory/old/memory.stat", "inactive_file 1\ntotal_inactive_file 900\n");
+  assert_true(memory("0::/pod/job\n") == 2096 && memory("3:memory:/old\n") == 92);
+  write("/pod/job/memory.high", "1000\n");
+  assert_int_equal(memory("0::/pod/job\n"), 1000);
   std::filesystem::remove_all(root);
 }
 

@@ -14,8 +14,6 @@ struct Allocator {
   void (*release)(void*) = std::free;
 };
 
-using gpublas::letter_named;
-using gpublas::operand_named;
 // False if the routine has none of this name.
 bool set_value(SolverCall& call, std::string_view name, Index value);
 

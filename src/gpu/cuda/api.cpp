@@ -1,27 +1,18 @@
 #include "gpu/cuda/api.h"
 
 #include <atomic>
+#include <map>
+#include <mutex>
 
 #include "gpu/cuda/toolkit.h"
-#include "os/machine.h"
 #include "os/native.h"
 
 namespace gpublas::gpu::cuda {
 namespace {
 
-bool is_in_use_by_program() {
-  int count = 0;
-  const Driver* api = loaded_driver();
-  return api != nullptr && api->cuDeviceGetCount.unchecked(&count) == CUDA_SUCCESS;
-}
-
 os::SharedLibrary open_driver() {
-  // It takes 15 GiB, and the program must keep at least as much.
-  constexpr std::size_t kAddressSpace = std::size_t{32} << 30;
-  if (os::spare_address_space() < kAddressSpace && !is_in_use_by_program())
-    throw DeviceError("CUDA would take too much of the address space that `ulimit -v` leaves; 32 GiB must be free");
   const std::optional<os::SharedLibrary> library = os::SharedLibrary::open(os::kCudaDriver);
-  if (!library) throw DeviceError("no NVIDIA driver", os::SharedLibrary::last_error());
+  if (!library) throw NoGpu("no NVIDIA driver", os::SharedLibrary::last_error());
   return *library;
 }
 
@@ -86,6 +77,22 @@ const Driver* loaded_driver() noexcept {
   return found;
 }
 
+CUresult load_module(CUmodule* module, const void* image) {
+  static constinit std::mutex lock;
+  // Never destroyed, since calls may come during exit.
+  static auto* const kModules = new std::map<std::pair<unsigned long long, const void*>, CUmodule>;
+  CUcontext context = nullptr;
+  unsigned long long id = 0;
+  driver().cuCtxGetCurrent(&context);
+  driver().cuCtxGetId(context, &id);
+  const std::lock_guard guard(lock);
+  CUmodule& known = (*kModules)[{id, image}];
+  const CUresult status = known != nullptr ? CUDA_SUCCESS : driver().cuModuleLoadData.unchecked(module, image);
+  if (status == CUDA_SUCCESS && known == nullptr) known = *module;
+  *module = known;
+  return status;
+}
+
 int generation_of(CUdevice device) {
   return 10 * attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
          attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
@@ -107,5 +114,8 @@ const char* describe(cublasStatus_t status) { return cublas().cublasGetStatusStr
 
 }  // namespace gpublas::gpu::cuda
 
-// Not driver(): its guard could be held by a thread that waits for the loader's lock, which this one may hold.
-void gpublas::gpu::find_driver() { cuda::open_driver(); }
+bool gpublas::gpu::is_driver_started() noexcept {
+  int count = 0;
+  const cuda::Driver* api = cuda::loaded_driver();
+  return api != nullptr && api->cuDeviceGetCount.unchecked(&count) == CUDA_SUCCESS;
+}

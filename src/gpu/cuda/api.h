@@ -106,6 +106,7 @@ struct Driver {
   GPUBLAS_IMPORT(cuDevicePrimaryCtxRetain);
   GPUBLAS_IMPORT(cuDevicePrimaryCtxRelease);
   GPUBLAS_IMPORT(cuCtxGetId);
+  GPUBLAS_IMPORT(cuCtxGetCurrent);
   GPUBLAS_IMPORT(cuCtxPushCurrent);
   GPUBLAS_IMPORT(cuCtxPopCurrent);
   GPUBLAS_IMPORT(cuCtxSynchronize);
@@ -115,8 +116,11 @@ struct Driver {
   GPUBLAS_IMPORT(cuMemAlloc);
   GPUBLAS_IMPORT(cuMemFree);
   GPUBLAS_IMPORT(cuMemHostAlloc);
+  GPUBLAS_IMPORT(cuMemFreeHost);
+  GPUBLAS_IMPORT(cuMemHostGetDevicePointer);
   GPUBLAS_IMPORT(cuMemHostRegister);
   GPUBLAS_IMPORT(cuMemHostUnregister);
+  GPUBLAS_IMPORT(cuMemsetD8Async);
   GPUBLAS_IMPORT(cuMemcpyAsync);
   GPUBLAS_IMPORT(cuMemcpy2DAsync);
   GPUBLAS_IMPORT(cuModuleLoadData);
@@ -127,8 +131,11 @@ struct Driver {
   GPUBLAS_IMPORT(cuStreamDestroy);
   GPUBLAS_IMPORT(cuLaunchHostFunc);
   GPUBLAS_IMPORT(cuStreamWaitEvent);
+  GPUBLAS_IMPORT(cuStreamWriteValue32);
+  GPUBLAS_IMPORT(cuStreamQuery);
   GPUBLAS_IMPORT(cuStreamSynchronize);
   GPUBLAS_IMPORT(cuEventCreate);
+  GPUBLAS_IMPORT(cuEventDestroy);
   GPUBLAS_IMPORT(cuEventRecord);
   GPUBLAS_IMPORT(cuEventQuery);
   // The first form of this function, which every driver has.
@@ -140,6 +147,7 @@ struct Cublas {
   GPUBLAS_IMPORT(cublasGetStatusString);
   GPUBLAS_IMPORT(cublasGetProperty);
   GPUBLAS_IMPORT(cublasCreate);
+  GPUBLAS_IMPORT(cublasDestroy);
   GPUBLAS_IMPORT(cublasSetStream);
   GPUBLAS_IMPORT(cublasSetMathMode);
   GPUBLAS_IMPORT(cublasSetPointerMode);
@@ -157,6 +165,9 @@ const Driver& driver();
 const Cublas& cublas();
 // Null unless a usable driver is in the process already.
 const Driver* loaded_driver() noexcept;
+
+// Each context loads an image once, so that all its devices share the kernels that have been used.
+CUresult load_module(CUmodule* module, const void* image);
 
 inline CUdeviceptr device_pointer(const void* address) { return reinterpret_cast<CUdeviceptr>(address); }
 inline std::size_t to_size(Index value) { return static_cast<std::size_t>(value); }

@@ -1,8 +1,7 @@
-// The Device on one GPU, in its primary context. Streams, events, handles and pinned memory are never
-// destroyed: they serve until exit, when CUDA may already be gone.
+// The Device on one GPU, in its primary context. Its user releases the memory that it has allocated.
 #include <algorithm>
 
-#include "core/settings.h"
+#include "core/counters.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/multiplier.h"
 #include "gpu/cuda/own_kernels.h"
@@ -10,32 +9,61 @@
 #include "gpu/cuda/solver.h"
 #include "gpu/cuda/transfer.h"
 #include "gpu/device.h"
+#include "gpu/short_launches.h"
 
 namespace gpublas::gpu {
 namespace cuda {
 namespace {
 
-class CudaDevice final : public Device {
+CUdevice device_of(int number) {
+  CUdevice device = 0;
+  driver().cuDeviceGet(&device, number);
+  return device;
+}
+
+class CudaDevice final : public LocalDevice {
  public:
-  explicit CudaDevice(int number) {
-    api_.cuInit(0U);
-    api_.cuDeviceGet(&device_, number);
-    const Cublas& blas = cublas();
+  CudaDevice(int number, const DeviceOptions& options) : device_(device_of(number)), options_(options) {
     api_.cuDevicePrimaryCtxRetain(&context_, device_);
     api_.cuCtxGetId(context_, &context_id_);
+  }
+
+  // After a reset or a sticky fault there is nothing to destroy.
+  ~CudaDevice() override {
+    try {
+      const Entered entered(*this);
+      solver_.close();
+      multiplier_.close();
+      for (const Stream& own : streams_) {
+        if (own.blas != nullptr) cublas().cublasDestroy(own.blas);
+        for (CUevent event : own.events) {
+          if (event != nullptr) api_.cuEventDestroy(event);
+        }
+        if (own.stream != nullptr) api_.cuStreamDestroy(own.stream);
+      }
+      for (void* memory : pinned_) api_.cuMemFreeHost(memory);
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+    }
+  }
+  CudaDevice(const CudaDevice&) = delete;
+  CudaDevice& operator=(const CudaDevice&) = delete;
+
+  // Apart from the constructor, so that the destructor follows a failure.
+  void prepare() {
     most_pitch_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH);
     const Entered entered(*this);
-    for (Lane& lane : lanes_) {
-      api_.cuStreamCreate(&lane.stream, CU_STREAM_NON_BLOCKING);
-      for (CUevent& event : lane.events) api_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+    for (Stream& own : streams_) {
+      api_.cuStreamCreate(&own.stream, CU_STREAM_NON_BLOCKING);
+      for (CUevent& event : own.events) api_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
     }
     // A handle has one workspace, so streams that run at once cannot share one.
     for (const Queue queue : {Queue::compute, Queue::second_compute}) {
-      blas.cublasCreate(&lane(queue).blas);
-      blas.cublasSetStream(lane(queue).blas, lane(queue).stream);
+      cublas().cublasCreate(&stream_of(queue).blas);
+      cublas().cublasSetStream(stream_of(queue).blas, stream_of(queue).stream);
     }
-    multiplier_.prepare(device_, lane(Queue::compute).blas, lane(Queue::compute).stream);
+    multiplier_.prepare(device_, stream_of(Queue::compute).blas, stream_of(Queue::compute).stream);
     if (multiplier_.emulation().double_gain > 0) solver_.emulate_doubles();
+    if (attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0) rates_under_watchdog_ = profile().rates;
   }
 
   // After cudaDeviceReset the context has the same address, but no id or a new one.
@@ -47,7 +75,10 @@ class CudaDevice final : public Device {
     visiting_.emplace(api_, context_);
   }
 
-  void leave() noexcept override { visiting_.reset(); }
+  void leave() noexcept override {
+    visiting_.reset();
+    Counters::add(GPUBLAS_EMULATED_KERNELS, emulated_kernels() - std::exchange(counted_kernels_, emulated_kernels()));
+  }
 
   Profile profile() override {
     const int generation = generation_of(device_);
@@ -61,11 +92,12 @@ class CudaDevice final : public Device {
                                  attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
     profile.rates.double_flops = profile.rates.single_flops / (double_tensor_cores ? 1 : std::max(1, double_penalty));
     constexpr double kTf32Gain = 6;  // on the GPUs that have tensor cores for doubles too; on others, little
-    if (settings().arithmetic == Arithmetic::tf32 && double_tensor_cores) profile.rates.single_flops *= kTf32Gain;
+    if (options_.arithmetic == Arithmetic::tf32 && double_tensor_cores) profile.rates.single_flops *= kTf32Gain;
     profile.rates.memory = kShareOfPeak * 2e3 / 8 * attribute(CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE) *
                            attribute(CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
     if (profile.rates.memory == 0) profile.rates.memory = Rates().memory;
     profile.rates.emulation = multiplier_.emulation();
+    if (options_.has_small_staging) profile.grain = kSmallGrain;
     profile.memory = memory().second;
     return profile;
   }
@@ -77,6 +109,9 @@ class CudaDevice final : public Device {
     const CUresult status = api_.cuMemAlloc.unchecked(&address, to_size(bytes));
     if (status == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
     api_.cuMemAlloc.check(status);
+    // The driver clears memory only between processes, and the service's last user of it may have been another client.
+    api_.cuMemsetD8Async(address, static_cast<unsigned char>(0), to_size(bytes), stream_of(Queue::upload).stream);
+    api_.cuStreamSynchronize(stream_of(Queue::upload).stream);
     return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
@@ -84,12 +119,15 @@ class CudaDevice final : public Device {
 
   std::byte* allocate_pinned(Index bytes) override {
     void* memory = nullptr;
+    pinned_.reserve(pinned_.size() + 1);
     api_.cuMemHostAlloc(&memory, to_size(bytes), 0U);
+    pinned_.push_back(memory);
     return static_cast<std::byte*>(memory);
   }
 
   void pin(std::byte* memory, Index bytes) override {
-    api_.cuMemHostRegister(memory, to_size(bytes), unsigned{CU_MEMHOSTREGISTER_PORTABLE});
+    api_.cuMemHostRegister(memory, to_size(bytes),
+                           unsigned{CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP});
   }
   void unpin(std::byte* memory) override { api_.cuMemHostUnregister(memory); }
 
@@ -102,29 +140,27 @@ class CudaDevice final : public Device {
   void prefetch(const Matrix& managed) override {
     const Index bytes = managed.extent().size();
     if (bytes > 2 * managed.bytes()) return;
-    api_.prefetch.unchecked(device_pointer(managed.data), to_size(bytes), device_, lane(Queue::compute).stream);
+    api_.prefetch.unchecked(device_pointer(managed.data), to_size(bytes), device_, stream_of(Queue::compute).stream);
   }
 
   void upload(const Matrix& pinned, const Matrix& device) override {
-    queue_transfer(pinned, device, lane(Queue::upload).stream, most_pitch_);
+    queue_transfer(pinned, device, stream_of(Queue::upload).stream, most_pitch_);
   }
   void download(const Matrix& device, const Matrix& pinned) override {
-    queue_transfer(device, pinned, lane(Queue::download).stream, most_pitch_);
+    queue_transfer(device, pinned, stream_of(Queue::download).stream, most_pitch_);
   }
 
-  void launch(Queue queue, const Call& call, const Repeat& repeat) override {
-    multiplier_.launch(lane(queue).blas, lane(queue).stream, call, repeat, false);
-  }
+  void launch(Queue queue, const Call& call, const Repeat& repeat) override { multiply(queue, call, repeat, false); }
   void launch_exactly(Queue queue, const Call& call, const Repeat& repeat) override {
-    multiplier_.launch(lane(queue).blas, lane(queue).stream, call, repeat, true);
+    multiply(queue, call, repeat, true);
   }
   void launch(Queue queue, const SolverCall& step, const Matrix& scratch) override {
-    solver_.launch(lane(queue).stream, step, scratch);
+    solver_.launch(stream_of(queue).stream, step, scratch);
   }
-  void launch(Queue queue, const OwnKernel& kernel) override { own_kernels_.launch(lane(queue).stream, kernel); }
+  void launch(Queue queue, const OwnKernel& kernel) override { own_kernels_.launch(stream_of(queue).stream, kernel); }
 
-  void record(Event event) override { api_.cuEventRecord(handle(event), lane(event.queue).stream); }
-  void wait(Queue queue, Event event) override { api_.cuStreamWaitEvent(lane(queue).stream, handle(event), 0U); }
+  void record(Event event) override { api_.cuEventRecord(handle(event), stream_of(event.queue).stream); }
+  void wait(Queue queue, Event event) override { api_.cuStreamWaitEvent(stream_of(queue).stream, handle(event), 0U); }
 
   bool reached(Event event) override {
     const CUresult status = api_.cuEventQuery.unchecked(handle(event));
@@ -134,18 +170,44 @@ class CudaDevice final : public Device {
   }
 
   void drain() override {
-    for (const Lane& lane : lanes_) api_.cuStreamSynchronize(lane.stream);
+    for (const Stream& own : streams_) api_.cuStreamSynchronize(own.stream);
   }
 
+  void signal(Queue queue, std::uint32_t* pinned, std::uint32_t value) override {
+    CUdeviceptr address = 0;
+    api_.cuMemHostGetDevicePointer(&address, pinned, 0U);
+    api_.cuStreamWriteValue32(stream_of(queue).stream, address, value, 0U);
+  }
+
+  bool is_idle() override {
+    return std::ranges::all_of(streams_, [this](const Stream& own) {
+      const CUresult status = api_.cuStreamQuery.unchecked(own.stream);
+      if (status != CUDA_ERROR_NOT_READY) api_.cuStreamQuery.check(status);
+      return status == CUDA_SUCCESS;
+    });
+  }
+
+  Index emulated_kernels() override { return multiplier_.emulated_kernels(); }
+
  private:
-  struct Lane {
+  struct Stream {
     CUstream stream = nullptr;
     std::array<CUevent, kEventsPerQueue> events{};
     cublasHandle_t blas = nullptr;
   };
 
-  Lane& lane(Queue queue) { return lanes_[ordinal(queue)]; }
-  CUevent handle(Event event) { return lane(event.queue).events[to_size(event.number)]; }
+  void multiply(Queue queue, const Call& call, const Repeat& repeat, bool is_for_solver) {
+    const auto launch = [&](const Call& part, const Repeat& own) {
+      multiplier_.launch(stream_of(queue).blas, stream_of(queue).stream, part, own, is_for_solver);
+    };
+    if (!rates_under_watchdog_) return launch(call, repeat);
+    // A GPU that drives a display is reset if one kernel runs for about two seconds.
+    constexpr double kLongestSeconds = 0.25;
+    for_each_short_launch(call, repeat, kLongestSeconds * rates_under_watchdog_->flops(call.precision), launch);
+  }
+
+  Stream& stream_of(Queue queue) { return streams_[ordinal(queue)]; }
+  CUevent handle(Event event) { return stream_of(event.queue).events[to_size(event.number)]; }
 
   [[nodiscard]] int attribute(CUdevice_attribute which) const { return cuda::attribute(device_, which); }
 
@@ -158,44 +220,47 @@ class CudaDevice final : public Device {
   }
 
   const Driver& api_ = driver();
-  CUdevice device_ = 0;
+  CUdevice device_;
+  DeviceOptions options_;
   CUcontext context_ = nullptr;
   unsigned long long context_id_ = 0;
   std::optional<Visiting> visiting_;
   Index most_pitch_ = 0;
-  PerQueue<Lane> lanes_;
+  std::optional<Rates> rates_under_watchdog_;
+  Index counted_kernels_ = 0;
+  PerQueue<Stream> streams_;
+  std::vector<void*> pinned_;
   Solver solver_;
   OwnKernels own_kernels_;
-  Multiplier multiplier_{own_kernels_};
+  Multiplier multiplier_{own_kernels_, options_};
 };
 
 }  // namespace
 }  // namespace cuda
 
+bool suits_service() noexcept { return true; }
+
 int count_devices() {
   int count = 0;
-  cuda::driver();
+  const cuda::Driver& api = cuda::driver();
   // Now, or other threads' calls would ask the loader for it, and wait while this one loads cuBLAS.
   cuda::loaded_driver();
-  cuda::driver().cuInit(0U);
-  cuda::driver().cuDeviceGetCount(&count);
+  const CUresult status = api.cuInit.unchecked(0U);
+  if (status == CUDA_ERROR_NO_DEVICE || status == CUDA_ERROR_STUB_LIBRARY)
+    throw NoGpu("cuInit", cuda::describe(status));
+  api.cuInit.check(status);
+  api.cuDeviceGetCount(&count);
   return count;
 }
 
-void load_libraries() noexcept try {
-  cuda::cublas();
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): see the header
+bool is_exclusive(int number) {
+  return cuda::attribute(cuda::device_of(number), CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) == CU_COMPUTEMODE_EXCLUSIVE_PROCESS;
 }
 
-void make_context(int number) noexcept try {
-  CUdevice device = 0;
-  CUcontext context = nullptr;
-  cuda::cublas();  // without which it would be of no use
-  cuda::driver().cuDeviceGet(&device, number);
-  cuda::driver().cuDevicePrimaryCtxRetain(&context, device);
-} catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): see the header
+std::unique_ptr<LocalDevice> open_device(int number, const DeviceOptions& options) {
+  auto device = std::make_unique<cuda::CudaDevice>(number, options);
+  device->prepare();
+  return device;
 }
-
-std::unique_ptr<Device> open_device(int number) { return std::make_unique<cuda::CudaDevice>(number); }
 
 }  // namespace gpublas::gpu

@@ -15,9 +15,9 @@ bool OwnKernels::load() {
   if (is_loaded_ || !has_own_kernels()) return is_loaded_;
   const Driver& api = driver();
   CUmodule module = nullptr;
-  CUresult status = api.cuModuleLoadData.unchecked(&module, kMachineCode);
+  CUresult status = load_module(&module, kMachineCode);
   // The driver compiles this one, for a GPU or a CUDA that the build's toolkit did not know.
-  if (status != CUDA_SUCCESS) status = api.cuModuleLoadData.unchecked(&module, kPortableCode);
+  if (status != CUDA_SUCCESS) status = load_module(&module, kPortableCode);
   if (status == CUDA_ERROR_OUT_OF_MEMORY) return false;
   api.cuModuleLoadData.check(status);
 #define GPUBLAS_NAME_OF(Kernel) "gpublas_" #Kernel,

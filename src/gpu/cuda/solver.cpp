@@ -35,6 +35,7 @@ struct Cusolver {
   os::SharedLibrary library;
   GPUBLAS_IMPORT(cusolverGetProperty);
   GPUBLAS_IMPORT(cusolverDnCreate);
+  GPUBLAS_IMPORT(cusolverDnDestroy);
   GPUBLAS_IMPORT(cusolverDnSetStream);
   // For emulation, whose types older headers lack.
   using Setter = Import<cusolverStatus_t (*)(cusolverDnHandle_t, int)>;
@@ -159,6 +160,10 @@ const char* open_library() {
 }
 
 }  // namespace
+
+void Solver::close() noexcept {
+  if (handle_ != nullptr) cusolver.load()->cusolverDnDestroy.unchecked(handle_);
+}
 
 std::optional<Index> Solver::scratch_for(const SolverCall& step) {
   const Cusolver* api = cusolver;

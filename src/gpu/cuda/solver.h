@@ -15,6 +15,7 @@ class Solver {
  public:
   // Where cuSOLVER can, and expects to gain. It must precede the other methods.
   void emulate_doubles() { emulates_doubles_ = true; }
+  void close() noexcept;
   std::optional<Index> scratch_for(const SolverCall& step);
   void launch(cudaStream_t stream, const SolverCall& step, const Matrix& scratch) const;
 

@@ -4,6 +4,7 @@
 
 #include <cusolverDn.h>
 
+#include <mutex>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -20,7 +21,7 @@ class GeneralEigen {
   [[nodiscard]] auto arguments_of(const lapack::Geev& call, Precision precision) const {
     const cudaDataType type = std::array{CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F}[ordinal(precision)];
     const auto job = [](char letter) { return letter == 'V' ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR; };
-    if (params_ == nullptr) create_params_(&params_);
+    std::call_once(has_params_, [this] { create_params_(&params_); });
     return std::tuple(params_, job(call.jobvl), job(call.jobvr), call.n, type, call.a.matrix.data, call.lda, type,
                       call.w.matrix.data, type, call.vl.matrix.data, call.ldvl, type, call.vr.matrix.data, call.ldvr,
                       type);
@@ -70,7 +71,8 @@ class GeneralEigen {
   Import<decltype(&cusolverDnGetStream)> get_stream_;
   Import<decltype(&cusolverDnXgeev_bufferSize)> query_;
   Import<decltype(&cusolverDnXgeev)> run_;
-  mutable cusolverDnParams_t params_ = nullptr;  // only the thread that has the GPUs touches it
+  mutable std::once_flag has_params_;
+  mutable cusolverDnParams_t params_ = nullptr;
 };
 #endif
 

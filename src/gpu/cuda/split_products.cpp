@@ -58,7 +58,7 @@ void SplitProducts::load(CUdevice device) {
   CUmodule module = nullptr;
   if (!GPUBLAS_HAS_SPLIT_CODE || generation_of(device) != 90) return;
   // A driver that is older than the build's toolkit refuses the code.
-  if (api.cuModuleLoadData.unchecked(&module, kSplitCode) != CUDA_SUCCESS) return;
+  if (load_module(&module, kSplitCode) != CUDA_SUCCESS) return;
   api.cuModuleGetFunction(&function_, module, "gpublas_split_product");
   api.cuFuncSetAttribute(function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, split::kSharedBytes);
 }

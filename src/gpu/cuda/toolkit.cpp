@@ -1,14 +1,19 @@
 #include "gpu/cuda/toolkit.h"
 
+#include <dirent.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <filesystem>
+#include <memory>
+#include <sstream>
 #include <string>
 #include <vector>
 
 #include "core/settings.h"
 #include "gpu/device.h"
+#include "os/gpu_devices.h"
 #include "os/native.h"
 #include "os/process.h"
 
@@ -28,9 +33,11 @@ std::string file_name(const char* name, int version) {
 // In the order of their names, highest first. None if the folder cannot be read.
 Folders children(const Path& folder, std::string_view prefix = "") {
   Folders found;
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-    if (entry.path().filename().string().starts_with(prefix)) found.push_back(entry.path());
+  // Not a directory_iterator, which ends the process if memory runs out.
+  const std::unique_ptr<DIR, int (*)(DIR*)> entries(opendir(folder.string().c_str()), closedir);
+  while (const dirent* entry = entries ? readdir(entries.get()) : nullptr) {
+    const std::string_view name = entry->d_name;
+    if (name.starts_with(prefix) && !name.starts_with('.')) found.push_back(folder / name);
   }
   std::ranges::sort(found, std::greater());
   return found;
@@ -61,14 +68,14 @@ void add_wheels_around(Folders& folders, const std::string& library) {
 
 // Where the program's extension modules came from, and where it was started from. Our own wheel comes last, since it
 // may lie in another environment.
-Folders own_folders() {
+Folders own_folders(std::span<const std::string> programs = os::program_paths()) {
   Folders folders;
   const auto is_ours = [](const std::string& path) { return Path(path).filename() == os::kOwnLibrary; };
   const std::vector<std::string> libraries = os::SharedLibrary::loaded_paths();
   for (const std::string& library : libraries) {
     if (!is_ours(library)) add_wheels_around(folders, library);
   }
-  for (const std::string& program : os::program_paths()) add_environment(folders, Path(program).parent_path() / "..");
+  for (const std::string& program : programs) add_environment(folders, Path(program).parent_path() / "..");
   if (const auto ours = std::ranges::find_if(libraries, is_ours); ours != libraries.end())
     add_wheels_around(folders, *ours);
   return folders;
@@ -115,6 +122,33 @@ Library open_cublas_in(const Folders& folders, int version) {
   if (!path) return std::nullopt;
   open_in({path->parent_path()}, file_name("cublasLt", version));
   return os::SharedLibrary::open(path->string().c_str());
+}
+
+Folders loaders_folders() {
+  Folders folders;
+  const std::string path(variable_text("LD_LIBRARY_PATH"));
+  std::istringstream entries(path);
+  for (std::string entry; std::getline(entries, entry, ':');) folders.emplace_back(entry.empty() ? "." : entry);
+  return folders;
+}
+
+bool holds_cuda(const Path& folder) {
+  std::error_code ignored;
+  for (const char* name : {"cublas", "cusolver", "cusparse", "nvJitLink"}) {
+    for (const int version : {11, 12, 13}) {
+      if (exists(folder / file_name(name, version), ignored)) return true;
+    }
+  }
+  return exists(folder / os::kCudaDriver, ignored);
+}
+
+// Each once, by its real name.
+void add_those_with_cuda(std::vector<std::string>& chosen, const Folders& folders) {
+  for (const Path& folder : folders) {
+    std::error_code error;
+    std::string name = canonical(folder, error).string();
+    if (!error && std::ranges::count(chosen, name) == 0 && holds_cuda(folder)) chosen.push_back(std::move(name));
+  }
 }
 
 template <class Open>
@@ -166,3 +200,32 @@ os::SharedLibrary find_cusolver(const os::SharedLibrary& cublas, int cublas_vers
 }
 
 }  // namespace gpublas::gpu::cuda
+
+namespace gpublas::gpu {
+
+// A driver on the loader's path may reach its GPU in a way of its own, as those for remote GPUs do.
+void require_gpu() {
+  const std::string_view visible = variable_text("CUDA_VISIBLE_DEVICES");
+  if (os::environment("CUDA_VISIBLE_DEVICES") != nullptr && (visible.empty() || visible.starts_with('-')))
+    throw NoGpu("CUDA_VISIBLE_DEVICES hides every GPU");
+  if (!os::has_nvidia_device() && !cuda::find_file(cuda::loaders_folders(), os::kCudaDriver))
+    throw NoGpu("no NVIDIA driver, or no GPU that it serves");
+}
+
+LibraryFolders library_folders(std::span<const std::string> programs) {
+  using namespace cuda;
+  LibraryFolders folders;
+  add_those_with_cuda(folders.preferred, own_folders(programs));
+  add_those_with_cuda(folders.preferred, loaders_folders());
+  add_those_with_cuda(folders.others, other_folders());
+  // The program may have found its own cuBLAS by a run path.
+  for (const Path library : os::SharedLibrary::loaded_paths()) {
+    if (!library.filename().string().starts_with("libcublas.so")) continue;
+    std::error_code error;
+    if (std::ranges::count(folders.others, canonical(library.parent_path(), error).string()) == 0)
+      add_those_with_cuda(folders.preferred, {library.parent_path()});
+  }
+  return folders;
+}
+
+}  // namespace gpublas::gpu

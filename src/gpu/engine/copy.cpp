@@ -11,16 +11,11 @@
 #endif
 
 #include "gpu/exceptions/non_finite.h"
+#include "gpu/read_pattern.h"
 #include "os/machine.h"
 
 namespace gpublas::gpu {
 namespace {
-
-constexpr Index kLine = os::kCacheLine;
-// A core waits for memory at each new page, in a virtual machine above all. Reading several places in step overlaps
-// those waits.
-constexpr Index kWays = 4;
-constexpr Index kAhead = 512;
 
 // Up to kWays runs of bytes, evenly spaced on each side.
 struct Bundle {

@@ -8,9 +8,7 @@
 #include "core/stopwatch.h"
 
 namespace gpublas::gpu {
-namespace {
 
-// Links range from 3 to 55 GB/s, and no attribute tells which this is.
 double measure_link(Device& device, std::byte* pinned, Index bytes) {
   std::byte* memory = device.allocate(bytes);
   if (memory == nullptr) return Rates().link;
@@ -24,8 +22,6 @@ double measure_link(Device& device, std::byte* pinned, Index bytes) {
   device.release(memory);
   return fastest;
 }
-
-}  // namespace
 
 DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap)
     : device_(std::move(device)), number_(number), sharers_(sharers) {
@@ -56,8 +52,7 @@ std::span<std::byte> DeviceState::pinned_for_reading() {
 // The last tenth is left for cuBLAS's own needs and for the GPU's other users. So are the crumbs that a full GPU still
 // has, in which tiles would be too small to beat the CPU.
 Index DeviceState::available() const {
-  const Index crumbs = profile_.memory / 1000;
-  const Index free = (std::max<Index>(device_->free_memory() - crumbs, 0) / sharers_ + memory_bytes_) / 10 * 9;
+  const Index free = (std::max<Index>(device_->free_memory() - crumbs(), 0) / sharers_ + memory_bytes_) / 10 * 9;
   return std::min(allowance(), std::max(memory_bytes_, free));
 }
 
@@ -104,9 +99,6 @@ std::byte* DeviceState::host_memory(Index bytes) {
   if (bytes > host_bytes_) {
     host_memory_.reset();
     host_bytes_ = 0;
-    // The system would grant more than it has, and then kill the program. Asking takes a while.
-    constexpr Index kWorthAsking = 64 << 20;
-    if (bytes >= kWorthAsking && std::cmp_greater(bytes + bytes / 4, os::spare_memory())) throw std::bad_alloc();
     host_memory_.reset(os::allocate_pages(bytes));
     if (host_memory_ == nullptr) throw std::bad_alloc();
     host_bytes_ = bytes;
@@ -137,6 +129,13 @@ void DeviceState::release_memory() {
   rewind();
   release_untaken_blocks();
   forget_memory();
+}
+
+void DeviceState::release_large_memory() {
+  if (memory_bytes_ <= crumbs()) return;
+  rewind();
+  release_untaken_blocks();
+  memory_ = nullptr;
 }
 
 void DeviceState::forget_memory() {

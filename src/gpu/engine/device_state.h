@@ -11,6 +11,9 @@
 
 namespace gpublas::gpu {
 
+// In bytes a second. Links range from 3 to 55 GB/s, and no attribute tells which this is.
+double measure_link(Device& device, std::byte* pinned, Index bytes);
+
 class DeviceState {
  public:
   // `sharers` states use this GPU, and divide its memory. Enters the device itself.
@@ -36,10 +39,12 @@ class DeviceState {
   // For a call that learns its needs as it goes: each take() since rewind() gives other memory, or null.
   void rewind();
   std::byte* take(Index bytes);
-  // Ordinary memory that is kept, and given back, with the device's. Throws std::bad_alloc if the host cannot spare it.
+  // Ordinary memory that is kept, and given back, with the device's. Throws std::bad_alloc.
   std::byte* host_memory(Index bytes);
   [[nodiscard]] bool holds_memory() const { return !blocks_.empty() || host_memory_ != nullptr; }
   void release_memory();
+  // Only the GPU's, and only if another user of the GPU could miss it.
+  void release_large_memory();
   // For memory that has gone with the device.
   void forget_memory();
   // Whether a call has needed at least half of the memory since this was last asked.
@@ -67,6 +72,7 @@ class DeviceState {
     Index taken = 0;
   };
 
+  [[nodiscard]] Index crumbs() const { return profile_.memory / 1000; }
   Block* add_block(Index bytes);
   void release_untaken_blocks();
   std::byte* allocate(Index bytes);

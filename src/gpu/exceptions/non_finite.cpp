@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "os/machine.h"
+#include "gpu/read_pattern.h"
 
 namespace gpublas::gpu {
 namespace {
@@ -22,11 +22,9 @@ Specials specials_among(const std::byte* data, Index bytes, int fraction_bits) {
 
 }  // namespace
 
-// Adding one to an exponent carries into the sign only if the exponent is all ones. As in copying, reading several
-// places in step overlaps the waits for memory.
+// Adding one to an exponent carries into the sign only if the exponent is all ones.
 bool are_finite(const std::byte* data, Index bytes, Precision precision) {
   typedef std::uint64_t Words __attribute__((vector_size(16)));
-  constexpr Index kLine = os::kCacheLine, kWays = 4, kAhead = 512;
   const std::uint64_t exponents = is_double(precision) ? 0x7FF0000000000000 : 0x7F8000007F800000;
   const std::uint64_t ones = exponents & ~(exponents << 1), signs = exponents + ones;
   const Index part = bytes / (kWays * kLine) * kLine;

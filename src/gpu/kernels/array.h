@@ -74,15 +74,31 @@ GPUBLAS_ANYWHERE Number<Complex> operator/(const Number<Complex>& x, const Numbe
   return {product.re / (direction.square() * size), product.im / (direction.square() * size)};
 }
 
+// Kernels take places from other arrays, so nobody can tell beforehand what one will touch. Instead the service sets
+// the `room` of each array and list, in bytes, to the end of its client's block, and no access goes beyond that.
+using Room = unsigned long long;
+inline constexpr Room kAnyRoom = ~0ULL;
+
 // A column-major matrix. A kernel's arrays are all real or all complex.
 struct Array {
   void* data = nullptr;
   Count rows = 0, cols = 0, ld = 0;
   bool is_double = true;
+  Room room = kAnyRoom;
+
+  // False beyond the room. A misaligned access would be a fault too.
+  template <bool Complex, class Real>
+  [[nodiscard]] GPUBLAS_ANYWHERE bool find(Count row, Count col, Real*& parts) const {
+    constexpr Room kParts = Complex ? 2 : 1;
+    const Room element = static_cast<Room>(row) + static_cast<Room>(col) * static_cast<Room>(ld);
+    parts = reinterpret_cast<Real*>(static_cast<char*>(data) + element * kParts * sizeof(Real));
+    return element < (reinterpret_cast<Room>(data) % sizeof(Real) == 0 ? room / (kParts * sizeof(Real)) : 0);
+  }
 
   template <bool Complex, class Real>
   [[nodiscard]] GPUBLAS_ANYWHERE Number<Complex> load_as(Count row, Count col) const {
-    const Real* parts = static_cast<const Real*>(data) + (row + col * ld) * (Complex ? 2 : 1);
+    Real* parts = nullptr;
+    if (!find<Complex>(row, col, parts)) return {};
     if constexpr (Complex) return {parts[0], parts[1]};
     return {parts[0]};
   }
@@ -91,16 +107,34 @@ struct Array {
     return is_double ? load_as<Complex, double>(row, col) : load_as<Complex, float>(row, col);
   }
 
+  template <bool Complex, class Real>
+  GPUBLAS_ANYWHERE void store_as(Count row, Count col, Number<Complex> value) const {
+    Real* parts = nullptr;
+    if (!find<Complex>(row, col, parts)) return;
+    parts[0] = static_cast<Real>(value.re);
+    if constexpr (Complex) parts[1] = static_cast<Real>(value.im);
+  }
   template <bool Complex>
   GPUBLAS_ANYWHERE void store(Count row, Count col, Number<Complex> value) const {
-    const auto store_in = [&](auto* parts) {
-      parts += (row + col * ld) * (Complex ? 2 : 1);
-      parts[0] = static_cast<decltype(+*parts)>(value.re);
-      if constexpr (Complex) parts[1] = static_cast<decltype(+*parts)>(value.im);
-    };
-    is_double ? store_in(static_cast<double*>(data)) : store_in(static_cast<float*>(data));
+    is_double ? store_as<Complex, double>(row, col, value) : store_as<Complex, float>(row, col, value);
   }
 };
+
+// Beyond its room, the first element stands in. A kernel must ask whether an optional one is given.
+template <class T, bool IsOptional = false>
+struct List {
+  GPUBLAS_ANYWHERE List(T* first = nullptr) : data(first) {}  // NOLINT(google-explicit-constructor)
+
+  [[nodiscard]] GPUBLAS_ANYWHERE bool is_given() const { return data != nullptr; }
+  GPUBLAS_ANYWHERE T& operator[](Count i) const { return data[static_cast<Room>(i) < room / sizeof(T) ? i : 0]; }
+  GPUBLAS_ANYWHERE T& operator*() const { return *data; }
+  GPUBLAS_ANYWHERE T* operator->() const { return data; }
+
+  T* data;
+  Room room = kAnyRoom;
+};
+template <class T>
+using OptionalList = List<T, true>;
 
 // The elements (i, j) that have lowest <= i - j <= highest.
 struct Part {

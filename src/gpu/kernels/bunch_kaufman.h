@@ -18,8 +18,8 @@ struct Elimination {
   Array l, w;        // this panel's columns of L and of L D, in A's rows; zeros to begin with
   Array candidates;  // two columns of what remains of A
   Count first_column;
-  PivotStep* step;
-  const int* positions;
+  List<PivotStep> step;
+  List<const int> positions;
   bool conjugates;
 
   // It makes two steps of order 1 allow as much growth as one of order 2: (1 + sqrt(17)) / 8.
@@ -70,10 +70,10 @@ struct UpdateCandidate {
 struct TakePivot {
   Elimination state;
   Array factors;
-  int* pivots;
-  int* next_positions;
-  double* subtracted;  // from each row's diagonal element, in magnitudes
-  double* sizes;       // of the block that each row ends in
+  List<int> pivots;
+  List<int> next_positions;
+  List<double> subtracted;  // from each row's diagonal element, in magnitudes
+  List<double> sizes;       // of the block that each row ends in
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return state.a.rows; }
 
@@ -143,9 +143,9 @@ struct TakePivot {
 // From LAPACK's storage to P L D L^T P^T: takes D out, and applies to each column the interchanges of the later ones.
 struct SeparateFactors {
   Array factors;
-  Array blocks;         // each row's diagonal element in D, and its other one
-  const int* partners;  // the other row in each one's block, or itself
-  const int* swapped;   // the row with which each was interchanged, or itself
+  Array blocks;              // each row's diagonal element in D, and its other one
+  List<const int> partners;  // the other row in each one's block, or itself
+  List<const int> swapped;   // the row with which each was interchanged, or itself
   bool conjugates;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return factors.cols; }
@@ -174,7 +174,7 @@ struct SeparateFactors {
 // x = D x, or inverse(D) x.
 struct ApplyBlocks {
   Array blocks, x;
-  const int* partners;
+  List<const int> partners;
   bool inverts;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return x.rows * x.cols; }

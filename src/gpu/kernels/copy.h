@@ -14,10 +14,10 @@ struct Copy {
   double negligible;  // smaller elements of `from` count as zeros
   double ceiling;     // unless it is 0, so do those that are not below this
   bool transposed, conjugated;
-  const int* row_order;  // if given, the row of `from` for each row of `to`
-  const int* col_order;
-  const double* row_factors;  // if given, one more factor for each row of `to`
-  const double* col_factors;
+  OptionalList<const int> row_order;  // if given, the row of `from` for each row of `to`
+  OptionalList<const int> col_order;
+  OptionalList<const double> row_factors;  // if given, one more factor for each row of `to`
+  OptionalList<const double> col_factors;
 
   // Threads that run together cover a tile, so that a transposed source is read in whole cache lines too.
   [[nodiscard]] GPUBLAS_ANYWHERE Count tile_rows() const { return least(to.rows, 32); }
@@ -34,16 +34,16 @@ struct Copy {
     const Count row = tile % tiles_down() * tile_rows() + thread % tile_rows();
     const Count first_col = tile / tiles_down() * kTilesEach * tile_cols() + thread / tile_rows() % tile_cols();
     if (row >= to.rows) return;
-    const double of_row = row_factors != nullptr ? factor * row_factors[row] : factor;
+    const double of_row = row_factors.is_given() ? factor * row_factors[row] : factor;
     const Count end = least(to.cols, first_col + kTilesEach * tile_cols());
     for (Count col = first_col; col < end; col += tile_cols()) {
       if (row - col < part.lowest || row - col > part.highest) continue;
-      const Count i = row_order != nullptr ? row_order[row] : row;
-      const Count j = col_order != nullptr ? col_order[col] : col;
+      const Count i = row_order.is_given() ? row_order[row] : row;
+      const Count j = col_order.is_given() ? col_order[col] : col;
       Number<Complex> value{1};
       if (from.data != nullptr) value = from.load<Complex>(transposed ? j : i, transposed ? i : j);
       if (value.magnitude() < negligible || (ceiling > 0 && !(value.magnitude() < ceiling))) value = {};
-      const double own = col_factors != nullptr ? of_row * col_factors[col] : of_row;
+      const double own = col_factors.is_given() ? of_row * col_factors[col] : of_row;
       value = {own * value.re, (conjugated ? -own : own) * value.im};
       if (kept != 0) value.add_product({kept}, to.load<Complex>(row, col));
       to.store<Complex>(row, col, value);

@@ -12,8 +12,9 @@ inline constexpr double kWidestAngle = 1e-3;
 // All arrays are in double precision.
 struct CorrectEigenvectors {
   Array projected, gram;  // Z^H A Z and Z^H Z, both exactly Hermitian
-  const double* values;
-  const double* scales;  // an element of `projected` has a rounding error of `noise` times those of its two vectors
+  List<const double> values;
+  List<const double>
+      scales;  // an element of `projected` has a rounding error of `noise` times those of its two vectors
   double noise;
   // Real, with a column for each slice of a row. They get the largest correction that matters, relative to the scales;
   // and the last vector whose value is too near to the row's for a Newton step to part them.

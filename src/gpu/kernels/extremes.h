@@ -9,7 +9,7 @@ namespace gpublas::gpu::kernels {
 struct FindExtremes {
   Array matrices;
   Count count, stride;
-  int* found;
+  List<int> found;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return matrices.rows * matrices.cols * count; }
 

@@ -7,12 +7,12 @@ namespace gpublas::gpu::kernels {
 
 // The pivots of `count` columns name rows from 1. One that is beyond `rows` moves nothing.
 struct TraceInterchanges {
-  const int* pivots;
+  List<const int> pivots;
   Count count, rows;
-  int* shifted_pivots;  // the same, plus `shift`
+  List<int> shifted_pivots;  // the same, plus `shift`
   int shift;
   // If given: for each of the first rows, the one that ends there; then, for each of those, the one that replaces it.
-  int* sources;
+  OptionalList<int> sources;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return count; }
 
@@ -33,7 +33,7 @@ struct TraceInterchanges {
   template <bool Complex>
   GPUBLAS_ANYWHERE void run(Count thread) const {
     shifted_pivots[thread] = pivots[thread] + shift;
-    if (sources == nullptr) return;
+    if (!sources.is_given()) return;
     const int source = source_of(static_cast<int>(thread));
     sources[thread] = source;
     sources[count + thread] = source_of(source);
@@ -44,7 +44,7 @@ struct TraceInterchanges {
 // rows, which no thread writes.
 struct InterchangeRows {
   Array a, top;
-  const int* sources;
+  List<const int> sources;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return top.rows * top.cols; }
 

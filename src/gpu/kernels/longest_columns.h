@@ -8,8 +8,8 @@ namespace gpublas::gpu::kernels {
 
 struct MeasureColumns {
   Array gram;
-  double* remaining;  // the square of each column's length
-  Peak* longest;
+  List<double> remaining;  // the square of each column's length
+  List<Peak> longest;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return gram.rows; }
 
@@ -24,8 +24,8 @@ struct MeasureColumns {
 // factor's; the others are those that have not been subtracted from `gram` yet.
 struct TakeLongestColumn {
   Array gram, panel;
-  double* remaining;
-  Peak* longest;
+  List<double> remaining;
+  List<Peak> longest;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return gram.rows; }
 

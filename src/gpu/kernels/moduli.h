@@ -11,7 +11,7 @@ struct TakeModuli {
   Array from, to;
   Part part;
   Diagonal diagonal;
-  Peak* largest;
+  List<Peak> largest;
 
   [[nodiscard]] GPUBLAS_ANYWHERE Count threads() const { return to.rows * to.cols; }
 

@@ -14,8 +14,11 @@ using OneOfKernels = std::variant<Kernels...>;
 struct OwnKernel {
   OneOfKernels<void GPUBLAS_EACH_KERNEL(GPUBLAS_LISTED)> arguments;
   bool is_complex = false;
+  // The service takes its client's word for this, since working it out from bad sizes could divide by zero.
+  kernels::Count given_threads = 0;
 
   [[nodiscard]] kernels::Count threads() const {
+    if (given_threads > 0) return given_threads;
     return std::visit([](const auto& kernel) { return kernel.threads(); }, arguments);
   }
 };

@@ -12,6 +12,5 @@ inline constexpr int kNoCpuLimit = INT_MAX;
 int cgroup_cpu_limit(const char* membership = "/proc/self/cgroup", const char* mount = "/sys/fs/cgroup");
 // The fewest bytes that any of them has left below its limit on memory; SIZE_MAX if none has a limit.
 std::size_t cgroup_spare_memory(const char* membership = "/proc/self/cgroup", const char* mount = "/sys/fs/cgroup");
-inline constexpr auto& cgroup_memory_limit = cgroup_spare_memory;  // NOLINT
 
 }  // namespace gpublas::os

@@ -1,5 +1,5 @@
-os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'code.cpp', 'machine.cpp', 'module.cpp', 'process.cpp',
-  'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp', 'write_watch.cpp')
+os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'code.cpp', 'gpu_devices.cpp', 'machine.cpp', 'module.cpp',
+  'process.cpp', 'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp', 'write_watch.cpp')
 has_stubs = host_machine.cpu_family() in ['x86_64', 'aarch64']
 stub_sources = has_stubs ? files('imports.cpp', 'loads.cpp', 'sanitizer_defaults.cpp', 'stubs.cpp') : []
 system_deps = [dependency('threads'), dependency('dl')]
@@ -14,6 +14,8 @@ library_options = {
     '-Wl,--version-script=' + meson.current_build_dir() / 'exports.map',
     # Our threads and exit handlers outlive a dlclose.
     '-Wl,-z,nodelete',
+    # The loader runs the library as the service, which serves only clients with the same build ID.
+    '-Wl,--entry=_start', '-l:Scrt1.o', '-Wl,--build-id',
     # Preloading the system's libstdc++ or libgcc_s would displace a newer one that the program brings.
     sanitized ? [] : ['-static-libstdc++', '-static-libgcc'],
   ],

@@ -3,8 +3,6 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -61,29 +59,17 @@ std::vector<std::string> program_paths() {
   return paths;
 }
 
+constexpr std::size_t kSmallestPage = 4096;
+
 void* map_page(void* address) {
-  void* page = mmap(address, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* page = mmap(address, kSmallestPage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED) return nullptr;
   if (address == nullptr || page == address) return page;
   unmap_page(page);
   return nullptr;
 }
 
-void unmap_page(void* page) { munmap(page, 1); }
-
-// An abstract address, of a socket that never listens.
-std::optional<ExclusiveName> ExclusiveName::take(const char* name) {
-  sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
-  const int length = std::snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "%s-of-%u", name, getuid());
-  const int file = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  const ExclusiveName holder(file);
-  const auto size = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length);
-  if (file < 0 || bind(file, reinterpret_cast<sockaddr*>(&address), size) == 0 || errno != EADDRINUSE) return holder;
-  holder.give_up();
-  return std::nullopt;
-}
-
-void ExclusiveName::give_up() const { close(static_cast<int>(handle_)); }
+void unmap_page(void* page) { munmap(page, kSmallestPage); }
 
 bool on_fork(Handler before, Handler in_parent, Handler in_child) {
   fork_lock();  // first, so that a fork takes it last, as a call does

@@ -7,6 +7,7 @@
 #include <exception>
 
 #include "os/code.h"
+#include "os/gpu_devices.h"
 #include "os/machine.h"
 #include "os/process.h"
 #include "os/shared_library.h"
@@ -49,14 +50,8 @@ void free_lazily(void* /*memory*/, std::size_t /*bytes*/) {}
 void* map_page(void* address) { return VirtualAlloc(address, 1, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE); }
 void unmap_page(void* page) { VirtualFree(page, 0, MEM_RELEASE); }
 
-std::optional<ExclusiveName> ExclusiveName::take(const char* name) {
-  const ExclusiveName holder(std::bit_cast<std::intptr_t>(CreateEventA(nullptr, TRUE, FALSE, name)));
-  if (holder.handle_ == 0 || GetLastError() != ERROR_ALREADY_EXISTS) return holder;
-  holder.give_up();
-  return std::nullopt;
-}
-
-void ExclusiveName::give_up() const { CloseHandle(std::bit_cast<HANDLE>(handle_)); }
+bool has_nvidia_device() { return SharedLibrary::open(kCudaDriver).has_value(); }
+std::string forbidden_nvidia_devices() { return {}; }
 
 bool on_fork(Handler /*before*/, Handler /*in_parent*/, Handler /*in_child*/) { return true; }
 void at_exit(Handler handler) { std::atexit(handler); }

@@ -27,8 +27,10 @@ inline int cpu_threads(const solvers::Task& task, const CpuRates& rates) {
   return task.facts.pace.is_serial ? 1 : rates.threads;
 }
 // What a routine's first call on the GPU adds, as CUDA loads its kernels. Those of the BLAS are few.
-inline double first_use_seconds(const gpu::Task& /*task*/, bool /*is_rehearsed*/) { return 0; }
-inline double first_use_seconds(const solvers::Task& /*task*/, bool is_rehearsed) { return is_rehearsed ? 0.015 : 0.1; }
+inline double first_use_seconds(const gpu::Task& /*task*/, bool /*has_loaded_kernels*/) { return 0; }
+inline double first_use_seconds(const solvers::Task& /*task*/, bool has_loaded_kernels) {
+  return has_loaded_kernels ? 0.015 : 0.1;
+}
 // On one device. Nothing if the task, which must have a GPU path, does not fit in the memory.
 std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources);
 std::optional<double> gpu_seconds(const solvers::Task& task, const gpu::Resources& resources);

@@ -67,17 +67,4 @@ std::uint64_t kind_of(const solvers::Task& task) {
 
 std::uint64_t in_company(std::uint64_t key, bool is_crowded) { return is_crowded ? Key(key).add(1).value() : key; }
 
-std::uint64_t shape_of(const gpu::Task& task) {
-  const Call& call = task.call;
-  Key key;
-  key.add(ordinal(call.routine)).add(ordinal(call.precision)).add(ordinal(call.op_a)).add(ordinal(call.op_b));
-  key.add(ordinal(call.side)).add(ordinal(call.uplo));
-  for (const Index size : {call.a.rows, call.a.cols, call.c.rows, call.c.cols, task.count}) key.add(size);
-  return key.value();
-}
-
-std::uint64_t shape_of(const solvers::Task& task) {
-  return arguments_of(task.call, [](Key& key, Index size) { key.add(size); }).value();
-}
-
 }  // namespace gpublas::route

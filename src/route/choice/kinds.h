@@ -14,9 +14,6 @@ std::uint64_t class_of(const solvers::Task& task);
 std::uint64_t kind_of(const gpu::Task& task);
 std::uint64_t kind_of(const solvers::Task& task);
 
-// Calls that load the same kernels and take the same memory.
-std::uint64_t shape_of(const gpu::Task& task);
-std::uint64_t shape_of(const solvers::Task& task);
 // A class or a kind fares differently while other threads are making calls too.
 std::uint64_t in_company(std::uint64_t key, bool is_crowded);
 

@@ -14,12 +14,12 @@ namespace gpublas::route {
 struct Machine {
   CpuRates cpu;
   gpu::Resources gpu;
-  bool gpu_ready = false;     // for this routine
-  int callers = 1;            // threads that are making such calls, this one included
-  int cores = 1;              // that they share
-  double now = 0;             // seconds
-  bool is_rehearsed = false;  // most of this routine's kernels are loaded
-  bool host_spins = true;     // its idle threads cannot be put to sleep
+  bool gpu_ready = false;           // for this routine
+  int callers = 1;                  // threads that are making such calls, this one included
+  int cores = 1;                    // that they share
+  double now = 0;                   // seconds
+  bool has_loaded_kernels = false;  // most of this routine's kernels are loaded
+  bool host_spins = true;           // its idle threads cannot be put to sleep
 };
 
 template <class T>
@@ -63,7 +63,7 @@ class Router {
                      .callers = machine.callers,
                      .abreast = abreast,
                      .host_spins = machine.host_spins},
-                    machine, first_use_seconds(task, machine.is_rehearsed));
+                    machine, first_use_seconds(task, machine.has_loaded_kernels));
   }
   // The task ran on the side that the reason names, which `sharers` calls were using. Returns what it would have saved
   // on a GPU that was not ready.

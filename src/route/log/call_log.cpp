@@ -9,11 +9,11 @@
 
 #include "core/message.h"
 #include "core/settings.h"
-#include "gpu/device.h"
 #include "host/discovery.h"
 #include "host/gate.h"
 #include "host/lapack.h"
 #include "route/log/summary.h"
+#include "route/shared_gpu/warm_up.h"
 
 namespace gpublas::route {
 namespace {
@@ -75,7 +75,7 @@ void print_call(const CallHead& call, Text sizes, const Served& served) {
   Text why;
   why.add("%s", kReasonWords[ordinal(reason)].text);
   if (reason == Reason::no_gpu && shared_gpu::why_unusable() != nullptr) why.add(": %s", shared_gpu::why_unusable());
-  if (reason == Reason::no_solver) why.add(": %s", gpu::open_solver(call.routine, call.precision));
+  if (reason == Reason::no_solver) why.add(": %s", shared_gpu::why_no_solver(call.routine, call.precision));
   for (std::size_t check = 0; check < checks.rejections.size(); ++check) {
     if (checks.rejections[check] > 0) why.add("; rejected for %s", solvers::kCheckNames[check]);
   }

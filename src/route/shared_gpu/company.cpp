@@ -45,9 +45,11 @@ void note_wait(double seconds) {
   constexpr double kWorthALane = 0.25;
   // Less is the cost of asking.
   constexpr double kLeastWait = 50e-6;
-  if (seconds < kLeastWait || !may_open_lane()) return;
+  if (seconds < kLeastWait) return;
   seconds_waited += seconds;
-  if (seconds_waited >= kWorthALane && send_errand(open_lane)) seconds_waited = 0;
+  if (seconds_waited < kWorthALane) return;
+  seconds_waited = 0;
+  allow_another_lane();
 }
 
 }  // namespace gpublas::route::shared_gpu

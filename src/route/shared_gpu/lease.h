@@ -1,4 +1,4 @@
-// The process's GPUs: started at the first need, and given up at a fork, at exit or after failures. They are reached by
+// The process's GPUs: opened at the first need, and again after a fork or the loss of the service. They are reached by
 // lanes, each with its own streams and memory, and used by one caller at a time. The first serves for everything; the
 // others are opened when callers queue, and take BLAS calls on ordinary memory.
 #pragma once
@@ -8,45 +8,42 @@
 #include "gpu/executor.h"
 #include "os/threads.h"
 #include "route/shared_gpu/caller_queue.h"
-#include "route/shared_gpu/errand.h"
+#include "route/shared_gpu/cuda_site.h"
 
 namespace gpublas::route::shared_gpu {
 
 // One call can upload, one compute and one download.
 inline constexpr int kLanes = 3;
-// A library's constructor holds the loader's lock, and must not wait for ever for a thread that needs that lock.
-inline constexpr double kPatienceWithLocks = 5;
 
-// Whether the machine has a GPU that this process may use. It never starts CUDA, and does not depend on whether the GPU
+// Whether the machine has a GPU that this process may use. It never loads CUDA, and does not depend on whether the GPU
 // has been started, is busy or has failed.
 bool is_gpu_present();
 // Waits for the GPUs to start, and says whether they can be used.
 bool start();
+// Whether they have been started at some time; and whether a call would now find them so.
 bool started();
-bool is_starting();
-// Begins an errand that may use them, if it can.
-bool send_errand(errand::Work work);
+bool is_ready();
+// As service::seconds_until_ready(), but a failure puts the GPUs out of use.
+double seconds_until_service();
 // Why the GPUs are out of use for good, or null if they are not.
 const char* why_unusable();
 // Puts them out of use if that can be foreseen without starting the driver.
 void rule_out_if_hopeless();
 // For what any thread may read without a lease. Null before the start.
 const gpu::Executor* started_executor();
-// False where not even the driver may be asked a question.
-bool may_ask_driver();
 
 int lanes_in_use();
 // The GPU memory of each lane but the first. 0 if there is none, or no other may be opened.
 Index bytes_of_other_lanes();
-bool may_open_lane();
-// An errand.
-void open_lane();
+// The next caller that would have to queue opens it.
+void allow_another_lane();
 
 // The sole use of a lane, for as long as it lasts. It is empty if the GPUs are out of use, if the wait would be too
 // long, or if this thread has one already: the host may call us while it finishes a failed call.
 class Lease {
  public:
-  // Starts the GPUs if need be. Calls that differ in `kind_of_use` may take different paths through cuBLAS.
+  // Starts the GPUs if need be, but only a claim without a limit on its patience waits for the service to start.
+  // Calls that differ in `kind_of_use` may take different paths through cuBLAS.
   explicit Lease(const Claim& claim, std::size_t kind_of_use = 0);
   // What the GPUs hold is given back even after failures have put them out of use.
   struct ToGiveBack {
@@ -62,8 +59,8 @@ class Lease {
   gpu::Executor* operator->() const { return gpus_; }
   [[nodiscard]] int lane() const { return lane_; }
 
-  // Puts the GPUs out of use for good.
-  static void give_up(const char* cause);
+  // Follows each call. Several failures in a row put the GPUs out of use for good.
+  void note_outcome(const std::optional<gpu::DeviceError>& failure) const;
 
  private:
   bool wait(const Claim& claim);

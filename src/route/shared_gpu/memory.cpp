@@ -4,29 +4,38 @@
 
 #include "cpu/parallel.h"
 #include "host/hush.h"
+#include "os/process.h"
 #include "route/shared_gpu/reuse.h"
-#include "route/shared_gpu/right_of_way.h"
 
 namespace gpublas::route::shared_gpu {
 namespace {
 
 // Working memory goes back after one to two such periods without use.
 constexpr std::chrono::seconds kIdlePeriod{2};
+// Shorter than a program takes from starting CUDA to its first allocation.
+constexpr std::chrono::milliseconds kLookPeriod{50};
 
-constinit std::array<bool, kLanes> watching{};  // each guarded by its lane's lease
+// The process whose thread watches each lane, since a forked child has none. Each is guarded by its lane's lease.
+constinit std::array<long, kLanes> watchers{};
+
+// It ends early if the program starts CUDA.
+void sleep_for_a_period() {
+  const bool used_cuda = program_uses_cuda();
+  for (auto left = kIdlePeriod / kLookPeriod; left > 0 && program_uses_cuda() == used_cuda; --left)
+    std::this_thread::sleep_for(kLookPeriod);
+}
 
 // A thread of its own, which ends once there is no memory to watch.
 void watch(int lane) {
-  std::chrono::seconds period = kIdlePeriod;
   for (bool goes_on = true; goes_on;) {
-    std::this_thread::sleep_for(period);
+    sleep_for_a_period();
     const Lease gpus(Lease::ToGiveBack{lane});
     if (!gpus) return;
-    const bool is_put_off = gpus->has_unused_memory() && freeing_would_wait(gpus);
-    period = is_put_off ? std::min(2 * period, 32 * kIdlePeriod) : kIdlePeriod;
-    if (!is_put_off) gpus->release_unused_memory();
+    if (was_seen_to_use_cuda()) gpus->release_large_memory();
+    gpus->release_unused_memory();
     stop_watching_the_rest(gpus);
-    watching[lane] = goes_on = gpus->holds_working_memory();
+    goes_on = gpus->holds_working_memory();
+    if (!goes_on) watchers[lane] = 0;
   }
 }
 
@@ -36,8 +45,9 @@ Claim claim_to_move(const Matrix& bytes) { return {.seconds = static_cast<double
 
 bool promise(const Matrix& bytes, bool is_checked) {
   if (current_mode() == Mode::cpu) return false;
+  if (may_ask_driver() && gpu::locate(bytes.data).memory > gpu::Memory::pinned) return false;
   const Lease gpus(claim_to_move(bytes));
-  if (!gpus || gpu::locate(bytes.data).memory > gpu::Memory::pinned) return false;
+  if (!gpus) return false;
   gpus->use_threads(cpu::most_threads());
   const host::Hush hush(static_cast<double>(bytes.rows) > gpu::kBytesThatWake ? cpu::most_threads() : 1);
   return hold_copy(gpus, bytes, is_checked);
@@ -45,6 +55,9 @@ bool promise(const Matrix& bytes, bool is_checked) {
 
 void pin(const Matrix& bytes) {
   if (current_mode() == Mode::cpu) return;
+  if (!is_gpu_present()) return;
+  leave_service();
+  if (uses_service()) return;
   if (const Lease gpus(claim_to_move(bytes)); gpus) gpus->pin(bytes.data, bytes.rows);
 }
 
@@ -53,6 +66,7 @@ void release(const void* promised) {
 }
 
 void unpin(void* pinned) {
+  if (uses_service()) return;
   if (const Lease gpus(Lease::ToGiveBack{}); gpus) gpus->unpin(static_cast<std::byte*>(pinned));
 }
 
@@ -68,10 +82,12 @@ void release_working_memory() {
 
 void watch_working_memory(const Lease& gpus) {
   const int lane = gpus.lane();
-  if (watching[lane] || !gpus->holds_working_memory()) return;
+  // Its next allocation may need all of the GPU.
+  if (was_seen_to_use_cuda()) gpus->release_large_memory();
+  if (!gpus->holds_working_memory() || watchers[lane] == os::process_id()) return;
   for (const os::Thread& thread : os::start_threads(1, [lane](int) { watch(lane); })) {
     thread.detach();
-    watching[lane] = true;
+    watchers[lane] = os::process_id();
   }
 }
 

@@ -7,37 +7,31 @@
 #include "core/stopwatch.h"
 #include "gpu/trace_range.h"
 #include "host/hush.h"
-#include "route/choice/kinds.h"
 #include "route/crowd.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/company.h"
 #include "route/shared_gpu/memory.h"
 #include "route/shared_gpu/reuse.h"
-#include "route/shared_gpu/right_of_way.h"
 #include "route/through_host.h"
+#include "service/client.h"
 #include "solvers/solve.h"
 
 namespace gpublas::route::shared_gpu {
 namespace {
-
-constexpr int kMostFailures = 3;
-constinit std::atomic<int> failures{0};
 
 std::size_t kind_of_use(const CallHead& call, std::size_t options, double flops) {
   const std::size_t routine = (ordinal(call.routine) * kPrecisions + ordinal(call.precision)) * 16 + options;
   return routine * 64 + static_cast<std::size_t>(std::ilogb(flops + 1));
 }
 
-void note_failure(const Lease& gpus, const CallHead& call, const gpu::DeviceError& cause, bool output_lost) {
+void note_failure(const CallHead& call, const gpu::DeviceError& cause, bool output_lost) {
   Counters::add(GPUBLAS_GPU_FAILURES);
-  ++failures;
   if (output_lost) {
     print_line("%s: the GPU failed (%s) while updating an array in its own memory; the output is undefined",
                routine_name(call.routine, call.precision), cause.what());
   } else {
     warn_about_gpu("the GPU failed (%s); the call was finished on the CPU", cause.what());
   }
-  if (!gpus->works() || failures >= kMostFailures) Lease::give_up(cause.what());
 }
 
 void on_cpu(const Call& part) { run_on_cpu(part); }
@@ -62,6 +56,11 @@ Reason reason_for(gpu::Outcome::Kind kind, Reason why) {
   return Reason::gpu_failed;
 }
 
+Reason why_no_lease() {
+  if (why_unusable() != nullptr) return Reason::no_gpu;
+  return is_ready() ? Reason::gpu_busy : Reason::starting;
+}
+
 double staged_bytes(const solvers::Task& task) { return task.traffic.staged; }
 double staged_bytes(const gpu::Task& task) { return gpu::traffic(task, {}).staged; }
 
@@ -72,14 +71,15 @@ Result run_under_lease(auto task, std::size_t options, Reason why, Claim claim, 
   const crowd::AtGpu at_gpu;
   claim.help = help_with_copying;
   claim.seconds *= std::max(lanes_in_use(), 1);
-  const bool was_started = started();
+  if (needs_own_cuda(task)) leave_service();
+  const bool was_started = is_ready();
   const Lease gpus(claim, kind_of_use(call, options, task.flops()));
-  if (!gpus) return {why_unusable() != nullptr ? Reason::no_gpu : Reason::gpu_busy, watch.seconds()};
+  if (!gpus) return {why_no_lease(), watch.seconds()};
   if (claim.takes_any_lane && was_started) note_wait(watch.seconds());
-  if (call_would_wait(gpus, task.shares_gpu_memory(), shape_of(task))) return {Reason::program_on_gpu};
   const double waited = watch.seconds();
   // Our threads leave other callers their cores.
   if (const int others = crowd::on_cpu(); others > 0) task.threads = std::clamp(own_cpus() - others, 1, task.threads);
+  if (uses_service()) task.threads = std::min(task.threads, service::share_for_copying());
   const host::Hush hush(staged_bytes(task) > gpu::kBytesThatWake ? task.threads : 1);
   const gpu::TraceRange range(routine_name(call.routine, call.precision));
   const Index up = Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED);
@@ -88,7 +88,8 @@ Result run_under_lease(auto task, std::size_t options, Reason why, Claim claim, 
   gpus->use_threads(task.threads);
   const Vouching vouching(gpus, task);
   const auto [kind, cause] = run(task, *gpus);
-  if (cause) note_failure(gpus, call, *cause, kind == gpu::Outcome::Kind::lost);
+  if (cause) note_failure(call, *cause, kind == gpu::Outcome::Kind::lost);
+  gpus.note_outcome(cause);
   watch_working_memory(gpus);
   return {reason_for(kind, why),
           waited,

@@ -13,6 +13,9 @@ namespace gpublas::route::shared_gpu {
 gpu::Resources resources();
 gpu::Resources typical_resources();
 
+// Whether an operand is in memory that the program has from CUDA, which the service cannot reach.
+bool needs_own_cuda(const auto& task) { return task.shares_gpu_memory() || task.has(gpu::Memory::pinned); }
+
 struct Result {
   // `why` if the GPUs completed the task. With Reason::gpu_failed the CPU has completed a BLAS task.
   // Otherwise its inputs are as they were.

@@ -5,16 +5,12 @@
 
 namespace gpublas::route::shared_gpu {
 
-// On this thread. It says whether the GPU can be used.
+// Waits for all of that, and says whether the GPU can be used.
 bool warm_up();
 
 bool is_ready_for(Routine routine);
-// Does nothing while another errand is under way.
-void warm_up_in_background(bool for_lapack);
-// Negative unless that is going on.
-double seconds_warming_up();
-// Once it is ready for LAPACK. This too does nothing during another errand.
-void rehearse_in_background();
+// Whether most of this LAPACK routine's kernels are loaded.
+bool has_loaded_kernels(const CallHead& call);
 
 // Loads cuSOLVER if need be. Null, or why it cannot take this routine. Not for a thread that has a lease: a library's
 // constructor may wait for that while it holds the loader's lock.

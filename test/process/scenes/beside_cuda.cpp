@@ -43,6 +43,7 @@ void reset_between_calls() {
 }
 
 void the_current_context_stays() {
+  cuda("cuInit", 0U);
   product_on_gpu();
   require(current_context() == nullptr, "a context was left current");
   void* own = nullptr;
@@ -142,13 +143,12 @@ void* launch_kernel(std::int64_t nanoseconds) {
 
 bool is_running(void* stream) { return support::try_cuda("cuStreamQuery", stream) != 0; }
 
-// The first time, gpublas has yet to start.
 void a_long_kernel_runs() {
-  void* stream = launch_kernel(1'500'000'000);
-  for (const int order : {300, 500, 300}) product(order);
+  require(gpublas_warm_up() == 1, "no GPU");
+  void* stream = launch_kernel(3'000'000'000);
+  for (const int order : {300, 500, 300}) require(uses_gpu([=] { product(order); }), "the GPU was not used");
   solve(100);
   require(is_running(stream), "a call waited for the kernel");
-  await([] { return uses_gpu([] { product(300); }); }, "the GPU is not used again");
 }
 
 void a_device_operand_waits_for_a_kernel() {
@@ -170,7 +170,8 @@ void managed_memory_is_not_for_the_cpu() {
 
 void a_child_of_a_program_that_uses_cuda() {
   support::enter_primary_context();
-  await_child(start_child([] { require(!uses_gpu([] { product(300); }), "the child used the GPU"); }));
+  await_child(
+      start_child([] { require(uses_gpu([] { product(300); }) == has_service(), "where the child's call ran"); }));
   product_on_gpu();
 }
 
@@ -225,6 +226,7 @@ void the_gpu_is_full_from_the_start() {
 void the_gpu_is_full_for_a_while() {
   {
     const Hog hog;
+    require(gpublas_warm_up() == 1, "no GPU");
     for (const Checked& call : checked_calls<double>(170)) require(uses_gpu(call), "the GPU was not used");
     gpublas_release_gpu_memory();
     hog.fill_gpu();

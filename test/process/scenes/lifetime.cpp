@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <thread>
 
@@ -34,10 +35,14 @@ void busy_threads() {
   await_rounds();
 }
 
+void expect_in_child(const std::function<void()>& call) {
+  require(uses_gpu(call) == (has_service() && gpublas_get_mode() == GPUBLAS_MODE_GPU), "where a child's call ran");
+}
+
 void fork_repeatedly() {
   for (int i = 0; i < 20; ++i) {
     await_child(start_child([] {
-      for (const int order : kOrders) require(!uses_gpu([=] { product(order); }), "a child used its parent's GPU");
+      for (const int order : kOrders) expect_in_child([=] { product(order); });
       gpublas_release_gpu_memory();
     }));
   }
@@ -52,11 +57,12 @@ void fork_beside_solvers() {
   const std::jthread first(solve_until), second(solve_until);
   for (int i = 0; i < 10; ++i) {
     await_rounds();
-    await_child(start_child([] { require(!uses_gpu([] { solve(200); }), "a child used its parent's GPU"); }));
+    await_child(start_child([] { expect_in_child([] { solve(200); }); }));
   }
 }
 
 void one_solve() { solve(40); }
+void await_input() { require(std::getchar() == '\n', "no input"); }
 
 // Each time at a later point of reading the settings, finding the host and starting the GPU.
 void fork_during_the_first_call() {
@@ -115,7 +121,8 @@ std::span<const Scene> lifetime() {
                                       SCENE(exit_from_signal_handler),
                                       SCENE(cancel_a_caller),
                                       SCENE(fork_beside_solvers),
-                                      SCENE(one_solve)};
+                                      SCENE(one_solve),
+                                      SCENE(await_input)};
   return kScenes;
 }
 

@@ -43,6 +43,11 @@ void await(const std::function<bool()>& condition, const char* what) {
   for (int poll = 0; !condition(); ++poll) require(usleep(200) == 0 && poll < 200'000, what);
 }
 
+bool has_service() {
+  const char* setting = std::getenv("GPUBLAS_SERVICE");
+  return setting == nullptr || std::string(setting) != "off";
+}
+
 bool uses_gpu(const std::function<void()>& body) {
   const std::uint64_t before = gpublas_counter(GPUBLAS_GPU_CALLS);
   body();

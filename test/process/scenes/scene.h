@@ -31,6 +31,9 @@ long process_status(const char* field);
 // Polls, for many seconds at most.
 void await(const std::function<bool()>& condition, const char* what);
 
+// False if CUDA runs in this process, and so is of no use to its children.
+bool has_service();
+
 // Whether the GPU completed a call during `body`.
 bool uses_gpu(const std::function<void()>& body);
 

@@ -1,10 +1,11 @@
-// The start in the background, in automatic mode. The driver must take a good while to start.
+// How the GPU is started in automatic mode. The driver must take a good while to start.
 #include <dlfcn.h>
 #include <f77lapack.h>
 #include <unistd.h>
 
 #include <cmath>
 #include <cstdlib>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -16,24 +17,10 @@ namespace {
 
 constexpr int kWorthwhile = 800;
 
-bool has_started() { return gpublas_counter(GPUBLAS_PINNED_BYTES) > 0; }
-bool is_loaded(const char* library) { return dlopen(library, RTLD_LAZY | RTLD_NOLOAD) != nullptr; }
-
-void call_until_the_start_begins() {
-  product(kWorthwhile);
-  // A younger process is not worth it.
-  sleep(2);
-  await([] { return product(kWorthwhile), is_loaded("libcuda.so.1"); }, "the start did not begin");
-  require(!has_started(), "a call waited for the start");
+void the_first_call_does_not_wait() {
+  require(!uses_gpu([] { product(kWorthwhile); }) && gpublas_counter(GPUBLAS_PINNED_BYTES) == 0,
+          "a call waited for the start");
 }
-
-void one_small_call_begins_the_start() {
-  product(8);
-  await([] { return is_loaded("libcuda.so.1"); }, "the start did not begin");
-  require(!has_started(), "a call waited for the start");
-}
-
-void the_start_ends_by_itself() { await(has_started, "the start did not end"); }
 
 void calls_move_to_the_gpu() {
   await([] { return uses_gpu([] { product(kWorthwhile); }); }, "no call came to the GPU");
@@ -52,7 +39,7 @@ void a_warm_up_readies_the_solvers() {
   std::vector<double> a(std::size_t{order} * order, 1), values(order), work(length);
   std::vector<int> integers(length);
   int info = 1;
-  dsyevd_("V", "L", &order, a.data(), &order, values.data(), work.data(), &length, integers.data(), &length, &info);
+  dsyevd_("N", "L", &order, a.data(), &order, values.data(), work.data(), &length, integers.data(), &length, &info);
   require(info == 0 && std::abs(values.back() - order) < 1e-9, "syevd");
   gpublas_summary(summary.data(), summary.size());
   const std::string_view text = summary.data();
@@ -64,27 +51,39 @@ void small_calls_stay() {
   for (int i = 0; i < 100; ++i) require(!uses_gpu([] { product(40); }), "a small call went to the GPU");
 }
 
-void a_fork_breaks_the_start_off() {
-  await_child(start_child([] { require(!uses_gpu([] { product(kWorthwhile); }), "a child used its parent's GPU"); }));
-  require(!has_started(), "the fork waited for the whole start");
+// Its first call to LAPACK has yet to be bound.
+void a_child_solves_during_the_start() {
+  await_child(start_child([] {
+    solve(300);
+    calls_move_to_the_gpu();
+  }));
 }
 
-// Exit handlers run after the library has stopped its work.
-void the_exit_breaks_the_start_off() {
-  std::atexit([] {
-    require(!has_started(), "the exit waited for the whole start");
-    product(200);
-  });
+// New names make the C library move the environment.
+void the_environment_changes_during_the_start() {
+  int count = 0;
+  const auto change_and_call = [&] {
+    for (int i = 0; i < 300; ++i) setenv(("A" + std::to_string(count++ % 3000)).c_str(), "1", 1);
+    return uses_gpu([] { product(kWorthwhile); });
+  };
+  await(change_and_call, "no call came to the GPU");
+}
+
+void cuda_is_not_in_the_process() {
+  require(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD) == nullptr, "CUDA was loaded");
 }
 
 }  // namespace
 
 std::span<const Scene> starting() {
-  static constexpr std::array kScenes{SCENE(call_until_the_start_begins),   SCENE(one_small_call_begins_the_start),
-                                      SCENE(the_start_ends_by_itself),      SCENE(calls_move_to_the_gpu),
-                                      SCENE(solvers_move_to_the_gpu),       SCENE(small_calls_stay),
-                                      SCENE(a_warm_up_readies_the_solvers), SCENE(a_fork_breaks_the_start_off),
-                                      SCENE(the_exit_breaks_the_start_off)};
+  static constexpr std::array kScenes{SCENE(the_first_call_does_not_wait),
+                                      SCENE(calls_move_to_the_gpu),
+                                      SCENE(solvers_move_to_the_gpu),
+                                      SCENE(small_calls_stay),
+                                      SCENE(a_warm_up_readies_the_solvers),
+                                      SCENE(a_child_solves_during_the_start),
+                                      SCENE(the_environment_changes_during_the_start),
+                                      SCENE(cuda_is_not_in_the_process)};
   return kScenes;
 }
 

@@ -1,0 +1,35 @@
+// Where CUDA runs for this process: in the service, or in the process itself. That is so where the service is switched
+// off or does not exist, and from the time that the program brings memory which only its own CUDA can reach.
+#pragma once
+
+#include "gpu/device.h"
+
+namespace gpublas::route::shared_gpu {
+
+bool uses_service();
+// For good. It starts nothing yet.
+void leave_service();
+
+// Whether gpublas has begun to start CUDA in this process.
+bool has_own_cuda();
+// Whether the program has started it.
+bool program_uses_cuda();
+// The last answer, for the holder of a turn. Asking may wait for the loader, whose lock a constructor holds while it
+// waits for a turn.
+bool was_seen_to_use_cuda();
+// False where not even the driver may be asked a question.
+bool may_ask_driver();
+
+// Starts the service if need be. False if it is not ready within so many seconds. Throws gpu::DeviceError.
+bool await_service(double patience);
+// Throws gpu::DeviceError.
+void start_own_cuda();
+
+// These two follow one of those, and throw gpu::DeviceError.
+int count_devices();
+std::unique_ptr<gpu::Device> open_device(int number);
+
+// In a forked child, where the parent's CUDA is of no use. False if that leaves it no way to a GPU.
+bool leave_cuda_to_parent();
+
+}  // namespace gpublas::route::shared_gpu
