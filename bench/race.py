@@ -1,9 +1,11 @@
 """Times whole programs without gpublas and with it, each run in a fresh process, and compares their results."""
 
 import argparse
+import contextlib
 import csv
 import importlib.util
 import math
+import os
 import shutil
 import statistics
 import subprocess
@@ -24,11 +26,16 @@ TOLERANCE = 1e-7
 class Figures(NamedTuple):
     program: str
     seconds_without: float
-    seconds_with: float
+    seconds_with: float  # a service that is running already
+    seconds_cold: float  # no service beforehand
 
     @property
     def gain(self) -> float:
         return self.seconds_without / self.seconds_with
+
+    @property
+    def cold_gain(self) -> float:
+        return self.seconds_without / self.seconds_cold
 
 
 class Unavailable(Exception):
@@ -60,27 +67,44 @@ def run(command: list[str]) -> tuple[float, list[float]]:
 
 
 def race(name: str, command: list[str], launcher: list[str], options: argparse.Namespace) -> Figures:
-    seconds: tuple[list[float], list[float]] = [], []
+    seconds: dict[str, list[float]] = {"without": [], "with": [], "cold": []}
     expected: list[float] = []
     # This brings the program's files into the cache.
     run([*command, str(min(options.scale, 0.02)), "2"])
     command = [*command, str(options.scale), str(options.workers)]
     for number in range(options.rounds):
-        # Who goes first alternates, so that a drifting machine favours neither.
-        for side in (number % 2, 1 - number % 2):
-            taken, numbers = run(launcher + command if side else command)
+        # Who goes first alternates, so that a drifting machine favours neither. The cold run leaves its service.
+        for side in ("cold", "with", "without") if number % 2 else ("without", "cold", "with"):
+            if side == "cold":
+                stop_service(options.command)
+            taken, numbers = run(command if side == "without" else launcher + command)
+            if side == "cold":
+                await_service(options.command)
             expected = expected or numbers
             agree = (math.isclose(got, wanted, rel_tol=TOLERANCE) for got, wanted in zip(numbers, expected))
             if not numbers or len(numbers) != len(expected) or not all(agree):
-                sys.exit(f"{name} printed {expected} at first, and {'with' if side else 'without'} gpublas {numbers}")
+                sys.exit(f"{name} printed {expected} at first, and in a run '{side}' {numbers}")
             seconds[side].append(taken)
-    return Figures(name, statistics.median(seconds[0]), statistics.median(seconds[1]))
+    return Figures(name, *map(statistics.median, seconds.values()))
+
+
+def stop_service(command: str) -> None:
+    subprocess.run([command, "stop"], check=True, stdout=subprocess.DEVNULL)
+
+
+def await_service(command: str) -> None:
+    """A short program may have ended before the service has started."""
+    warm_up = "import ctypes; ctypes.CDLL(None).gpublas_warm_up()"
+    subprocess.run([command, "run", "--", sys.executable, "-S", "-c", warm_up], check=True)
 
 
 def race_all(options: argparse.Namespace) -> Iterator[Figures]:
     launcher = [options.command, "run", "--start", options.start, *["--reuse"] * options.reuse, "--"]
-    print(f"{'median seconds':26}{'without':>9}{'with':>9}{'gain':>8}")
-    with tempfile.TemporaryDirectory() as scratch:
+    print(f"{'median seconds':26}{'without':>9}{'with':>9}{'cold':>9}{'gain':>8}{'cold':>8}")
+    with tempfile.TemporaryDirectory() as scratch, contextlib.ExitStack() as at_end:
+        # The services that it stops are then its own.
+        os.environ["TMPDIR"] = scratch
+        at_end.callback(stop_service, options.command)
         for name in options.names or NAMES:
             try:
                 command = command_of(name, Path(scratch))
@@ -88,14 +112,16 @@ def race_all(options: argparse.Namespace) -> Iterator[Figures]:
                 print(f"{name:26}skipped: no {missing}")
                 continue
             row = race(name, command, launcher, options)
-            print(f"{name:26}{row.seconds_without:9.2f}{row.seconds_with:9.2f}{row.gain:8.2f}", flush=True)
+            times = "".join(f"{each:9.2f}" for each in (row.seconds_without, row.seconds_with, row.seconds_cold))
+            print(f"{name:26}{times}{row.gain:8.2f}{row.cold_gain:8.2f}", flush=True)
             yield row
 
 
 def headline(rows: list[Figures]) -> str:
-    worst = min(rows, key=lambda row: row.gain)
+    worst = min(rows, key=lambda row: min(row.gain, row.cold_gain))
     mean = statistics.geometric_mean(row.gain for row in rows)
-    return f"geometric mean {mean:.2f}; worst {worst.gain:.2f}, {worst.program}"
+    cold = statistics.geometric_mean(row.cold_gain for row in rows)
+    return f"geometric mean {mean:.2f}, cold {cold:.2f}; worst {min(worst.gain, worst.cold_gain):.2f}, {worst.program}"
 
 
 def draw(rows: list[Figures], path: Path) -> None:
@@ -104,9 +130,15 @@ def draw(rows: list[Figures], path: Path) -> None:
     # The same figures then give the same file.
     plt.rcParams.update({"svg.hashsalt": "gpublas", "svg.fonttype": "none"})
     rows = sorted(rows, key=lambda row: row.gain)
-    figure, panel = plt.subplots(figsize=(8, 1.2 + 0.28 * len(rows)), layout="constrained")
-    bars = panel.barh([row.program.replace("_", " ") for row in rows], [row.gain for row in rows], color="#0072b2")
-    panel.bar_label(bars, fmt="%.2f", padding=3)
+    figure, panel = plt.subplots(figsize=(8, 1.2 + 0.4 * len(rows)), layout="constrained")
+    for shift, label, colour, gains in (
+        (0.2, "the service is running", "#0072b2", [row.gain for row in rows]),
+        (-0.2, "cold: the program starts it", "#e69f00", [row.cold_gain for row in rows]),
+    ):
+        bars = panel.barh([place + shift for place in range(len(rows))], gains, 0.4, label=label, color=colour)
+        panel.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
+    panel.set_yticks(range(len(rows)), [row.program.replace("_", " ") for row in rows])
+    panel.legend(loc="lower right")
     panel.axvline(1, color="#555555", linestyle=":")
     panel.margins(x=0.1, y=0.01)
     panel.set(xlabel="times as fast with gpublas, start-up included", title=headline(rows).replace("_", " "))
@@ -120,7 +152,7 @@ def write_csv(rows: list[Figures], path: Path) -> None:
 
 def read_csv(path: Path) -> list[Figures]:
     with path.open(newline="") as file:
-        return [Figures(name, float(without), float(taken)) for name, without, taken in list(csv.reader(file))[1:]]
+        return [Figures(name, *map(float, seconds)) for name, *seconds in list(csv.reader(file))[1:]]
 
 
 def parse_options() -> argparse.Namespace:
