@@ -39,6 +39,7 @@ class Profile:
         self.remarks: list[str] = []
         self.run_seconds = 0.0
         self.seconds_inside = 0.0
+        self.seconds_within_reach = 0.0
 
     @property
     def share_inside(self) -> float:
@@ -61,8 +62,11 @@ class Profile:
             return ["No BLAS or LAPACK call reached gpublas."]
         share = self.share_inside
         took = f"BLAS and LAPACK took {self.seconds_inside:.3f} s of {self.run_seconds:.3f} s, or {share:.0%}"
-        gain = f"; if they took none it would be {1 / (1 - share):.2f} times as fast" if share < 0.99 else ""
-        return [*self.remarks, took + gain]
+        left = self.run_seconds - self.seconds_within_reach
+        reach = f"Calls that a GPU could take took {self.seconds_within_reach:.3f} s"
+        if left > 0.01 * self.run_seconds:
+            reach += f"; if they took none, the run would be {self.run_seconds / left:.2f} times as fast"
+        return [*self.remarks, took, reach]
 
     def __repr__(self) -> str:
         table = self._cells()
@@ -112,6 +116,8 @@ def _fill(result: Profile, before: Any, after: Any) -> None:
         result.remarks.append(f"GPU: {after['gpu']}; gpublas.info() says more")
     result.run_seconds = after["run_seconds"] - before["run_seconds"]
     result.seconds_inside = min(max(after["seconds_inside"] - before["seconds_inside"], 0), result.run_seconds)
+    reach = after["seconds_within_reach"] - before["seconds_within_reach"]
+    result.seconds_within_reach = min(max(reach, 0), result.seconds_inside)
     saving = min(after["saving_by_reuse"] - before["saving_by_reuse"], result.seconds_inside)
     if saving > 0.05 * result.run_seconds:
         result.remarks.append(f"Large inputs came back again and again; install(reuse=True) may save {saving:.3f} s")

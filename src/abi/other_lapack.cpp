@@ -6,6 +6,7 @@
 #include "os/imports.h"
 #include "route/log/call_log.h"
 #include "route/log/other_lapack.h"
+#include "route/log/sampling.h"
 
 namespace gpublas::abi {
 namespace {
@@ -28,7 +29,9 @@ void time_call(Word<Position>... words) {
   if (route::InsideCall::is_under_way()) return original(words...);
   const route::InsideCall inside;
   const Stopwatch watch;
+  route::is_in_other_routine = true;
   original(words...);
+  route::is_in_other_routine = false;
   route::log_other_routine(watcher.routine, watch.seconds());
 }
 

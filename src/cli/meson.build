@@ -13,6 +13,7 @@ linux_commands = [
   'bench/report.cpp',
   'bench/suites.cpp',
   'bench/sweep.cpp',
+  'reporter.cpp',
   'run.cpp',
   'service.cpp',
   has_cuda ? 'bench/cublas_peers.cpp' : 'bench/no_cublas_peers.cpp',

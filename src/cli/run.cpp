@@ -1,4 +1,5 @@
-// The command becomes the program, so its exit status, signals and terminal need no passing on.
+// The command becomes the program, so its exit status, signals and terminal need no passing on. Only for a summary does
+// it stay behind.
 #include <getopt.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@
 #include "cli/bench/text.h"
 #include "cli/commands.h"
 #include "cli/own_library.h"
+#include "cli/reporter.h"
 #include "core/settings.h"
 #include "service/client.h"
 
@@ -85,10 +87,10 @@ std::vector<std::string> paths_of(const std::string& program) {
 }
 
 // The library warns of bad values, and once is enough.
-bool asks_for_log() {
+bool asks_for_calls() {
   const char* value = std::getenv("GPUBLAS_LOG");
   const std::string words = bench::lower_case(value != nullptr ? value : "");
-  return asks_for_summary() || words.find("calls") != std::string::npos;
+  return words.find("calls") != std::string::npos;
 }
 
 }  // namespace
@@ -113,13 +115,13 @@ int run(int argc, char** argv) {
   }
   if (optind == argc) throw std::invalid_argument("name a program to run");
   const std::filesystem::path library = std::filesystem::canonical(own_library().path());
+  if (asks_for_summary()) fork_and_report();
   if (const std::vector<std::string> paths = paths_of(argv[optind]); !paths.empty()) service::launch_ahead(paths);
   setenv(service::kUnderRunVariable, "on", 1);
   preload(library);
-  if (asks_for_log()) setenv("GPUBLAS_WATCHED_PROCESS", std::to_string(getpid()).c_str(), 1);
+  if (asks_for_calls() && !asks_for_summary()) setenv("GPUBLAS_WATCHED_PROCESS", std::to_string(getpid()).c_str(), 1);
   execvp(argv[optind], argv + optind);
-  // As a shell does.
-  const int status = errno == ENOENT ? 127 : 126;
+  const int status = errno == ENOENT ? kNotFound : kNotExecutable;
   std::fprintf(stderr, "gpublas run: %s: %s\n", argv[optind], std::strerror(errno));
   return status;
 }

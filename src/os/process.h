@@ -24,12 +24,16 @@ std::vector<std::string> program_paths();
 bool is_running(long process);
 
 struct SharedMemory {
-  void* memory;  // zeros at first; null if there is none
-  bool is_new;
+  enum Origin : std::uint8_t { made, ancestor, sibling };
+  void* memory;  // null if there is none
+  Origin origin;
 };
-// If it `may_join`, that which the nearest ancestor has made under this name and size; or else new. It is no file, and
-// is never given back. Only Linux shares it.
-SharedMemory share_with_descendants(const char* name, std::size_t bytes, bool may_join);
+struct Joins {
+  bool ancestors, siblings;
+};
+// That which the nearest ancestor has under this name and size, or a sibling; or else new, and all zeros. It is no
+// file, and is never given back. Only Linux shares it.
+SharedMemory share_in_job(const char* name, std::size_t bytes, Joins joins);
 
 // A page of zeros, anywhere or at exactly this address. Null if that is not free.
 void* map_page(void* address);

@@ -95,7 +95,7 @@ void run_sampled(const Call& call, Replay* replay) {
   Place place{};
   const double seconds = seconds_of([&] { place = run_on_cpu(call, replay != nullptr ? &timed : nullptr); });
   count(place);
-  log_sample(call.head(), weight(call), place, timed.is_done() ? timed.seconds() : seconds);
+  log_sample(call.head(), Sizes(call), weight(call), place, timed.is_done() ? timed.seconds() : seconds);
 }
 
 // Small products share the threads among them. They run on the built-in kernels, since not every host BLAS may be

@@ -150,7 +150,7 @@ void dispatch(solvers::Task& task) {
   }
   if (path.is_sampled) {
     const SharingCores sharing(call.head(), weight);
-    log_sample(call.head(), weight, Place::host, seconds_of([&] { run_on_cpu(call); }));
+    log_sample(call.head(), Sizes(call), weight, Place::host, seconds_of([&] { run_on_cpu(call); }));
     return count(Place::host);
   }
 

@@ -6,6 +6,7 @@ route_sources = files(
   'dispatch.cpp',
   'dispatch_solver.cpp',
   'log/call_log.cpp',
+  'log/report.cpp',
   'log/summary.cpp',
   'log/tally.cpp',
   'on_cpu.cpp',

@@ -31,7 +31,9 @@ run() {
 # least squares.
 awk '/^[SDCZ]GE / { listing = 1 } !listing || /^.(GE|PO|SY|HE|TR|QR|QP|QT|LS)( |$)/' "$netlib/lapack/${precision}test.in" >input
 run xlintst 21 getrf getrs gesv getri gecon potrf potrs posv potri pocon trtri trtrs geqrf 'orgqr|ungqr' 'ormqr|unmqr' \
-  gels gelsd gelss gelsy geqp3 geqrt gemqrt sytrf sytrs sysv sytri sycon trcon lange lansy lantr <input
+  gels gelsd gelss gelsy geqp3 geqrt gemqrt sytrf sytrs sysv sycon trcon lange lansy lantr <input
+# These tests reach sytri only through sytri2, whose row gets its bytes.
+awk -v name="${precision}sytri2" '$2 == name && $6 > 0 { found = 1 } END { exit !found }' summary
 run xeigtst 3 'syevd|heevd' 'syev|heev' 'syevx|heevx' 'syevr|heevr' <"$netlib/lapack/sep.in"
 run xeigtst 1 'sygvd|hegvd' 'sygv|hegv' 'sygvx|hegvx' <"$netlib/lapack/${precision}sg.in"
 run xeigtst 3 gesdd gesvd <"$netlib/lapack/svd.in"

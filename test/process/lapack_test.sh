@@ -20,6 +20,32 @@ for need in --no-as-needed --as-needed; do
   ./solve at-exit 2>&1 | expect "$solved"
 done
 
+# What a LAPACK calls on its way through a routine, large or small, is no call of the program's.
+cc -shared -fPIC -xc - -o libcalling.so -lopenblas <<'END'
+#include <cblas.h>
+static double a[300 * 300], c[300 * 300];
+static void call_blas(int* info) {
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, 300, 300, 300, 1, a, 300, a, 300, 0, c, 300);
+  for (int i = 0; i < 100; ++i) *info = (int)cblas_ddot(4, a, 1, a, 1);
+}
+void xerbla_(void) {}
+void ilaver_(void) {}
+void dlauum_(char* uplo, int* n, double* matrix, int* lda, int* info) { call_blas(info); }
+END
+cc -xc - -o calling -L. -lcalling -lopenblas <<'END'
+#include <cblas.h>
+void dlauum_(char* uplo, int* n, double* matrix, int* lda, int* info);
+int main(void) {
+  int one = 1, info = 0;
+  double a = 0;
+  dlauum_("L", &one, &a, &one, &info);
+  return (int)cblas_ddot(1, &a, 1, &a, 1);
+}
+END
+LD_PRELOAD=$library ./calling 2>log
+expect 'dlauum +host +1 ' 'ddot +host +1 ' <log
+[ "$(grep -cE ' host +[0-9]' log)" = 2 ]
+
 # Neither a BLAS alone nor a LAPACK with 64-bit integers will do.
 mkdir none
 # usage: toy_lapack FILE INTEGER PREFIX VALUE. Its gesv stores VALUE, and its ilaver is a stub that must not be called.

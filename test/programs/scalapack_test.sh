@@ -17,4 +17,5 @@ OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 GPUBLAS_MODE=gpu GPUBL
   mpirun --oversubscribe -np 4 env LD_PRELOAD="$library" "$tests/xdlu" >output 2>&1 || true
 cat output
 grep -q ' 4 tests completed and passed' output
-[ "$(grep -cE '^gpublas\[[0-3]\]: dgemm +gpu ' output)" = 4 ]
+[ "$(grep -cE '^gpublas\[[0-3]\]: dgemm +gpu ' output)" = 1 ]
+grep -q 'these are the calls of 4 processes' output

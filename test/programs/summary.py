@@ -3,6 +3,7 @@
 import json
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -47,10 +48,63 @@ def timed_products():
     os.chdir("/")
 
 
+def one_product():
+    multiply(300)
+
+
+def product_and_sleep():
+    multiply(300)
+    print(os.getpid(), flush=True)
+    time.sleep(100)
+
+
+def rank():
+    """Like MPI's ranks, none ends before all have begun."""
+    multiply(300)
+    Path(f"rank {os.getpid()}").touch()
+    while len(list(Path().glob("rank *"))) < 3:
+        time.sleep(0.01)
+
+
+def tiny_calls_and_long_vectors():
+    short, long = np.ones(4), np.ones(2_000_000)
+    for _ in range(20_000):
+        short @ short
+    for _ in range(20):
+        long @ long
+
+
+def products_of_two_sizes():
+    for _ in range(3):
+        np.ones((900, 700)) @ np.ones((700, 800))
+    multiply(150)
+    scipy.linalg.lu_factor(np.eye(500, 400))
+
+
+ENVIRONMENT = os.environ | {"CUDA_VISIBLE_DEVICES": "", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def python(scene):
+    return [sys.executable, SCRIPT, "--scene", scene.__name__]
+
+
+def under_run(command, *options):
+    return [sys.argv[1], "run", *(options or ["--log", "summary"]), "--", *command]
+
+
+def start(command, **settings):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, env=ENVIRONMENT | settings, text=True, **pipes)
+
+
 def run(scene, *options, **settings):
-    command = [sys.argv[1], "run", *options, "--", sys.executable, SCRIPT, "--scene", scene.__name__]
-    environment = os.environ | {"CUDA_VISIBLE_DEVICES": "", "OPENBLAS_NUM_THREADS": "1"} | settings
-    return subprocess.run(command, env=environment, check=True, capture_output=True, text=True, timeout=200)
+    command = under_run(python(scene), *options)
+    return subprocess.run(command, env=ENVIRONMENT | settings, check=True, capture_output=True, text=True, timeout=200)
+
+
+def expect_one_table(text, products):
+    assert text.count("of the run's") == 1 and "no BLAS call" not in text, text
+    assert sum(int(line.split()[3]) for line in text.splitlines() if line.split()[1] == "dgemm") == products, text
 
 
 def profile(scene, **settings):
@@ -82,7 +136,56 @@ def the_share_is_that_of_the_calls():
     summary, seconds = profile(timed_products)
     assert abs(summary["seconds_inside"] - sum(row["seconds"] for row in summary["routines"])) < 0.02, summary
     assert 0.5 * float(seconds) < summary["seconds_inside"] < summary["run_seconds"] - 0.3, summary
-    assert abs(summary["most_gain"] * (1 - summary["share_inside"]) - 1) < 1e-4, summary
+    assert abs(summary["most_gain"] * (1 - summary["share_inside"]) - 1) < 0.02, summary
+
+
+def the_bound_leaves_out_what_no_gpu_could_take():
+    summary, _ = profile(tiny_calls_and_long_vectors)
+    assert summary["seconds_inside"] > 0 and summary["seconds_within_reach"] == 0 and summary["most_gain"] == 1, summary
+
+
+def sizes_are_those_that_take_the_time():
+    summary, _ = profile(products_of_two_sizes, GPUBLAS_MODE="cpu")
+    typical = rows(summary, "dgemm")[0]["typical_size"]
+    assert all(0.6 * size < typical[name] <= size for name, size in {"m": 800, "n": 900, "k": 700}.items()), summary
+    assert rows(summary, "dgetrf")[0]["typical_size"] == {"m": 500, "n": 400}, summary
+
+
+def a_script_gets_one_table():
+    for shell in ("sh", "bash"):
+        script = start(under_run([shell, "-c", '"$@"; "$@" & "$@"; wait; exit 3', shell, *python(one_product)]))
+        expect_one_table(script.communicate(timeout=200)[1], 3)
+        assert script.returncode == 3
+
+
+def a_signal_leaves_the_table():
+    for number, is_for_command in (signal.SIGTERM, True), (signal.SIGUSR1, True), (signal.SIGKILL, False):
+        command = start(under_run(python(product_and_sleep)))
+        program = int(command.stdout.readline())
+        os.kill(command.pid if is_for_command else program, number)
+        expect_one_table(command.communicate(timeout=50)[1], 1)
+        assert command.returncode == -number
+
+
+def the_program_does_not_outlive_the_command():
+    command = start(under_run(python(product_and_sleep)))
+    command.stdout.readline()
+    command.kill()
+    assert command.communicate(timeout=50) == ("", "")
+
+
+def ranks_get_one_table():
+    library = {"LD_PRELOAD": str(Path(sys.argv[1]).parents[1] / "libgpublas.so"), "GPUBLAS_LOG": "summary"}
+    for command, settings in (under_run(python(rank)), {}), (python(rank), library):
+        ranks = [
+            start(command, OMPI_COMM_WORLD_LOCAL_RANK=str(own), OMPI_COMM_WORLD_LOCAL_SIZE="3", **settings)
+            for own in range(3)
+        ]
+        text = "".join(each.communicate(timeout=200)[1] for each in ranks)
+        expect_one_table(text, 3)
+        assert "the calls of 3 processes" in text, text
+        for mark in Path().glob("rank *"):
+            mark.unlink()
 
 
 def a_file_that_cannot_be_written_is_reported():
@@ -98,4 +201,10 @@ if __name__ == "__main__":
             workers_are_included_and_counted_exactly()
             routines_that_went_past_are_named()
             the_share_is_that_of_the_calls()
+            the_bound_leaves_out_what_no_gpu_could_take()
+            sizes_are_those_that_take_the_time()
+            a_script_gets_one_table()
+            a_signal_leaves_the_table()
+            the_program_does_not_outlive_the_command()
+            ranks_get_one_table()
             a_file_that_cannot_be_written_is_reported()

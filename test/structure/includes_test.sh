@@ -32,7 +32,7 @@ grep -rn 'include "gpu/engine/' gpu/planners gpu/plan && status=1
 
 # Only os/ knows the system. The service and the command's `run` and `bench` are for Linux alone.
 grep -rnE '_WIN32|__linux|include *(<(windows|unistd|dlfcn|sched|sys/.*)\.h>|"os/(linux|windows)/)' . |
-  grep -vE '^\./(os/|service/|cli/bench/|cli/run\.cpp)' && status=1
+  grep -vE '^\./(os/|service/|cli/bench/|cli/(run|reporter)\.cpp)' && status=1
 
 [ $status = 0 ] || echo 'These includes point the wrong way.'
 exit $status

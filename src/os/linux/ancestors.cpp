@@ -1,5 +1,6 @@
 #include "os/linux/ancestors.h"
 
+#include <glob.h>
 #include <unistd.h>
 
 #include <array>
@@ -40,6 +41,23 @@ pid_t find_ancestor(const std::function<bool(pid_t)>& accept) {
   pid_t process = getppid();
   while (process != 0 && !accept(process)) process = parent_of(process);
   return process;
+}
+
+pid_t find_sibling(const std::function<bool(pid_t)>& accept) {
+  std::array<char, 48> pattern{};
+  std::snprintf(pattern.data(), pattern.size(), "/proc/%d/task/*/children", getppid());
+  glob_t lists{};
+  glob(pattern.data(), GLOB_NOSORT, nullptr, &lists);
+  pid_t found = 0;
+  for (std::size_t number = 0; number < lists.gl_pathc && found == 0; ++number) {
+    std::FILE* list = std::fopen(lists.gl_pathv[number], "re");
+    if (list == nullptr) continue;
+    for (pid_t child = 0; found == 0 && std::fscanf(list, "%d", &child) == 1;)  // NOLINT(*-string-to-number-conversion)
+      found = accept(child) ? child : 0;
+    std::fclose(list);
+  }
+  globfree(&lists);
+  return found;
 }
 
 bool had_variable(pid_t process, const char* name) {

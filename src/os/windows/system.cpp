@@ -39,8 +39,8 @@ long thread_id() { return static_cast<long>(GetCurrentThreadId()); }
 std::vector<std::string> program_paths() { return {SharedLibrary::loaded_paths().at(0)}; }
 
 bool is_running(long process) { return process == process_id(); }
-SharedMemory share_with_descendants(const char* /*name*/, std::size_t bytes, bool /*may_join*/) {
-  return {allocate_pages(bytes), true};
+SharedMemory share_in_job(const char* /*name*/, std::size_t bytes, Joins /*joins*/) {
+  return {allocate_pages(bytes), SharedMemory::made};
 }
 
 // Windows commits memory as it is allocated, so a copy that was kept would count against the program's limit.

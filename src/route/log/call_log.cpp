@@ -1,6 +1,5 @@
 #include "route/log/call_log.h"
 
-#include <cerrno>
 #include <cinttypes>
 #include <cstdarg>
 #include <cstdio>
@@ -12,7 +11,8 @@
 #include "host/discovery.h"
 #include "host/gate.h"
 #include "host/lapack.h"
-#include "route/log/summary.h"
+#include "route/log/report.h"
+#include "route/log/words.h"
 #include "route/shared_gpu/warm_up.h"
 
 namespace gpublas::route {
@@ -20,6 +20,8 @@ namespace {
 
 constinit std::atomic<bool> any_call{false};
 thread_local int calls_under_way = 0;
+// By calls within the program's present one, whose row gets them.
+thread_local Index inner_bytes_up = 0, inner_bytes_down = 0;
 
 // A part of a line, which needs no allocation.
 class Text {
@@ -40,23 +42,17 @@ class Text {
   std::array<char, 960> letters_{};
 };
 
-Text sizes_of(const Call& call) {
+Text operations_of(const Call& call) {
   Text text;
   if (call.routine == Routine::gemm) text.add(" %c%c", "NTCR"[ordinal(call.op_a)], "NTCR"[ordinal(call.op_b)]);
-  const bool is_output = level(call.routine) == 3 || call.traits_of(Role::c).is_matrix;
-  const Matrix& shown = is_output ? call.c : call.a;
-  if (level(call.routine) > 1) text.add_size("m", shown.rows);
-  text.add_size("n", shown.cols);
-  if (level(call.routine) == 3) text.add_size("k", call.depth());
   return text;
 }
 
-Text sizes_of(const SolverCall& call) {
-  Text text;
-  for (int position = 0; const Parameter& parameter : call.parameters()) {
-    if (parameter.kind == Parameter::Kind::size) text.add_size(parameter.name, call.integer(position));
-    ++position;
-  }
+Text operations_of(const SolverCall& /*call*/) { return {}; }
+
+Text sizes_of(const auto& call) {
+  Text text = operations_of(call);
+  for (const Sizes sizes(call); const auto& [name, value] : sizes.all()) text.add_size(name, value);
   return text;
 }
 
@@ -113,17 +109,38 @@ void remark_on_host(Tally& tally, const CallHead& call) {
     remark(tally, "host LAPACK for names like", symbol_in(names, "dgetrf_").data(), path);
 }
 
-void add_to_summary(Tally& tally, const CallHead& call, const Served& served) {
+// No call that takes less than a round trip to a GPU can gain there, and Level 1 cannot repay moving its data.
+bool is_within_reach(const Served& served, bool is_level_1) {
+  constexpr double kRoundTrip = 1e-4;
+  const Reason reason = served.result.reason;
+  return served.place == Place::gpu ||
+         (!is_level_1 && reason != Reason::small && reason != Reason::no_gpu_path && served.seconds > kRoundTrip);
+}
+
+void add_to_row(Tally& tally, Tally::Total& row, const Served& served, bool is_level_1) {
+  row.calls += served.calls;
+  row.seconds += served.seconds;
+  if (inner_bytes_up != 0) row.bytes_up += std::exchange(inner_bytes_up, 0);
+  if (inner_bytes_down != 0) row.bytes_down += std::exchange(inner_bytes_down, 0);
+  if (calls_under_way == 0) return;
+  tally.thread_seconds_inside += served.seconds;
+  if (is_within_reach(served, is_level_1)) tally.thread_seconds_within_reach += served.seconds;
+}
+
+void add_to_summary(Tally& tally, const CallHead& call, const Sizes& sizes, const Served& served) {
   if (served.place != Place::gpu || is_lapack(call.routine)) remark_on_host(tally, call);
   if (const char* arithmetic = arithmetic_of(call, served))
     remark(tally, "arithmetic on the GPU for", routine_name(call.routine, call.precision), arithmetic);
-  const std::size_t name = number_of_name(call.routine, call.precision);
-  Tally::Total& row = tally.total(name, served.place, served.result.reason);
-  row.calls += served.calls;
-  row.seconds += served.seconds;
+  if (served.result.reason == Reason::no_gpu) tally.note_state_of_gpu();
   if (served.saving_by_reuse > 0) tally.saving_by_reuse += served.saving_by_reuse;
-  if (served.result.bytes_up != 0) row.bytes_up += served.result.bytes_up;
-  if (served.result.bytes_down != 0) row.bytes_down += served.result.bytes_down;
+  inner_bytes_up += served.result.bytes_up;
+  inner_bytes_down += served.result.bytes_down;
+  const std::size_t name = number_of_name(call.routine, call.precision);
+  if (!is_inner_call()) {
+    Tally::Total& row = tally.total(name, served.place, served.result.reason);
+    add_to_row(tally, row, served, !is_lapack(call.routine) && level(call.routine) == 1);
+    row.typical.add(sizes, served.seconds);
+  }
   for (std::size_t check = 0; const int times : served.result.checks.rejections) {
     if (times > 0) tally.rejections[name][check] += times;
     ++check;
@@ -131,7 +148,7 @@ void add_to_summary(Tally& tally, const CallHead& call, const Served& served) {
 }
 
 void log_any(const auto& call, const Served& served) {
-  if (Tally* tally = tally_for_call()) add_to_summary(*tally, call.head(), served);
+  if (Tally* tally = tally_for_call()) add_to_summary(*tally, call.head(), Sizes(call), served);
   if (settings().log == LogLevel::calls) print_call(call.head(), sizes_of(call), served);
 }
 
@@ -143,36 +160,15 @@ std::int16_t next_countdown(Index calls_so_far) {
   return static_cast<std::int16_t>((random >> 12) % (1 + std::min(calls_so_far / 32, kLongest)));
 }
 
-// Several ranks may share the file, so each appends one line.
-void write_json(const Summary& summary) {
-  const std::string line = summary.json();
-  const os::WritesShielded shielded;
-  std::FILE* file = std::fopen(settings().json.data(), "ab");
-  const bool is_written = file != nullptr && std::setvbuf(file, nullptr, _IONBF, 0) == 0 &&
-                          std::fwrite(line.data(), line.size(), 1, file) == 1;
-  if (!is_written) print_line("cannot write the summary to %s: %s", settings().json.data(), std::strerror(errno));
-  if (file != nullptr) std::fclose(file);
-}
-
-// `gpublas run --log` names the process that it becomes. The others, such as a script's helpers, stay silent.
-void say_if_unused() {
+// `gpublas run --log calls` names the process that it becomes. The others, such as a script's helpers, stay silent.
+bool is_watched() {
   const char* watched = os::environment("GPUBLAS_WATCHED_PROCESS");
-  if (watched == nullptr || std::strtol(watched, nullptr, 10) != os::process_id() || any_call) return;
-  print_line(
-      "no BLAS call of this process reached gpublas: it made none, or its BLAS is linked in statically or opened "
-      "privately");
+  return watched != nullptr && std::strtol(watched, nullptr, 10) == os::process_id();
 }
 
-[[gnu::destructor]] void report_at_exit() try {
-  Tally* tally = Tally::opened();
-  if (tally == nullptr || !tally->is_to_report()) return say_if_unused();
-  const os::CallerShielded shielded;
-  tally->owner = 0;
-  const Summary summary = Summary::of(*tally, Reading::empties);
-  if (summary.is_empty()) return say_if_unused();
-  settings().json.front() != '\0' ? write_json(summary) : summary.print();
-} catch (const std::bad_alloc&) {
-  print_line("there is no memory for the summary");
+[[gnu::destructor]] void report_at_exit() {
+  if (Tally* tally = Tally::opened()) report_if_last(*tally, false);
+  if (!any_call && is_watched()) say_that_no_call_came();
 }
 
 }  // namespace
@@ -180,9 +176,9 @@ void say_if_unused() {
 void log_call(const Call& call, const Served& served) { log_any(call, served); }
 void log_call(const SolverCall& call, const Served& served) { log_any(call, served); }
 
-void log_sample(const CallHead& call, double call_weight, Place place, double seconds) {
+void log_sample(const CallHead& call, const Sizes& sizes, double call_weight, Place place, double seconds) {
   Tally* tally = tally_for_call();
-  if (tally == nullptr) return;
+  if (tally == nullptr || is_inner_call()) return;
   Served served{1, place, {Reason::small}, seconds};
   Sampler* sampler = tally->sampler_of_this_thread();
   if (sampler != nullptr && place == Place::host) {
@@ -197,7 +193,7 @@ void log_sample(const CallHead& call, double call_weight, Place place, double se
     countdown.from = countdown.left = next_countdown(countdown.calls += served.calls);
   }
   if (sampler != nullptr && !InsideCall::is_under_way()) sampler->seconds += served.seconds;
-  add_to_summary(*tally, call, served);
+  add_to_summary(*tally, call, sizes, served);
 }
 
 InsideCall::InsideCall() {
@@ -213,10 +209,8 @@ InsideCall::~InsideCall() {
 bool InsideCall::is_under_way() { return calls_under_way > 0 || host::Visit::is_under_way(); }
 
 void log_other_routine(std::size_t number, double seconds) {
-  Tally* tally = tally_for_call();
-  if (tally == nullptr) return;
-  ++tally->others[number].calls;
-  tally->others[number].seconds += seconds;
+  if (Tally* tally = tally_for_call())
+    add_to_row(*tally, tally->others[number], {1, Place::host, {Reason::cpu_faster}, seconds}, false);
 }
 
 void log_passed_through(const char* name, const char* library) {

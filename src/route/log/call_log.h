@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/stopwatch.h"
+#include "route/log/sizes.h"
 #include "route/shared_gpu/offer.h"
 
 namespace gpublas::route {
@@ -19,7 +20,7 @@ void log_call(const Call& call, const Served& served);
 void log_call(const SolverCall& call, const Served& served);
 
 // The same for a call that is sampled. It stands for those that went untimed before it.
-void log_sample(const CallHead& call, double call_weight, Place place, double seconds);
+void log_sample(const CallHead& call, const Sizes& sizes, double call_weight, Place place, double seconds);
 
 // Less what reading the clock takes.
 double seconds_of(auto run) {

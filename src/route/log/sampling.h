@@ -5,6 +5,7 @@
 #include <atomic>
 
 #include "core/routine.h"
+#include "host/gate.h"
 #include "os/native.h"
 #include "route/on_cpu.h"
 
@@ -36,12 +37,19 @@ struct Sampler {
 inline constinit std::atomic<double> sampled_below{0};
 inline constinit thread_local Sampler* own_sampler = nullptr;
 
+// In a routine of LAPACK that gpublas lacks.
+inline constinit thread_local bool is_in_other_routine = false;
+
+// One that a library makes on the way through a call of the program's. The summary has that call's time already.
+inline bool is_inner_call() { return is_in_other_routine || host::Visit::is_under_way(); }
+
 inline bool is_sampled(double call_weight) {
   return os::kHasFastThreadLocals && call_weight < sampled_below.load(std::memory_order_relaxed);
 }
 
-// For a call that is sampled. If so, it has been counted.
+// For a call that is sampled. If so, it has been counted or need not be.
 inline bool goes_untimed(Routine routine, Precision precision, double call_weight) {
+  if (is_inner_call()) return true;
   if (own_sampler == nullptr) return false;
   std::atomic<std::int16_t>& left = own_sampler->countdown(number_of_name(routine, precision), call_weight).left;
   const std::int16_t count = left.load(std::memory_order_relaxed);

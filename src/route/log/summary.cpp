@@ -3,11 +3,10 @@
 #include <charconv>
 #include <cinttypes>
 #include <cstdio>
+#include <cstring>
 
-#include "core/counters.h"
 #include "core/message.h"
 #include "core/settings.h"
-#include "route/shared_gpu/lease.h"
 
 namespace gpublas::route {
 namespace {
@@ -59,6 +58,7 @@ void add_routine(Summary& summary, Tally& tally, Reading reading, const SmallCal
       if (total.calls + untimed == 0) continue;
       Summary::Row& row = summary.rows.emplace_back(
           row_of(total, reading, routine_name(routine, precision), place, kReasonWords[reason]));
+      row.typical = total.typical.of(routine, reading);
       row.calls += untimed;
       if (is_sampled) row.seconds += small.untimed[name].seconds;
     }
@@ -70,20 +70,33 @@ void add_routine(Summary& summary, Tally& tally, Reading reading, const SmallCal
   }
 }
 
-// This process's counters include what is no call, such as a promise, and the rows include other processes.
-std::string state_of_gpu(const std::vector<Summary::Row>& rows) {
+std::string state_of_gpu(const Tally& tally, const std::vector<Summary::Row>& rows) {
   Index up = 0, down = 0;
   for (const Summary::Row& row : rows) {
     up += row.bytes_up;
     down += row.bytes_down;
   }
-  if (!shared_gpu::started() && up == 0)
-    return shared_gpu::why_unusable() != nullptr ? shared_gpu::why_unusable() : "not started";
+  if (!tally.has_started_gpu && up == 0)
+    return tally.why_no_gpu.is_complete ? tally.why_no_gpu.text.data() : "not started";
   std::array<char, 80> text{};
   std::snprintf(text.data(), text.size(), "%.1f MB up, %.1f MB down",
-                megabytes(std::max(up, Counters::total(GPUBLAS_BYTES_UPLOADED))),
-                megabytes(std::max(down, Counters::total(GPUBLAS_BYTES_DOWNLOADED))));
+                megabytes(std::max(up, tally.most_bytes_up.load())),
+                megabytes(std::max(down, tally.most_bytes_down.load())));
   return text.data();
+}
+
+// Of the time during which any thread was in a call. Ranks work side by side, so each gains only its own part.
+double part_within_reach(Tally& tally, Reading reading, double seconds_inside) {
+  const double all = read(tally.thread_seconds_inside, reading);
+  const double within = read(tally.thread_seconds_within_reach, reading);
+  return within > 0 ? std::min(seconds_inside * std::min(within / all, 1.0), within / tally.ranks) : 0;
+}
+
+std::string words_for(const std::vector<Size>& sizes) {
+  std::string words;
+  for (const auto& [name, value] : sizes)
+    words.append(words.empty() ? "" : " ").append(name).append("=").append(std::to_string(value));
+  return words;
 }
 
 std::string json_string(std::string_view text) {
@@ -103,10 +116,12 @@ std::string json_number(double number) {
   return {text.data(), std::to_chars(text.begin(), text.end(), number, std::chars_format::general, 12).ptr};
 }
 
-std::string json_object(std::initializer_list<std::pair<const char*, std::string>> fields) {
+using Fields = std::vector<std::pair<std::string_view, std::string>>;
+
+std::string json_object(const Fields& fields) {
   std::string result;
-  for (const auto& [key, value] : fields) result += (result.empty() ? "{" : ", ") + json_string(key) + ": " + value;
-  return result + '}';
+  for (const auto& [key, value] : fields) result += (result.empty() ? "" : ", ") + json_string(key) + ": " + value;
+  return '{' + result + '}';
 }
 
 std::string json_list(const auto& items, auto as_json) {
@@ -132,24 +147,32 @@ Summary Summary::of(Tally& tally, Reading reading) {
     if (remark.hash == 0) break;
     if (read(remark.is_complete, reading)) summary.remarks.emplace_back(remark.text.data());
   }
-  summary.gpu = state_of_gpu(summary.rows);
+  tally.note_state_of_gpu();
+  summary.gpu = state_of_gpu(tally, summary.rows);
   summary.processes = std::max(read(tally.processes, reading), 1);
   summary.seconds_of_run = Stopwatch(read(tally.began, reading, Stopwatch().start())).seconds();
-  summary.seconds_inside =
-      std::clamp(tally.seconds_inside(reading) + small.seconds_of_busiest_thread, 0.0, summary.seconds_of_run);
+  const double timed = std::clamp(tally.seconds_inside(reading), 0.0, summary.seconds_of_run);
+  summary.seconds_inside = std::min(timed + small.seconds_of_busiest_thread, summary.seconds_of_run);
+  summary.seconds_within_reach = part_within_reach(tally, reading, timed);
   summary.saving_by_reuse = std::min(read(tally.saving_by_reuse, reading), summary.seconds_inside);
   return summary;
 }
 
 std::optional<double> Summary::most_gain() const {
-  return share_inside() < 0.99 ? std::optional(1 / (1 - share_inside())) : std::nullopt;
+  const double share = seconds_within_reach / seconds_of_run;
+  return share < 0.99 ? std::optional(1 / (1 - share)) : std::nullopt;
 }
 
 void Summary::print() const {
-  print_line("%-9s %-8s %10s %12s %10s %10s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down", "why");
+  constexpr const char* kSizes = "typical size";
+  auto width = static_cast<int>(std::strlen(kSizes));
+  for (const Row& row : rows) width = std::max(width, static_cast<int>(words_for(row.typical).size()));
+  print_line("%-9s %-8s %10s %12s %10s %10s  %-*s  %s", "routine", "ran on", "calls", "seconds", "MB up", "MB down",
+             width, kSizes, "why");
   for (const Row& row : rows) {
-    print_line("%-9s %-8s %10" PRId64 " %12.6f %10.1f %10.1f  %s", row.routine.c_str(), kPlaceNames[ordinal(row.place)],
-               row.calls, row.seconds, megabytes(row.bytes_up), megabytes(row.bytes_down), row.reason.text);
+    print_line("%-9s %-8s %10" PRId64 " %12.6f %10.1f %10.1f  %-*s  %s", row.routine.c_str(),
+               kPlaceNames[ordinal(row.place)], row.calls, row.seconds, megabytes(row.bytes_up),
+               megabytes(row.bytes_down), width, words_for(row.typical).c_str(), row.reason.text);
   }
   for (const auto& [routine, check, times] : rejections)
     print_line("%s: results from the GPU that failed the check of %s, and were replaced: %" PRId64, routine, check,
@@ -162,13 +185,16 @@ void Summary::print() const {
                saving_by_reuse);
   std::array<char, 80> gain{};
   if (const std::optional<double> most = most_gain())
-    std::snprintf(gain.data(), gain.size(), "; if they took none it would be %.2f times as fast", *most);
-  print_line("BLAS and LAPACK took %.3f s of the run's %.3f s, or %.0f%%%s", seconds_inside, seconds_of_run,
-             100 * share_inside(), gain.data());
+    std::snprintf(gain.data(), gain.size(), "; if they took none, the run would be %.2f times as fast", *most);
+  print_line("BLAS and LAPACK took %.3f s of the run's %.3f s, or %.0f%%", seconds_inside, seconds_of_run,
+             100 * share_inside());
+  print_line("calls that a GPU could take took %.3f s%s", seconds_within_reach, gain.data());
 }
 
 std::string Summary::json() const {
   const auto row_as_json = [](const Row& row) {
+    Fields sizes;
+    for (const auto& [name, value] : row.typical) sizes.emplace_back(name, std::to_string(value));
     return json_object({{"routine", json_string(row.routine)},
                         {"ran_on", json_string(kPlaceNames[ordinal(row.place)])},
                         {"reason", json_string(row.reason.key)},
@@ -176,7 +202,8 @@ std::string Summary::json() const {
                         {"calls", std::to_string(row.calls)},
                         {"seconds", json_number(row.seconds)},
                         {"bytes_up", std::to_string(row.bytes_up)},
-                        {"bytes_down", std::to_string(row.bytes_down)}});
+                        {"bytes_down", std::to_string(row.bytes_down)},
+                        {"typical_size", json_object(sizes)}});
   };
   const auto rejection_as_json = [](const Rejection& rejection) {
     return json_object({{"routine", json_string(rejection.routine)},
@@ -187,6 +214,7 @@ std::string Summary::json() const {
   return json_object({{"run_seconds", json_number(seconds_of_run)},
                       {"seconds_inside", json_number(seconds_inside)},
                       {"share_inside", json_number(share_inside())},
+                      {"seconds_within_reach", json_number(seconds_within_reach)},
                       {"most_gain", most ? json_number(*most) : "null"},
                       {"saving_by_reuse", json_number(saving_by_reuse)},
                       {"processes", std::to_string(processes)},

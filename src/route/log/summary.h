@@ -17,6 +17,7 @@ struct Summary {
     Index calls;
     double seconds;
     Index bytes_up, bytes_down;
+    std::vector<Size> typical{};
   };
   struct Rejection {
     const char* routine;
@@ -28,7 +29,7 @@ struct Summary {
 
   [[nodiscard]] bool is_empty() const { return rows.empty() && remarks.empty(); }
   [[nodiscard]] double share_inside() const { return seconds_inside / seconds_of_run; }
-  // If those calls took no time. Nothing if they are nearly all that there is.
+  // If the calls within a GPU's reach took no time. Nothing if they are nearly all that there is.
   [[nodiscard]] std::optional<double> most_gain() const;
 
   void print() const;
@@ -42,6 +43,7 @@ struct Summary {
   int processes = 0;
   double seconds_of_run = 0;
   double seconds_inside = 0;
+  double seconds_within_reach = 0;
   double saving_by_reuse = 0;
 };
 

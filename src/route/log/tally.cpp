@@ -1,11 +1,14 @@
 #include "route/log/tally.h"
 
+#include <cmath>
 #include <utility>
 
+#include "core/counters.h"
 #include "core/once.h"
 #include "core/settings.h"
 #include "os/process.h"
 #include "os/threads.h"
+#include "route/shared_gpu/lease.h"
 
 namespace gpublas::route {
 namespace {
@@ -26,17 +29,27 @@ thread_local bool has_sought_sampler = false;
 
 Stopwatch::Moment::rep ticks_now() { return Stopwatch().start().time_since_epoch().count(); }
 
+template <class T>
+void raise_to(std::atomic<T>& most, T value) {
+  for (T known = most; known < value && !most.compare_exchange_weak(known, value);) continue;
+}
+
 Tally* find_or_make() {
   const os::CallerShielded shielded;
   // A process that is asked for a summary must not leave that to an ancestor that prints none.
-  const bool is_reported = asks_for_summary();
-  const auto [memory, is_new] =
-      os::share_with_descendants(is_reported ? "gpublas-summary" : "gpublas-totals", sizeof(Tally),
-                                 is_reported || is_switched_on("GPUBLAS_RECORD"));
+  const bool wants_report = asks_for_summary();
+  const int ranks = read_ranks().count;
+  const auto [memory, origin] = os::share_in_job(
+      wants_report ? "gpublas-summary" : "gpublas-totals", sizeof(Tally),
+      {.ancestors = wants_report || is_switched_on("GPUBLAS_RECORD"), .siblings = wants_report && ranks > 1});
   auto* tally = static_cast<Tally*>(memory);
-  if (tally != nullptr && is_new) {
-    tally->is_reported = is_reported;
-    tally->owner = os::process_id();
+  if (tally == nullptr) return nullptr;
+  raise_to(tally->ranks, ranks);
+  if (origin != os::SharedMemory::ancestor) {
+    tally->wants_report = wants_report;
+    tally->owners[tally->owners_taken++ % tally->owners.size()] = os::process_id();
+  }
+  if (origin == os::SharedMemory::made) {
     // A library that was loaded with this one may come before our constructor.
     tally->began = loaded_at.load() != Stopwatch::long_ago() ? loaded_at.load() : Stopwatch().start();
   }
@@ -45,22 +58,40 @@ Tally* find_or_make() {
 
 }  // namespace
 
+void TypicalSizes::add(const Sizes& sizes, double seconds) {
+  constexpr double kClockTick = 1e-9;
+  const double own_weight = std::max(seconds, kClockTick);
+  weight += own_weight;
+  for (std::size_t position = 0; const Size& size : sizes.all())
+    logarithms[position++] += own_weight * std::log(static_cast<double>(std::max<Index>(size.value, 1)));
+}
+
+std::vector<Size> TypicalSizes::of(Routine routine, Reading reading) {
+  std::vector<Size> typical;
+  const double total = read(weight, reading);
+  if (total <= 0) return typical;
+  for (const Sizes names = Sizes::named_for(routine); const Size& size : names.all())
+    typical.push_back({size.name, std::llround(std::exp(read(logarithms[typical.size()], reading) / total))});
+  return typical;
+}
+
 Tally* Tally::open() {
   return once([] { return find_or_make(); });
 }
 
 Tally* Tally::opened() { return known_tally; }
 
+bool Tally::Remark::take(std::string_view wanted) {
+  const std::size_t wanted_hash = std::hash<std::string_view>()(wanted) | 1;
+  std::size_t known = hash;
+  if (known != 0 || !hash.compare_exchange_strong(known, wanted_hash)) return known == wanted_hash;
+  wanted.copy(text.data(), text.size() - 1);
+  return is_complete = true;
+}
+
 void Tally::remark(std::string_view text) {
-  const std::size_t hash = std::hash<std::string_view>()(text) | 1;
   for (Remark& line : remarks) {
-    std::size_t known = line.hash;
-    if (known == 0 && line.hash.compare_exchange_strong(known, hash)) {
-      text.copy(line.text.data(), line.text.size() - 1);
-      line.is_complete = true;
-      return;
-    }
-    if (known == hash) return;
+    if (line.take(text)) return;
   }
 }
 
@@ -81,9 +112,23 @@ Sampler* Tally::sampler_of_this_thread() {
   return own_sampler;
 }
 
-bool Tally::is_to_report() const {
-  const long process = owner;
-  return is_reported && (process == 0 || process == os::process_id() || !os::is_running(process));
+bool Tally::is_owned_here() const {
+  return std::ranges::any_of(owners, [self = os::process_id()](long owner) { return owner == self; });
+}
+
+bool Tally::leave_as_last() {
+  const long self = os::process_id();
+  for (std::atomic<long>& owner : owners) {
+    if (owner == self) owner = 0;
+  }
+  return wants_report && std::ranges::none_of(owners, [](long owner) { return owner != 0 && os::is_running(owner); });
+}
+
+void Tally::note_state_of_gpu() {
+  if (shared_gpu::started()) has_started_gpu = true;
+  if (const char* cause = shared_gpu::why_unusable()) why_no_gpu.take(cause);
+  raise_to(most_bytes_up, Counters::total(GPUBLAS_BYTES_UPLOADED));
+  raise_to(most_bytes_down, Counters::total(GPUBLAS_BYTES_DOWNLOADED));
 }
 
 // Sums, so that the order of two threads' additions does not matter.

@@ -1,10 +1,13 @@
-// The totals behind the summary. They lie in memory that a process shares with its descendants, since a pool's workers
-// end without running exit handlers.
+// The totals behind the summary. They lie in memory that a process shares with its descendants and the other ranks,
+// since a pool's workers, and processes that are killed, end without running exit handlers.
 #pragma once
+
+#include <vector>
 
 #include "core/stopwatch.h"
 #include "route/log/other_lapack.h"
 #include "route/log/sampling.h"
+#include "route/log/sizes.h"
 #include "solvers/report.h"
 
 namespace gpublas::route {
@@ -17,20 +20,34 @@ T read(std::atomic<T>& value, Reading reading, T empty = {}) {
   return reading == Reading::empties ? value.exchange(empty) : value.load();
 }
 
+// The geometric mean of each size, with calls weighted by their time.
+struct TypicalSizes {
+  void add(const Sizes& sizes, double seconds);
+  [[nodiscard]] std::vector<Size> of(Routine routine, Reading reading);
+
+  std::atomic<double> weight;
+  std::array<std::atomic<double>, Sizes::kMost> logarithms;
+};
+
 // All zeros at first. Any thread of any process may use it.
 struct Tally {
   struct Total {
     std::atomic<Index> calls;
     std::atomic<double> seconds;
     std::atomic<Index> bytes_up, bytes_down;
+    TypicalSizes typical;
   };
   struct Remark {
+    // Says whether it has this text, which it takes if it is free.
+    bool take(std::string_view wanted);
+
     std::atomic<std::size_t> hash;  // 0 while it is free
     std::atomic<bool> is_complete;
     std::array<char, 960> text;
   };
 
-  // Null if there is no memory. The first use finds an ancestor's, or makes one that this process will report.
+  // Null if there is no memory. The first use finds an ancestor's. Otherwise this process is an owner: of another
+  // rank's, or of a new one.
   static Tally* open();
   // Null before that.
   static Tally* opened();
@@ -44,21 +61,32 @@ struct Tally {
   void sign_in();
   // Null if living threads have them all.
   Sampler* sampler_of_this_thread();
-  // Whether this process is to report as it exits: it has made the tally, or outlives the one that did.
-  [[nodiscard]] bool is_to_report() const;
+  [[nodiscard]] bool is_owned_here() const;
+  // Ends this process's ownership, and says whether it is to report: a summary is wanted, and no owner is left.
+  bool leave_as_last();
+  // What this process knows of it.
+  void note_state_of_gpu();
 
   // The time during which at least one thread is inside a call.
   void enter();
   void leave();
   double seconds_inside(Reading reading);
 
-  std::atomic<bool> is_reported;
-  std::atomic<long> owner;  // 0 once it has reported
+  std::atomic<bool> wants_report, is_being_reported, was_reported;
+  std::atomic<std::size_t> owners_taken;
+  std::array<std::atomic<long>, 1024> owners;  // 0 for one that has left
+  std::atomic<int> ranks;
   std::atomic<Stopwatch::Moment> began;
   std::atomic<int> processes;
   std::atomic<int> threads_inside;
   std::atomic<Stopwatch::Moment::rep> ticks_inside;
+  // The calls behind those ticks, summed over threads; and those of them that a GPU could take.
+  std::atomic<double> thread_seconds_inside, thread_seconds_within_reach;
   std::atomic<double> saving_by_reuse;
+  std::atomic<bool> has_started_gpu;
+  // By one process. They include what is no call, such as a promise.
+  std::atomic<Index> most_bytes_up, most_bytes_down;
+  Remark why_no_gpu;
   std::array<Total, kNames * kPlaces * kReasons> totals;
   std::array<Total, kOtherRoutines> others;
   std::array<std::array<std::atomic<Index>, solvers::kCheckNames.size()>, kNames> rejections;
