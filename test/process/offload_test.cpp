@@ -71,7 +71,7 @@ void the_summary_has_each_routines_traffic() {
                        "GPUBLAS_LOG=summary"};
   const std::string log = succeed({built("STEPS"), "product", "product", "product", "product", "dot"}, settings).err;
   expect_count(log, "dgemm     gpu               4 ", 1);
-  expect_count(log, "        0.1        0.1  GPUBLAS_MODE=gpu", 1);
+  expect_count(log, "        0.1        0.1  m=48 n=48 k=48  GPUBLAS_MODE=gpu", 1);
 }
 
 void a_profiler_sees_each_offloaded_call() {
