@@ -1,6 +1,8 @@
 #include "cli/bench/residual.h"
 
 #include <cmath>
+#include <stdexcept>
+#include <string>
 
 #include "cli/bench/solver_problem.h"
 #include "cli/bench/spectral_residuals.h"
@@ -225,7 +227,24 @@ double residual(const SolverCall& before, const SolverCall& after) {
     case geevx: return of_general_eigenproblem(call);
     case gees:
     case geesx: return of_general_eigenproblem(call) + of_schur_form(call);
-    default: return after.position_of("w") >= 0 ? of_hermitian_eigenproblem(call) : of_linear_system(call, x);
+    case syevd:
+    case syev:
+    case syevx:
+    case syevr:
+    case sygvd:
+    case sygv:
+    case sygvx: return of_hermitian_eigenproblem(call);
+    case getrf:
+    case getrs:
+    case gesv:
+    case potrf:
+    case potrs:
+    case posv:
+    case sytrs:
+    case hetrs:
+    case trtrs: return of_linear_system(call, x);
+    default:
+      throw std::logic_error(std::string("there is no check for ") + routine_name(after.routine, after.precision));
   }
 }
 
