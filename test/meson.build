@@ -48,8 +48,6 @@ lower_precision = {
 # What `./dev sanitize` runs: 'sanitize' under AddressSanitizer, and 'threads', a part of it, under ThreadSanitizer.
 with_threads = ['sanitize', 'threads']
 
-# The suite 'thorough' is what CI leaves out of the ordinary build: it runs that under a sanitizer, or in two precisions
-# that differ in both width and kind.
 
 subdir('standin')
 subdir('blas')

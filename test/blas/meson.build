@@ -47,7 +47,7 @@ foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide
     checks = [name, label] in threaded ? with_threads : 'sanitize'
     test('@0@ (@1@)'.format(name, label), programs[setup[1]],
       args: setup[0], env: default_settings + setup[2], timeout: 300,
-      suite: [setup[0], label in to_sanitize ? checks : [], label == 'simulated, three devices' ? 'thorough' : []])
+      suite: [setup[0], label in to_sanitize ? checks : []])
   endforeach
   if name in ['batch', 'routines']
     test(name + ' (stand-in)', programs['shipped'], args: 'gpu',

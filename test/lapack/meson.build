@@ -14,7 +14,7 @@ foreach label : ['host', 'simulated, three devices', 'simulated, through the ser
   # The cap of the BLAS suites would keep large problems off the GPU.
   test('LAPACK (@0@)'.format(label), programs[setup[1]],
     args: setup[0], env: default_settings + setup[2] + {'GPUBLAS_GPU_MEMORY': ''}, timeout: 300,
-    suite: [setup[0], label in to_sanitize ? 'sanitize' : [], label == 'simulated, three devices' ? 'thorough' : []])
+    suite: [setup[0], label in to_sanitize ? 'sanitize' : []])
 endforeach
 
 # Each host has its own ways, and the GPU's results must not depend on them.

@@ -18,7 +18,7 @@ foreach precision : ['s', 'd', 'c', 'z']
     args: [libgpublas, precision], env: default_settings + {'GPUBLAS_CPU_BLAS': 'builtin'}, suite: 'netlib', timeout: 600)
   test('Netlib solvers (@0@, simulated)'.format(precision), find_program('solvers.sh'),
     args: [libsimulated, precision], env: default_settings + {'GPUBLAS_MODE': 'gpu', 'GPUBLAS_THREADS': '1'},
-    suite: ['netlib', 'simulated', precision in ['d', 'c'] ? 'thorough' : []], timeout: 600)
+    suite: ['netlib', 'simulated'], timeout: 600)
   test('Netlib solvers (@0@, gpu)'.format(precision), find_program('solvers.sh'),
     args: [libgpublas, precision, has_gpu.full_path()], depends: has_gpu,
     env: default_settings + {'GPUBLAS_MODE': 'gpu'}, suite: ['netlib', 'gpu'], timeout: 600)

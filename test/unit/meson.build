@@ -20,7 +20,7 @@ foreach name : names
   test(name, unit_tests,
     args: name,
     env: default_settings,
-    suite: ['unit', watched_by.get(name, 'sanitize'), name == 'faults' ? 'thorough' : []],
+    suite: ['unit', watched_by.get(name, 'sanitize')],
     timeout: 300,
     priority: name == 'faults' ? 1 : 0,  # the longest
   )
