@@ -19,19 +19,19 @@ constexpr std::chrono::milliseconds kLookPeriod{50};
 constinit std::array<long, kLanes> watchers{};
 
 // It ends early if the program starts CUDA.
-void sleep_for_a_period() {
-  const bool used_cuda = program_uses_cuda();
+void sleep_for_a_period(bool used_cuda) {
   for (auto left = kIdlePeriod / kLookPeriod; left > 0 && program_uses_cuda() == used_cuda; --left)
     std::this_thread::sleep_for(kLookPeriod);
 }
 
 // A thread of its own, which ends once there is no memory to watch.
-void watch(int lane) {
+void watch(int lane, bool used_cuda) {
   for (bool goes_on = true; goes_on;) {
-    sleep_for_a_period();
+    sleep_for_a_period(used_cuda);
     const Lease gpus(Lease::ToGiveBack{lane});
     if (!gpus) return;
-    if (was_seen_to_use_cuda()) gpus->release_large_memory();
+    used_cuda = was_seen_to_use_cuda();
+    if (used_cuda) gpus->release_large_memory();
     gpus->release_unused_memory();
     stop_watching_the_rest(gpus);
     goes_on = gpus->holds_working_memory();
@@ -82,10 +82,11 @@ void release_working_memory() {
 
 void watch_working_memory(const Lease& gpus) {
   const int lane = gpus.lane();
+  const bool used_cuda = was_seen_to_use_cuda();
   // Its next allocation may need all of the GPU.
-  if (was_seen_to_use_cuda()) gpus->release_large_memory();
+  if (used_cuda) gpus->release_large_memory();
   if (!gpus->holds_working_memory() || watchers[lane] == os::process_id()) return;
-  for (const os::Thread& thread : os::start_threads(1, [lane](int) { watch(lane); })) {
+  for (const os::Thread& thread : os::start_threads(1, [=](int) { watch(lane, used_cuda); })) {
     thread.detach();
     watchers[lane] = os::process_id();
   }
