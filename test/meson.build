@@ -48,7 +48,6 @@ lower_precision = {
 # What `./dev sanitize` runs: 'sanitize' under AddressSanitizer, and 'threads', a part of it, under ThreadSanitizer.
 with_threads = ['sanitize', 'threads']
 
-
 subdir('standin')
 subdir('blas')
 subdir('lapack')

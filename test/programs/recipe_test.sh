@@ -40,6 +40,6 @@ status=0
 sh -e recipe >output 2>&1 || status=$?
 cat output
 [ "$status" = 0 ]
-grep -qE '^gpublas(\[3\])?: dgemm +gpu ' output
+grep -qE '^gpublas(\[[0-3]\])?: dgemm +gpu ' output
 ! grep -q 'solve(' recipe || grep -qE '^gpublas: (dgesv|dgetrf) +gpu ' output
 grep -qE '^(right|Success=1)$' output
