@@ -78,7 +78,7 @@ const Driver* loaded_driver() noexcept {
 }
 
 CUresult load_module(CUmodule* module, const void* image) {
-  static constinit std::mutex lock;
+  static std::mutex lock;
   // Never destroyed, since calls may come during exit.
   static auto* const kModules = new std::map<std::pair<unsigned long long, const void*>, CUmodule>;
   CUcontext context = nullptr;
