@@ -6,7 +6,7 @@ set -eu
 . "$(dirname "$0")/../support/script.sh"
 checkout=$1 standin=$2/test/standin
 unset PYTHONPATH
-export PYTHONPYCACHEPREFIX="$root/bytecode"
+export PYTHONPYCACHEPREFIX="$root/bytecode" TMPDIR="$root" GPUBLAS_SERVICE_IDLE=0
 cd "$root"
 
 # usage: try FOLDER REQUIREMENT
@@ -30,6 +30,7 @@ try from_git "gpublas @ git+file://localhost$checkout"
 # The extra's libraries are found with no setting, though there is only the stand-in's driver to run them on.
 from_git/bin/pip install --quiet 'gpublas[cu13]'
 mkdir driver && ln -s "$standin/libcuda.so.1" driver
-LD_LIBRARY_PATH=$root/driver LD_DEBUG=files from_git/bin/gpublas info --brief 2>&1 |
+# A service would not inherit LD_DEBUG.
+GPUBLAS_SERVICE=off LD_LIBRARY_PATH=$root/driver LD_DEBUG=files from_git/bin/gpublas info --brief 2>&1 |
   expect 'calling init: .*from_git/.*/nvidia/cu13/lib/libcublas.so.13'
 echo 'The wheel and the git URL work.'
