@@ -109,4 +109,5 @@ ln -s "$standin/libolder_cusolver.so" libcusolver.so.12
 ./solve eigenvalue 2>&1 | expect "$solved" '^eigenvalue 7$' 'dgesv +gpu +1 ' 'dsyevd +host +1 .*no usable cuSOLVER' \
   'dsyevd runs on the CPU: this version lacks'
 ln -sf "$blas" libcusolver.so.12
-./solve 2>&1 | expect "$solved" 'dgesv runs on the CPU: .*cusolver' 'dgesv +host +1 .*no usable cuSOLVER'
+# The last service may linger, with the library that was there.
+TMPDIR=$(mktemp -d -p "$root") ./solve 2>&1 | expect "$solved" 'dgesv runs on the CPU: .*cusolver' 'dgesv +host +1 .*no usable cuSOLVER'
