@@ -33,6 +33,7 @@ inline constexpr int kEventsPerQueue = 64;
 struct Event {
   Queue queue;
   int number;
+  bool is_only_polled = false;  // no queue will wait for it
 };
 
 // A kernel that runs `count` times, each on operands so many elements past the last.
@@ -77,6 +78,9 @@ class Device {
   virtual void enter() = 0;
   virtual void leave() noexcept = 0;
 
+  // Whether the caller leaves a core on which the service may poll. It holds until it is said again.
+  virtual void spare_a_core(bool /*is_spare*/) noexcept {}
+
   // A link rate of 0 asks for it to be measured.
   virtual Profile profile() = 0;
 
@@ -100,8 +104,8 @@ class Device {
   // These queue work and return at once, except that a solver's step may take its time. A step's operands and info lie
   // on the device, its integers have 32 bits, and `scratch` stands for all its workspaces.
   virtual void prefetch(const Matrix& managed) = 0;
-  virtual void upload(const Matrix& pinned, const Matrix& device) = 0;
-  virtual void download(const Matrix& device, const Matrix& pinned) = 0;
+  virtual void upload(Queue queue, const Matrix& pinned, const Matrix& device) = 0;
+  virtual void download(Queue queue, const Matrix& device, const Matrix& pinned) = 0;
   virtual void launch(Queue queue, const Call& call, const Repeat& repeat) = 0;
   // In the precision of its operands, whatever GPUBLAS_PRECISION allows.
   virtual void launch_exactly(Queue queue, const Call& call, const Repeat& repeat) = 0;

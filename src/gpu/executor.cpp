@@ -46,19 +46,28 @@ void send_copy(std::span<const Matrix> parts, std::byte* copy, DeviceState& stat
 
 }  // namespace
 
-Executor::Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap, bool reproducible)
-    : open_(std::move(open)), numbers_(std::move(numbers)), cap_(cap), reproducible_(reproducible), pool_(pool) {
+Executor::Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap, bool reproducible,
+                   HeldByGpu held)
+    : open_(std::move(open)),
+      numbers_(std::move(numbers)),
+      cap_(cap),
+      reproducible_(reproducible),
+      held_(std::move(held)),
+      shared_pool_(pool) {
+  for (const int number : numbers_) held_.try_emplace(number, std::make_shared<std::atomic<Index>>());
   open_devices();
   const DeviceState& first = devices_.front();
   resources_ = {first.rates(), first.grain(), std::min(threads, kMostThreads), first.allowance()};
-  pool_.limit(resources_.threads - 1);
+  use_threads(resources_.threads);
   if (!reproducible) return;
   resources_.rates.link = Rates().link;
   resources_.threads = kTypicalThreads;
 }
 
-std::unique_ptr<Executor> Executor::sibling(MemoryCap cap) const {
-  auto other = std::make_unique<Executor>(open_, numbers_, pool_, resources_.threads, cap, reproducible_);
+std::unique_ptr<Executor> Executor::sibling(Open open, int number) const {
+  auto other =
+      std::make_unique<Executor>(std::move(open), std::vector{number}, shared_pool_, 1, cap_, reproducible_, held_);
+  other->resources_.threads = resources_.threads;
   // It has measured a link that was in use.
   other->resources_.rates = resources_.rates;
   return other;
@@ -106,7 +115,14 @@ void Executor::reopen() try {
   throw;
 }
 
-void Executor::use_threads(int count) { pool_.limit(std::min(count, kMostThreads) - 1); }
+void Executor::use_threads(int count) {
+  pool_ = count > 1 ? &shared_pool_ : &no_workers_;
+  if (count > 1) shared_pool_.limit(std::min(count, kMostThreads) - 1);
+}
+
+void Executor::spare_a_core(bool is_spare) {
+  for (DeviceState& state : devices_) state.device().spare_a_core(is_spare);
+}
 
 Outcome Executor::run(Task task, Fallback fallback) noexcept {
   std::list<DeviceState> broken;  // the runner refers to them
@@ -129,7 +145,7 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
     schedule = plan_and_allocate(task, states);
     if (!schedule) return {Outcome::Kind::no_memory};
     if (task.shares_gpu_memory()) await_operands(task, states.front()->device());
-    runner.emplace(*schedule, pool_, states);
+    runner.emplace(*schedule, *pool_, states);
     runner->run();
     schedule->conclude();
     return {Outcome::Kind::done};
@@ -146,7 +162,7 @@ Outcome Executor::lend(int threads, const std::function<Outcome::Kind(const Loan
     if (!works()) return {Outcome::Kind::elsewhere};
     use_threads(threads);
     const Entered entered(devices_.front().device());
-    return {use({devices_.front(), pool_, promises_})};
+    return {use({devices_.front(), *pool_, promises_})};
   } catch (const DeviceError& error) {
     recover();
     return {Outcome::Kind::failed, error};
@@ -160,7 +176,7 @@ bool Executor::add_copies(Range addresses, std::span<const Matrix> parts) {
   const auto has_copy = [&](DeviceState& state) {
     const Entered entered(state.device());
     std::byte* copy = state.add_copy(addresses);
-    if (copy != nullptr) send_copy(parts, copy, state, pool_);
+    if (copy != nullptr) send_copy(parts, copy, state, *pool_);
     return copy != nullptr;
   };
   return works() && std::ranges::all_of(devices_, has_copy);
@@ -292,7 +308,7 @@ void Executor::release_working_memory(DeviceState& state) noexcept {
 }
 
 void Executor::add_device(int number, std::list<DeviceState>::iterator before) {
-  devices_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_);
+  devices_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_, held_.at(number));
 }
 
 // A reset takes a device's copies with it, and a promised array is on all the devices or on none.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -41,20 +42,21 @@ struct Loan {
 class Executor {
  public:
   using Open = std::function<std::unique_ptr<Device>(int number)>;
+  using HeldByGpu = std::map<int, HeldBytes>;
 
   // Goes without the devices that cannot be opened, and says so, but throws DeviceError if that is all. May throw
   // std::bad_alloc. If it is `reproducible`, plans depend on nothing that is measured.
   Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap,
-           bool reproducible = false);
+           bool reproducible = false, HeldByGpu held = {});
 
-  // Another on the same devices, with streams and memory of its own, but no promises. Any thread may call it. Throws as
-  // the constructor does.
-  [[nodiscard]] std::unique_ptr<Executor> sibling(MemoryCap cap) const;
+  // Another on one of its GPUs, with streams and memory of its own, within the same cap. It has no promises. Any thread
+  // may call it. Throws as the constructor does.
+  [[nodiscard]] std::unique_ptr<Executor> sibling(Open open, int number) const;
 
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] const Promises& promises() const { return promises_; }
   [[nodiscard]] const std::vector<int>& numbers() const { return numbers_; }
-  [[nodiscard]] WorkerPool& pool() const { return pool_; }
+  [[nodiscard]] WorkerPool& pool() const { return *pool_; }
   // False once every device has had an error from which it cannot recover.
   bool works() { return !devices_.empty(); }
 
@@ -66,6 +68,7 @@ class Executor {
 
   // For copying, the caller's included. A task or a loan brings its own number.
   void use_threads(int count);
+  void spare_a_core(bool is_spare);
 
   // The task must have a planner.
   Outcome run(Task task, Fallback fallback) noexcept;
@@ -123,11 +126,15 @@ class Executor {
   std::vector<int> numbers_;
   MemoryCap cap_;
   bool reproducible_;
+  HeldByGpu held_;
   std::list<DeviceState> devices_;
   Resources resources_;
   Promises promises_;
   std::vector<Spare> spares_;  // they overlap neither each other nor a promise
-  WorkerPool& pool_;
+  WorkerPool& shared_pool_;
+  // A caller that copies alone must not queue behind other callers' copies.
+  WorkerPool no_workers_{0};
+  WorkerPool* pool_ = &shared_pool_;
 };
 
 }  // namespace gpublas::gpu

@@ -44,6 +44,8 @@ struct Task {
   // A batch's calls, which differ only in their addresses. It is not owned.
   const std::function<Call(Index)>* call_at = nullptr;
   int threads = INT_MAX;  // the most that may copy for it, its caller included
+  // Other threads' calls overlap with it, so it is planned for the fewest steps and not for overlap within itself.
+  bool is_in_crowd = false;
   // If there is one, it is shown the results. It is not owned.
   ExceptionFinder* exceptions = nullptr;
 

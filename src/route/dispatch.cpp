@@ -48,7 +48,7 @@ void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_
   shared_gpu::Result result{reason};
   gpu::ExceptionFinder exceptions(task);
   if (chooses_gpu(reason) && gpu::ExceptionFinder::suits(task)) task.exceptions = &exceptions;
-  if (chooses_gpu(reason)) result = shared_gpu::offer(task, reason, claim_for(task, choice, total_weight));
+  if (chooses_gpu(reason)) result = shared_gpu::offer(task, reason, patience_of(choice));
   const bool on_gpu = chooses_gpu(result.reason);
   if (on_gpu && may_have_lost_subnormals(task.call)) through_host(task, cpu::run);
   const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;

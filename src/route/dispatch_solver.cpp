@@ -40,10 +40,10 @@ using canonical::Freedom;
 using shared_gpu::Result;
 
 // Where a call has not run, its inputs are as they were.
-Result run_on_gpu(const solvers::Task& task, Reason reason, const Claim& claim) {
+Result run_on_gpu(const solvers::Task& task, Reason reason, double patience) {
   if (!task.facts.has_scratch) return {Reason::short_workspace};
   if (lacks_solver(task.call)) return {Reason::no_solver};
-  const Result result = shared_gpu::offer(task, reason, claim);
+  const Result result = shared_gpu::offer(task, reason, patience);
   if (chooses_gpu(result.reason)) host::leave_best_lengths(task.call);
   return result;
 }
@@ -57,10 +57,10 @@ void run_on_host(const solvers::Task& task, Reason reason) {
   through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
 }
 
-Result run(const solvers::Task& task, const Placement& placement, const Claim& claim) {
+Result run(const solvers::Task& task, const Placement& placement, double patience) {
   const Stopwatch work;
   const Reason reason = placement.reason;
-  const Result result = chooses_gpu(reason) ? run_on_gpu(task, reason, claim) : Result{reason};
+  const Result result = chooses_gpu(reason) ? run_on_gpu(task, reason, patience) : Result{reason};
   if (!chooses_gpu(result.reason)) run_on_host(task, result.reason);
   learn(placement.choice, result, work.seconds());
   return result;
@@ -83,13 +83,10 @@ bool hangs_on_timings(Reason reason) {
          reason != rounding && reason != no_gpu_memory;
 }
 
-// A call at home waits for its turn, however long.
-Claim patient_claim(const solvers::Task& task) { return claim_for(task, {Reason::gpu_is_home}, weight_of(task)); }
-
 // `kept` holds the input, and the caller's arrays the other side's result.
 Result run_again_at_home(const solvers::Task& task, const canonical::KeptInput& kept, Reason home) {
   kept.exchange();
-  const Result result = chooses_gpu(home) ? run_on_gpu(task, home, patient_claim(task)) : Result{home};
+  const Result result = chooses_gpu(home) ? run_on_gpu(task, home, Claim::kForever) : Result{home};
   if (!chooses_gpu(result.reason)) {
     // Only these can end an attempt that has begun to write its outputs.
     const bool may_be_spoilt = result.reason == Reason::gpu_failed || result.reason == Reason::no_gpu_memory;
@@ -115,7 +112,7 @@ Result run_for_one_answer(const solvers::Task& task, Freedom freedom, Placement 
     if (!kept) placement = {home};
   }
   const Result result =
-      run(task, placement, kept ? claim_for(task, placement.choice, weight_of(task)) : patient_claim(task));
+      run(task, placement, kept ? patience_of(placement.choice) : Claim::kForever);
   const bool is_fixed = put_in_form(task);
   canonical::note_need_of_home(call, !is_fixed);
   return !is_fixed && kept && is_away(result.reason) ? run_again_at_home(task, *kept, home) : result;
@@ -164,7 +161,7 @@ void dispatch(solvers::Task& task) {
   if (freedom == Freedom::too_small && hangs_on_timings(placement.reason)) placement = {Reason::small};
   const Stopwatch work;
   const Result result = needs_form ? run_for_one_answer(task, freedom, placement)
-                                   : run(task, placement, claim_for(task, placement.choice, weight));
+                                   : run(task, placement, patience_of(placement.choice));
   const Place place = chooses_gpu(result.reason) ? Place::gpu : Place::host;
   count(place);
   if (watches_calls())

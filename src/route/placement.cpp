@@ -79,13 +79,6 @@ Placement decide(Task& task, double total_weight) {
 }
 
 template <class Task>
-Claim claim_for(const Task& task, const Choice& choice, double total_weight) {
-  if (choice.kind != 0) return {.seconds = choice.expected.gpu, .patience = choice.patience()};
-  const bool may_move = !settings().reproducible && !task.has(gpu::Memory::device);
-  return {.seconds = least_gpu_seconds(task), .shuns_long_calls = may_move && total_weight < kSmallCall};
-}
-
-template <class Task>
 double saving_by_reuse(const Task& task, const Choice& choice, double seconds) {
   if (choice.kind == 0 || !keeps_totals()) return 0;
   const std::optional<Task> reused = shared_gpu::as_if_reused(task);
@@ -97,8 +90,6 @@ template double saving_by_reuse(const gpu::Task&, const Choice&, double);
 template double saving_by_reuse(const solvers::Task&, const Choice&, double);
 template Placement decide(gpu::Task&, double);
 template Placement decide(solvers::Task&, double);
-template Claim claim_for(const gpu::Task&, const Choice&, double);
-template Claim claim_for(const solvers::Task&, const Choice&, double);
 
 // Calls that come back to the host again and again, such as tests of definiteness, are to count against the GPU.
 void learn(const Choice& choice, const shared_gpu::Result& result, double seconds) {
@@ -110,7 +101,7 @@ void learn(const Choice& choice, const shared_gpu::Result& result, double second
     note_forgone(router.learn(on_cpu, seconds, crowd::on_cpu()));
   } else if (result.reason == choice.reason || result.reason == Reason::declined || result.reason == Reason::rejected ||
              result.reason == Reason::gpu_failed) {
-    router.learn(choice, seconds, result.lanes_in_use);
+    router.learn(choice, seconds, crowd::size() - crowd::on_cpu());
   }
 }
 

@@ -21,9 +21,7 @@ struct Placement {
 // `total_weight` is the whole batch's, if the task is a part of one. It finds where the operands lie.
 template <class Task>
 Placement decide(Task& task, double total_weight);
-// How long a task for the GPU would hold it, and how long it can wait.
-template <class Task>
-Claim claim_for(const Task& task, const Choice& choice, double total_weight);
+inline double patience_of(const Choice& choice) { return choice.kind != 0 ? choice.patience() : Claim::kForever; }
 // For the summary: by how much GPUBLAS_REUSE would have shortened a call that took so long.
 template <class Task>
 double saving_by_reuse(const Task& task, const Choice& choice, double seconds);

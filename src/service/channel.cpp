@@ -108,8 +108,9 @@ void Channel::execute_all() {
 void Channel::await_command() {
   constexpr double kLongSleep = 3600;
   const auto has_come = [this] { return control_.posted != executed_ || client_has_ended_; };
+  const auto may_poll = [this] { return control_.has_spare_core != 0; };
   while (!has_come()) {
-    for (Stopwatch quiet; core_ && (has_unreported() || quiet.seconds() < os::kSpinSeconds);) {
+    for (Stopwatch quiet; core_ && (has_unreported() || (may_poll() && quiet.seconds() < os::kSpinSeconds));) {
       if (has_unreported()) quiet = {};
       if (os::poll_briefly([&] { return report_events(), has_come(); })) return;
     }
@@ -119,7 +120,7 @@ void Channel::await_command() {
     if (is_idle) idle_since_ = Stopwatch().start();
     control_.is_asleep = 1;
     if (!has_come()) sleep_on_shared(control_.is_asleep, 1, is_idle ? kLongSleep : kTickSeconds);
-    if (control_.is_asleep.exchange(0) == 0) core_ = shares_->take_core();
+    if (control_.is_asleep.exchange(0) == 0 && may_poll()) core_ = shares_->take_core();
     idle_since_ = Stopwatch::Moment::max();
   }
 }
@@ -171,8 +172,8 @@ Index Channel::execute(const commands::Drain& /*command*/) {
 
 Index Channel::execute(const commands::Transfer& command) {
   const Matrix pinned = valid(command, allocations_, mapping_.bytes().subspan(sizeof(Control)));
-  command.queue == gpu::Queue::upload ? device_->upload(pinned, command.on_device)
-                                      : device_->download(command.on_device, pinned);
+  command.is_upload != 0 ? device_->upload(command.queue, pinned, command.on_device)
+                         : device_->download(command.queue, command.on_device, pinned);
   return 0;
 }
 
@@ -203,7 +204,7 @@ Index Channel::execute(const commands::RunKernel& command) {
 
 Index Channel::execute(const commands::Record& command) {
   const gpu::Event event = valid(command.event);
-  device_->record(event);
+  if (core_ || command.is_only_polled == 0) device_->record(event);
   const std::uint32_t count = ++events_[ordinal(event.queue)];
   if (core_) {
     // Only an event's latest recording can be asked about.

@@ -6,7 +6,7 @@ namespace gpublas::service {
 namespace {
 
 // Together under 2.5 GiB of pinned memory. A few large channels fill the link.
-constexpr std::size_t kMostChannels = 256;
+constexpr std::size_t kMostOpen = 256;
 constexpr int kMostLarge = 4;
 
 // A client gives its working memory back after about as long.
@@ -27,7 +27,7 @@ void Channels::for_each_open(auto visit) {
 
 Channels::Open& Channels::open(const Request& request, pid_t client) {
   std::unique_lock guard(lock_);
-  if (open_.size() >= kMostChannels) throw DeviceError("it has too many clients");
+  if (open_.size() >= kMostOpen) throw DeviceError("it has too many clients");
   // The staging memory has a say in how vectors are cut, and so in the bits.
   const bool is_large = request.is_reproducible != 0 || (request.wants_large_staging != 0 &&
                                                          std::ranges::count_if(open_, &Open::is_large) < kMostLarge);

@@ -70,7 +70,8 @@ struct Release {
 struct LoadOwnKernels {};
 struct Drain {};
 struct Transfer {
-  gpu::Queue queue;  // upload or download
+  gpu::Queue queue;
+  std::uint8_t is_upload;
   Matrix on_device;
   Index staging_offset, staging_ld;
 };
@@ -101,12 +102,17 @@ struct RunKernel {
   gpu::kernels::Count threads;
   std::array<std::byte, sizeof(gpu::OwnKernel)> arguments;
 };
+struct Event {
+  gpu::Queue queue;
+  int number;
+};
 struct Record {
-  gpu::Event event;
+  Event event;
+  std::uint8_t is_only_polled;
 };
 struct Wait {
   gpu::Queue queue;
-  gpu::Event event;
+  Event event;
 };
 
 }  // namespace commands
@@ -132,6 +138,7 @@ struct alignas(os::kPage) Control {  // NOLINT(clang-analyzer-optin.performance.
 
   // Written by the client.
   alignas(os::kCacheLine) os::Word posted;
+  os::Word has_spare_core;
   // Set by the service, and cleared by whoever wakes it.
   alignas(os::kCacheLine) os::Word is_asleep;
   // Written by the service.

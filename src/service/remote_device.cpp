@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "core/backoff.h"
 #include "core/counters.h"
 
 namespace gpublas::service {
@@ -26,10 +27,14 @@ RemoteDevice::RemoteDevice(Mapping channel, const gpu::Profile& profile, Peer pe
 // The service wakes while the call is planned.
 void RemoteDevice::enter() {
   require_open();
-  if (kill(peer_.process, 0) != 0 && errno == ESRCH) give_up("the service has ended");
+  // Asking at every step would cost a small call a tenth of its time.
+  if (constexpr double kPause = 1e-3; since_seen_alive_.seconds() > kPause) {
+    if (kill(peer_.process, 0) != 0 && errno == ESRCH) give_up("the service has ended");
+    since_seen_alive_ = {};
+  }
   queued_seconds_ = 0;
   if (peer_.cpus_each != nullptr) *peer_.cpus_each = control_.cpus_each.load();
-  wake_service();
+  if (has_spare_core_) wake_service();
 }
 
 void RemoteDevice::leave() noexcept {
@@ -55,8 +60,8 @@ std::optional<Index> RemoteDevice::scratch_for(const SolverCall& step) {
   return bytes >= 0 ? std::optional(bytes) : std::nullopt;
 }
 
-void RemoteDevice::transfer(gpu::Queue queue, const Matrix& on_device, const Matrix& pinned) {
-  post(commands::Transfer{queue, on_device, pinned.data - staging_.data(), pinned.ld});
+void RemoteDevice::transfer(gpu::Queue queue, bool is_upload, const Matrix& on_device, const Matrix& pinned) {
+  post(commands::Transfer{queue, is_upload, on_device, pinned.data - staging_.data(), pinned.ld});
 }
 
 void RemoteDevice::multiply(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat, bool is_exact) {
@@ -70,6 +75,7 @@ void RemoteDevice::multiply(gpu::Queue queue, const Call& call, const gpu::Repea
 void RemoteDevice::launch(gpu::Queue queue, const SolverCall& step, const Matrix& scratch) {
   queued_seconds_ += flops_of(step.facts().multiply_adds, step.precision) / profile_.rates.flops(step.precision);
   post(commands::RunStep{queue, as_command(step), scratch});
+  wake_service();
 }
 
 void RemoteDevice::launch(gpu::Queue queue, const gpu::OwnKernel& kernel) {
@@ -81,7 +87,8 @@ void RemoteDevice::launch(gpu::Queue queue, const gpu::OwnKernel& kernel) {
 
 void RemoteDevice::record(gpu::Event event) {
   event_counts_[ordinal(event.queue)][event.number] = ++events_recorded_[ordinal(event.queue)];
-  post(commands::Record{event});
+  post(commands::Record{{event.queue, event.number}, event.is_only_polled});
+  wake_service();
 }
 
 bool RemoteDevice::reached(gpu::Event event) {
@@ -111,8 +118,11 @@ Slot& RemoteDevice::free_slot() {
 }
 
 void RemoteDevice::await_execution_of(std::uint32_t commands) {
-  while (!os::poll_briefly([&] { return has_passed(known_executed_ = control_.executed, commands); }))
-    check_on_service();
+  const auto is_executed = [&] { return has_passed(known_executed_ = control_.executed, commands); };
+  if (!is_executed()) wake_service();
+  for (Backoff backoff; !os::poll_briefly(is_executed); check_on_service()) {
+    if (!has_spare_core_) backoff.pause();
+  }
 }
 
 // It counts ticks and not seconds, so that a job that is suspended as a whole does not blame the service.

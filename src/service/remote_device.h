@@ -26,6 +26,7 @@ class RemoteDevice final : public gpu::Device {
 
   void enter() override;
   void leave() noexcept override;
+  void spare_a_core(bool is_spare) noexcept override { control_.has_spare_core = has_spare_core_ = is_spare; }
   gpu::Profile profile() override { return profile_; }
 
   Index free_memory() override { return ask(commands::FreeMemory{}); }
@@ -42,8 +43,12 @@ class RemoteDevice final : public gpu::Device {
   bool load_own_kernels() override;
   std::optional<Index> scratch_for(const SolverCall& step) override;
 
-  void upload(const Matrix& pinned, const Matrix& device) override { transfer(gpu::Queue::upload, device, pinned); }
-  void download(const Matrix& device, const Matrix& pinned) override { transfer(gpu::Queue::download, device, pinned); }
+  void upload(gpu::Queue queue, const Matrix& pinned, const Matrix& device) override {
+    transfer(queue, true, device, pinned);
+  }
+  void download(gpu::Queue queue, const Matrix& device, const Matrix& pinned) override {
+    transfer(queue, false, device, pinned);
+  }
   void launch(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) override {
     multiply(queue, call, repeat, false);
   }
@@ -53,7 +58,7 @@ class RemoteDevice final : public gpu::Device {
   void launch(gpu::Queue queue, const SolverCall& step, const Matrix& scratch) override;
   void launch(gpu::Queue queue, const gpu::OwnKernel& kernel) override;
   void record(gpu::Event event) override;
-  void wait(gpu::Queue queue, gpu::Event event) override { post(commands::Wait{queue, event}); }
+  void wait(gpu::Queue queue, gpu::Event event) override { post(commands::Wait{queue, {event.queue, event.number}}); }
 
   bool reached(gpu::Event event) override;
   void drain() override { ask(commands::Drain{}); }
@@ -64,11 +69,12 @@ class RemoteDevice final : public gpu::Device {
   void require_open();
   void wake_service();
 
+  // A service that has to share our core is woken for several commands at once: at an event, or when we wait.
   template <class Each>
   void post(const Each& command) {
     free_slot().put(command);
     control_.posted = ++posted_;
-    wake_service();
+    if (has_spare_core_) wake_service();
   }
   Index ask(const auto& command) {
     post(command);
@@ -81,7 +87,7 @@ class RemoteDevice final : public gpu::Device {
   void check_on_service();
   [[nodiscard]] std::uint32_t events_reached(gpu::Queue queue) const;
 
-  void transfer(gpu::Queue queue, const Matrix& on_device, const Matrix& pinned);
+  void transfer(gpu::Queue queue, bool is_upload, const Matrix& on_device, const Matrix& pinned);
   void multiply(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat, bool is_exact);
 
   Mapping channel_;
@@ -94,11 +100,11 @@ class RemoteDevice final : public gpu::Device {
   gpu::PerQueue<std::uint32_t> events_recorded_{};
   // How many events its queue had had when each was last recorded.
   gpu::PerQueue<std::array<std::uint32_t, gpu::kEventsPerQueue>> event_counts_{};
-  bool has_own_kernels_ = false;
+  bool has_own_kernels_ = false, has_spare_core_ = false;
   Index counted_kernels_ = 0;
 
   double queued_seconds_ = 0;  // at the GPU's full speed, since enter()
-  Stopwatch tick_;
+  Stopwatch tick_, since_seen_alive_{Stopwatch::long_ago()};
   std::uint32_t last_heartbeat_ = 0, last_progress_ = 0;
   int silent_ticks_ = 0, stalled_ticks_ = 0;
 };

@@ -190,14 +190,14 @@ gpu::Queue valid(gpu::Queue queue) {
   return queue;
 }
 
-gpu::Event valid(gpu::Event event) {
+gpu::Event valid(commands::Event event) {
   require(event.number >= 0 && event.number < gpu::kEventsPerQueue, "an unknown event");
   return {valid(event.queue), event.number};
 }
 
 Matrix valid(const commands::Transfer& transfer, const Allocations& memory, std::span<std::byte> staging) {
-  const auto& [queue, on_device, offset, ld] = transfer;
-  require(queue == gpu::Queue::upload || queue == gpu::Queue::download, "a transfer on a queue for kernels");
+  const auto& [queue, is_upload, on_device, offset, ld] = transfer;
+  valid(queue);
   require(on_device.element_size > 0 && on_device.rows > 0 && on_device.cols > 0, "an empty transfer");
   require(fits(on_device, memory.room_at(on_device.data)), "a transfer leaves the client's memory");
   require(offset >= 0 && offset < std::ssize(staging), "a transfer begins outside the channel");

@@ -30,7 +30,7 @@ class Allocations {
 // change what has been checked.
 Command read_command(const Slot& slot);
 gpu::Queue valid(gpu::Queue queue);
-gpu::Event valid(gpu::Event event);
+gpu::Event valid(commands::Event event);
 // The side in pinned memory.
 Matrix valid(const commands::Transfer& transfer, const Allocations& memory, std::span<std::byte> staging);
 // It refers to the command.

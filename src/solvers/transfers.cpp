@@ -44,9 +44,9 @@ Matrix Transfers::fetch(const Matrix& on_device, Made made) {
     return host;
   }
   spare_pinned_ = spare_pinned_.subspan(bytes);
-  device().download(on_device, host);
+  device().download(gpu::Queue::download, on_device, host);
   device().record(kFetched);
-  while (!device().reached(kFetched)) gpu::pass_time(loan_.pool);
+  for (Backoff backoff; !device().reached(kFetched);) gpu::pass_time(loan_.pool, backoff);
   Counters::add(GPUBLAS_BYTES_DOWNLOADED, host.bytes());
   return host;
 }

@@ -172,8 +172,10 @@ void the_program_goes_its_way_during_the_start() {
   succeed({built("REOPEN"), built("LIBRARY"), "may grow"}, settings + Words{"STANDIN_START_MS=2", with_own_service()});
 }
 
-void callers_that_queue_get_lanes() {
-  play({"callers_that_queue_get_lanes"}, {"GPUBLAS_THREADS=1", "OPENBLAS_NUM_THREADS=1"});
+void callers_share_one_cap() { play({"callers_share_one_cap"}, {"GPUBLAS_GPU_MEMORY=8M"}); }
+
+void callers_get_channels_of_their_own() {
+  play({"callers_get_channels_of_their_own"}, {"GPUBLAS_THREADS=1", "OPENBLAS_NUM_THREADS=1"});
 }
 
 void memory_goes_back_when_asked() { play({"memory_goes_back_when_asked"}); }
@@ -245,7 +247,7 @@ int main(int argc, char** argv) {
                                   TEST(the_gpu_starts_once_that_pays),
                                   TEST(the_gpu_starts_at_once_if_asked),
                                   TEST(a_warm_up_loads_the_solvers_kernels),
-                                  TEST(callers_that_queue_get_lanes),
+                                  TEST(callers_get_channels_of_their_own), TEST(callers_share_one_cap),
                                   TEST(memory_goes_back_when_asked),
                                   TEST(memory_goes_back_when_unused),
                                   TEST(thirty_two_processes_share_the_gpu),

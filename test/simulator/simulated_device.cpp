@@ -60,7 +60,7 @@ void SimulatedDevice::enter() {
   require(!entered_, "entered twice");
   if (was_reset_) throw gpu::DeviceReset("simulated reset");
   // A new relative speed for each queue, so that each in turn is the one that lags.
-  for (Lane& each : lanes_) each.eagerness = 1U << (random_() % 6);
+  for (Stream& each : streams_) each.eagerness = 1U << (random_() % 6);
   entered_ = true;
 }
 
@@ -128,10 +128,12 @@ void SimulatedDevice::prefetch(const Matrix& managed) {
   require(gpu::locate(managed.data).memory == gpu::Memory::managed, "a prefetch of memory that is not managed");
 }
 
-void SimulatedDevice::upload(const Matrix& pinned, const Matrix& device) { copy(gpu::Queue::upload, pinned, device); }
+void SimulatedDevice::upload(gpu::Queue queue, const Matrix& pinned, const Matrix& device) {
+  copy(queue, true, pinned, device);
+}
 
-void SimulatedDevice::download(const Matrix& device, const Matrix& pinned) {
-  copy(gpu::Queue::download, device, pinned);
+void SimulatedDevice::download(gpu::Queue queue, const Matrix& device, const Matrix& pinned) {
+  copy(queue, false, device, pinned);
 }
 
 Matrix SimulatedDevice::on_host(const Matrix& matrix) const {
@@ -150,9 +152,9 @@ Matrix SimulatedDevice::on_device(const Matrix& matrix) const {
   return reachable(matrix);
 }
 
-void SimulatedDevice::copy(gpu::Queue queue, const Matrix& from, const Matrix& to) {
+void SimulatedDevice::copy(gpu::Queue queue, bool is_upload, const Matrix& from, const Matrix& to) {
   require(from.rows == to.rows && from.cols == to.cols, "a transfer changes shape");
-  enqueue(queue, [this, from, to, up = queue == gpu::Queue::upload] {
+  enqueue(queue, [this, from, to, up = is_upload] {
     const Matrix source = up ? on_host(from) : on_device(from);
     const Matrix target = up ? on_device(to) : on_host(to);
     for (Index col = 0; col < from.cols; ++col) {
@@ -216,18 +218,18 @@ void SimulatedDevice::launch(gpu::Queue queue, const gpu::OwnKernel& kernel) {
 
 void SimulatedDevice::record(gpu::Event event) {
   count_operation();
-  lane(event.queue).events.at(event.number) = lane(event.queue).queued;
+  stream(event.queue).events.at(event.number) = stream(event.queue).queued;
 }
 
 // As in CUDA, a wait is for the event's latest recording at the time of this call.
 void SimulatedDevice::wait(gpu::Queue queue, gpu::Event event) {
-  const Lane& other = lane(event.queue);
+  const Stream& other = stream(event.queue);
   enqueue(queue, [&other, needed = other.events.at(event.number)] { return other.finished >= needed; });
 }
 
 bool SimulatedDevice::reached(gpu::Event event) {
   if (options_.is_held && options_.is_held()) return false;
-  Lane& own = lane(event.queue);
+  Stream& own = stream(event.queue);
   const auto is_pending = [&] { return own.finished < own.events.at(event.number); };
   // A host that has done nothing since it last asked is only waiting, so time skips to the next step.
   const bool is_waiting = std::exchange(own.last_asked, operations_) == operations_;
@@ -241,7 +243,7 @@ bool SimulatedDevice::reached(gpu::Event event) {
 
 void SimulatedDevice::drain() {
   count_operation();
-  while (std::ranges::any_of(lanes_, [this](Lane& each) { return step(each); })) {
+  while (std::ranges::any_of(streams_, [this](Stream& each) { return step(each); })) {
   }
 }
 
@@ -256,7 +258,7 @@ void SimulatedDevice::signal(gpu::Queue queue, std::uint32_t* pinned, std::uint3
 // The service asks before it sleeps, and nothing else would then make the time pass.
 bool SimulatedDevice::is_idle() {
   if (has_failed_ && sticky_) count_operation();
-  while (std::ranges::any_of(lanes_, [](const Lane& each) { return !each.waiting.empty(); })) run_a_little();
+  while (std::ranges::any_of(streams_, [](const Stream& each) { return !each.waiting.empty(); })) run_a_little();
   return true;
 }
 
@@ -271,20 +273,20 @@ void SimulatedDevice::count_operation() {
 
 void SimulatedDevice::enqueue(gpu::Queue queue, std::function<bool()> action) {
   count_operation();
-  lane(queue).waiting.push_back(std::move(action));
-  ++lane(queue).queued;
+  stream(queue).waiting.push_back(std::move(action));
+  ++stream(queue).queued;
 }
 
-bool SimulatedDevice::step(Lane& lane) {
-  if (lane.waiting.empty() || !lane.waiting.front()()) return false;
-  lane.waiting.pop_front();
-  ++lane.finished;
+bool SimulatedDevice::step(Stream& stream) {
+  if (stream.waiting.empty() || !stream.waiting.front()()) return false;
+  stream.waiting.pop_front();
+  ++stream.finished;
   return true;
 }
 
 bool SimulatedDevice::run_a_little() {
   bool stepped = false;
-  for (Lane& each : lanes_) stepped |= !each.waiting.empty() && random_() % 32 < each.eagerness && step(each);
+  for (Stream& each : streams_) stepped |= !each.waiting.empty() && random_() % 32 < each.eagerness && step(each);
   return stepped;
 }
 

@@ -55,8 +55,8 @@ class SimulatedDevice : public gpu::LocalDevice {
   bool load_own_kernels() override;
   std::optional<Index> scratch_for(const SolverCall& step) override;
   void prefetch(const Matrix& managed) override;
-  void upload(const Matrix& pinned, const Matrix& device) override;
-  void download(const Matrix& device, const Matrix& pinned) override;
+  void upload(gpu::Queue queue, const Matrix& pinned, const Matrix& device) override;
+  void download(gpu::Queue queue, const Matrix& device, const Matrix& pinned) override;
   void launch(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) override;
   void launch_exactly(gpu::Queue queue, const Call& call, const gpu::Repeat& repeat) override {
     launch(queue, call, repeat);
@@ -72,7 +72,7 @@ class SimulatedDevice : public gpu::LocalDevice {
 
  private:
   using Blocks = std::map<const std::byte*, std::vector<std::byte>>;
-  struct Lane {
+  struct Stream {
     std::deque<std::function<bool()>> waiting;  // false while it is blocked
     Index queued = 0;
     Index finished = 0;
@@ -86,14 +86,14 @@ class SimulatedDevice : public gpu::LocalDevice {
   // These check that the matrix lies there, and return it at an address that the CPU can use.
   [[nodiscard]] Matrix on_host(const Matrix& matrix) const;
   [[nodiscard]] Matrix on_device(const Matrix& matrix) const;
-  void copy(gpu::Queue queue, const Matrix& from, const Matrix& to);
-  bool step(Lane& lane);
+  void copy(gpu::Queue queue, bool is_upload, const Matrix& from, const Matrix& to);
+  bool step(Stream& stream);
   bool run_a_little();
-  Lane& lane(gpu::Queue queue) { return lanes_[ordinal(queue)]; }
+  Stream& stream(gpu::Queue queue) { return streams_[ordinal(queue)]; }
 
   Options options_;
   std::minstd_rand random_;
-  gpu::PerQueue<Lane> lanes_;
+  gpu::PerQueue<Stream> streams_;
   Blocks device_, pinned_;
   Index used_memory_ = 0, peak_memory_ = 0, kernels_ = 0, longest_sum_ = 0, operations_ = 0, failing_operation_ = -1;
   bool entered_ = false, has_failed_ = false, sticky_ = false, was_reset_ = false, has_own_kernels_ = false;

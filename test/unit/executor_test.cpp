@@ -12,6 +12,7 @@ void any_order_of_events_gives_the_same_result() {
   for (unsigned seed = 0; seed < 1500; ++seed) {
     const auto kind = [&] { return random.one_of({pageable, pageable, pageable, pageable, pinned, managed, device}); };
     Problem problem(unit::random_name(random, 70), {{kind(), kind(), kind()}});
+    problem.is_in_crowd = seed % 3 == 0;
     const Index memory = random.one_of<Index>({4000, 8000, 20000, kPlenty});
     Machine machine({.seed = seed}, random.one_of<std::vector<int>>({{0}, {0}, {0, 1}, {2, 1, 0}}),
                     random.between(1, 3), {.bytes = memory});

@@ -1,4 +1,4 @@
-names = ['caller_queue', 'channel', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
+names = ['channel_queue', 'channel', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
   'router', 'settings', 'stack', 'validation', 'worker_pool', 'write_watch']
 sources = []
 listed = ''
@@ -15,7 +15,7 @@ unit_tests = executable('unit_tests', 'main.cpp', sources,
 )
 
 # Sanitizers make frames larger.
-watched_by = {'caller_queue': with_threads, 'executor': with_threads, 'worker_pool': with_threads, 'stack': []}
+watched_by = {'channel_queue': with_threads, 'executor': with_threads, 'worker_pool': with_threads, 'stack': []}
 foreach name : names
   test(name, unit_tests,
     args: name,

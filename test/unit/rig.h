@@ -75,7 +75,7 @@ class Problem {
   template <class Shortage = std::monostate>
   Kind run(gpu::Executor& executor) {
     restore();
-    gpu::Task task{.call = case_.call, .count = case_.count, .call_at = &call_at_};
+    gpu::Task task{.call = case_.call, .count = case_.count, .call_at = &call_at_, .is_in_crowd = is_in_crowd};
     gpu::examine(task);
     const Kind kind = [&] {
       [[maybe_unused]] const Shortage shortage;
@@ -90,6 +90,8 @@ class Problem {
     }
     return kind;
   }
+
+  bool is_in_crowd = false;
 
  private:
   static void on_cpu(const Call& part) {

@@ -114,7 +114,7 @@ void a_malformed_command_ends_only_its_client() {
   const Matrix theirs = Matrix::of_bytes(others, 64);
   const std::array<std::function<void(Served&)>, 5> misdeeds{
       [&](Served& own) { own.client->device->release(others); },
-      [&](Served& own) { own.client->device->download(theirs, Matrix::of_bytes(nullptr, 64)); },
+      [&](Served& own) { own.client->device->download(gpu::Queue::download, theirs, Matrix::of_bytes(nullptr, 64)); },
       [&](Served& own) { own.client->device->launch(gpu::Queue::compute, shape("sgemm:4"), {}); },
       [](Served& own) {
         own.client->device->wait(gpu::Queue::compute, {gpu::Queue::upload, 1000});

@@ -52,14 +52,9 @@ class CudaDevice final : public LocalDevice {
   void prepare() {
     most_pitch_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_PITCH);
     const Entered entered(*this);
-    for (Stream& own : streams_) {
-      api_.cuStreamCreate(&own.stream, CU_STREAM_NON_BLOCKING);
-      for (CUevent& event : own.events) api_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
-    }
-    // A handle has one workspace, so streams that run at once cannot share one.
-    for (const Queue queue : {Queue::compute, Queue::second_compute}) {
-      cublas().cublasCreate(&stream_of(queue).blas);
-      cublas().cublasSetStream(stream_of(queue).blas, stream_of(queue).stream);
+    // Most of the channels with small staging serve a crowd, and never use a second queue.
+    for (const Queue queue : kQueues) {
+      if (queue == Queue::compute || !options_.has_small_staging) stream_of(queue);
     }
     multiplier_.prepare(device_, stream_of(Queue::compute).blas, stream_of(Queue::compute).stream);
     if (multiplier_.emulation().double_gain > 0) solver_.emulate_doubles();
@@ -110,8 +105,9 @@ class CudaDevice final : public LocalDevice {
     if (status == CUDA_ERROR_OUT_OF_MEMORY) return nullptr;
     api_.cuMemAlloc.check(status);
     // The driver clears memory only between processes, and the service's last user of it may have been another client.
-    api_.cuMemsetD8Async(address, static_cast<unsigned char>(0), to_size(bytes), stream_of(Queue::upload).stream);
-    api_.cuStreamSynchronize(stream_of(Queue::upload).stream);
+    CUstream stream = stream_of(options_.has_small_staging ? Queue::compute : Queue::upload).stream;
+    api_.cuMemsetD8Async(address, static_cast<unsigned char>(0), to_size(bytes), stream);
+    api_.cuStreamSynchronize(stream);
     return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
@@ -143,11 +139,11 @@ class CudaDevice final : public LocalDevice {
     api_.prefetch.unchecked(device_pointer(managed.data), to_size(bytes), device_, stream_of(Queue::compute).stream);
   }
 
-  void upload(const Matrix& pinned, const Matrix& device) override {
-    queue_transfer(pinned, device, stream_of(Queue::upload).stream, most_pitch_);
+  void upload(Queue queue, const Matrix& pinned, const Matrix& device) override {
+    queue_transfer(pinned, device, stream_of(queue).stream, most_pitch_);
   }
-  void download(const Matrix& device, const Matrix& pinned) override {
-    queue_transfer(device, pinned, stream_of(Queue::download).stream, most_pitch_);
+  void download(Queue queue, const Matrix& device, const Matrix& pinned) override {
+    queue_transfer(device, pinned, stream_of(queue).stream, most_pitch_);
   }
 
   void launch(Queue queue, const Call& call, const Repeat& repeat) override { multiply(queue, call, repeat, false); }
@@ -170,7 +166,9 @@ class CudaDevice final : public LocalDevice {
   }
 
   void drain() override {
-    for (const Stream& own : streams_) api_.cuStreamSynchronize(own.stream);
+    for (const Stream& own : streams_) {
+      if (own.stream != nullptr) api_.cuStreamSynchronize(own.stream);
+    }
   }
 
   void signal(Queue queue, std::uint32_t* pinned, std::uint32_t value) override {
@@ -181,7 +179,7 @@ class CudaDevice final : public LocalDevice {
 
   bool is_idle() override {
     return std::ranges::all_of(streams_, [this](const Stream& own) {
-      const CUresult status = api_.cuStreamQuery.unchecked(own.stream);
+      const CUresult status = own.stream != nullptr ? api_.cuStreamQuery.unchecked(own.stream) : CUDA_SUCCESS;
       if (status != CUDA_ERROR_NOT_READY) api_.cuStreamQuery.check(status);
       return status == CUDA_SUCCESS;
     });
@@ -194,6 +192,7 @@ class CudaDevice final : public LocalDevice {
     CUstream stream = nullptr;
     std::array<CUevent, kEventsPerQueue> events{};
     cublasHandle_t blas = nullptr;
+    bool is_ready = false;
   };
 
   void multiply(Queue queue, const Call& call, const Repeat& repeat, bool is_for_solver) {
@@ -206,7 +205,22 @@ class CudaDevice final : public LocalDevice {
     for_each_short_launch(call, repeat, kLongestSeconds * rates_under_watchdog_->flops(call.precision), launch);
   }
 
-  Stream& stream_of(Queue queue) { return streams_[ordinal(queue)]; }
+  // It is made at the first need, and after a failure the next need goes on from there.
+  Stream& stream_of(Queue queue) {
+    Stream& own = streams_[ordinal(queue)];
+    if (own.is_ready) return own;
+    if (own.stream == nullptr) api_.cuStreamCreate(&own.stream, CU_STREAM_NON_BLOCKING);
+    for (CUevent& event : own.events) {
+      if (event == nullptr) api_.cuEventCreate(&event, CU_EVENT_DISABLE_TIMING);
+    }
+    // A handle has one workspace, so streams that run at once cannot share one.
+    if (queue == Queue::compute || queue == Queue::second_compute) {
+      if (own.blas == nullptr) cublas().cublasCreate(&own.blas);
+      cublas().cublasSetStream(own.blas, own.stream);
+    }
+    own.is_ready = true;
+    return own;
+  }
   CUevent handle(Event event) { return stream_of(event.queue).events[to_size(event.number)]; }
 
   [[nodiscard]] int attribute(CUdevice_attribute which) const { return cuda::attribute(device_, which); }

@@ -15,7 +15,7 @@ double measure_link(Device& device, std::byte* pinned, Index bytes) {
   double fastest = 0;
   for (int attempt = 0; attempt < 3; ++attempt) {
     const Stopwatch watch;
-    device.upload(Matrix::of_bytes(pinned, bytes), Matrix::of_bytes(memory, bytes));
+    device.upload(Queue::upload, Matrix::of_bytes(pinned, bytes), Matrix::of_bytes(memory, bytes));
     device.drain();
     fastest = std::max(fastest, static_cast<double>(bytes) / std::max(watch.seconds(), 1e-9));
   }
@@ -23,8 +23,8 @@ double measure_link(Device& device, std::byte* pinned, Index bytes) {
   return fastest;
 }
 
-DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap)
-    : device_(std::move(device)), number_(number), sharers_(sharers) {
+DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap, HeldBytes held)
+    : device_(std::move(device)), number_(number), sharers_(sharers), held_(std::move(held)) {
   const Entered entered(*device_);
   profile_ = device_->profile();
   cap_ = cap.bytes_of(profile_.memory) / sharers;
@@ -38,7 +38,7 @@ DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers
 
 DeviceState::~DeviceState() {
   Counters::add(GPUBLAS_PINNED_BYTES, -2 * grain().staging_bytes - std::ssize(for_reading_));
-  Counters::add(GPUBLAS_DEVICE_BYTES, -memory_bytes_ - copied_bytes_);
+  count(-memory_bytes_ - copied_bytes_);
 }
 
 std::span<std::byte> DeviceState::pinned_for_reading() {
@@ -53,7 +53,7 @@ std::span<std::byte> DeviceState::pinned_for_reading() {
 // has, in which tiles would be too small to beat the CPU.
 Index DeviceState::available() const {
   const Index free = (std::max<Index>(device_->free_memory() - crumbs(), 0) / sharers_ + memory_bytes_) / 10 * 9;
-  return std::min(allowance(), std::max(memory_bytes_, free));
+  return std::min(allowance(), std::max(memory_bytes_, std::min(free, cap_ * sharers_ - *held_ + memory_bytes_)));
 }
 
 bool DeviceState::reserve(Index bytes) {
@@ -61,9 +61,11 @@ bool DeviceState::reserve(Index bytes) {
   if (bytes == 0) return true;
   const auto found = std::ranges::find_if(blocks_, [=](const Block& block) { return block.bytes >= bytes; });
   const Block* block = found != blocks_.end() ? &*found : nullptr;
-  if (block == nullptr && bytes <= available()) {
+  if (const Index room = block == nullptr ? available() : 0; bytes <= room) {
+    // Freeing waits for all work on the GPU, so a small block that has to grow grows by much.
+    const Index ample = std::min(2 * memory_bytes_, std::min(room, crumbs()));
     release_memory();
-    block = add_block(bytes);
+    block = add_block(std::max(bytes, ample));
   }
   memory_ = block != nullptr ? block->data : nullptr;
   return block != nullptr;
@@ -141,7 +143,7 @@ void DeviceState::release_large_memory() {
 void DeviceState::forget_memory() {
   blocks_.clear();
   memory_ = nullptr;
-  Counters::add(GPUBLAS_DEVICE_BYTES, -std::exchange(memory_bytes_, 0));
+  count(-std::exchange(memory_bytes_, 0));
   host_memory_.reset();
   host_bytes_ = 0;
 }
@@ -188,14 +190,28 @@ PerRole<std::byte*> DeviceState::resident(const Task& task) const {
 }
 
 std::byte* DeviceState::allocate(Index bytes) {
-  std::byte* memory = device_->allocate(bytes);
+  // It is set aside first, since other channels allocate meanwhile.
+  const bool fits = (*held_ += bytes) <= cap_ * sharers_;
+  std::byte* memory = nullptr;
+  try {
+    if (fits) memory = device_->allocate(bytes);
+  } catch (...) {
+    *held_ -= bytes;
+    throw;
+  }
+  if (memory == nullptr) *held_ -= bytes;
   if (memory != nullptr) Counters::add(GPUBLAS_DEVICE_BYTES, bytes);
   return memory;
 }
 
 void DeviceState::release(std::byte* memory, Index bytes) {
-  Counters::add(GPUBLAS_DEVICE_BYTES, -bytes);
+  count(-bytes);
   device_->release(memory);
+}
+
+void DeviceState::count(Index bytes) {
+  *held_ += bytes;
+  Counters::add(GPUBLAS_DEVICE_BYTES, bytes);
 }
 
 }  // namespace gpublas::gpu

@@ -1,6 +1,7 @@
 // One device, and the memory that is kept with it from call to call. It must be entered before use.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <vector>
 
@@ -14,10 +15,13 @@ namespace gpublas::gpu {
 // In bytes a second. Links range from 3 to 55 GB/s, and no attribute tells which this is.
 double measure_link(Device& device, std::byte* pinned, Index bytes);
 
+// The bytes that all of a process's channels hold on one GPU.
+using HeldBytes = std::shared_ptr<std::atomic<Index>>;
+
 class DeviceState {
  public:
-  // `sharers` states use this GPU, and divide its memory. Enters the device itself.
-  DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap);
+  // `sharers` states use this GPU, and divide its memory. The cap also bounds `held`. Enters the device itself.
+  DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap, HeldBytes held);
   ~DeviceState();
   DeviceState(const DeviceState&) = delete;
   DeviceState& operator=(const DeviceState&) = delete;
@@ -77,11 +81,13 @@ class DeviceState {
   void release_untaken_blocks();
   std::byte* allocate(Index bytes);
   void release(std::byte* memory, Index bytes);
+  void count(Index bytes);
 
   std::unique_ptr<Device> device_;
   int number_, sharers_;
   Profile profile_;
   Index cap_ = 0;
+  HeldBytes held_;
   StagingRing upload_ring_, download_ring_;
   std::span<std::byte> for_reading_;
   std::vector<Block> blocks_;

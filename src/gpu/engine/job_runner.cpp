@@ -21,7 +21,7 @@ JobRunner::Participant::Participant(DeviceState& own, const Schedule& schedule, 
     : state(own),
       builder(schedule.task(), schedule.layout(), own.grain(), own.memory(), own.resident(schedule.task())),
       pipeline(own, pool, builder.plan(), merge_for(schedule.task().call), traffic(schedule.task(), schedule.layout()),
-               &fresh, schedule.task().exceptions) {
+               &fresh, schedule.task().exceptions, schedule.task().is_in_crowd) {
   if (!schedule.layout().has_own_kernels) return;
   const Entered entered(own.device());
   if (!own.device().load_own_kernels()) throw std::bad_alloc();
@@ -44,6 +44,7 @@ void JobRunner::run() {
 void JobRunner::drive() {
   const auto is_done = [](const Participant& participant) { return participant.pipeline.finished(); };
   std::optional<Entered> entered;
+  Backoff backoff;
   while (next_job_ < schedule_.jobs() || !std::ranges::all_of(participants_, is_done)) {
     fresh_.keep_ahead();
     bool progress = false;
@@ -51,9 +52,12 @@ void JobRunner::drive() {
       if (!entered || participants_.size() > 1) entered.emplace(participant.state.device());
       progress |= advance(participant);
     }
-    if (progress) continue;
-    fresh_.advance();
-    pass_time(pool_);
+    if (progress) {
+      backoff.reset();
+    } else {
+      fresh_.advance();
+      pass_time(pool_, backoff);
+    }
   }
 }
 

@@ -11,7 +11,8 @@ namespace {
 constexpr std::array kComputeQueues{Queue::compute, Queue::second_compute};
 
 // Large chunks spare device calls; small ones let a short transfer overlap with its own copying.
-Index chunk_bytes(double total, const Grain& grain) {
+Index chunk_bytes(double total, const Grain& grain, bool is_in_crowd) {
+  if (is_in_crowd) return std::min(grain.chunk_bytes, kSmallGrain.chunk_bytes);
   return std::max(static_cast<Index>(std::min(total / 16, static_cast<double>(grain.chunk_bytes))),
                   grain.chunk_bytes / 8);
 }
@@ -19,7 +20,7 @@ Index chunk_bytes(double total, const Grain& grain) {
 }  // namespace
 
 Pipeline::Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
-                   const FreshOutput* fresh, ExceptionFinder* exceptions)
+                   const FreshOutput* fresh, ExceptionFinder* exceptions, bool is_in_crowd)
     : device_(state.device()),
       pool_(pool),
       plan_(plan),
@@ -27,9 +28,9 @@ Pipeline::Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const
       fresh_(fresh),
       exceptions_(exceptions),
       run_terms_(state.grain().run_terms),
-      timeline_(device_),
-      uploads_(plan.uploads(), state.ring(Queue::upload), chunk_bytes(traffic.up, state.grain())),
-      downloads_(plan.downloads(), state.ring(Queue::download), chunk_bytes(traffic.down, state.grain())) {}
+      timeline_(device_, is_in_crowd),
+      uploads_(plan.uploads(), state.ring(Queue::upload), chunk_bytes(traffic.up, state.grain(), is_in_crowd)),
+      downloads_(plan.downloads(), state.ring(Queue::download), chunk_bytes(traffic.down, state.grain(), is_in_crowd)) {}
 
 bool Pipeline::advance() {
   bool progress = advance_uploads();
@@ -44,14 +45,13 @@ bool Pipeline::advance() {
 
 bool Pipeline::finished() const {
   const auto is_complete = [this](Queue queue) {
-    return timeline_.known_passed(queue, std::ssize(plan_.kernels(queue)));
+    return timeline_.is_known_complete(queue, plan_.kernels(queue).size());
   };
   return uploads_.finished() && downloads_.finished() && std::ranges::all_of(kComputeQueues, is_complete);
 }
 
 bool Pipeline::is_idle(Queue compute) {
-  const auto& kernels = plan_.kernels(compute);
-  return launched_[ordinal(compute)] == kernels.size() && timeline_.passed(compute, std::ssize(kernels));
+  return timeline_.has_completed(compute, plan_.kernels(compute).size());
 }
 
 void Pipeline::finish_copies() {
@@ -67,7 +67,7 @@ bool Pipeline::advance_uploads() {
   }
   if (Chunk* chunk = uploads_.in_first_phase();
       chunk != nullptr && chunk->copy.done() && timeline_.admit(Queue::upload, chunk->step->after)) {
-    device_.upload(chunk->pinned, chunk->on_device());
+    device_.upload(timeline_.on_device(Queue::upload), chunk->pinned, chunk->on_device());
     chunk->ticket = timeline_.mark(Queue::upload, chunk->ends_step);
     Counters::add(GPUBLAS_BYTES_UPLOADED, chunk->pinned.bytes());
     uploads_.promote();
@@ -85,10 +85,11 @@ bool Pipeline::advance_kernels(Queue queue) {
   if (launched == plan_.kernels(queue).size()) return false;
   const KernelStep& step = plan_.kernels(queue)[launched];
   if (!timeline_.admit(queue, step.after)) return false;
+  const Queue on_device = timeline_.on_device(queue);
   if (step.own) {
-    device_.launch(queue, *step.own);
+    device_.launch(on_device, *step.own);
   } else {
-    for_each_run(step.call, run_terms_, [&](const Call& run) { device_.launch(queue, run, step.repeat); });
+    for_each_run(step.call, run_terms_, [&](const Call& run) { device_.launch(on_device, run, step.repeat); });
   }
   timeline_.mark(queue, true);
   ++launched;
@@ -99,7 +100,7 @@ bool Pipeline::advance_downloads() {
   bool progress = false;
   const TransferStep* step = downloads_.next_step();
   if (Chunk* chunk = step != nullptr && timeline_.admit(Queue::download, step->after) ? downloads_.open() : nullptr) {
-    device_.download(chunk->on_device(), chunk->pinned);
+    device_.download(timeline_.on_device(Queue::download), chunk->on_device(), chunk->pinned);
     chunk->ticket = timeline_.mark(Queue::download, chunk->ends_step);
     progress = true;
   }
@@ -131,19 +132,19 @@ void Pipeline::unpack_oldest() {
 void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic) {
   Pipeline pipeline(state, pool, plan, {}, traffic);
   try {
-    while (!pipeline.finished()) {
-      if (!pipeline.advance()) pass_time(pool);
-    }
+    for (Backoff backoff; !pipeline.finished();) pipeline.advance() ? backoff.reset() : pass_time(pool, backoff);
   } catch (...) {
     pipeline.finish_copies();
     throw;
   }
 }
 
-void pass_time(WorkerPool& pool) {
+void pass_time(WorkerPool& pool, Backoff& backoff) {
   // With many workers, prompt device calls are worth more than one more copying thread.
   constexpr int kWorkersEnough = 12;
-  if (pool.workers() >= kWorkersEnough || !pool.help()) std::this_thread::yield();
+  if (pool.workers() < kWorkersEnough && pool.help()) return backoff.reset();
+  // A caller without workers is likely to be one of many.
+  pool.workers() == 0 ? backoff.pause() : std::this_thread::yield();
 }
 
 }  // namespace gpublas::gpu

@@ -2,6 +2,7 @@
 // copies between the caller's memory and pinned memory. So packing, upload, compute, download and unpacking overlap.
 #pragma once
 
+#include "core/backoff.h"
 #include "core/worker_pool.h"
 #include "gpu/device.h"
 #include "gpu/engine/chunk_stream.h"
@@ -16,7 +17,7 @@ class Pipeline {
  public:
   // The traffic need only be a guess.
   Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const Merge& merge, const Traffic& traffic,
-           const FreshOutput* fresh = nullptr, ExceptionFinder* exceptions = nullptr);
+           const FreshOutput* fresh = nullptr, ExceptionFinder* exceptions = nullptr, bool is_in_crowd = false);
 
   // Does what it can without waiting, and says whether that was anything.
   bool advance();
@@ -60,6 +61,6 @@ class Pipeline {
 void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic);
 
 // For when no pipeline can advance.
-void pass_time(WorkerPool& pool);
+void pass_time(WorkerPool& pool, Backoff& backoff);
 
 }  // namespace gpublas::gpu

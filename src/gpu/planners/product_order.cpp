@@ -154,8 +154,10 @@ std::vector<ProductJob> grid(const Call& call, const Layout& layout) {
 
 std::vector<ProductJob> order_product(const Task& task, const Layout& layout, const Resources& resources) {
   const auto streams = [&](Role role) { return layout.spaces[role].kind == OperandSpace::Kind::slots; };
-  return layout.devices == 1 && std::ranges::none_of(kRoles, streams) ? fastest_corner(task, resources)
-                                                                      : grid(task.call, layout);
+  const bool has_steps_to_overlap = !task.is_in_crowd && layout.bytes() > resources.grain.step_bytes;
+  return has_steps_to_overlap && layout.devices == 1 && std::ranges::none_of(kRoles, streams)
+             ? fastest_corner(task, resources)
+             : grid(task.call, layout);
 }
 
 }  // namespace gpublas::gpu

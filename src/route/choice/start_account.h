@@ -5,9 +5,8 @@
 
 namespace gpublas::route {
 
-// The seconds that each costs the program, at its exit too: a channel to the service, CUDA and cuBLAS in its own
-// process, and cuSOLVER after those.
-inline constexpr double kChannelPrice = 0.01;
+// The seconds that each costs the program, at its exit too: CUDA and cuBLAS in its own process,
+// and cuSOLVER after those.
 inline constexpr double kOwnCudaPrice = 0.8;
 inline constexpr double kOwnSolverPrice = 0.2;
 

@@ -59,12 +59,10 @@ void start_own_cuda() {
 
 int count_devices() { return has_started_cuda ? gpu::count_devices() : service::count_devices(); }
 
-std::unique_ptr<gpu::Device> open_device(int number) {
-  // Fewer cannot keep a large ring full.
-  constexpr int kThreadsForLargeStaging = 4;
-  gpu::DeviceOptions options{settings().arithmetic, settings().reproducible};
+std::unique_ptr<gpu::Device> open_device(int number, bool wants_large_staging) {
+  const gpu::DeviceOptions options{settings().arithmetic, settings().reproducible,
+                                   !wants_large_staging && !settings().reproducible};
   if (has_started_cuda) return gpu::open_device(number, options);
-  options.has_small_staging = configured_threads() < kThreadsForLargeStaging;
   return service::open_device(number, options);
 }
 

@@ -27,7 +27,7 @@ void start_own_cuda();
 
 // These two follow one of those, and throw gpu::DeviceError.
 int count_devices();
-std::unique_ptr<gpu::Device> open_device(int number);
+std::unique_ptr<gpu::Device> open_device(int number, bool wants_large_staging);
 
 // In a forked child, where the parent's CUDA is of no use. False if that leaves it no way to a GPU.
 bool leave_cuda_to_parent();

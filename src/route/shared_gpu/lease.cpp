@@ -24,51 +24,38 @@ namespace {
 // A library's constructor holds the loader's lock, and must not wait for ever for a thread that is loading CUDA.
 constexpr double kPatienceWithLocks = 5;
 
-struct Lane {
-  CallerQueue queue;
+struct Channel {
   std::atomic<gpu::Executor*> executor{nullptr};  // never destroyed, since any thread may be reading it
   std::atomic<bool> is_in_process{false};
   int failures_in_a_row = 0;
 };
-using Turns = std::bitset<kLanes>;
+using Turns = std::bitset<kMostChannels>;
 
 // None of these has a destructor, so calls made during exit find them intact.
 constinit std::atomic<const char*> unusable{nullptr};
 constinit std::atomic<bool> exiting{false};
-constinit std::atomic<Index> other_lanes_bytes{0};
-constinit std::atomic<int> allowed_lanes{1};
+constinit std::atomic<int> opened{0};
+constinit std::array<Channel, kMostChannels> channels;
 // Constant on Linux. Windows sets a DLL up before any that calls it.
-std::array<Lane, kLanes> lanes;  // NOLINT(bugprone-throwing-static-initialization)
+ChannelQueue queue;  // NOLINT(bugprone-throwing-static-initialization)
 thread_local Turns turns_for_fork;
 thread_local bool in_line = false;  // this thread has a turn, or waits for one
 
-gpu::Executor* first_executor() { return lanes.front().executor; }
-
-int lane_for(const Claim& claim) {
-  int best = 0;
-  if (!claim.takes_any_lane || allowed_lanes == 1) return best;
-  double shortest = lanes.front().queue.foreseen_wait();
-  for (int lane = 1; lane < allowed_lanes && shortest >= 0; ++lane) {
-    const double wait = lanes[lane].queue.foreseen_wait();
-    if (wait < shortest) best = lane;
-    shortest = std::min(shortest, wait);
-  }
-  return best;
-}
+gpu::Executor* first_executor() { return channels.front().executor; }
 
 // Lets other threads' calls to CUDA end. Those to the service can simply be left.
 Turns take_all_turns() {
   const os::CallerShielded shielded;
   const Stopwatch waiting;
   Turns turns;
-  for (int lane = 0; lane < kLanes && has_own_cuda() && !in_line; ++lane)
-    turns[lane] = lanes[lane].queue.take({.patience = kPatienceWithLocks - waiting.seconds()});
+  for (int channel = 0; channel < kMostChannels && has_own_cuda() && !in_line; ++channel)
+    turns[channel] = queue.take({.patience = kPatienceWithLocks - waiting.seconds(), .channel = channel}).has_value();
   return turns;
 }
 
 void pass_on(Turns turns) {
-  for (int lane = 0; lane < kLanes; ++lane) {
-    if (turns[lane]) lanes[lane].queue.pass_on();
+  for (int channel = 0; channel < kMostChannels; ++channel) {
+    if (turns[channel]) queue.give_back(channel);
   }
 }
 
@@ -79,13 +66,13 @@ void resume_after_fork() { pass_on(turns_for_fork); }
 // The child has none of the parent's channels, threads or usable locks, so it begins afresh.
 void leave_to_parent() {
   // They stay within reach, or a leak checker would report them.
-  static constinit std::array<gpu::Executor*, kLanes> parents{};
-  for (int lane = 0; lane < kLanes; ++lane) {
-    if (lanes[lane].executor != nullptr) parents[lane] = lanes[lane].executor;
-    std::construct_at(&lanes[lane]);
+  static constinit std::array<gpu::Executor*, kMostChannels> parents{};
+  for (int channel = 0; channel < kMostChannels; ++channel) {
+    if (channels[channel].executor != nullptr) parents[channel] = channels[channel].executor;
+    std::construct_at(&channels[channel]);
   }
-  allowed_lanes = 1;
-  other_lanes_bytes = 0;
+  std::construct_at(&queue);
+  opened = 0;
   for (const auto level : {GPUBLAS_PINNED_BYTES, GPUBLAS_DEVICE_BYTES}) Counters::add(level, -Counters::total(level));
   if (!leave_cuda_to_parent()) unusable = "the parent process had started it before forking";
 }
@@ -135,40 +122,49 @@ void refuse_unless_able() {
 }
 
 gpu::Executor* make_first_executor() {
+  // Fewer cannot keep a large ring full.
+  constexpr int kThreadsForLargeStaging = 4;
   auto [numbers, cap] = choose_devices(settings(), count_devices());
   // GPU memory counts against `ulimit -v` too.
   if (const std::size_t spare = os::spare_address_space(); spare != SIZE_MAX && has_own_cuda())
     cap.bytes = std::min(cap.bytes, static_cast<Index>(spare / 4));
   WorkerPool* pool = WorkerPool::shared();
   if (pool == nullptr) throw std::bad_alloc();
-  auto* first = new gpu::Executor(open_device, numbers, *pool, configured_threads(), cap, settings().reproducible);
-  // Other lanes would take memory beyond any cap.
-  if (cap.share == 1 && cap.bytes == MemoryCap().bytes && numbers.size() == 1 && !settings().reproducible)
-    other_lanes_bytes = first->resources().memory / 16;
-  return first;
+  const auto open = [](int number) { return open_device(number, configured_threads() >= kThreadsForLargeStaging); };
+  return new gpu::Executor(open, numbers, *pool, configured_threads(), cap, settings().reproducible);
 }
 
-void open_devices(Lane& lane) {
-  if (lane.executor != nullptr) {
-    lane.executor.load()->reopen();
+gpu::Executor* make_further_executor(std::size_t channel) {
+  const std::vector<int>& numbers = first_executor()->numbers();
+  const auto open = [](int number) { return open_device(number, false); };
+  return first_executor()->sibling(open, numbers[channel % numbers.size()]).release();
+}
+
+void open_devices(Channel& own) {
+  const auto channel = static_cast<int>(&own - channels.data());
+  if (own.executor != nullptr) {
+    own.executor.load()->reopen();
   } else {
-    lane.executor = &lane == lanes.data() ? make_first_executor()
-                                          : first_executor()->sibling({.bytes = other_lanes_bytes}).release();
+    own.executor = channel == 0 ? make_first_executor() : make_further_executor(channel);
+    for (int known = opened; known <= channel && !opened.compare_exchange_weak(known, channel + 1);) continue;
   }
+  // More than the cores could not all copy. A channel's staging memory has a say in the bits.
+  constexpr int kLeastChannels = 4;
+  if (channel == 0 && !settings().reproducible) queue.limit(std::max(own_cpus(), kLeastChannels));
 }
 
-void open_in_process(Lane& lane) {
+void open_in_process(Channel& own) {
   stay_first_at_exit(stop_for_exit);
   const os::Loading loading;
   start_own_cuda();
-  open_devices(lane);
-  lane.is_in_process = true;
+  open_devices(own);
+  own.is_in_process = true;
 }
 
-bool open_through_service(Lane& lane, double patience) {
+bool open_through_service(Channel& own, double patience) {
   while (await_service(patience)) {
     try {
-      open_devices(lane);
+      open_devices(own);
       return true;
     } catch (const gpu::DeviceLost&) {  // NOLINT(bugprone-empty-catch): another is started, a few times at most
     }
@@ -176,20 +172,19 @@ bool open_through_service(Lane& lane, double patience) {
   return false;
 }
 
-// For the holder of the lane's turn.
-bool open_if_closed(Lane& lane, const Claim& claim) try {
+// For the holder of the channel.
+bool open_if_closed(Channel& own, const Claim& claim) try {
   const bool wants_service = uses_service();
-  gpu::Executor* executor = lane.executor;
-  if (executor != nullptr && lane.is_in_process != wants_service && (!wants_service || executor->is_reachable()))
+  gpu::Executor* executor = own.executor;
+  if (executor != nullptr && own.is_in_process != wants_service && (!wants_service || executor->is_reachable()))
     return true;
   refuse_unless_able();
-  if (wants_service) return open_through_service(lane, claim.patience >= Claim::kForever ? Claim::kForever : 0);
-  open_in_process(lane);
+  if (wants_service) return open_through_service(own, claim.patience >= Claim::kForever ? Claim::kForever : 0);
+  open_in_process(own);
   return true;
 } catch (const std::exception& error) {
-  if (&lane == lanes.data()) give_up_starting(error);
-  other_lanes_bytes = 0;
-  allowed_lanes = 1;
+  if (&own == channels.data()) give_up_starting(error);
+  queue.limit(static_cast<int>(&own - channels.data()));
   return false;
 }
 
@@ -207,9 +202,9 @@ bool is_gpu_present() {
   });
 }
 
-bool start() { return is_ready() ? unusable == nullptr : static_cast<bool>(Lease(Claim{})); }
+bool start() { return is_ready() ? unusable == nullptr : static_cast<bool>(Lease(kFirstChannel)); }
 bool started() { return first_executor() != nullptr; }
-bool is_ready() { return started() && (uses_service() ? service::was_ready() : lanes.front().is_in_process.load()); }
+bool is_ready() { return started() && (uses_service() ? service::was_ready() : channels.front().is_in_process.load()); }
 
 double seconds_until_service() try {
   refuse_unless_able();
@@ -230,34 +225,31 @@ void rule_out_if_hopeless() try {
 const char* why_unusable() { return unusable; }
 const gpu::Executor* started_executor() { return first_executor(); }
 
-int lanes_in_use() {
-  return static_cast<int>(std::ranges::count_if(lanes, [](const Lane& lane) { return lane.queue.is_held(); }));
-}
-
-Index bytes_of_other_lanes() { return other_lanes_bytes; }
-
-void allow_another_lane() {
-  if (int allowed = allowed_lanes; allowed < kLanes) allowed_lanes.compare_exchange_strong(allowed, allowed + 1);
-}
+int channels_opened() { return opened; }
 
 Lease::Lease(const Claim& claim, std::size_t kind_of_use) {
   if (in_line || os::must_work_alone() || unusable != nullptr) return;
   program_uses_cuda();
-  lane_ = lane_for(claim);
   Claim bounded = claim;
   if (!uses_service() && !is_ready()) bounded.patience = std::min(claim.patience, kPatienceWithLocks);
   if (!wait(bounded)) {
     if (settings().reproducible) warn_about_gpu("a call gave up waiting for the GPU to start, so bits may differ");
     return;
   }
-  if (unusable != nullptr || !open_if_closed(lanes[lane_], claim)) return;
-  gpus_ = lanes[lane_].executor;
-  if (lanes[lane_].is_in_process) kind_of_use_ = kind_of_use;
+  while (unusable == nullptr && !open_if_closed(channels[channel()], claim)) {
+    // The channels before this one still serve.
+    if (channel() == 0 || claim.channel || claim.patience < Claim::kForever) return;
+    queue.give_back(channel());
+    channel_ = queue.take({.memory_share = claim.memory_share, .channel = 0});
+  }
+  if (unusable != nullptr) return;
+  gpus_ = channels[channel()].executor;
+  if (channels[channel()].is_in_process) kind_of_use_ = kind_of_use;
 }
 
-Lease::Lease(ToGiveBack purpose) : lane_(purpose.lane) {
-  if (lanes[lane_].executor == nullptr || exiting || in_line || os::must_work_alone()) return;
-  if (wait({}) && !exiting) gpus_ = lanes[lane_].executor;
+Lease::Lease(ToGiveBack purpose) {
+  if (channels[purpose.channel].executor == nullptr || exiting || in_line || os::must_work_alone()) return;
+  if (wait({.channel = purpose.channel}) && !exiting) gpus_ = channels[purpose.channel].executor;
 }
 
 Lease::~Lease() {
@@ -265,22 +257,35 @@ Lease::~Lease() {
     stay_first_at_exit(stop_for_exit, *kind_of_use_);
     if (!gpus_->works()) give_up("it failed");
   }
-  if (has_turn_) lanes[lane_].queue.pass_on();
+  if (channel_) queue.give_back(*channel_);
   if (shielded_) in_line = false;
 }
 
 void Lease::note_outcome(const std::optional<gpu::DeviceError>& failure) const {
   constexpr int kMostFailures = 3;
-  Lane& lane = lanes[lane_];
-  lane.failures_in_a_row = failure ? lane.failures_in_a_row + 1 : 0;
-  if (failure && (lane.failures_in_a_row >= kMostFailures || (lane.is_in_process && !gpus_->works())))
+  Channel& own = channels[channel()];
+  own.failures_in_a_row = failure ? own.failures_in_a_row + 1 : 0;
+  if (failure && (own.failures_in_a_row >= kMostFailures || (own.is_in_process && !gpus_->works())))
     give_up(failure->what());
 }
 
 bool Lease::wait(const Claim& claim) {
   shielded_.emplace();
   in_line = true;
-  return has_turn_ = lanes[lane_].queue.take(claim);
+  channel_ = queue.take(claim);
+  return channel_.has_value();
+}
+
+bool release_memory_of_idle_channels() {
+  bool has_released = false;
+  for (int channel = 0; channel < opened; ++channel) {
+    if (channels[channel].executor == nullptr || !queue.take({.patience = 0, .channel = channel})) continue;
+    gpu::Executor& idle = *channels[channel].executor;
+    has_released = has_released || idle.holds_working_memory();
+    idle.release_working_memory();
+    queue.give_back(channel);
+  }
+  return has_released;
 }
 
 }  // namespace gpublas::route::shared_gpu

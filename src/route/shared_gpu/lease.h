@@ -1,19 +1,18 @@
 // The process's GPUs: opened at the first need, and again after a fork or the loss of the service. They are reached by
-// lanes, each with its own streams and memory, and used by one caller at a time. The first serves for everything; the
-// others are opened when callers queue, and take BLAS calls on ordinary memory.
+// channels, each with its own streams and memory, and used by one caller at a time. The first has all the GPUs and large
+// staging memory. The others are opened for threads that call at once, and have one GPU each.
 #pragma once
 
 #include <optional>
 
 #include "gpu/executor.h"
 #include "os/threads.h"
-#include "route/shared_gpu/caller_queue.h"
+#include "route/shared_gpu/channel_queue.h"
 #include "route/shared_gpu/cuda_site.h"
 
 namespace gpublas::route::shared_gpu {
 
-// One call can upload, one compute and one download.
-inline constexpr int kLanes = 3;
+inline constexpr Claim kFirstChannel{.channel = 0};
 
 // Whether the machine has a GPU that this process may use. It never loads CUDA, and does not depend on whether the GPU
 // has been started, is busy or has failed.
@@ -32,13 +31,10 @@ void rule_out_if_hopeless();
 // For what any thread may read without a lease. Null before the start.
 const gpu::Executor* started_executor();
 
-int lanes_in_use();
-// The GPU memory of each lane but the first. 0 if there is none, or no other may be opened.
-Index bytes_of_other_lanes();
-// The next caller that would have to queue opens it.
-void allow_another_lane();
+// Those that have been opened are among the first so many.
+int channels_opened();
 
-// The sole use of a lane, for as long as it lasts. It is empty if the GPUs are out of use, if the wait would be too
+// The sole use of a channel, for as long as it lasts. It is empty if the GPUs are out of use, if the wait would be too
 // long, or if this thread has one already: the host may call us while it finishes a failed call.
 class Lease {
  public:
@@ -47,7 +43,7 @@ class Lease {
   explicit Lease(const Claim& claim, std::size_t kind_of_use = 0);
   // What the GPUs hold is given back even after failures have put them out of use.
   struct ToGiveBack {
-    int lane = 0;
+    int channel = 0;
   };
   explicit Lease(ToGiveBack purpose);
   ~Lease();
@@ -57,7 +53,7 @@ class Lease {
   explicit operator bool() const { return gpus_ != nullptr; }
   gpu::Executor& operator*() const { return *gpus_; }
   gpu::Executor* operator->() const { return gpus_; }
-  [[nodiscard]] int lane() const { return lane_; }
+  [[nodiscard]] int channel() const { return channel_.value_or(0); }
 
   // Follows each call. Several failures in a row put the GPUs out of use for good.
   void note_outcome(const std::optional<gpu::DeviceError>& failure) const;
@@ -66,10 +62,12 @@ class Lease {
   bool wait(const Claim& claim);
 
   std::optional<os::CallerShielded> shielded_;
-  int lane_ = 0;
-  bool has_turn_ = false;
+  std::optional<int> channel_;
   gpu::Executor* gpus_ = nullptr;
   std::optional<std::size_t> kind_of_use_;
 };
+
+// Has the channels that nobody is using give back their working memory. False if they had none.
+bool release_memory_of_idle_channels();
 
 }  // namespace gpublas::route::shared_gpu

@@ -15,8 +15,9 @@ constexpr std::chrono::seconds kIdlePeriod{2};
 // Shorter than a program takes from starting CUDA to its first allocation.
 constexpr std::chrono::milliseconds kLookPeriod{50};
 
-// The process whose thread watches each lane, since a forked child has none. Each is guarded by its lane's lease.
-constinit std::array<long, kLanes> watchers{};
+// The process whose thread watches the memory, since a forked child has none.
+constinit std::atomic<long> watcher{0};
+constinit std::atomic<bool> has_new_memory{false};
 
 // It ends early if the program starts CUDA.
 void sleep_for_a_period(bool used_cuda) {
@@ -24,29 +25,39 @@ void sleep_for_a_period(bool used_cuda) {
     std::this_thread::sleep_for(kLookPeriod);
 }
 
-// A thread of its own, which ends once there is no memory to watch.
-void watch(int lane, bool used_cuda) {
-  for (bool goes_on = true; goes_on;) {
-    sleep_for_a_period(used_cuda);
-    const Lease gpus(Lease::ToGiveBack{lane});
-    if (!gpus) return;
-    used_cuda = was_seen_to_use_cuda();
+// Says whether any is left.
+bool release_unused_memory(bool used_cuda) {
+  bool is_left = false;
+  for (int channel = 0; channel < channels_opened(); ++channel) {
+    const Lease gpus(Lease::ToGiveBack{channel});
+    if (!gpus) continue;
     if (used_cuda) gpus->release_large_memory();
     gpus->release_unused_memory();
     stop_watching_the_rest(gpus);
-    goes_on = gpus->holds_working_memory();
-    if (!goes_on) watchers[lane] = 0;
+    is_left = is_left || gpus->holds_working_memory();
   }
+  return is_left;
 }
 
-Claim claim_to_move(const Matrix& bytes) { return {.seconds = static_cast<double>(bytes.rows) / gpu::Rates().link}; }
+// A thread of its own, which ends once there is no memory to watch.
+void watch(bool used_cuda) {
+  const long own = os::process_id();
+  for (;;) {
+    sleep_for_a_period(used_cuda);
+    used_cuda = was_seen_to_use_cuda();
+    has_new_memory = false;
+    if (release_unused_memory(used_cuda)) continue;
+    watcher = 0;
+    if (!has_new_memory || watcher.exchange(own) == own) return;
+  }
+}
 
 }  // namespace
 
 bool promise(const Matrix& bytes, bool is_checked) {
   if (current_mode() == Mode::cpu) return false;
   if (may_ask_driver() && gpu::locate(bytes.data).memory > gpu::Memory::pinned) return false;
-  const Lease gpus(claim_to_move(bytes));
+  const Lease gpus(kFirstChannel);
   if (!gpus) return false;
   gpus->use_threads(cpu::most_threads());
   const host::Hush hush(static_cast<double>(bytes.rows) > gpu::kBytesThatWake ? cpu::most_threads() : 1);
@@ -58,7 +69,7 @@ void pin(const Matrix& bytes) {
   if (!is_gpu_present()) return;
   leave_service();
   if (uses_service()) return;
-  if (const Lease gpus(claim_to_move(bytes)); gpus) gpus->pin(bytes.data, bytes.rows);
+  if (const Lease gpus(kFirstChannel); gpus) gpus->pin(bytes.data, bytes.rows);
 }
 
 void release(const void* promised) {
@@ -72,8 +83,8 @@ void unpin(void* pinned) {
 
 void release_working_memory() {
   end_trials();
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const Lease gpus(Lease::ToGiveBack{lane});
+  for (int channel = 0; channel < channels_opened(); ++channel) {
+    const Lease gpus(Lease::ToGiveBack{channel});
     if (!gpus) continue;
     gpus->release_working_memory();
     stop_watching_the_rest(gpus);
@@ -81,15 +92,14 @@ void release_working_memory() {
 }
 
 void watch_working_memory(const Lease& gpus) {
-  const int lane = gpus.lane();
   const bool used_cuda = was_seen_to_use_cuda();
   // Its next allocation may need all of the GPU.
   if (used_cuda) gpus->release_large_memory();
-  if (!gpus->holds_working_memory() || watchers[lane] == os::process_id()) return;
-  for (const os::Thread& thread : os::start_threads(1, [=](int) { watch(lane, used_cuda); })) {
-    thread.detach();
-    watchers[lane] = os::process_id();
-  }
+  if (!gpus->holds_working_memory()) return;
+  has_new_memory = true;
+  if (const long own = os::process_id(); watcher == own || watcher.exchange(own) == own) return;
+  const std::vector<os::Thread> started = os::start_threads(1, [=](int) { watch(used_cuda); });
+  started.empty() ? void(watcher = 0) : started.front().detach();
 }
 
 }  // namespace gpublas::route::shared_gpu

@@ -9,7 +9,6 @@
 #include "host/hush.h"
 #include "route/crowd.h"
 #include "route/on_cpu.h"
-#include "route/shared_gpu/company.h"
 #include "route/shared_gpu/memory.h"
 #include "route/shared_gpu/reuse.h"
 #include "route/through_host.h"
@@ -64,36 +63,58 @@ Reason why_no_lease() {
 double staged_bytes(const solvers::Task& task) { return task.traffic.staged; }
 double staged_bytes(const gpu::Task& task) { return gpu::traffic(task, {}).staged; }
 
+// What a task is likely to need of the memory that the process may take.
+double memory_share(double bytes) { return bytes / static_cast<double>(std::max<Index>(resources().memory, 1)); }
+
+double memory_share(const gpu::Task& task) {
+  const auto [up, down, staged] = gpu::traffic(task, {});
+  return memory_share(up + down);
+}
+
+double memory_share(const solvers::Task& task) {
+  // For a solver's steps and checks.
+  constexpr double kCopies = 6;
+  return memory_share(kCopies * task.device_bytes);
+}
+
+// Each caller of a crowd brings a core. Workers join them only if there is at least one for each.
+int copying_threads(int allowed, int callers) {
+  if (uses_service()) allowed = std::min(allowed, service::share_for_copying());
+  if (callers == 1) return allowed;
+  const int workers = std::min(allowed - 1, own_cpus() - callers);
+  return workers >= callers ? 1 + workers : 1;
+}
+
 // `run` takes the task and the executor, and returns a gpu::Outcome.
-Result run_under_lease(auto task, std::size_t options, Reason why, Claim claim, auto run) {
+Result run_under_lease(auto task, std::size_t options, Reason why, double patience, auto run) {
   const CallHead call = task.call.head();
   const Stopwatch watch;
   const crowd::AtGpu at_gpu;
-  claim.help = help_with_copying;
-  claim.seconds *= std::max(lanes_in_use(), 1);
   if (needs_own_cuda(task)) leave_service();
-  const bool was_started = is_ready();
+  Claim claim{patience, memory_share(task)};
+  if (task.shares_gpu_memory() || task.has(gpu::Memory::promised)) claim.channel = 0;
   const Lease gpus(claim, kind_of_use(call, options, task.flops()));
   if (!gpus) return {why_no_lease(), watch.seconds()};
-  if (claim.takes_any_lane && was_started) note_wait(watch.seconds());
   const double waited = watch.seconds();
-  // Our threads leave other callers their cores.
-  if (const int others = crowd::on_cpu(); others > 0) task.threads = std::clamp(own_cpus() - others, 1, task.threads);
-  if (uses_service()) task.threads = std::min(task.threads, service::share_for_copying());
-  const host::Hush hush(staged_bytes(task) > gpu::kBytesThatWake ? task.threads : 1);
+  const int callers = settings().reproducible ? 1 : crowd::size();
+  task.threads = copying_threads(task.threads, callers);
+  if constexpr (requires { task.is_in_crowd; }) task.is_in_crowd = callers > 1 && task.threads == 1;
+  gpus->spare_a_core(callers == 1);
+  const host::Hush hush(staged_bytes(task) > gpu::kBytesThatWake ? task.threads + callers - 1 : 1);
   const gpu::TraceRange range(routine_name(call.routine, call.precision));
   const Index up = Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED);
   const Index down = Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED);
   const Index emulated = Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS);
   gpus->use_threads(task.threads);
   const Vouching vouching(gpus, task);
-  const auto [kind, cause] = run(task, *gpus);
+  gpu::Outcome outcome = run(task, *gpus);
+  if (outcome.kind == gpu::Outcome::Kind::no_memory && release_memory_of_idle_channels()) outcome = run(task, *gpus);
+  const auto& [kind, cause] = outcome;
   if (cause) note_failure(call, *cause, kind == gpu::Outcome::Kind::lost);
   gpus.note_outcome(cause);
   watch_working_memory(gpus);
   return {reason_for(kind, why),
           waited,
-          lanes_in_use(),
           Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
           Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED) - down,
           Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS) > emulated};
@@ -114,19 +135,16 @@ gpu::Resources resources() {
   return known != nullptr ? known->resources() : typical_resources();
 }
 
-Result offer(const gpu::Task& task, Reason why, const Claim& claim) {
+Result offer(const gpu::Task& task, Reason why, double patience) {
   const gpu::Fallback fallback = task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu;
-  Claim in_lane = claim;
-  in_lane.takes_any_lane = fits_any_lane(task);
-  return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, in_lane,
+  return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, patience,
                          [&](const gpu::Task& own, gpu::Executor& gpus) { return gpus.run(own, fallback); });
 }
 
-// Solvers keep to the first lane, which alone has the memory for them and a cuSOLVER handle.
-Result offer(const solvers::Task& task, Reason why, const Claim& claim) {
+Result offer(const solvers::Task& task, Reason why, double patience) {
   solvers::Report checks;
   Result result = run_under_lease(
-      task, 0, why, claim, [&](const solvers::Task& own, gpu::Executor& gpus) { return solve(gpus, own, checks); });
+      task, 0, why, patience, [&](const solvers::Task& own, gpu::Executor& gpus) { return solve(gpus, own, checks); });
   if (result.reason == Reason::declined && checks.has_rejections()) result.reason = Reason::rejected;
   result.checks = checks;
   return result;

@@ -20,14 +20,13 @@ struct Result {
   // `why` if the GPUs completed the task. With Reason::gpu_failed the CPU has completed a BLAS task.
   // Otherwise its inputs are as they were.
   Reason reason;
-  double seconds_waited = 0;
-  int lanes_in_use = 1;
+  double seconds_waited = 0;  // for a channel
   Index bytes_up = 0;
   Index bytes_down = 0;
   bool is_emulated = false;  // in some part
   solvers::Report checks{};
 };
-Result offer(const gpu::Task& task, Reason why, const Claim& claim = {});
-Result offer(const solvers::Task& task, Reason why, const Claim& claim = {});
+Result offer(const gpu::Task& task, Reason why, double patience = Claim::kForever);
+Result offer(const solvers::Task& task, Reason why, double patience = Claim::kForever);
 
 }  // namespace gpublas::route::shared_gpu

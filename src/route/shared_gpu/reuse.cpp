@@ -13,7 +13,7 @@ namespace gpublas::route::shared_gpu {
 namespace {
 
 constinit gpu::Regulars regulars;
-// Its copies are on the first lane. It is never destroyed, since calls may come during exit.
+// Its copies are on the first channel. It is never destroyed, since calls may come during exit.
 constinit std::atomic<gpu::WatchedArrays*> watched_arrays{nullptr};
 // Or calls would be priced for copies that they cannot get.
 constinit std::atomic<bool> cannot_watch{false};
@@ -51,7 +51,7 @@ void note_promises(const Lease& gpus) {
 
 // Null unless this call could be served from a kept array.
 gpu::WatchedArrays* kept_for(const Lease& gpus) {
-  return has_any_promise && gpus.lane() == 0 ? watched_arrays.load() : nullptr;
+  return has_any_promise && gpus.channel() == 0 ? watched_arrays.load() : nullptr;
 }
 
 // Without reuse nothing may be watched, and a candidate is taken for a regular.
@@ -88,7 +88,7 @@ bool examine_solver(solvers::Task& task, bool marks_regulars) {
 }
 
 void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
-  if (!is_reusing() || gpus.lane() != 0) return;
+  if (!is_reusing() || gpus.channel() != 0) return;
   Inputs chosen{};
   for (const Matrix& input : inputs) {
     if (gpu::WatchedArrays::suits(input, gpus->resources().grain) && regulars.includes(input.extent()) &&
@@ -170,7 +170,7 @@ Vouching::Vouching(const Lease& gpus, const solvers::Task& task) : executor_(*gp
 }
 
 void stop_watching_the_rest(const Lease& gpus) {
-  if (gpu::WatchedArrays* arrays = watched_arrays; arrays != nullptr && gpus.lane() == 0) arrays->tidy(*gpus);
+  if (gpu::WatchedArrays* arrays = watched_arrays; arrays != nullptr && gpus.channel() == 0) arrays->tidy(*gpus);
 }
 
 void end_trials() {

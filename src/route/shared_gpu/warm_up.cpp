@@ -21,7 +21,7 @@ bool warm_up() {
   const bool has_solvers = why_no_solver(Routine::potrf, Precision::d) == nullptr;
   while (uses_service() && service::was_ready() && !service::is_warm())
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  const Lease gpus(Claim{});
+  const Lease gpus(kFirstChannel);
   if (!gpus) return false;
   // This also warms the staging memory and the threads that copy.
   service::load_product_kernels(*gpus);

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdlib>
 #include <latch>
@@ -16,6 +17,8 @@ namespace scenes {
 namespace {
 
 std::uint64_t device_bytes() { return gpublas_counter(GPUBLAS_DEVICE_BYTES); }
+
+std::uint64_t most_channels() { return std::clamp(std::thread::hardware_concurrency(), 4U, 32U); }
 
 void first_calls_together() {
   constexpr int kThreads = 200;
@@ -32,31 +35,45 @@ void first_calls_together() {
       smaller();
     });
   threads.clear();
-  // That is for three lanes, since timing decides how many take memory.
-  require(device_bytes() < (96 << 20), "GPU memory grew with the threads");
+  // Timing decides how many channels take memory.
+  require(device_bytes() < most_channels() * (32U << 20), "GPU memory grew with the threads");
 }
 
-// Each lane has as much pinned memory as the first.
-void callers_that_queue_get_lanes() {
+void callers_get_channels_of_their_own() {
   const std::vector<Checked> calls = checked_calls<double>(260);
-  calls.front()();
-  const std::uint64_t one_lane = gpublas_counter(GPUBLAS_PINNED_BYTES);
+  for (const Checked& call : calls) call();
+  const std::uint64_t pinned_for_one = gpublas_counter(GPUBLAS_PINNED_BYTES), held_by_one = device_bytes();
   std::atomic<std::size_t> made{0};
   const auto call_until = [&](const std::stop_token& stop) {
     while (!stop.stop_requested()) calls[made++ % calls.size()]();
   };
   std::vector<std::jthread> threads(6);
   for (std::jthread& thread : threads) thread = std::jthread(call_until);
-  await([&] { return gpublas_counter(GPUBLAS_PINNED_BYTES) == 3 * one_lane; }, "no lanes were opened");
+  await([&] { return gpublas_counter(GPUBLAS_PINNED_BYTES) > 3 * pinned_for_one; }, "too few channels were opened");
   if (!support::kSanitized) await_child(start_child([&] { calls.front()(); }));
   await([&, until = made + 10 * calls.size()] { return made >= until; }, "the callers are stuck");
   threads.clear();
-  require(gpublas_counter(GPUBLAS_PINNED_BYTES) == 3 * one_lane, "too many lanes were opened");
-  const std::uint64_t in_all_lanes = device_bytes();
+  require(gpublas_counter(GPUBLAS_PINNED_BYTES) <= 6 * pinned_for_one, "there are more channels than callers");
+  require(device_bytes() > held_by_one, "only one channel was used");
   gpublas_release_gpu_memory();
-  require(device_bytes() == 0, "a lane kept its memory");
-  for (const Checked& call : calls) call();
-  require(device_bytes() < in_all_lanes, "only one lane was used");
+  require(device_bytes() == 0, "a channel kept its memory");
+}
+
+// GPUBLAS_GPU_MEMORY is 8 MiB.
+void callers_share_one_cap() {
+  const std::vector<Checked> calls = checked_calls<double>(200);
+  std::vector<std::jthread> threads(6);
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (const Checked& call : calls) {
+        call();
+        product(600);
+        require(device_bytes() <= (8 << 20), "the channels together passed the cap");
+      }
+    });
+  }
+  threads.clear();
+  require(uses_gpu([] { product(600); }), "idle channels kept the memory from a lone caller");
 }
 
 void processes_together() {
@@ -138,7 +155,7 @@ std::span<const Scene> threads() {
   static constexpr std::array kScenes{SCENE(first_calls_together),           SCENE(processes_together),
                                       SCENE(small_calls_beside_a_large_one), SCENE(memory_goes_back_when_asked),
                                       SCENE(memory_goes_back_when_unused),   SCENE(idle_threads_sleep),
-                                      SCENE(callers_that_queue_get_lanes)};
+                                      SCENE(callers_get_channels_of_their_own), SCENE(callers_share_one_cap)};
   return kScenes;
 }
 
