@@ -308,7 +308,8 @@ void Executor::release_working_memory(DeviceState& state) noexcept {
 }
 
 void Executor::add_device(int number, std::list<DeviceState>::iterator before) {
-  devices_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_, held_.at(number));
+  devices_.emplace(before, open_(number), number, static_cast<int>(std::ranges::count(numbers_, number)), cap_,
+                   held_.at(number));
 }
 
 // A reset takes a device's copies with it, and a promised array is on all the devices or on none.

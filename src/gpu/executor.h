@@ -46,8 +46,8 @@ class Executor {
 
   // Goes without the devices that cannot be opened, and says so, but throws DeviceError if that is all. May throw
   // std::bad_alloc. If it is `reproducible`, plans depend on nothing that is measured.
-  Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap,
-           bool reproducible = false, HeldByGpu held = {});
+  Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap, bool reproducible = false,
+           HeldByGpu held = {});
 
   // Another on one of its GPUs, with streams and memory of its own, within the same cap. It has no promises. Any thread
   // may call it. Throws as the constructor does.

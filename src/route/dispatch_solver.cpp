@@ -111,8 +111,7 @@ Result run_for_one_answer(const solvers::Task& task, Freedom freedom, Placement 
     if (freedom == Freedom::visible && !canonical::has_needed_home(call)) kept = canonical::KeptInput::of(task.facts);
     if (!kept) placement = {home};
   }
-  const Result result =
-      run(task, placement, kept ? patience_of(placement.choice) : Claim::kForever);
+  const Result result = run(task, placement, kept ? patience_of(placement.choice) : Claim::kForever);
   const bool is_fixed = put_in_form(task);
   canonical::note_need_of_home(call, !is_fixed);
   return !is_fixed && kept && is_away(result.reason) ? run_again_at_home(task, *kept, home) : result;
@@ -160,8 +159,8 @@ void dispatch(solvers::Task& task) {
   Placement placement = decide(task, weight);
   if (freedom == Freedom::too_small && hangs_on_timings(placement.reason)) placement = {Reason::small};
   const Stopwatch work;
-  const Result result = needs_form ? run_for_one_answer(task, freedom, placement)
-                                   : run(task, placement, patience_of(placement.choice));
+  const Result result =
+      needs_form ? run_for_one_answer(task, freedom, placement) : run(task, placement, patience_of(placement.choice));
   const Place place = chooses_gpu(result.reason) ? Place::gpu : Place::host;
   count(place);
   if (watches_calls())

@@ -8,3 +8,10 @@ foreach kind, lib : {'': libgpublas, '_simulated': libsimulated}
     suite: kind == '' ? 'demo' : 'simulated')
 endforeach
 executable('small_calls', 'small_calls.c', dependencies: [openblas, system_deps])
+
+crowds = executable('crowds', meson.project_source_root() / 'bench/crowds.cpp',
+  dependencies: [openblas, system_deps, dependency('openmp')])
+test('crowds and teams', crowds,
+  args: ['crowd:5:zgemm:130x90x110', 'crowd:3:dsyevd:40', 'team:2:sgemm:200:same'],
+  env: default_settings + {'GPUBLAS_MODE': 'gpu', 'LD_PRELOAD': libsimulated.full_path()}, depends: libsimulated,
+  suite: 'simulated')

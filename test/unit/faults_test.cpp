@@ -91,6 +91,14 @@ void faults_in_products() {
   fail_each_operation("ssyrk:1x26x10:beta=2", 2500);
 }
 
+void faults_in_a_crowd() {
+  for (const char* name : {"sgemm:30x26x22:beta=2", "strsm:36x20x1", "sdot:900"}) {
+    Problem problem(name);
+    problem.is_in_crowd = true;
+    fail_each_device_operation(problem, kPlenty, {0}, Kind::failed);
+  }
+}
+
 void faults_in_routines_that_work_in_place() {
   for (const std::string routine : {"strmm", "strsm"}) {
     for (const char* rest : {":36x20x1", ":36x9x1:upper", ":20x36x1:right", ":9x36x1:right:upper", ":90x2x1:t"}) {
@@ -151,6 +159,7 @@ void a_promise_that_fails_leaves_no_copy() {
 int run_all() {
   const CMUnitTest tests[] = {
       TEST(faults_in_products),
+      TEST(faults_in_a_crowd),
       TEST(faults_in_routines_that_work_in_place),
       TEST(faults_in_level1_and_batches),
       TEST(faults_in_lapack),

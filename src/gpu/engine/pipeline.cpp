@@ -30,7 +30,8 @@ Pipeline::Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const
       run_terms_(state.grain().run_terms),
       timeline_(device_, is_in_crowd),
       uploads_(plan.uploads(), state.ring(Queue::upload), chunk_bytes(traffic.up, state.grain(), is_in_crowd)),
-      downloads_(plan.downloads(), state.ring(Queue::download), chunk_bytes(traffic.down, state.grain(), is_in_crowd)) {}
+      downloads_(plan.downloads(), state.ring(Queue::download), chunk_bytes(traffic.down, state.grain(), is_in_crowd)) {
+}
 
 bool Pipeline::advance() {
   bool progress = advance_uploads();
@@ -50,9 +51,7 @@ bool Pipeline::finished() const {
   return uploads_.finished() && downloads_.finished() && std::ranges::all_of(kComputeQueues, is_complete);
 }
 
-bool Pipeline::is_idle(Queue compute) {
-  return timeline_.has_completed(compute, plan_.kernels(compute).size());
-}
+bool Pipeline::is_idle(Queue compute) { return timeline_.has_completed(compute, plan_.kernels(compute).size()); }
 
 void Pipeline::finish_copies() {
   uploads_.finish_copies(pool_);

@@ -1,6 +1,6 @@
 // The process's GPUs: opened at the first need, and again after a fork or the loss of the service. They are reached by
-// channels, each with its own streams and memory, and used by one caller at a time. The first has all the GPUs and large
-// staging memory. The others are opened for threads that call at once, and have one GPU each.
+// channels, each with its own streams and memory, and used by one caller at a time. The first has all the GPUs and
+// large staging memory. The others are opened for threads that call at once, and have one GPU each.
 #pragma once
 
 #include <optional>

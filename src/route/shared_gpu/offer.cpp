@@ -113,9 +113,7 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   if (cause) note_failure(call, *cause, kind == gpu::Outcome::Kind::lost);
   gpus.note_outcome(cause);
   watch_working_memory(gpus);
-  return {reason_for(kind, why),
-          waited,
-          Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
+  return {reason_for(kind, why), waited, Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
           Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED) - down,
           Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS) > emulated};
 }

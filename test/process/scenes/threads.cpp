@@ -98,13 +98,14 @@ void small_calls_beside_a_large_one() {
   for (int i = 0; i < 8; ++i) product(order);
 
   const std::uint64_t sent = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
-  const std::uint64_t served = gpublas_counter(GPUBLAS_GPU_CALLS);
+  std::atomic<bool> has_ended{false};
   std::jthread large([&] {
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, n, n, 1, ones.data(), n, ones.data(), n, 0, c.data(), n);
+    has_ended = true;
   });
   await([&] { return gpublas_counter(GPUBLAS_BYTES_UPLOADED) > sent; }, "the large call did not go to the GPU");
   product(order);
-  require(gpublas_counter(GPUBLAS_GPU_CALLS) == served, "a small call ended after the large one");
+  require(!has_ended, "a small call ended after the large one");
   large.join();
   require(c.front() == n && c.back() == n, "the large product");
 }
@@ -152,10 +153,14 @@ void idle_threads_sleep() {
 }  // namespace
 
 std::span<const Scene> threads() {
-  static constexpr std::array kScenes{SCENE(first_calls_together),           SCENE(processes_together),
-                                      SCENE(small_calls_beside_a_large_one), SCENE(memory_goes_back_when_asked),
-                                      SCENE(memory_goes_back_when_unused),   SCENE(idle_threads_sleep),
-                                      SCENE(callers_get_channels_of_their_own), SCENE(callers_share_one_cap)};
+  static constexpr std::array kScenes{SCENE(first_calls_together),
+                                      SCENE(processes_together),
+                                      SCENE(small_calls_beside_a_large_one),
+                                      SCENE(memory_goes_back_when_asked),
+                                      SCENE(memory_goes_back_when_unused),
+                                      SCENE(idle_threads_sleep),
+                                      SCENE(callers_get_channels_of_their_own),
+                                      SCENE(callers_share_one_cap)};
   return kScenes;
 }
 
