@@ -105,8 +105,13 @@ std::complex<double> run_blas(void* function, Routine routine, Returns returns, 
 // A valid call of a LAPACK routine, with all its arrays in one place.
 SolverCall problem_of_order(Index order, Routine routine, Precision precision, void* arrays) {
   using enum Parameter::Kind;
-  const std::array<std::pair<std::string_view, Index>, 6> others{
-      {{"uplo", 'L'}, {"side", 'L'}, {"range", 'A'}, {"norm", has_info(routine) ? 'I' : 'M'}, {"itype", 1}, {"nb", 1}}};
+  const std::array<std::pair<std::string_view, Index>, 7> others{{{"uplo", 'L'},
+                                                                  {"side", 'L'},
+                                                                  {"range", 'A'},
+                                                                  {"norm", has_info(routine) ? 'I' : 'M'},
+                                                                  {"itype", 1},
+                                                                  {"nb", 1},
+                                                                  {"isgn", 1}}};
   SolverCall call{routine, precision};
   for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
     const Index usual = parameter.kind == letter ? 'N' : parameter.kind == size ? order : 1;

@@ -69,6 +69,9 @@ def initialiser(routine: Routine, argument: Argument) -> str:
         return f"{name}{{{position}, {element}, static_cast<double>({least})}}"
     rows = when_present(routine, argument, argument.shape[0] if argument.shape else "1", "0")
     shape = f"{rows}, {argument.shape[1]}, ld{name}" if len(argument.shape) == 2 else f"{rows}, 1, {rows}"
+    if "packed" in argument.marks:
+        # Its n (n + 1) / 2 elements fill this rectangle exactly. One column would be too long for a transfer.
+        shape = f"{rows} | 1, ({rows} + 1) / 2, {rows} | 1"
     part = "triangle(uplo)" if "triangle" in argument.marks else "kWhole"
     reads = routine.keys.get(f"{name}.reads", part if argument.use in ("in", "inout") else "kNothing")
     writes = routine.keys.get(f"{name}.writes", part if argument.is_written else "kNothing")
