@@ -53,4 +53,14 @@ bool has_gpu_path(const Task& task) {
   return !task.shares_gpu_memory() && std::ranges::all_of(task.facts.operands, fits);
 }
 
+// Such decisions show in an integer or a real output, or are made in a step.
+bool is_continuous(const Task& task) {
+  using enum Routine;
+  const auto is_decision = [](const Operand& each) { return !each.is_constant && each.element != Element::number; };
+  return std::ranges::none_of(task.facts.operands, is_decision) &&
+         std::ranges::all_of(describe(task.call.routine).steps, [](Routine step) {
+           return is_among(step, {getrs, potrs, geqrf});
+         });
+}
+
 }  // namespace gpublas::solvers

@@ -37,4 +37,7 @@ struct Task {
 
 bool has_gpu_path(const Task& task);
 
+// Whether rounding can only perturb the result: it decides no pivot, rank, verdict or basis.
+bool is_continuous(const Task& task);
+
 }  // namespace gpublas::solvers
