@@ -111,12 +111,18 @@ cusolverStatus_t geqrf(const char* name, cusolverDnHandle_t handle, int m, int n
   return lapack(handle, name, info, m, n, a, lda, tau, own.memory.get(), own.length);
 }
 
+// Of the 64-bit interface, which counts in bytes and has one on the host too.
+void use_workspaces(Sized routine, std::int64_t n, void* work, size_t length, void* host_work, size_t host_length) {
+  use_workspace(routine, static_cast<int>(n), static_cast<char*>(work), static_cast<int>(length));
+  require(host_length >= length && !standin::is_on_device(host_work, 1), "a wrong workspace on the host");
+  std::memset(host_work, 0xFF, host_length);
+}
+
 template <class T, class Real>
 cusolverStatus_t syevd(const char* name, cusolverDnHandle_t handle, cusolverEigMode_t job, cublasFillMode_t uplo, int n,
-                       T* a, int lda, Real* w, T* work, int length, int* info) {
-  require_matrix(a, n, n, lda);
-  require_vector(w, n);
-  use_workspace(kSyevd, n, work, length);
+                       void* a, int lda, void* w, int* info) {
+  require_matrix(static_cast<T*>(a), n, n, lda);
+  require_vector(static_cast<Real*>(w), n);
   const HostWork numbers(n), reals(n), integers(n);
   const auto run = [&](auto... for_complex) {
     return lapack(handle, name, info, job == CUSOLVER_EIG_MODE_VECTOR ? 'V' : 'N', letter_of(uplo), n, a, lda, w,
@@ -151,12 +157,6 @@ cusolverStatus_t cusolverDnSetStream(cusolverDnHandle_t handle, cudaStream_t str
   return CUSOLVER_STATUS_SUCCESS;
 }
 
-cusolverStatus_t cusolverDnGetStream(cusolverDnHandle_t handle, cudaStream_t* stream) {
-  *stream = handle->stream;
-  return CUSOLVER_STATUS_SUCCESS;
-}
-
-#if CUSOLVER_VERSION >= 11701 && !defined(WITHOUT_EIGEN)
 struct cusolverDnParams {};  // NOLINT(readability-identifier-naming)
 
 cusolverStatus_t cusolverDnCreateParams(cusolverDnParams_t* params) {
@@ -165,6 +165,35 @@ cusolverStatus_t cusolverDnCreateParams(cusolverDnParams_t* params) {
   return CUSOLVER_STATUS_SUCCESS;
 }
 
+cusolverStatus_t cusolverDnDestroyParams(cusolverDnParams_t) { return CUSOLVER_STATUS_SUCCESS; }
+
+// Built without these, it stands for a version that lacks a routine.
+#ifndef WITHOUT_EIGEN
+cusolverStatus_t cusolverDnXsyevd_bufferSize(cusolverDnHandle_t, cusolverDnParams_t, cusolverEigMode_t,
+                                             cublasFillMode_t, int64_t n, cudaDataType, const void*, int64_t,
+                                             cudaDataType, const void*, cudaDataType, size_t* on_device,
+                                             size_t* on_host) {
+  *on_device = *on_host = length_for(kSyevd, static_cast<int>(n));
+  return CUSOLVER_STATUS_SUCCESS;
+}
+
+cusolverStatus_t cusolverDnXsyevd(cusolverDnHandle_t handle, cusolverDnParams_t params, cusolverEigMode_t job,
+                                  cublasFillMode_t uplo, int64_t n, cudaDataType type, void* a, int64_t lda,
+                                  cudaDataType of_w, void* w, cudaDataType computed, void* work, size_t length,
+                                  void* host_work, size_t host_length, int* info) {
+  const bool is_single = type == CUDA_R_32F || type == CUDA_C_32F;
+  require(params != nullptr && of_w == (is_single ? CUDA_R_32F : CUDA_R_64F) && computed == type, "a wrong type");
+  use_workspaces(kSyevd, n, work, length, host_work, host_length);
+  const auto run = [&](auto function, const char* name) {
+    return function(name, handle, job, uplo, static_cast<int>(n), a, static_cast<int>(lda), w, info);
+  };
+  if (type == CUDA_R_32F) return run(syevd<float, float>, "ssyevd_");
+  if (type == CUDA_R_64F) return run(syevd<double, double>, "dsyevd_");
+  return is_single ? run(syevd<cuComplex, float>, "cheevd_") : run(syevd<cuDoubleComplex, double>, "zheevd_");
+}
+#endif
+
+#if CUSOLVER_VERSION >= 11701 && !defined(WITHOUT_EIGEN)
 cusolverStatus_t cusolverDnXgeev_bufferSize(cusolverDnHandle_t, cusolverDnParams_t, cusolverEigMode_t,
                                             cusolverEigMode_t, int64_t n, cudaDataType, const void*, int64_t,
                                             cudaDataType, const void*, cudaDataType, const void*, int64_t, cudaDataType,
@@ -182,9 +211,7 @@ cusolverStatus_t cusolverDnXgeev(cusolverDnHandle_t handle, cusolverDnParams_t p
   require(params != nullptr && of_w == type && of_vl == type && of_vr == type && computed == type, "a wrong type");
   require(jobvl == CUSOLVER_EIG_MODE_NOVECTOR, "cuSOLVER has no left eigenvectors");
   const int order = static_cast<int>(n);
-  use_workspace(kGeev, order, static_cast<char*>(work), static_cast<int>(length));
-  require(host_length >= length && !standin::is_on_device(host_work, 1), "a wrong workspace on the host");
-  std::memset(host_work, 0xFF, host_length);
+  use_workspaces(kGeev, n, work, length, host_work, host_length);
   const HostWork numbers(order), reals(order);
   const auto run = [&]<class T>(const char* name, T* values) {
     require_matrix(static_cast<T*>(a), n, n, lda);
@@ -237,15 +264,6 @@ using Trans = cublasOperation_t;
     return geqrf(#p "geqrf_", h, m, n, a, lda, tau, work, length, info);                                               \
   }
 
-#define EIGEN(P, p, T, Real, name)                                                                                     \
-  DEFINE(P##name##_bufferSize)(Handle, cusolverEigMode_t, Fill, int n, const T*, int, const Real*, int* length) {      \
-    return answer(kSyevd, n, length);                                                                                  \
-  }                                                                                                                    \
-  DEFINE(P##name)(Handle h, cusolverEigMode_t job, Fill uplo, int n, T* a, int lda, Real* w, T* work, int length,      \
-                  int* info) {                                                                                         \
-    return syevd(#p #name "_", h, job, uplo, n, a, lda, w, work, length, info);                                        \
-  }
-
 LINEAR_EQUATIONS(S, s, float)
 LINEAR_EQUATIONS(D, d, double)
 LINEAR_EQUATIONS(C, c, cuComplex)
@@ -254,11 +272,4 @@ QR(S, s, float)
 QR(D, d, double)
 QR(C, c, cuComplex)
 QR(Z, z, cuDoubleComplex)
-// Built without these, it stands for a version that lacks a routine.
-#ifndef WITHOUT_EIGEN
-EIGEN(S, s, float, float, syevd)
-EIGEN(D, d, double, double, syevd)
-EIGEN(C, c, cuComplex, float, heevd)
-EIGEN(Z, z, cuDoubleComplex, double, heevd)
-#endif
 // clang-format on

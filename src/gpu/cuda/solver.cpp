@@ -1,4 +1,4 @@
-// The functions with 32-bit sizes are as fast as the newer ones.
+// For the factorisations, the functions with 32-bit sizes are as fast as the newer ones.
 #include "gpu/cuda/solver.h"
 
 #include <atomic>
@@ -9,7 +9,7 @@
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/blas.h"
 #include "gpu/cuda/own_kernels.h"
-#include "gpu/cuda/solver_geev.h"
+#include "gpu/cuda/solver_eigen.h"
 #include "gpu/cuda/toolkit.h"
 #include "os/threads.h"
 
@@ -20,16 +20,13 @@
 #define GPUBLAS_CUSOLVER_WITH_SIZE(real, complex) \
   GPUBLAS_CUSOLVER(real, real, complex);          \
   GPUBLAS_CUSOLVER(real##_size, real##_bufferSize, complex##_bufferSize)
+#define GPUBLAS_EIGENSOLVER(name)                                                               \
+  Eigensolver<decltype(&cusolverDnX##name##_bufferSize), decltype(&cusolverDnX##name)> name = { \
+      {library, "cusolverDnX" #name "_bufferSize", Need::optional}, {library, "cusolverDnX" #name, Need::optional}}
 
 namespace gpublas::gpu {
 namespace cuda {
 namespace {
-
-// For a step that no case below binds.
-struct Absent {
-  [[nodiscard]] static bool exists(Precision /*precision*/) { return false; }
-  void operator()(auto... /*arguments*/) const { throw DeviceError("cuSOLVER has no such routine"); }
-};
 
 struct Cusolver {
   os::SharedLibrary library;
@@ -37,19 +34,20 @@ struct Cusolver {
   GPUBLAS_IMPORT(cusolverDnCreate);
   GPUBLAS_IMPORT(cusolverDnDestroy);
   GPUBLAS_IMPORT(cusolverDnSetStream);
+  GPUBLAS_IMPORT(cusolverDnCreateParams);
+  GPUBLAS_IMPORT(cusolverDnDestroyParams);
   // For emulation, whose types older headers lack.
   using Setter = Import<cusolverStatus_t (*)(cusolverDnHandle_t, int)>;
   Setter set_math_mode = {library, "cusolverDnSetMathMode", Need::optional};
   Setter set_mantissa_control = {library, "cusolverDnSetFixedPointEmulationMantissaControl", Need::optional};
-  Absent absent{};
   GPUBLAS_CUSOLVER(getrs, getrs, getrs);
   GPUBLAS_CUSOLVER(potrs, potrs, potrs);
   GPUBLAS_CUSOLVER_WITH_SIZE(getrf, getrf);
   GPUBLAS_CUSOLVER_WITH_SIZE(potrf, potrf);
   GPUBLAS_CUSOLVER_WITH_SIZE(geqrf, geqrf);
-  GPUBLAS_CUSOLVER_WITH_SIZE(syevd, heevd);
-#ifdef GPUBLAS_HAS_GEEV
-  GeneralEigen geev{library};
+  GPUBLAS_EIGENSOLVER(syevd);
+#if CUSOLVER_VERSION >= 11701
+  GPUBLAS_EIGENSOLVER(geev);
 #endif
 };
 
@@ -73,7 +71,6 @@ int narrow(Index size) { return static_cast<int>(size); }
 Pointer data(const Operand& operand) { return {operand.matrix.data}; }
 auto with_ld(const Operand& operand) { return std::tuple(data(operand), narrow(operand.matrix.ld)); }
 auto sizes(auto... all) { return std::tuple(narrow(all)...); }
-cublasFillMode_t fill_mode(char uplo) { return uplo == 'U' ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER; }
 cublasOperation_t operation(char trans) {
   return trans == 'N' ? CUBLAS_OP_N : trans == 'T' ? CUBLAS_OP_T : CUBLAS_OP_C;
 }
@@ -90,14 +87,65 @@ auto bound(const Function& function, auto... tuples) {
   return Bound<Function, decltype(std::tuple_cat(tuples...))>{function, std::tuple_cat(tuples...)};
 }
 
-// Returns use(the step, the query of its workspace), or use(the step) if it needs none.
-auto with_functions(const Cusolver& api, const SolverCall& step, const Matrix& scratch, auto use) {
+// The three kinds of step below have the same methods. scratch_bytes() is empty if cuSOLVER refuses the step.
+
+// A function with 32-bit sizes, and the query of its workspace if it needs one.
+template <class Run, class... Query>
+struct Step32 {
+  explicit Step32(Precision own, Run function, Query... query) : precision(own), run(function), queries(query...) {}
+
+  [[nodiscard]] bool exists() const {
+    return run.function.exists(precision) &&
+           std::apply([&](const auto&... query) { return (query.function.exists(precision) && ...); }, queries);
+  }
+  [[nodiscard]] std::optional<Index> scratch_bytes(const Session& session) const {
+    int length = 0;
+    if constexpr (sizeof...(Query) > 0) {
+      const auto& query = std::get<0>(queries);
+      const auto ask = [&](auto... each) {
+        return query.function.unchecked(precision, session.handle, each..., &length);
+      };
+      if (std::apply(ask, query.arguments) != CUSOLVER_STATUS_SUCCESS || length < 0) return std::nullopt;
+    }
+    return length * size_of(precision);
+  }
+  void launch(const Session& session, int* info) const {
+    std::apply([&](auto... each) { run.function(precision, session.handle, each..., info); }, run.arguments);
+  }
+
+  Precision precision;
+  Run run;
+  std::tuple<Query...> queries;
+};
+
+template <class Functions, class Arguments>
+struct Step64 {
+  Step64(const Functions& own, Arguments given, void* work) : functions(own), arguments(given), scratch(work) {}
+
+  [[nodiscard]] bool exists() const { return functions.exists(); }
+  [[nodiscard]] std::optional<Index> scratch_bytes(const Session& session) const {
+    typename Functions::Bytes bytes;
+    if (functions.ask(session, arguments, bytes) != CUSOLVER_STATUS_SUCCESS) return std::nullopt;
+    return static_cast<Index>(bytes.on_device);
+  }
+  void launch(const Session& session, int* info) const { functions.launch(session, arguments, scratch, info); }
+
+  const Functions& functions;
+  Arguments arguments;
+  void* scratch;
+};
+
+struct UnknownStep {
+  [[nodiscard]] static bool exists() { return false; }
+  [[nodiscard]] static std::optional<Index> scratch_bytes(const Session& /*session*/) { return std::nullopt; }
+  static void launch(const Session& /*session*/, int* /*info*/) { throw DeviceError("cuSOLVER has no such routine"); }
+};
+
+// Returns visit(the step, as one of those).
+auto with_functions(const Cusolver& api, const SolverCall& step, const Matrix& scratch, auto visit) {
   using std::tuple;
   const tuple work(Pointer{scratch.data}, narrow(scratch.rows / size_of(step.precision)));
-  // Most take the query's arguments, and then the workspace.
-  const auto regular = [&](const auto& function, const auto& query, auto... arguments) {
-    return use(bound(function, arguments..., work), bound(query, arguments...));
-  };
+  const auto use = [&](const auto&... functions) { return visit(Step32(step.precision, functions...)); };
   switch (step.routine) {
     case Routine::getrf: {
       const lapack::Getrf call(step);
@@ -111,7 +159,8 @@ auto with_functions(const Cusolver& api, const SolverCall& step, const Matrix& s
     }
     case Routine::potrf: {
       const lapack::Potrf call(step);
-      return regular(api.potrf, api.potrf_size, tuple(fill_mode(call.uplo)), sizes(call.n), with_ld(call.a));
+      const tuple matrix = std::tuple_cat(tuple(fill_mode(call.uplo)), sizes(call.n), with_ld(call.a));
+      return use(bound(api.potrf, matrix, work), bound(api.potrf_size, matrix));
     }
     case Routine::potrs: {
       const lapack::Potrs call(step);
@@ -123,25 +172,17 @@ auto with_functions(const Cusolver& api, const SolverCall& step, const Matrix& s
       const tuple matrix = std::tuple_cat(sizes(call.m, call.n), with_ld(call.a));
       return use(bound(api.geqrf, matrix, tuple(data(call.tau)), work), bound(api.geqrf_size, matrix));
     }
-    case Routine::syevd: {
-      const lapack::Syevd call(step);
-      const tuple options(call.jobz == 'V' ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR,
-                          fill_mode(call.uplo));
-      return regular(api.syevd, api.syevd_size, options, sizes(call.n), with_ld(call.a), tuple(data(call.w)));
-    }
-#ifdef GPUBLAS_HAS_GEEV
-    case Routine::geev: {
-      const tuple call{lapack::Geev(step)};
-      return use(bound(api.geev, call, tuple(scratch)), bound(api.geev, call));
-    }
+    case Routine::syevd:
+      return visit(Step64(api.syevd, arguments_of(lapack::Syevd(step), step.precision), scratch.data));
+#if CUSOLVER_VERSION >= 11701
+    case Routine::geev: return visit(Step64(api.geev, arguments_of(lapack::Geev(step), step.precision), scratch.data));
 #endif
-    default: return use(bound(api.absent));
+    default: return visit(UnknownStep());
   }
 }
 
 bool has_step(const Cusolver& api, Routine routine, Precision precision) {
-  return with_functions(api, {routine, precision}, {},
-                        [=](const auto&... each) { return (each.function.exists(precision) && ...); });
+  return with_functions(api, {routine, precision}, {}, [](const auto& own) { return own.exists(); });
 }
 
 const char* open_library() {
@@ -162,6 +203,7 @@ const char* open_library() {
 }  // namespace
 
 void Solver::close() noexcept {
+  if (params_ != nullptr) cusolver.load()->cusolverDnDestroyParams.unchecked(params_);
   if (handle_ != nullptr) cusolver.load()->cusolverDnDestroy.unchecked(handle_);
 }
 
@@ -179,23 +221,17 @@ std::optional<Index> Solver::scratch_for(const SolverCall& step) {
       api->set_math_mode(handle, kFixedPointMath);
     }
   }
-  int length = 0;
-  const auto ask = [&](const auto& query) {
-    const auto call = [&](auto... each) { return query.function.unchecked(step.precision, handle_, each..., &length); };
-    return std::apply(call, query.arguments) == CUSOLVER_STATUS_SUCCESS;
-  };
-  const bool is_known =
-      with_functions(*api, step, {}, [&](const auto& /*step*/, const auto&... query) { return (ask(query) && ...); });
-  return is_known && length >= 0 ? std::optional(length * size_of(step.precision)) : std::nullopt;
+  if (params_ == nullptr) api->cusolverDnCreateParams(&params_);
+  return with_functions(*api, step, {}, [&](const auto& own) {
+    return own.scratch_bytes({handle_, params_, nullptr});
+  });
 }
 
 void Solver::launch(cudaStream_t stream, const SolverCall& step, const Matrix& scratch) const {
   const Cusolver& api = *cusolver;
   api.cusolverDnSetStream(handle_, stream);
-  const Pointer info{step.address(step.position_of("info"))};
-  with_functions(api, step, scratch, [&](const auto& own, const auto&... /*query*/) {
-    std::apply([&](auto... each) { own.function(step.precision, handle_, each..., info); }, own.arguments);
-  });
+  auto* info = static_cast<int*>(step.arguments[step.position_of("info")].address);
+  with_functions(api, step, scratch, [&](const auto& own) { own.launch({handle_, params_, stream}, info); });
 }
 
 std::string describe_solver() {

@@ -21,6 +21,7 @@ class Solver {
 
  private:
   cusolverDnHandle_t handle_ = nullptr;
+  cusolverDnParams_t params_ = nullptr;
   bool emulates_doubles_ = false;
 };
 
