@@ -35,6 +35,13 @@ test('summary.py', find_program('script_test.sh'),
 test('the benchmark of whole programs', find_program('race_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('../../bench/race.py')],
   depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
+test('the race of applications', find_program('applications_test.sh'),
+  args: [command.full_path(), wheels / 'bin/python', files('../../bench/race.py')],
+  depends: [command, libgpublas, standin], env: default_settings + on_standin, suite: 'programs', timeout: 600)
+test('the benchmark of HPL and ScaLAPACK', find_program('cluster_test.sh'),
+  args: [command.full_path(), files('../../bench/cluster.py')],
+  depends: [command, libgpublas, standin], env: default_settings + on_standin, suite: 'programs', is_parallel: false,
+  timeout: 300)
 test('two wheels with an OpenBLAS each', find_program('script_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('../libraries/side_by_side.py'), 'true', 'cvxopt'],
   depends: [command, libgpublas, python_package], env: default_settings + {'PYTHONPATH': python_path}, suite: 'programs', timeout: 300)

@@ -4,20 +4,37 @@
 set -eu
 # shellcheck source=test/support/script.sh
 . "$(dirname "$0")/../support/script.sh"
-"$2" -c 'import scipy' 2>/dev/null || skip "$2 has no scipy"
-folder=$(mktemp -d)
-trap 'rm -r "$folder"' EXIT
+command=$1 python=$2 bench=$(dirname "$3")
+needs "$python" -c 'import scipy'
+race() { "$python" -B "$bench/race.py" --command "$command" --scale 0.001 --rounds 1 --cores 2 "$@"; }
 
-"$2" "$3" --command "$1" --scale 0.01 --rounds 1 --reuse --workers 3 --csv "$folder/figures" \
-  short_script thread_pool self_consistent_field subspace_iteration
-"$2" "$3" --from-csv "$folder/figures" | grep '^geometric mean [0-9]'
+race --reuse --csv "$root/runs" short_script thread_pool subspace_iteration | expect '^thread_pool( +[0-9.]+){6}$'
+race --csv "$root/runs" --add --runs alone,warm short_script self_consistent_field
+[ "$(grep -c '^short_script,' "$root/runs")" = 6 ]
+if race --csv "$root/runs" --add --scale 0.002 short_script; then exit 1; fi
 
-bench=$(dirname "$3")
-"$2" "$bench/accuracy.py" --command "$1" --scale 0.02 float32 | expect '^random, k = 80( +0[.][0-9]+){3}$'
-"$2" "$bench/routing.py" --command "$1" --order 300 --rounds 1 iterative | expect '^cg( +[0-9.]+){3}$'
-"$2" "$bench/routing.py" --command "$1" --order 300 --rounds 1 rewrites | expect '^a row( +[0-9.]+){3}$'
+cat >"$root/known" <<'END'
+program,group,scale,kind,seconds,results
+one,own,1,alone,8,
+one,own,1,warm,100,
+one,own,1,warm,1,
+one,own,1,warm,2,
+one,own,1,cold,4,
+one,own,1,profile,0.5,
+two,own,1,alone,1,
+two,own,1,warm,1,
+two,own,1,cold,2,
+END
+race --from-csv "$root/known" | expect '^one +8.00 +2.00 +4.00 +4.00 +2.00 +16.00$' '^two .* 0.50 +-$' \
+  '^own \(2\): geometric mean 2.00, cold 1.00, worst 0.50 \(two\)$'
+"$python" -B "$bench/chart.py" race "$root/known" "$root/chart.svg"
+expect 'geometric mean 2.00' <"$root/chart.svg"
 
-printf '#!/bin/sh\necho 1.5\n' >"$folder/wrong"
-chmod +x "$folder/wrong"
-if "$2" "$3" --command "$folder/wrong" --scale 0.01 short_script 2>"$folder/message"; then exit 1; fi
-grep "in a run 'cold' \[1.5\]" "$folder/message"
+"$python" "$bench/accuracy.py" --command "$command" --scale 0.02 float32 | expect '^random, k = 80( +0[.][0-9]+){3}$'
+"$python" "$bench/routing.py" --command "$command" --order 300 --rounds 1 iterative | expect '^cg( +[0-9.]+){3}$'
+"$python" "$bench/routing.py" --command "$command" --order 300 --rounds 1 rewrites | expect '^a row( +[0-9.]+){3}$'
+
+printf '#!/bin/sh\necho 1.5\n' >"$root/wrong"
+chmod +x "$root/wrong"
+if race --command "$root/wrong" short_script >"$root/message"; then exit 1; fi
+expect 'FAILED.* in a cold run \[1.5\]' <"$root/message"
