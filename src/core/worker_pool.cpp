@@ -2,6 +2,7 @@
 
 #include <cfenv>
 #include <new>
+#include <span>
 
 #include "core/once.h"
 #include "core/settings.h"
@@ -20,6 +21,15 @@ bool child_forgets_pool() {
 
 // Registering later could wait for a fork that is waiting for us.
 [[gnu::constructor]] void register_pool_for_forks() { child_forgets_pool(); }
+
+// False if it has given up.
+bool spin_until(auto ready, double seconds, auto may_go_on) {
+  if (ready()) return true;
+  for (const Stopwatch idle; idle.seconds() < seconds && may_go_on();) {
+    if (os::poll_briefly(ready)) return true;
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -47,7 +57,10 @@ struct WorkerPool::Offer {
   int worker;
 };
 
+constinit WorkerPool::Offer WorkerPool::busy_{};
+
 bool WorkerPool::Worker::post(Offer& offer) {
+  if (const std::uintptr_t owner = replaced_for; owner != 0 && owner != os::thread_identity()) return false;
   Offer* empty = nullptr;
   if (!mailbox.compare_exchange_strong(empty, &offer)) return false;
   wake();
@@ -59,10 +72,14 @@ bool WorkerPool::Worker::withdraw(Offer& offer) {
   return mailbox.load(std::memory_order_relaxed) == posted && mailbox.compare_exchange_strong(posted, nullptr);
 }
 
+bool WorkerPool::Worker::has_offer() const {
+  const Offer* offer = mailbox;
+  return offer != nullptr && offer != &busy_;
+}
+
 void WorkerPool::Worker::take_offer() {
-  static constinit Offer busy{};
   Offer* offer = mailbox.load(std::memory_order_relaxed);
-  if (offer == nullptr || !mailbox.compare_exchange_strong(offer, &busy)) return;
+  if (offer == nullptr || offer == &busy_ || !mailbox.compare_exchange_strong(offer, &busy_)) return;
   Job& job = *offer->job;
   os::set_float_mode(job.float_mode);
   job.run_from(offer->part);
@@ -74,7 +91,8 @@ void WorkerPool::Worker::take_offer() {
 }
 
 void WorkerPool::Worker::wake() {
-  if (asleep != 0 && asleep.exchange(0) != 0) os::wake_sleepers(asleep);
+  os::Word& word = replaced_for != 0 ? substitute_asleep : asleep;
+  if (word != 0 && word.exchange(0) != 0) os::wake_sleepers(word);
 }
 
 WorkerPool* WorkerPool::shared() {
@@ -103,27 +121,32 @@ WorkerPool::~WorkerPool() {
   for (const os::Thread& thread : threads_) thread.join();
 }
 
-void WorkerPool::serve(int number) noexcept {
-  std::fesetenv(FE_DFL_ENV);
-  while (!stopping_) {
-    await_work(number);
-    workers_[number].take_offer();
-    // Exceptions that a copy has raised must not reach the caller of the next job.
-    if (number < allowed_ && help()) std::feclearexcept(FE_ALL_EXCEPT);
-  }
+bool WorkerPool::has_work_for(int number) const {
+  return workers_[number].has_offer() || (number < allowed_ && has_backlog());
 }
 
-void WorkerPool::await_work(int number) noexcept {
-  Worker& own = workers_[number];
-  const auto has_work = [&] { return own.mailbox != nullptr || (number < allowed_ && has_backlog()) || stopping_; };
-  if (has_work()) return;
-  for (const Stopwatch idle; idle.seconds() < os::kSpinSeconds && !resting_;) {
-    if (os::poll_briefly(has_work)) return;
-  }
-  own.asleep = 1;
+void WorkerPool::work_as(int number) noexcept {
+  workers_[number].take_offer();
+  // Exceptions that a copy has raised must not reach the caller of the next job.
+  if (number < allowed_ && help()) std::feclearexcept(FE_ALL_EXCEPT);
+}
+
+void WorkerPool::sleep_unless(os::Word& asleep, auto is_needed) {
+  asleep = 1;
   someone_sleeps_ = true;
-  if (!has_work()) os::sleep_while(own.asleep, 1);
-  own.asleep = 0;
+  if (!is_needed()) os::sleep_while(asleep, 1);
+  asleep = 0;
+}
+
+void WorkerPool::serve(int number) noexcept {
+  Worker& own = workers_[number];
+  const auto is_needed = [&] { return (own.replaced_for == 0 && has_work_for(number)) || stopping_; };
+  const auto may_spin = [&] { return own.replaced_for == 0 && !resting_; };
+  std::fesetenv(FE_DFL_ENV);
+  while (!stopping_) {
+    if (!spin_until(is_needed, os::kSpinSeconds, may_spin)) sleep_unless(own.asleep, is_needed);
+    if (own.replaced_for == 0) work_as(number);
+  }
 }
 
 void WorkerPool::limit(int count) {
@@ -149,6 +172,10 @@ void WorkerPool::enqueue(Work& work, Index first, Index count) noexcept {
   for (Index piece = first; piece < first + count; ++piece) {
     if (!queue_.push({&work, piece})) run({&work, piece});
   }
+  wake_workers();
+}
+
+void WorkerPool::wake_workers() {
   if (!someone_sleeps_ || !someone_sleeps_.exchange(false)) return;
   for (int number = 0; number < workers(); ++number) workers_[number].wake();
 }
@@ -203,6 +230,50 @@ void WorkerPool::fork_and_join(Index parts, int threads, void (*run_part)(const 
   while (!os::poll_briefly([&] { return job.finished_workers.load(std::memory_order_acquire) == accepted; })) continue;
   const int raised = job.float_exceptions.load(std::memory_order_relaxed) & ~std::fetestexcept(FE_ALL_EXCEPT);
   if (raised != 0) std::feraiseexcept(raised);
+}
+
+void WorkerPool::Substitutes::begin(int count) {
+  for (int number = 0; number < pool_.size_ && count_ < count; ++number) {
+    std::uintptr_t nobody = 0;
+    if (pool_.workers_[number].replaced_for.compare_exchange_strong(nobody, os::thread_identity()))
+      replaced_[count_++] = static_cast<std::uint8_t>(number);
+  }
+  phase_ = working;
+}
+
+void WorkerPool::Substitutes::end() {
+  phase_ = ended;
+  os::wake_sleepers(phase_);
+  for (const int number : std::span(replaced_).first(count_)) pool_.workers_[number].wake();
+}
+
+WorkerPool::Substitutes::~Substitutes() {
+  if (count_ == 0) return;
+  for (const int number : std::span(replaced_).first(count_)) pool_.workers_[number].replaced_for = 0;
+  // Another caller may have woken a substitute that was leaving.
+  pool_.someone_sleeps_ = true;
+  if (pool_.has_backlog()) pool_.wake_workers();
+}
+
+void WorkerPool::Substitutes::serve(int substitute) noexcept {
+  // They would spin anyway, and the caller must wait for each to wake. That is a small share of this time.
+  constexpr double kSpinSeconds = 5e-3;
+  const auto always = [] { return true; };
+  const auto has_ended = [this] { return phase_ == ended; };
+  while (!os::poll_briefly([this] { return phase_ != gathering; })) continue;
+  if (substitute >= count_) {
+    if (!spin_until(has_ended, kSpinSeconds, always)) os::sleep_while(phase_, working);
+    return;
+  }
+  const int number = replaced_[substitute];
+  const auto is_needed = [&] { return has_ended() || pool_.has_work_for(number); };
+  const os::CallerShielded shielded;
+  std::fesetenv(FE_DFL_ENV);
+  while (!has_ended()) {
+    if (!spin_until(is_needed, kSpinSeconds, always))
+      pool_.sleep_unless(pool_.workers_[number].substitute_asleep, is_needed);
+    pool_.work_as(number);
+  }
 }
 
 }  // namespace gpublas

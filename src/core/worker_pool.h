@@ -35,6 +35,8 @@ class WorkerPool {
  public:
   static constexpr int kMostWorkers = 255;
 
+  class Substitutes;
+
   // The process's, started at the first need and never destroyed. Null if there is no memory.
   static WorkerPool* shared();
   static WorkerPool* shared_if_started();
@@ -79,16 +81,23 @@ class WorkerPool {
     bool post(Offer& offer);
     // False if the worker has taken the offer.
     bool withdraw(Offer& offer);
+    [[nodiscard]] bool has_offer() const;
     void take_offer();
+    // The substitute, if it has one.
     void wake();
 
     std::atomic<Offer*> mailbox{nullptr};
-    os::Word asleep{0};
+    std::atomic<std::uintptr_t> replaced_for{0};  // the thread that has brought a substitute
+    os::Word asleep{0}, substitute_asleep{0};
   };
+  static Offer busy_;  // stands in the mailbox of a worker that runs a job
 
   void start(int workers);
   void serve(int number) noexcept;
-  void await_work(int number) noexcept;
+  [[nodiscard]] bool has_work_for(int number) const;
+  void work_as(int number) noexcept;
+  void sleep_unless(os::Word& asleep, auto is_needed);
+  void wake_workers();
   void enqueue(Work& work, Index first, Index count) noexcept;
   static void run(Piece piece) noexcept;
 
@@ -100,6 +109,32 @@ class WorkerPool {
   std::atomic<int> allowed_{INT_MAX};
   std::atomic<int> size_{0};
   std::vector<os::Thread> threads_;
+};
+
+// Threads that a caller brings along. Each does the work of one worker, which sleeps meanwhile. They take pieces of any
+// caller's, but only this caller's jobs, since it must wait for them to leave.
+class WorkerPool::Substitutes {
+ public:
+  explicit Substitutes(WorkerPool& pool) : pool_(pool) {}
+  // Each serve() must have returned.
+  ~Substitutes();
+  Substitutes(const Substitutes&) = delete;
+  Substitutes& operator=(const Substitutes&) = delete;
+
+  // Substitutes 0 to count - 1 replace workers, as far as there are any. The others only wait.
+  void begin(int count);
+  void end();
+
+  // For each substitute, at any time. It returns after end(), with the thread's floating-point state as it was.
+  void serve(int substitute) noexcept;
+
+ private:
+  enum Phase : std::uint8_t { gathering, working, ended };
+
+  WorkerPool& pool_;
+  os::Word phase_{gathering};
+  int count_ = 0;
+  std::array<std::uint8_t, kMostWorkers> replaced_{};
 };
 
 }  // namespace gpublas

@@ -6,6 +6,8 @@ host_sources = files(
   'hush.cpp',
   'lapack.cpp',
   'link.cpp',
+  has_stubs ? 'openmp_regions.cpp' : 'no_openmp.cpp',
+  'openmp_team.cpp',
   'probe.cpp',
   'recognition.cpp',
   'threads.cpp',

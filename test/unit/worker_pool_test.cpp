@@ -76,12 +76,85 @@ void a_rest_loses_no_work() {
   }
 }
 
-void idle_workers_use_no_cpu() {
-  const WorkerPool pool(4);
+// Threads that serve as substitutes while it lasts.
+class Visit {
+ public:
+  Visit(WorkerPool& pool, int count) : substitutes_(pool) {
+    for (int number = 0; number < count; ++number)
+      threads_.emplace_back([this, number] { substitutes_.serve(number); });
+    substitutes_.begin(count);
+  }
+  ~Visit() { substitutes_.end(); }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+
+  [[nodiscard]] bool has(std::thread::id thread) const {
+    return std::ranges::find(threads_, thread, &std::jthread::get_id) != threads_.end();
+  }
+
+ private:
+  WorkerPool::Substitutes substitutes_;
+  std::vector<std::jthread> threads_;
+};
+
+struct Signed final : Work {
+  void run(Index piece) noexcept override { by[piece] = std::this_thread::get_id(); }
+  std::array<std::thread::id, 32> by;
+};
+
+void substitutes_do_the_work_of_sleeping_workers() {
+  WorkerPool pool(2);
+  const Visit visit(pool, 3);
+  std::this_thread::sleep_for(50ms);  // they fall asleep too
+  Signed work;
+  pool.submit(work, std::ssize(work.by));
+  while (!work.done()) std::this_thread::yield();
+  assert_true(std::ranges::all_of(work.by, [&](auto thread) { return visit.has(thread); }));
+  static std::atomic<std::thread::id> second;
+  const auto meet = [](const void* /*body*/, Index part) {
+    if (part == 1) second = std::this_thread::get_id();
+    while (second.load() == std::thread::id()) std::this_thread::yield();
+  };
+  pool.fork_and_join(2, 2, meet, nullptr);
+  assert_true(visit.has(second));
+}
+
+// No caller helps, so a lost wake-up would hang.
+void callers_share_a_pool_while_substitutes_come_and_go() {
+  WorkerPool pool(3);
+  std::atomic<int> faults{0};
+  const auto call = [&](int substitutes) {
+    for (int round = 0; round < 100; ++round) {
+      const Visit visit(pool, round % (substitutes + 1));
+      Tally work(20);
+      pool.submit(work, 20);
+      std::atomic<int> parts{0};
+      pool.fork_and_join(
+          5, 4, [](const void* body, Index) { ++*static_cast<std::atomic<int>*>(const_cast<void*>(body)); }, &parts);
+      while (!work.done()) std::this_thread::yield();
+      faults += work.each_ran_once() && parts == 5 ? 0 : 1;
+    }
+  };
+  { const std::jthread alone(call, 0), few(call, 2), many(call, 4); }
+  assert_int_equal(faults, 0);
+}
+
+bool uses_no_cpu() {
   std::this_thread::sleep_for(100ms);
   const std::clock_t before = std::clock();
   std::this_thread::sleep_for(200ms);
-  assert_true(std::clock() - before < CLOCKS_PER_SEC / 20);
+  return std::clock() - before < CLOCKS_PER_SEC / 20;
+}
+
+void idle_substitutes_use_no_cpu() {
+  WorkerPool pool(2);
+  const Visit visit(pool, 4);
+  assert_true(uses_no_cpu());
+}
+
+void idle_workers_use_no_cpu() {
+  const WorkerPool pool(4);
+  assert_true(uses_no_cpu());
 }
 
 }  // namespace
@@ -92,6 +165,9 @@ int run_all() {
       TEST(sleeping_workers_wake_for_new_work),
       TEST(the_queue_and_a_job_share_the_workers),
       TEST(a_rest_loses_no_work),
+      TEST(substitutes_do_the_work_of_sleeping_workers),
+      TEST(callers_share_a_pool_while_substitutes_come_and_go),
+      TEST(idle_substitutes_use_no_cpu),
       TEST(idle_workers_use_no_cpu),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -100,7 +100,8 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, Choose choo
 
 // A lazy slot leads back into its own module. The loader would then look among the global libraries, and among the
 // module's own, in an order that we cannot see.
-void find_likely_target(Modules& modules, const Module& importer, Import& import) {
+// False if the slot leads to no library's function of its name.
+bool find_likely_target(Modules& modules, const Module& importer, Import& import) {
   const SymbolName symbol(import.symbol);
   const Module* holder = modules.holding(import.found);
   if (holder != nullptr && holder->function(symbol) == import.found && !is_gpublas(*holder)) {
@@ -109,6 +110,7 @@ void find_likely_target(Modules& modules, const Module& importer, Import& import
     import.original = LocalScope(modules, modules.opened_for(importer)).function(symbol);
     import.is_borrowed = LocalScope(modules, &importer).function(symbol) != import.original;
   }
+  return import.original != nullptr || holder == &importer;
 }
 
 // Null if no global library, nor the program, defines it.
@@ -175,17 +177,21 @@ std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const
       if (is_gpublas(module)) continue;
       module.for_each_slot([&](const void** slot, const char* symbol) {
         // Most are the long names of C++.
-        if (*symbol == '_' || !is_wanted(symbol)) return;
+        if ((symbol[0] == '_' && symbol[1] == 'Z') || !is_wanted(symbol)) return;
         Import import{.slot = slot, .found = read_slot(slot), .module = module.identity(), .symbol = symbol};
-        find_likely_target(modules, module, import);
-        if (import.original != nullptr) imports.push_back(import);
+        if (find_likely_target(modules, module, import)) imports.push_back(import);
       });
     }
   });
-  std::erase_if(imports, [](const Import& import) {
-    const void* global = import.original != import.found ? global_definition(import.symbol) : nullptr;
-    return global != nullptr && global != import.original;
-  });
+  for (Import& import : imports) {
+    void* global = import.original != import.found ? global_definition(import.symbol) : nullptr;
+    if (global == nullptr || global == import.original) continue;
+    const bool has_no_rival =
+        import.original == nullptr && !is_defined("gpublas_version", global, which.inside_loader());
+    import.original = has_no_rival ? global : nullptr;
+    import.is_borrowed = true;
+  }
+  std::erase_if(imports, [](const Import& import) { return import.original == nullptr; });
   return imports;
 }
 

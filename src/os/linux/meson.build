@@ -1,7 +1,8 @@
 os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'code.cpp', 'gpu_devices.cpp', 'machine.cpp', 'module.cpp',
   'process.cpp', 'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp', 'write_watch.cpp')
 has_stubs = host_machine.cpu_family() in ['x86_64', 'aarch64']
-stub_sources = has_stubs ? files('imports.cpp', 'loads.cpp', 'sanitizer_defaults.cpp', 'stubs.cpp') : []
+os_sources += has_stubs ? files('forwarders.cpp', 'imports.cpp') : []
+stub_sources = has_stubs ? files('loads.cpp', 'sanitizer_defaults.cpp', 'stubs.cpp') : []
 system_deps = [dependency('threads'), dependency('dl')]
 
 exports = configure_file(input: 'exports.map.in', output: 'exports.map', configuration: {

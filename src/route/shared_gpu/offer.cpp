@@ -7,6 +7,7 @@
 #include "core/stopwatch.h"
 #include "gpu/trace_range.h"
 #include "host/hush.h"
+#include "host/openmp_team.h"
 #include "route/crowd.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/memory.h"
@@ -33,7 +34,10 @@ void note_failure(const CallHead& call, const gpu::DeviceError& cause, bool outp
   }
 }
 
-void on_cpu(const Call& part) { run_on_cpu(part); }
+void on_cpu(const Call& part) {
+  host::OpenMpTeam::dismiss();
+  run_on_cpu(part);
+}
 
 void on_cpu_from_anywhere(const Call& part) {
   gpu::Task task{part};
@@ -93,19 +97,22 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   if (needs_own_cuda(task)) leave_service();
   Claim claim{patience, memory_share(task)};
   if (task.shares_gpu_memory() || task.has(gpu::Memory::promised)) claim.channel = 0;
+  host::OpenMpTeam team;
   const Lease gpus(claim, kind_of_use(call, options, task.flops()));
   if (!gpus) return {why_no_lease(), watch.seconds()};
   const double waited = watch.seconds();
   const int callers = settings().reproducible ? 1 : crowd::size();
   task.threads = copying_threads(task.threads, callers);
   if constexpr (requires { task.is_in_crowd; }) task.is_in_crowd = callers > 1 && task.threads == 1;
-  gpus->spare_a_core(callers == 1);
-  const host::Hush hush(staged_bytes(task) > gpu::kBytesThatWake ? task.threads + callers - 1 : 1);
+  gpus->spare_a_core(callers == 1 && team.size() == 1);
+  const bool copies_much = staged_bytes(task) > gpu::kBytesThatWake;
+  const host::Hush hush(copies_much ? task.threads + callers - 1 : 1);
   const gpu::TraceRange range(routine_name(call.routine, call.precision));
   const Index up = Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED);
   const Index down = Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED);
   const Index emulated = Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS);
   gpus->use_threads(task.threads);
+  if (copies_much && callers == 1 && task.threads > 1) team.serve(gpus->pool());
   const Vouching vouching(gpus, task);
   gpu::Outcome outcome = run(task, *gpus);
   if (outcome.kind == gpu::Outcome::Kind::no_memory && release_memory_of_idle_channels()) outcome = run(task, *gpus);
