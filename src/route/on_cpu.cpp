@@ -46,27 +46,6 @@ bool is_inside_lapack() {
   host::run_lapack(call);
 }
 
-// NumPy's block for the transpose also holds the other operands, and mapping its small pages takes longer than the
-// copying does.
-void prepare_for_rows(const Call& first) {
-  constexpr Index kLeastBytes = Index{2} * os::kHugePage, kMostBytes = Index{1} << 40, kOtherOperands = 4;
-  if (first.c.ld != 1 || first.a.ld > kMostBytes / first.c.bytes()) return;
-  const Index begin = first.c.extent().begin, bytes = first.a.ld * first.c.bytes();
-  if (bytes >= kLeastBytes) os::prefer_huge_pages(begin, begin + bytes, kOtherOperands * bytes);
-}
-
-// NumPy transposes LAPACK's operands one row at a time, which on OpenBLAS's one thread takes ten times as long as the
-// GPU's work. A few rows would not repay waking our threads.
-bool continues_transposition(const Call& call) {
-  constexpr int kRowsBefore = 64;
-  thread_local const std::byte* next_row = nullptr;
-  thread_local Index rows = 0;
-  const std::byte* row = (call.a.ld > call.c.ld ? call.a : call.c).data;
-  rows = std::exchange(next_row, row + call.a.element_size) == row ? rows + 1 : 0;
-  if (rows == 0) prepare_for_rows(call);
-  return rows >= kRowsBefore;
-}
-
 void run_replay(const Call& call, Replay& replay) {
   const Replaying replaying(call.head());
   replay();
@@ -110,8 +89,8 @@ void run_on_cpu(const SolverCall& call, InnerBlas inner) {
 
 Place run_on_cpu(const Call& call, Replay* replay) {
   const host::HostBlas& blas = host::host_of(call.head());
-  if (suits_host(call, blas) && (replay != nullptr || blas.serves(call)) &&
-      !(is_scattered_copy(call) && continues_transposition(call)) && ran_on_host(call, blas, replay))
+  if (suits_host(call, blas) && (replay != nullptr || blas.serves(call)) && !continues_transpose(call) &&
+      ran_on_host(call, blas, replay))
     return Place::host;
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
   const bool may_be_shared = weight(call) >= kSmallCall || is_scattered_copy(call) || is_long_reduction(call);

@@ -3,8 +3,8 @@
 
 #include "host/discovery.h"
 #include "host/gate.h"
-#include "os/machine.h"
 #include "route/decision.h"
+#include "route/numpy_transposes.h"
 #include "route/replay.h"
 #include "route/sharing_cores.h"
 
@@ -18,13 +18,6 @@ inline bool is_long_reduction(const Call& call) {
   if (is_double(call.precision))
     return call.routine == Routine::nrm2 || call.routine == Routine::iamax || call.routine == Routine::iamin;
   return call.routine != Routine::asum || call.a.bytes() >= 32 * kLongBytes;
-}
-
-// Whether each element of one side is on a page of its own, as in a row of a large matrix.
-inline bool is_scattered_copy(const Call& call) {
-  constexpr Index kLong = 1024;
-  return call.routine == Routine::copy && call.a.cols >= kLong &&
-         std::max(call.a.ld, call.c.ld) * call.a.element_size >= os::kPage;
 }
 
 inline bool suits_host(const Call& call, const host::HostBlas& blas) {
