@@ -95,6 +95,11 @@ void the_sweep_checks_and_reports_each_case() {
   expect_count(child.out, " of 2 cases", 2);
 }
 
+void the_benchmark_compares_with_each_peer() {
+  const Finished child = gpublas({"bench", "--peers=builtin,openblas", "--seconds=0", "ddot:5", "dgemm:20"});
+  expect_exit(child, 0, " times the speed of openblas (geometric mean of 2 cases)");
+}
+
 }  // namespace
 
 int main() {
@@ -106,6 +111,7 @@ int main() {
       TEST(run_leaves_the_programs_options_status_and_signals_alone),
       TEST(run_says_when_nothing_was_intercepted),
       TEST(info_says_why_no_gpu_is_usable),
+      TEST(the_benchmark_compares_with_each_peer),
       TEST(the_sweep_checks_and_reports_each_case),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -18,7 +18,7 @@ namespace {
 
 constexpr const char* kBenchUsage =
     R"(usage: gpublas bench [--peers LIST] [--rounds N] [--seconds S] [--csv FILE] [CASE | SUITE]...
-       gpublas bench --sweep [--seconds S] [--csv FILE] [CASE | SUITE]...
+       gpublas bench --sweep [--rounds N] [--seconds S] [--csv FILE] [CASE | SUITE]...
 
   CASE       ROUTINE:SIZE[:OPTION]..., such as dgemm:4096, sgemm:1000x800x500:tn:beta=1:pad=8,
              dtrsm:2048:right:upper:t or sdot:1e8; for Level 3, gemv, symv, hemv, trsv, ger,
@@ -36,7 +36,7 @@ constexpr const char* kBenchUsage =
              and the precisions exact, emulated and tf32
   --sweep    race automatic mode against the forced modes and OpenBLAS; by default over the suite `sweep`
   --seconds  how long to repeat each case (default 0.5, or 0.01 a turn in a sweep)
-  --rounds   how many turns each peer gets, of which the best counts; for noisy machines (default 1)
+  --rounds   how many turns each peer gets, of which the best counts (default 1); in a sweep, the median (default 7)
   --csv      where to write the figures
 )";
 
@@ -44,7 +44,7 @@ struct Options {
   std::string peers = "gpublas,openblas,nvblas,copy,resident,floor";
   std::optional<double> seconds;
   bool sweep = false;
-  double rounds = 1;
+  std::optional<int> rounds;
   std::string csv;
   std::vector<std::string> names;
 };
@@ -63,7 +63,7 @@ Options parse_options(int argc, char** argv) {
     switch (letter) {
       case 'p': options.peers = lower_case(optarg); break;
       case 's': options.seconds = parse_number(optarg); break;
-      case 'r': options.rounds = parse_number(optarg); break;
+      case 'r': options.rounds = static_cast<int>(std::clamp(std::ceil(parse_number(optarg)), 1.0, 1e9)); break;
       case 'w': options.sweep = true; break;
       case 'c': options.csv = optarg; break;
       default: std::fputs(kBenchUsage, letter == 'h' ? stdout : stderr); std::exit(letter == 'h' ? 0 : 2);
@@ -119,12 +119,12 @@ bool run(const Options& options) {
       throw std::system_error(errno, std::generic_category(), options.csv);
   };
   if (options.sweep) {
-    const bool is_sound = sweep(cases, options.seconds.value_or(0.01), csv.get());
+    const bool is_sound = sweep(cases, options.seconds.value_or(0.01), options.rounds.value_or(7), csv.get());
     finish_csv();
     return is_sound;
   }
   Report report(cases);
-  for (int round = 0; round == 0 || round < options.rounds; ++round) {
+  for (int round = 0; round < options.rounds.value_or(1); ++round) {
     for (const Variant& variant : variants) report.add(variant, measure(variant, cases, options.seconds.value_or(0.5)));
   }
   report.print();

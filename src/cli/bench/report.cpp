@@ -30,7 +30,7 @@ void Report::print() const {
   std::puts("");
   for (const std::string& line : heading_) std::puts(line.c_str());
   if (!columns_.empty()) print_table();
-  print_targets();
+  for (std::size_t column = 1; column < columns_.size(); ++column) print_comparison(columns_[column]);
   for (const std::string& line : problems_) std::puts(line.c_str());
 }
 
@@ -55,37 +55,20 @@ void Report::print_table() const {
   std::puts("\n");
 }
 
-void Report::print_targets() const {
-  for (const Target& target : targets()) {
-    const double speed = speed_for(target);
-    if (speed == 0) continue;
-    const std::string peer = target.peer + (target.relative_to.empty() ? "" : ", taking the plain case as 1");
-    std::printf("%s: %s has %.2f times the speed of %s (%s); target %.2f %s\n", target.label.c_str(),
-                target.ours.c_str(), speed, peer.c_str(),
-                target.over == Target::Over::worst_case ? "worst case" : "geometric mean", target.least,
-                speed >= target.least ? "met" : "MISSED");
-  }
-}
-
-double Report::speed_for(const Target& target) const {
-  const auto ours = std::ranges::find(columns_, target.ours, &Column::peer);
-  const auto theirs = std::ranges::find(columns_, target.peer, &Column::peer);
-  if (ours == columns_.end() || theirs == columns_.end()) return 0;
-  const auto speed_on = [&](const std::string& name) {
-    const std::size_t i = std::ranges::find(cases_, name, &Case::name) - cases_.begin();
-    const bool ran = i < cases_.size() && ours->best[i].right && theirs->best[i].right;
-    return ran ? theirs->best[i].seconds / ours->best[i].seconds : 0;
-  };
-  const double unit = target.relative_to.empty() ? 1 : speed_on(target.relative_to);
-  double logs = 0;
-  double worst = HUGE_VAL;
-  for (const std::string& name : target.cases) {
-    if (unit == 0 || speed_on(name) == 0) return 0;
-    const double speed = speed_on(name) / unit;
+void Report::print_comparison(const Column& peer) const {
+  const Column& first = columns_.front();
+  double logs = 0, least = HUGE_VAL;
+  int count = 0;
+  for (std::size_t i = 0; i < cases_.size(); ++i) {
+    if (!first.best[i].right || !peer.best[i].right) continue;
+    const double speed = peer.best[i].seconds / first.best[i].seconds;
     logs += std::log(speed);
-    worst = std::min(worst, speed);
+    least = std::min(least, speed);
+    ++count;
   }
-  return target.over == Target::Over::worst_case ? worst : std::exp(logs / static_cast<double>(target.cases.size()));
+  if (count < 2) return;
+  std::printf("%s has %.2f times the speed of %s (geometric mean of %d cases), and at least %.2f times\n",
+              first.peer.c_str(), std::exp(logs / count), peer.peer.c_str(), count, least);
 }
 
 void Report::write_csv(std::FILE* file) const {

@@ -1,4 +1,4 @@
-// The benchmark's table, targets and CSV.
+// The benchmark's table and CSV.
 #pragma once
 
 #include <cstdio>
@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "cli/bench/measure.h"
-#include "cli/bench/suites.h"
 
 namespace gpublas::bench {
 
@@ -29,9 +28,7 @@ class Report {
   };
 
   void print_table() const;
-  void print_targets() const;
-  // 0 unless both peers ran all of its cases.
-  [[nodiscard]] double speed_for(const Target& target) const;
+  void print_comparison(const Column& peer) const;
 
   std::vector<Case> cases_;
   std::vector<Column> columns_;

@@ -25,13 +25,10 @@ constexpr std::array<std::array<const char*, 2>, 4> kPlainCases{{{"sgemm:4096", 
                                                                  {"dgemm:4096", "dgemm:4097"},
                                                                  {"dgemm:8192", "dgemm:10001"}}};
 
-std::vector<std::string> variants_of(const char* plain, const char* odd) {
-  return joined({each_at({plain}, {"tn", "nt", "tt", "row", "pad=8", "beta=1"}), {odd}});
-}
-
 std::vector<std::string> variant_cases() {
   std::vector<std::string> names;
-  for (const auto& [plain, odd] : kPlainCases) names = joined({names, {plain}, variants_of(plain, odd)});
+  for (const auto& [plain, odd] : kPlainCases)
+    names = joined({names, {plain}, each_at({plain}, {"tn", "nt", "tt", "row", "pad=8", "beta=1"}), {odd}});
   return names;
 }
 
@@ -105,45 +102,6 @@ const std::map<std::string, std::vector<std::string>>& suites() {
       {"long", each_at({"sdot", "snrm2", "isamax"}, {"1e8"})},
   };
   return kSuites;
-}
-
-std::vector<Target> targets() {
-  const auto of_suite = [](const char* name, const char* ours, double least) {
-    return Target{name, suites().at(name), ours, "openblas", least};
-  };
-  const auto of_floor = [](const std::string& size, double least) {
-    return Target{"gemm " + size, each_at({"sgemm", "dgemm"}, {size}), "gpublas", "floor", least};
-  };
-  std::vector<Target> all{
-      {"headline", suites().at("headline"), "gpublas", "nvblas", 4.7, Target::Over::geometric_mean},
-      {"headline", suites().at("headline"), "4-threads", "nvblas", 1},
-      {"sgemm 8192", {"sgemm:8192"}, "gpublas", "resident", 1},
-      {"sgemm 16384", {"sgemm:16384"}, "gpublas", "resident", 1.5},
-      of_floor("4096", 0.65),
-      of_floor("8192", 0.75),
-      of_floor("16384", 0.92),
-      {"zgemm, dsyrk and dtrsm 8192", each_at({"zgemm", "dsyrk", "dtrsm"}, {"8192"}), "gpublas", "floor", 0.6},
-      {"dgemm from 512", each_at({"dgemm"}, {"512", "1024", "2048", "4096"}), "gpublas", "openblas", 1},
-      {"beyond-gemm", suites().at("beyond-gemm"), "gpublas", "nvblas", 3, Target::Over::geometric_mean},
-      {"level3", suites().at("level3"), "gpublas", "nvblas", 2},
-      {"dgemm 16384 in 2 GiB", {"dgemm:16384"}, "capped", "gpublas", 0.6},
-      {"promised dgemv 16384", {"dgemv:16384:promised"}, "gpublas", "openblas", 20},
-      {"lapack", suites().at("lapack"), "gpublas", "openblas", 10, Target::Over::geometric_mean},
-      of_suite("kernels-gemm", "builtin", 0.85),
-      of_suite("kernels-level3", "builtin", 0.75),
-      of_suite("gemv", "builtin", 0.75),
-      of_suite("level1", "builtin", 0.9),
-      {"long, on 16 cores", suites().at("long"), "gpublas", "openblas", 4},
-  };
-  for (std::size_t i = 0; const double least : {20, 10, 20, 12, 10, 12, 6}) {
-    const std::string& name = suites().at("drivers")[i++];
-    all.push_back({name, {name}, "gpublas", "openblas", least});
-  }
-  for (const auto& [plain, odd] : kPlainCases) {
-    all.push_back({"variants of " + std::string(plain), variants_of(plain, odd), "gpublas", "floor", 0.85,
-                   Target::Over::worst_case, plain});
-  }
-  return all;
 }
 
 }  // namespace gpublas::bench

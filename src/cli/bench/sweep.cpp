@@ -22,10 +22,8 @@ constexpr std::array kNames{"gpublas", "forced-cpu", "forced-gpu", "openblas"};
 struct Times {
   std::array<double, kContenders.size()> of{HUGE_VAL, HUGE_VAL, HUGE_VAL, HUGE_VAL};
 
-  [[nodiscard]] double over_host() const { return (of[automatic] - 15e-9) / of[host]; }
+  [[nodiscard]] double over_host() const { return of[automatic] / of[host]; }
   [[nodiscard]] double over_forced() const { return of[automatic] / std::min(of[cpu], of[gpu]); }
-  [[nodiscard]] bool keeps_up_with_host() const { return over_host() <= 1.05; }
-  [[nodiscard]] bool chooses_well() const { return over_forced() <= 1.15; }
 };
 
 std::unique_ptr<Runner> start(const char* peer) {
@@ -35,19 +33,18 @@ std::unique_ptr<Runner> start(const char* peer) {
 
 class Race {
  public:
-  explicit Race(double seconds_per_turn) : budget_(seconds_per_turn) { neighbour_->prepare(neighbours_work_); }
+  Race(double seconds_per_turn, int rounds) : budget_(seconds_per_turn), rounds_(rounds) {
+    neighbour_->prepare(neighbours_work_);
+  }
 
   Times time(const Case& chosen) {
     Times times;
     for (const Contender contender : kContenders) check(chosen, contender, times);
     const Problem problem(chosen);
-    // The router's first calls of a kind are trials.
+    // The router learns from the first calls of a kind.
     for (int turn = 0; turn < 2; ++turn) take_turn(problem, automatic);
     std::array<std::vector<double>, kContenders.size()> turns;
-    constexpr int kFewestRounds = 3;
-    constexpr int kMostRounds = 61;
-    for (int round = 0; round < kMostRounds; ++round) {
-      if (round >= kFewestRounds && times.keeps_up_with_host() && times.chooses_well()) break;
+    for (int round = 0; round < rounds_; ++round) {
       // Each leaves threads spinning for the next, so the order rotates.
       for (std::size_t turn = 0; turn < kContenders.size(); ++turn) {
         const Contender contender = kContenders[(turn + round) % kContenders.size()];
@@ -105,6 +102,7 @@ class Race {
   }
 
   double budget_;
+  int rounds_;
   std::unique_ptr<Runner> openblas_ = start("openblas"), neighbour_ = start("openblas"), gpublas_ = start("gpublas");
   // Just large enough for OpenBLAS to use its threads, as a LAPACK routine between our calls would.
   Problem neighbours_work_{parse_case("dgemm:200")};
@@ -117,8 +115,8 @@ class Race {
 
 }  // namespace
 
-bool sweep(const std::vector<Case>& cases, double seconds_per_turn, std::FILE* csv) {
-  Race race(seconds_per_turn);
+bool sweep(const std::vector<Case>& cases, double seconds_per_turn, int rounds, std::FILE* csv) {
+  Race race(seconds_per_turn, rounds);
   std::printf("%-32s %-12s %11s %11s %11s %11s  (median ms)\n", "case", "ran on", kNames[0], kNames[1], kNames[2],
               kNames[3]);
   if (csv != nullptr) std::fputs("case,peer,seconds\n", csv);
@@ -132,17 +130,20 @@ bool sweep(const std::vector<Case>& cases, double seconds_per_turn, std::FILE* c
       if (csv != nullptr && seconds < HUGE_VAL)
         std::fprintf(csv, "%s,%s,%.6g\n", chosen.name.c_str(), kNames[contender], seconds);
     }
-    std::printf("%s%s\n", times.keeps_up_with_host() ? "" : "  SLOWER than the host",
-                times.chooses_well() ? "" : "  BEHIND a forced mode");
+    std::puts("");
     std::fflush(stdout);
   }
-  const auto verdict = [&](const char* target, auto met, auto ratio) {
-    const auto worst = std::ranges::max_element(all, {}, ratio);
-    std::printf("%s: met in %td of %zu cases; the worst is %s, at %.3f\n", target, std::ranges::count_if(all, met),
-                all.size(), cases[worst - all.begin()].name.c_str(), std::invoke(ratio, *worst));
+  const auto compare = [&](const char* other, auto ratio) {
+    std::vector<double> ratios(all.size());
+    std::ranges::transform(all, ratios.begin(), ratio);
+    const std::string& worst = cases[std::ranges::max_element(ratios) - ratios.begin()].name;
+    std::ranges::sort(ratios);
+    std::printf("Automatic mode's time over %s: %.3f as the median of %zu cases, and at most %.3f, for %s\n", other,
+                ratios[ratios.size() / 2], ratios.size(), ratios.back(), worst.c_str());
   };
-  verdict("\nAt most 1.05 times the host's time, plus 15 ns", &Times::keeps_up_with_host, &Times::over_host);
-  verdict("At most 1.15 times that of the better forced mode", &Times::chooses_well, &Times::over_forced);
+  std::puts("");
+  compare("OpenBLAS's", &Times::over_host);
+  compare("the better forced mode's", &Times::over_forced);
   return race.all_right();
 }
 

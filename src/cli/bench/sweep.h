@@ -9,7 +9,7 @@
 
 namespace gpublas::bench {
 
-// Prints a line for each case, and the verdict. `csv` may be null. False if a result was wrong.
-bool sweep(const std::vector<Case>& cases, double seconds_per_turn, std::FILE* csv);
+// Prints a line for each case, and a summary. `csv` may be null. False if a result was wrong.
+bool sweep(const std::vector<Case>& cases, double seconds_per_turn, int rounds, std::FILE* csv);
 
 }  // namespace gpublas::bench
