@@ -3,10 +3,10 @@
 #include <filesystem>
 #include <string>
 
-#include "cli/bench/median.h"
-#include "cli/bench/problem.h"
 #include "cli/commands.h"
+#include "cli/median.h"
 #include "cli/own_library.h"
+#include "cli/problems/problem.h"
 #include "core/settings.h"
 #include "gpu/device.h"
 #include "host/lapack.h"
@@ -160,8 +160,8 @@ std::string crossover(const std::string& routine) {
       route::run_on_cpu(problem.call());
     };
     const auto restore = [&] { problem.restore(); };
-    const double on_gpu = bench::median_seconds(run_on_gpu, kBudget, restore);
-    const double on_cpu = bench::median_seconds(run_on_cpu, kBudget, restore);
+    const double on_gpu = median_seconds(run_on_gpu, kBudget, restore);
+    const double on_cpu = median_seconds(run_on_cpu, kBudget, restore);
     const bool wins = served && on_gpu < on_cpu;
     if (wins && winning_since > 0) break;
     winning_since = wins ? order : 0;

@@ -1,5 +1,6 @@
-bench_problems = static_library('bench_problems', 'bench/case.cpp', 'bench/check.cpp', 'bench/problem.cpp',
-  'bench/residual.cpp', 'bench/arrays.cpp', 'bench/spectral_residuals.cpp', 'bench/solver_problem.cpp',
+# Problems with reproducible values, and the checks of their results: for the benchmark, `info` and the tests.
+bench_problems = static_library('bench_problems', 'problems/case.cpp', 'problems/check.cpp', 'problems/problem.cpp',
+  'problems/residual.cpp', 'problems/arrays.cpp', 'problems/spectral_residuals.cpp', 'problems/solver_problem.cpp',
   cpp_args: unwatched,
   override_options: in_groups,
   include_directories: private_headers,

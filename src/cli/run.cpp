@@ -13,10 +13,10 @@
 #include <fstream>
 #include <string>
 
-#include "cli/bench/text.h"
 #include "cli/commands.h"
 #include "cli/own_library.h"
 #include "cli/reporter.h"
+#include "cli/text.h"
 #include "core/settings.h"
 #include "service/client.h"
 
@@ -37,8 +37,8 @@ Runs PROGRAM, and the programs that it starts, with libgpublas preloaded. It sta
 )";
 
 void set_choice(const char* variable, const std::string& option, const std::string& choices) {
-  const std::string value = bench::lower_case(optarg);
-  if (std::ranges::count(bench::split(choices, '|'), value) == 0)
+  const std::string value = lower_case(optarg);
+  if (std::ranges::count(split(choices, '|'), value) == 0)
     throw std::invalid_argument(option + " takes " + choices + ", not '" + optarg + "'");
   setenv(variable, value.c_str(), 1);
 }
@@ -78,7 +78,7 @@ void preload(const std::filesystem::path& library) {
 std::vector<std::string> paths_of(const std::string& program) {
   const std::vector<std::string> folders = program.find('/') != std::string::npos
                                                ? std::vector<std::string>{""}
-                                               : bench::split(std::string(variable_text("PATH")), ':');
+                                               : split(std::string(variable_text("PATH")), ':');
   for (const std::filesystem::path folder : folders) {
     const std::filesystem::path path = absolute(folder / program);
     if (access(path.c_str(), X_OK) == 0) return {path, canonical(path)};
@@ -89,7 +89,7 @@ std::vector<std::string> paths_of(const std::string& program) {
 // The library warns of bad values, and once is enough.
 bool asks_for_calls() {
   const char* value = std::getenv("GPUBLAS_LOG");
-  const std::string words = bench::lower_case(value != nullptr ? value : "");
+  const std::string words = lower_case(value != nullptr ? value : "");
   return words.find("calls") != std::string::npos;
 }
 

@@ -5,7 +5,7 @@
 
 #include "canonical/form.h"
 #include "canonical/freedom.h"
-#include "cli/bench/arrays.h"
+#include "cli/problems/arrays.h"
 #include "lapack/expect.h"
 
 namespace {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <sstream>
 
-#include "cli/bench/arrays.h"
+#include "cli/problems/arrays.h"
 #include "lapack/expect.h"
 
 namespace lapack {

@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
-#include "cli/bench/case.h"
-#include "cli/bench/residual.h"
-#include "cli/bench/solver_problem.h"
+#include "cli/problems/case.h"
+#include "cli/problems/residual.h"
+#include "cli/problems/solver_problem.h"
 #include "host/fortran_call.h"
 #include "solvers/task.h"
 #include "support/numbers.h"

@@ -1,8 +1,8 @@
 // A simulated device that gives wrong results on purpose. Each check must see them, and the caller must not.
 #include <cstring>
 
-#include "cli/bench/check.h"
-#include "cli/bench/solver_problem.h"
+#include "cli/problems/check.h"
+#include "cli/problems/solver_problem.h"
 #include "solvers/solve.h"
 #include "unit/rig.h"
 

@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "cli/bench/check.h"
+#include "cli/problems/check.h"
 #include "core/counters.h"
 #include "cpu/builtin.h"
 #include "gpu/executor.h"

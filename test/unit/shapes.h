@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "cli/bench/case.h"
+#include "cli/problems/case.h"
 #include "support/numbers.h"
 
 namespace unit {

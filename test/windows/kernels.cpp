@@ -2,8 +2,8 @@
 // the stack would crash.
 #include <cstdio>
 
-#include "cli/bench/check.h"
 #include "cli/own_library.h"
+#include "cli/problems/check.h"
 #include "host/fortran_call.h"
 
 using namespace gpublas;

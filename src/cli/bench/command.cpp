@@ -10,8 +10,8 @@
 #include "cli/bench/report.h"
 #include "cli/bench/suites.h"
 #include "cli/bench/sweep.h"
-#include "cli/bench/text.h"
 #include "cli/commands.h"
+#include "cli/text.h"
 
 namespace gpublas::bench {
 namespace {
@@ -61,9 +61,9 @@ Options parse_options(int argc, char** argv) {
   // With a short option, any word that began with its letter would pass for it.
   for (int letter = 0; (letter = getopt_long_only(argc, argv, "", kOptions.data(), nullptr)) != -1;) {
     switch (letter) {
-      case 'p': options.peers = lower_case(optarg); break;
-      case 's': options.seconds = parse_number(optarg); break;
-      case 'r': options.rounds = static_cast<int>(std::clamp(std::ceil(parse_number(optarg)), 1.0, 1e9)); break;
+      case 'p': options.peers = cli::lower_case(optarg); break;
+      case 's': options.seconds = cli::parse_number(optarg); break;
+      case 'r': options.rounds = static_cast<int>(std::clamp(std::ceil(cli::parse_number(optarg)), 1.0, 1e9)); break;
       case 'w': options.sweep = true; break;
       case 'c': options.csv = optarg; break;
       default: std::fputs(kBenchUsage, letter == 'h' ? stdout : stderr); std::exit(letter == 'h' ? 0 : 2);
@@ -86,9 +86,9 @@ std::vector<Case> chosen_cases(std::vector<std::string> names) {
   if (names.empty()) names.emplace_back(child_has_gpu() ? "headline" : "small");
   std::vector<Case> cases;
   for (const std::string& name : names) {
-    const auto suite = suites().find(lower_case(name));
+    const auto suite = suites().find(cli::lower_case(name));
     for (const std::string& each : suite != suites().end() ? suite->second : std::vector{name}) {
-      if (std::ranges::count(cases, lower_case(each), &Case::name) == 0) cases.push_back(parse_case(each));
+      if (std::ranges::count(cases, cli::lower_case(each), &Case::name) == 0) cases.push_back(parse_case(each));
     }
   }
   return cases;
@@ -98,7 +98,7 @@ std::vector<Variant> chosen_variants(const std::string& peers) {
   std::vector<Variant> all = library_variants();
   std::ranges::copy(cublas_variants(), std::back_inserter(all));
   std::vector<Variant> chosen;
-  for (const std::string& peer : split(peers, ',')) {
+  for (const std::string& peer : cli::split(peers, ',')) {
     if (std::ranges::count(all, peer, &Variant::peer) == 0)
       throw std::invalid_argument("there is no peer '" + peer + "'");
     std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Variant& each) { return each.peer == peer; });

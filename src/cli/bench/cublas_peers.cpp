@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "cli/bench/median.h"
 #include "cli/bench/peer.h"
+#include "cli/median.h"
 #include "gpu/cuda/api.h"
 #include "gpu/cuda/blas.h"
 #include "gpu/plan/layout.h"
@@ -129,7 +129,7 @@ class Floor final : public Resident {
     const CUdeviceptr memory = device_pointer(allocate(2 * kBytes));
     std::array<CUstream, 2> streams{};
     for (CUstream& stream : streams) driver().cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING);
-    const double seconds = median_seconds(
+    const double seconds = cli::median_seconds(
         [&] {
           if (up) driver().cuMemcpyAsync(memory, device_pointer(pinned), kBytes, streams[0]);
           if (down) driver().cuMemcpyAsync(device_pointer(pinned) + kBytes, memory + kBytes, kBytes, streams[1]);

@@ -8,10 +8,10 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "cli/bench/case.h"
 #include "cli/bench/peer.h"
-#include "cli/bench/problem.h"
 #include "cli/own_library.h"
+#include "cli/problems/case.h"
+#include "cli/problems/problem.h"
 #include "gpu/device.h"
 #include "host/fortran_call.h"
 #include "os/shared_library.h"

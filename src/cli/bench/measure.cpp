@@ -10,9 +10,9 @@
 #include <span>
 #include <system_error>
 
-#include "cli/bench/check.h"
-#include "cli/bench/median.h"
-#include "cli/bench/problem.h"
+#include "cli/median.h"
+#include "cli/problems/check.h"
+#include "cli/problems/problem.h"
 #include "core/stopwatch.h"
 
 namespace gpublas::bench {
@@ -62,8 +62,8 @@ Timing time_case(Runner& runner, const Case& each, double budget) {
       problem.restore();
       runner.run(problem);
     }
-    timing.seconds = median_seconds([&] { runner.run(problem); }, budget,
-                                    each.fresh_output || restores ? renew : std::function<void()>());
+    timing.seconds = cli::median_seconds([&] { runner.run(problem); }, budget,
+                                         each.fresh_output || restores ? renew : std::function<void()>());
     if (problem.is_repeatable() || restores) check();
   }
   runner.finish(problem);

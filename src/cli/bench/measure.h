@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "cli/bench/case.h"
 #include "cli/bench/peer.h"
+#include "cli/problems/case.h"
 
 namespace gpublas::bench {
 

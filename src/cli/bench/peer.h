@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/bench/problem.h"
+#include "cli/problems/problem.h"
 
 namespace gpublas::bench {
 

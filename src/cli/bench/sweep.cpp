@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "cli/bench/check.h"
-#include "cli/bench/median.h"
 #include "cli/bench/peer.h"
+#include "cli/median.h"
 #include "cli/own_library.h"
+#include "cli/problems/check.h"
 #include "core/stopwatch.h"
 
 namespace gpublas::bench {
@@ -94,8 +94,9 @@ class Race {
       if (mixed) neighbour_->run(neighbours_work_);
       runner.run(problem);
     };
-    const double seconds = is_lapack(problem.call().routine) ? median_seconds(run, budget_, [&] { problem.restore(); })
-                                                             : median_seconds(run, budget_);
+    const double seconds = is_lapack(problem.call().routine)
+                               ? cli::median_seconds(run, budget_, [&] { problem.restore(); })
+                               : cli::median_seconds(run, budget_);
     if (contender == automatic) place_ = runner.note();
     runner.finish(problem);
     return seconds;

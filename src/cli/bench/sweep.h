@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "cli/bench/case.h"
+#include "cli/problems/case.h"
 
 namespace gpublas::bench {
 

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace gpublas::bench {
+namespace gpublas::cli {
 
 inline std::string lower_case(std::string text) {
   std::erase_if(text, [](unsigned char c) { return std::isspace(c) != 0; });
@@ -33,4 +33,4 @@ inline double parse_number(const std::string& text) {
   return number;
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::cli

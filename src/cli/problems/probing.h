@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include "cli/bench/values.h"
+#include "cli/problems/values.h"
 #include "core/call.h"
 
 namespace gpublas::bench {

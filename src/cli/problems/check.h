@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/bench/problem.h"
+#include "cli/problems/problem.h"
 
 namespace gpublas::bench {
 

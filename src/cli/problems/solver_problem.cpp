@@ -1,10 +1,10 @@
-#include "cli/bench/solver_problem.h"
+#include "cli/problems/solver_problem.h"
 
 #include <cstring>
 #include <limits>
 #include <new>
 
-#include "cli/bench/values.h"
+#include "cli/problems/values.h"
 
 namespace gpublas::bench {
 namespace {

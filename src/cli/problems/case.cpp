@@ -1,4 +1,4 @@
-#include "cli/bench/case.h"
+#include "cli/problems/case.h"
 
 #include <algorithm>
 #include <cctype>
@@ -9,8 +9,8 @@
 #include <tuple>
 #include <vector>
 
-#include "cli/bench/solver_problem.h"
-#include "cli/bench/text.h"
+#include "cli/problems/solver_problem.h"
+#include "cli/text.h"
 #include "gpu/plan/layout.h"
 
 namespace gpublas::bench {
@@ -36,7 +36,7 @@ Call named_routine(const std::string& name) {
 }
 
 Index parse_size(const std::string& text, double least) {
-  const double size = parse_number(text);
+  const double size = cli::parse_number(text);
   if (size < least || size > INT_MAX || size != std::floor(size)) throw std::invalid_argument("bad size " + text);
   return static_cast<Index>(size);
 }
@@ -85,7 +85,7 @@ bool apply_option(Call& call, const std::string& option) {
   const bool has_no_transpose = symmetric || level(call.routine) == 1 || is_among(call.routine, {symv, ger});
   const std::size_t letters = call.routine == gemm || call.routine == gemmtr ? 2 : has_no_transpose ? 0 : 1;
   if (option.starts_with("beta=") && level(call.routine) > 1 && !gpu::loads_output(call)) {
-    call.beta = Scalar::of(call.precision, parse_number(option.substr(5)));
+    call.beta = Scalar::of(call.precision, cli::parse_number(option.substr(5)));
   } else if (option == "right" && (symmetric || triangular)) {
     call.side = Side::right;
   } else if (option == "upper" && (call.is_triangle(Role::a) || call.is_triangle(Role::c))) {
@@ -127,7 +127,7 @@ SolverCall solver_with_usual_options(const Call& named) {
 
 // NAME=VALUE, for a letter or an integer that the shape does not give.
 bool apply_setting(SolverCall& call, const std::string& option) {
-  const std::vector<std::string> sides = split(option, '=');
+  const std::vector<std::string> sides = cli::split(option, '=');
   const int position = sides.size() == 2 ? call.position_of(sides[0]) : -1;
   if (position < 0) return false;
   const Parameter::Kind kind = call.parameters()[position].kind;
@@ -172,9 +172,9 @@ bool writes_first_operand(const Case& chosen) {
 }  // namespace
 
 Case parse_case(const std::string& name) {
-  const std::vector<std::string> fields = split(lower_case(name), ':');
+  const std::vector<std::string> fields = cli::split(cli::lower_case(name), ':');
   if (fields.size() < 2) throw std::invalid_argument("'" + name + "' is not ROUTINE:SIZE");
-  Case result{lower_case(name), named_routine(fields[0])};
+  Case result{cli::lower_case(name), named_routine(fields[0])};
   Call& call = result.call;
   const bool is_solver = is_lapack(call.routine);
   if (is_solver) result.solver = solver_with_usual_options(call);
@@ -201,7 +201,7 @@ Case parse_case(const std::string& name) {
       throw std::invalid_argument(fields[0] + " has no option '" + option + "'");
     }
   }
-  std::vector<std::string> sizes = split(fields[1], 'x');
+  std::vector<std::string> sizes = cli::split(fields[1], 'x');
   if (sizes.size() == 1) sizes.assign(3, std::string(sizes[0]));
   if (sizes.size() != 3) throw std::invalid_argument("'" + fields[1] + "' is neither N nor MxNxK");
   const Index m = parse_size(sizes[0], 1), n = parse_size(sizes[1], 1), k = parse_size(sizes[2], 1);

@@ -1,12 +1,12 @@
-#include "cli/bench/check.h"
+#include "cli/problems/check.h"
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
-#include "cli/bench/case.h"
-#include "cli/bench/probing.h"
-#include "cli/bench/residual.h"
+#include "cli/problems/case.h"
+#include "cli/problems/probing.h"
+#include "cli/problems/residual.h"
 
 namespace gpublas::bench {
 namespace {

@@ -1,11 +1,11 @@
-#include "cli/bench/residual.h"
+#include "cli/problems/residual.h"
 
 #include <cmath>
 #include <stdexcept>
 #include <string>
 
-#include "cli/bench/solver_problem.h"
-#include "cli/bench/spectral_residuals.h"
+#include "cli/problems/solver_problem.h"
+#include "cli/problems/spectral_residuals.h"
 
 namespace gpublas::bench {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "cli/bench/case.h"
-#include "cli/bench/solver_problem.h"
+#include "cli/problems/case.h"
+#include "cli/problems/solver_problem.h"
 #include "gpu/task.h"
 
 namespace gpublas::bench {

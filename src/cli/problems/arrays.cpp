@@ -1,9 +1,9 @@
-#include "cli/bench/arrays.h"
+#include "cli/problems/arrays.h"
 
 #include <limits>
 
-#include "cli/bench/probing.h"
-#include "cli/bench/solver_problem.h"
+#include "cli/problems/probing.h"
+#include "cli/problems/solver_problem.h"
 
 namespace gpublas::bench {
 

@@ -1,9 +1,9 @@
-#include "cli/bench/problem.h"
+#include "cli/problems/problem.h"
 
 #include <limits>
 #include <new>
 
-#include "cli/bench/values.h"
+#include "cli/problems/values.h"
 #include "gpu/plan/layout.h"
 
 namespace gpublas::bench {

@@ -1,8 +1,8 @@
-#include "cli/bench/spectral_residuals.h"
+#include "cli/problems/spectral_residuals.h"
 
 #include <numeric>
 
-#include "cli/bench/solver_problem.h"
+#include "cli/problems/solver_problem.h"
 
 namespace gpublas::bench {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "core/stopwatch.h"
 
-namespace gpublas::bench {
+namespace gpublas::cli {
 
 // The median time of `run` over about `budget` seconds. `before`, if any, precedes each run, and is not timed.
 inline double median_seconds(const std::function<void()>& run, double budget,
@@ -30,4 +30,4 @@ inline double median_seconds(const std::function<void()>& run, double budget,
   return samples[samples.size() / 2];
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::cli

@@ -1,7 +1,7 @@
 // The part of residual() for eigenproblems and the SVD.
 #pragma once
 
-#include "cli/bench/arrays.h"
+#include "cli/problems/arrays.h"
 
 namespace gpublas::bench {
 
