@@ -77,6 +77,7 @@ subdir('solvers')
 internals = static_library('internals',
   canonical_sources, gpu_sources, host_sources, route_sources, service_sources, solver_sources,
   link_whole: core_and_cpu,
+  link_with: router,
   cpp_args: [cuda_args, has_cuda_arg],
   override_options: in_groups,
   include_directories: private_headers,

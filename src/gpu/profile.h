@@ -61,6 +61,6 @@ inline constexpr double kTwoWayGain = 1.15;
 inline constexpr double kBytesThatWake = 512 << 10;
 
 // Bytes per second that this many threads move between pageable and pinned memory, both ways together.
-constexpr double staging_rate(int threads) { return std::min(4.5e9 * threads, 70e9); }
+constexpr double staging_rate(int threads) { return std::min(4.5e9 * (threads + 1), 70e9); }
 
 }  // namespace gpublas::gpu

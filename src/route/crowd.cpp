@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "core/settings.h"
 #include "core/stopwatch.h"
 #include "os/process.h"
 
@@ -11,6 +12,7 @@ namespace {
 
 constinit std::atomic<int> members{0};
 constinit std::atomic<int> members_at_gpu{0};
+constinit std::atomic<std::int64_t> nanoseconds_at_gpu{0};
 constinit std::atomic<int> peak{1};
 constinit std::atomic<Stopwatch::Moment> peaked_at{Stopwatch::long_ago()};
 thread_local bool is_member = false;
@@ -19,6 +21,7 @@ thread_local bool is_member = false;
   os::on_fork(nullptr, nullptr, [] {
     members = is_member ? 1 : 0;
     members_at_gpu = 0;
+    nanoseconds_at_gpu = 0;
     peak = 1;
   });
 }
@@ -50,7 +53,27 @@ AtGpu::~AtGpu() {
   if (counts_) --members_at_gpu;
 }
 
+GpuWork::GpuWork(double seconds) : nanoseconds_(static_cast<std::int64_t>(1e9 * seconds)) {
+  if (nanoseconds_ != 0) nanoseconds_at_gpu += nanoseconds_;
+}
+
+GpuWork::~GpuWork() {
+  if (nanoseconds_ != 0) nanoseconds_at_gpu -= nanoseconds_;
+}
+
 int size() { return peak; }
-int on_cpu() { return std::max(members - members_at_gpu, 0); }
+
+Load load() {
+  const int at_gpu = members_at_gpu;
+  return {peak, std::max(members - at_gpu, 1), at_gpu, 1e-9 * static_cast<double>(nanoseconds_at_gpu)};
+}
+
+// Each caller of a crowd brings a core. Workers join them only if there is at least one for each.
+int copying_threads(int allowed) {
+  const int callers = peak;
+  if (callers == 1) return allowed;
+  const int workers = std::min(allowed - 1, own_cpus() - callers);
+  return workers >= callers ? 1 + workers : 1;
+}
 
 }  // namespace gpublas::route::crowd

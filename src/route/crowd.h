@@ -1,6 +1,10 @@
 // How many of the program's threads are in calls large enough to be priced, and where.
 #pragma once
 
+#include <cstdint>
+
+#include "route/choice/question.h"
+
 namespace gpublas::route::crowd {
 
 // Lasts as long as such a call. A thread counts once, though the host's LAPACK may call the BLAS.
@@ -27,8 +31,23 @@ class AtGpu {
   bool counts_;
 };
 
+// Lasts while a call that occupies the GPU for so many seconds is there.
+class GpuWork {
+ public:
+  explicit GpuWork(double seconds);
+  ~GpuWork();
+  GpuWork(const GpuWork&) = delete;
+  GpuWork& operator=(const GpuWork&) = delete;
+
+ private:
+  std::int64_t nanoseconds_;
+};
+
 // The most that there have been of late, since threads also work between their calls. At least 1.
 int size();
-int on_cpu();
+Load load();
+
+// The threads that copy for a call, its caller included, if it may have so many.
+int copying_threads(int allowed);
 
 }  // namespace gpublas::route::crowd

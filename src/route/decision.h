@@ -26,11 +26,13 @@ enum class Reason : std::uint8_t {
   mode_gpu,
   gpu_operand,
   gpu_is_home,
+  gpu_is_awake,
   mode_cpu,
   small,
   cpu_faster,
   cpu_trial,
   cpu_is_home,
+  cpu_is_awake,
   start_unpaid,
   starting,
   first_use_unpaid,
@@ -51,7 +53,7 @@ inline constexpr std::size_t kReasons = ordinal(Reason::gpu_failed) + 1;
 constexpr bool chooses_gpu(Reason reason) {
   using enum Reason;
   return reason == gpu_faster || reason == gpu_trial || reason == mode_gpu || reason == gpu_operand ||
-         reason == gpu_is_home;
+         reason == gpu_is_home || reason == gpu_is_awake;
 }
 
 }  // namespace gpublas::route

@@ -9,10 +9,7 @@
 #include "cpu/builtin.h"
 #include "cpu/parallel.h"
 #include "gpu/exceptions/exception_finder.h"
-#include "route/crowd.h"
-#include "route/log/call_log.h"
-#include "route/placement.h"
-#include "route/shortcut.h"
+#include "route/serve.h"
 #include "route/through_host.h"
 
 namespace gpublas::route {
@@ -35,39 +32,29 @@ Place run_from_anywhere(const gpu::Task& task, Replay* replay) {
 
 // A batch that the GPU does not take, and that cannot be replayed, is left to `batch_on_cpu`, which counts and logs its
 // products.
-template <class OnCpu>
-void run_task(gpu::Task& task, double total_weight, Replay* replay, OnCpu batch_on_cpu) {
-  update_shortcuts();
-  const cpu::ThreadLimit limit(thread_limit_of(task.call.host));
-  task.threads = cpu::most_threads();
-  const InsideCall inside;
-  const Stopwatch whole;
-  const crowd::Member member(total_weight >= kSmallCall);
-  const auto [reason, choice] = decide(task, total_weight);
-  const Stopwatch work;
-  shared_gpu::Result result{reason};
-  gpu::ExceptionFinder exceptions(task);
-  if (chooses_gpu(reason) && gpu::ExceptionFinder::suits(task)) task.exceptions = &exceptions;
-  if (chooses_gpu(reason)) result = shared_gpu::offer(task, reason, patience_of(choice));
-  const bool on_gpu = chooses_gpu(result.reason);
-  if (on_gpu && may_have_lost_subnormals(task.call)) through_host(task, cpu::run);
-  const bool left_to_cpu = !on_gpu && result.reason != Reason::gpu_failed;
-  if (std::exchange(task.exceptions, nullptr) != nullptr && !left_to_cpu) exceptions.raise();
-  Place place = Place::gpu;
-  const bool is_split = left_to_cpu && task.count > 1 && (replay == nullptr || task.has(gpu::Memory::device));
-  if (is_split) {
-    batch_on_cpu();
-  } else if (left_to_cpu && task.count > 1) {
-    insist_on_replay(task.call, *replay);
-    place = Place::host;
-  } else if (!on_gpu) {
-    place = left_to_cpu ? run_from_anywhere(task, replay) : cpu_place(task.call);
+Served run_as_placed(gpu::Task& task, const Placement& placement, Replay* replay, auto batch_on_cpu) {
+  shared_gpu::Result result{placement.reason};
+  if (chooses_gpu(placement.reason)) {
+    gpu::ExceptionFinder exceptions(task);
+    if (gpu::ExceptionFinder::suits(task)) task.exceptions = &exceptions;
+    result = shared_gpu::offer(task, placement.reason, placement.patience());
+    const bool on_gpu = chooses_gpu(result.reason), is_done = on_gpu || result.reason == Reason::gpu_failed;
+    if (on_gpu && may_have_lost_subnormals(task.call)) through_host(task, cpu::run);
+    if (std::exchange(task.exceptions, nullptr) != nullptr && is_done) exceptions.raise();
+    if (is_done) return {task.count, on_gpu ? Place::gpu : cpu_place(task.call), result};
   }
-  learn(choice, result, work.seconds());
-  if (is_split) return;
-  count(place, task.count);
-  if (watches_calls())
-    log_call(task.call, {task.count, place, result, whole.seconds(), saving_by_reuse(task, choice, work.seconds())});
+  if (task.count == 1) return {1, run_from_anywhere(task, replay), result};
+  if (replay == nullptr || task.has(gpu::Memory::device)) {
+    batch_on_cpu();
+    return {0, Place::host, result};
+  }
+  insist_on_replay(task.call, *replay);
+  return {task.count, Place::host, result};
+}
+
+void run_task(gpu::Task& task, double total_weight, Replay* replay, auto batch_on_cpu) {
+  serve(task, total_weight,
+        [&](const Placement& placement) { return run_as_placed(task, placement, replay, batch_on_cpu); });
 }
 
 void run_one(const Call& call, double total_weight, Replay* replay = nullptr) {

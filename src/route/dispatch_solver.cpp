@@ -5,14 +5,9 @@
 #include "canonical/kept_input.h"
 #include "core/message.h"
 #include "core/settings.h"
-#include "core/stopwatch.h"
-#include "cpu/parallel.h"
 #include "host/lapack.h"
-#include "route/crowd.h"
-#include "route/log/call_log.h"
-#include "route/placement.h"
+#include "route/serve.h"
 #include "route/shared_gpu/warm_up.h"
-#include "route/shortcut.h"
 #include "route/through_host.h"
 
 namespace gpublas::route {
@@ -57,12 +52,9 @@ void run_on_host(const solvers::Task& task, Reason reason) {
   through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
 }
 
-Result run(const solvers::Task& task, const Placement& placement, double patience) {
-  const Stopwatch work;
-  const Reason reason = placement.reason;
+Result run(const solvers::Task& task, Reason reason, double patience) {
   const Result result = chooses_gpu(reason) ? run_on_gpu(task, reason, patience) : Result{reason};
   if (!chooses_gpu(result.reason)) run_on_host(task, result.reason);
-  learn(placement.choice, result, work.seconds());
   return result;
 }
 
@@ -102,16 +94,16 @@ Result run_again_at_home(const solvers::Task& task, const canonical::KeptInput& 
 
 // The answer is always the one that the call's home side gives, up to rounding. The other side's serves if its
 // canonical form shows that it is the same.
-Result run_for_one_answer(const solvers::Task& task, Freedom freedom, Placement placement) {
+Result run_for_one_answer(const solvers::Task& task, Freedom freedom, Placement& placement) {
   const SolverCall& call = task.call;
   const Reason home = canonical::is_gpu_home(call) ? Reason::gpu_is_home : Reason::cpu_is_home;
   const auto is_away = [&](Reason reason) { return chooses_gpu(reason) != chooses_gpu(home); };
   std::optional<canonical::KeptInput> kept;
   if (hangs_on_timings(placement.reason) && is_away(placement.reason)) {
     if (freedom == Freedom::visible && !canonical::has_needed_home(call)) kept = canonical::KeptInput::of(task.facts);
-    if (!kept) placement = {home};
+    if (!kept) placement.reason = home;
   }
-  const Result result = run(task, placement, kept ? patience_of(placement.choice) : Claim::kForever);
+  const Result result = run(task, placement.reason, kept ? placement.patience() : Claim::kForever);
   const bool is_fixed = put_in_form(task);
   canonical::note_need_of_home(call, !is_fixed);
   return !is_fixed && kept && is_away(result.reason) ? run_again_at_home(task, *kept, home) : result;
@@ -150,21 +142,12 @@ void dispatch(solvers::Task& task) {
     return count(Place::host);
   }
 
-  update_shortcuts();
-  const cpu::ThreadLimit limit(thread_limit_of(call.host));
-  task.threads = cpu::most_threads();
-  const InsideCall inside;
-  const Stopwatch whole;
-  const crowd::Member member(weight >= kSmallCall);
-  Placement placement = decide(task, weight);
-  if (freedom == Freedom::too_small && hangs_on_timings(placement.reason)) placement = {Reason::small};
-  const Stopwatch work;
-  const Result result =
-      needs_form ? run_for_one_answer(task, freedom, placement) : run(task, placement, patience_of(placement.choice));
-  const Place place = chooses_gpu(result.reason) ? Place::gpu : Place::host;
-  count(place);
-  if (watches_calls())
-    log_call(call, {1, place, result, whole.seconds(), saving_by_reuse(task, placement.choice, work.seconds())});
+  serve(task, weight, [&](Placement& placement) -> Served {
+    if (freedom == Freedom::too_small && hangs_on_timings(placement.reason)) placement = {Reason::small};
+    const Result result =
+        needs_form ? run_for_one_answer(task, freedom, placement) : run(task, placement.reason, placement.patience());
+    return {1, chooses_gpu(result.reason) ? Place::gpu : Place::host, result};
+  });
 }
 
 }  // namespace gpublas::route

@@ -1,7 +1,6 @@
 route_sources = files(
   'choice/cost_model.cpp',
-  'choice/kinds.cpp',
-  'choice/router.cpp',
+  'choice/question.cpp',
   'crowd.cpp',
   'dispatch.cpp',
   'dispatch_solver.cpp',
@@ -25,3 +24,7 @@ route_sources = files(
   'starting.cpp',
   'through_host.cpp',
 )
+
+# Apart, so that the benchmark can link one that records traces in its place.
+router = static_library('router', 'choice/router.cpp', include_directories: private_headers,
+  gnu_symbol_visibility: 'hidden')

@@ -1,9 +1,6 @@
 #include "route/placement.h"
 
-#include "core/stopwatch.h"
 #include "gpu/planners/planner.h"
-#include "host/discovery.h"
-#include "host/hush.h"
 #include "route/crowd.h"
 #include "route/shared_gpu/warm_up.h"
 #include "route/starting.h"
@@ -14,37 +11,39 @@ namespace {
 
 constinit Router router;
 
-// Until the GPU has started, its rates are a guess. So a call that it has started for is priced again.
 template <class Task>
-Placement price(Task& task) {
-  if (settings().reproducible) {
-    // The guess keeps its say, or a call's place would depend on whether an earlier one had started the GPU.
-    const Reason guess = decide_by_arguments(task, shared_gpu::typical_resources());
-    if (!chooses_gpu(guess)) return {guess};
-    return {shared_gpu::start() ? decide_by_arguments(task, shared_gpu::resources()) : Reason::no_gpu};
-  }
+Placement ask_router(const Task& task, const CpuRates& cpu) {
+  Machine machine{cpu, shared_gpu::resources(), own_cpus(), crowd::load()};
+  const int copiers = crowd::copying_threads(std::min(machine.gpu.threads, task.threads));
+  machine.gpu.threads = 1 + (copiers - 1) / machine.load.callers;
+  const std::optional<GpuTimes> on_gpu = gpu_times(task, machine.gpu);
+  if (!on_gpu) return {Reason::no_gpu_memory};
+  const Question question = question_for(task, machine, *on_gpu);
+  const auto [reason, gain] = router.choose(question);
+  return {reason, question, gain, on_gpu->occupancy};
+}
+
+// The first guess keeps its say, or a call's place would depend on whether an earlier one had started the GPU.
+Reason place_by_arguments(const auto& task) {
+  const Reason guess = decide_by_arguments(task, shared_gpu::typical_resources());
+  if (!chooses_gpu(guess)) return guess;
+  return shared_gpu::start() ? decide_by_arguments(task, shared_gpu::resources()) : Reason::no_gpu;
+}
+
+template <class Task>
+Placement place_by_timings(Task& task) {
   // The processes of a pool each believe that all the cores are theirs.
   const int share = shared_gpu::uses_service() ? service::share_of_cpus() : INT_MAX;
   task.threads = std::min(task.threads, share);
   CpuRates cpu = estimate_cpu_rates(task.call);
   if (share < cpu.threads) cpu = rates_of_cores(share);
-  const bool host_spins = !host::can_hush(host::host_of(task.call.head()));
-  const auto ask_router = [&](bool is_ready) {
-    gpu::Resources resources = shared_gpu::resources();
-    resources.threads = std::min(resources.threads, task.threads);
-    return router.decide(
-        task, {cpu, resources, is_ready, crowd::size(), own_cpus(), Stopwatch(Stopwatch::long_ago()).seconds(),
-               shared_gpu::has_loaded_kernels(task.call.head()), host_spins});
-  };
-  const bool needs_own_cuda = shared_gpu::needs_own_cuda(task);
-  Choice choice =
-      ask_router(shared_gpu::is_ready_for(task.call.routine) && !(needs_own_cuda && shared_gpu::uses_service()));
-  if (choice.reason != Reason::start_unpaid) return {choice.reason, choice};
-  const double saving = choice.callers * (choice.expected.cpu - choice.expected.gpu);
-  const Reason reason = seek_start(task.call.routine, saving, needs_own_cuda);
-  if (!chooses_gpu(reason)) return {reason, choice};
-  choice = ask_router(true);
-  return {choice.reason, choice};
+  const bool had_started = shared_gpu::started();
+  Placement placement = ask_router(task, cpu);
+  if (!chooses_gpu(placement.reason)) return placement;
+  const std::optional<Reason> why_not = seek_start(task.call.head(), placement.gain, shared_gpu::needs_own_cuda(task));
+  if (why_not) placement.reason = *why_not;
+  // Until the GPU had started, its rates were a guess.
+  return why_not || had_started ? placement : ask_router(task, cpu);
 }
 
 // Otherwise a missing driver shows only at the start, and the log would blame the calls.
@@ -64,7 +63,7 @@ bool has_gpu_path(const gpu::Task& task) { return gpu::planner_for(task) != null
 }  // namespace
 
 template <class Task>
-Placement decide(Task& task, double total_weight) {
+Placement place(Task& task, double total_weight) {
   const Mode mode = current_mode();
   start_now_if_asked();
   if (!is_examined(mode, total_weight)) return {mode == Mode::cpu ? Reason::mode_cpu : Reason::small};
@@ -75,34 +74,20 @@ Placement decide(Task& task, double total_weight) {
   if (!rounds_to_nearest()) return {Reason::rounding};
   if (mode == Mode::gpu) return {Reason::mode_gpu};
   if (task.has(gpu::Memory::device)) return {Reason::gpu_operand};
-  return price(task);
+  return settings().reproducible ? Placement{place_by_arguments(task)} : place_by_timings(task);
 }
 
-template <class Task>
-double saving_by_reuse(const Task& task, const Choice& choice, double seconds) {
-  if (choice.kind == 0 || !keeps_totals()) return 0;
-  const std::optional<Task> reused = shared_gpu::as_if_reused(task);
-  const std::optional<double> on_gpu = reused ? gpu_seconds(*reused, shared_gpu::resources()) : std::nullopt;
-  return std::max(seconds - on_gpu.value_or(seconds), 0.0);
-}
-
-template double saving_by_reuse(const gpu::Task&, const Choice&, double);
-template double saving_by_reuse(const solvers::Task&, const Choice&, double);
-template Placement decide(gpu::Task&, double);
-template Placement decide(solvers::Task&, double);
+template Placement place(gpu::Task&, double);
+template Placement place(solvers::Task&, double);
 
 // Calls that come back to the host again and again, such as tests of definiteness, are to count against the GPU.
-void learn(const Choice& choice, const shared_gpu::Result& result, double seconds) {
-  if (choice.kind == 0) return;
-  seconds -= result.seconds_waited;
-  if (!chooses_gpu(choice.reason) || result.reason == Reason::gpu_busy) {
-    Choice on_cpu = choice;
-    if (chooses_gpu(choice.reason)) on_cpu.reason = result.reason;
-    note_forgone(router.learn(on_cpu, seconds, crowd::on_cpu()));
-  } else if (result.reason == choice.reason || result.reason == Reason::declined || result.reason == Reason::rejected ||
-             result.reason == Reason::gpu_failed) {
-    router.learn(choice, seconds, crowd::size() - crowd::on_cpu());
-  }
+void learn(const Placement& placement, const shared_gpu::Result& result, double seconds) {
+  using enum Reason;
+  if (!placement.question) return;
+  if (!chooses_gpu(placement.reason)) return router.observe(*placement.question, Side::cpu, seconds);
+  const Reason end = result.reason;
+  if (chooses_gpu(end) || end == declined || end == rejected || end == gpu_failed || end == cpu_is_home)
+    router.observe(*placement.question, Side::gpu, seconds);
 }
 
 }  // namespace gpublas::route

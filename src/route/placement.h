@@ -3,7 +3,7 @@
 
 #include "core/counters.h"
 #include "core/settings.h"
-#include "route/choice/router.h"
+#include "route/choice/question.h"
 #include "route/shared_gpu/offer.h"
 #include "route/shared_gpu/reuse.h"
 
@@ -15,18 +15,20 @@ inline bool is_examined(Mode mode, double total_weight) {
 
 struct Placement {
   Reason reason;
-  Choice choice{reason};  // the router's, if it was asked
+  // The rest is set if the router was asked.
+  std::optional<Question> question{};
+  double gain = 0;
+  double gpu_occupancy = 0;
+
+  // How long the call can wait for a channel.
+  [[nodiscard]] double patience() const { return question ? std::max(gain, 0.0) : Claim::kForever; }
 };
 
 // `total_weight` is the whole batch's, if the task is a part of one. It finds where the operands lie.
 template <class Task>
-Placement decide(Task& task, double total_weight);
-inline double patience_of(const Choice& choice) { return choice.kind != 0 ? choice.patience() : Claim::kForever; }
-// For the summary: by how much GPUBLAS_REUSE would have shortened a call that took so long.
-template <class Task>
-double saving_by_reuse(const Task& task, const Choice& choice, double seconds);
+Placement place(Task& task, double total_weight);
 // `seconds` run from the choice to the end of the call.
-void learn(const Choice& choice, const shared_gpu::Result& result, double seconds);
+void learn(const Placement& placement, const shared_gpu::Result& result, double seconds);
 
 inline void count(Place place, Index calls = 1) {
   constexpr std::array<gpublas_counter_id, kPlaces> kIds{GPUBLAS_GPU_CALLS, GPUBLAS_HOST_CALLS, GPUBLAS_BUILTIN_CALLS};

@@ -4,7 +4,6 @@
 
 #include "core/stopwatch.h"
 #include "os/shared_library.h"
-#include "route/choice/start_account.h"
 #include "route/shared_gpu/lease.h"
 #include "route/shared_gpu/warm_up.h"
 #include "service/client.h"
@@ -14,36 +13,63 @@ namespace {
 
 using namespace shared_gpu;
 
-constinit StartAccount account;
+// The seconds that each costs the program, at its exit too: CUDA and cuBLAS in its own process, and cuSOLVER after
+// those.
+constexpr double kOwnCudaPrice = 0.8, kOwnSolverPrice = 0.2;
+// A LAPACK routine's first call loads its kernels, of which the service has loaded those that many share.
+constexpr double kKernelsPrice = 0.1, kFewKernelsPrice = 0.015;
 
-bool is_repaid(double price, double saving) { return settings().start == Start::now || account.repays(price, saving); }
+// The seconds that calls would have saved so far: with a GPU, and with each routine's kernels.
+using Account = std::atomic<double>;
+constinit Account without_gpu{0};
+constinit std::array<std::array<Account, kPrecisions>, kRoutines> without_kernels{};
 
-Reason start_for(Routine routine) {
-  if (!start()) return why_unusable() != nullptr ? Reason::no_gpu : Reason::starting;
+// Any call may be the program's last, so a price is paid only once the calls so far would have repaid it.
+bool repays(Account& account, double price, double saving) { return (account += std::max(saving, 0.0)) >= price; }
+
+bool repays_start(double price, double saving) {
+  return settings().start == Start::now || repays(without_gpu, price, saving);
+}
+
+bool repays_kernels(const CallHead& call, double saving) {
+  Account& account = without_kernels[ordinal(call.routine)][ordinal(call.precision)];
+  if (!is_lapack(call.routine) || account >= kKernelsPrice) return true;
+  if (!repays(account, has_loaded_kernels(call) ? kFewKernelsPrice : kKernelsPrice, saving)) return false;
+  account = kKernelsPrice;
+  return true;
+}
+
+Reason why_not_ready() { return why_unusable() != nullptr ? Reason::no_gpu : Reason::starting; }
+
+std::optional<Reason> start_if_repaid(Routine routine, double saving, bool needs_own_cuda) {
+  if (needs_own_cuda || !uses_service()) {
+    if (!repays_start(has_own_cuda() && is_ready() ? kOwnSolverPrice : kOwnCudaPrice, saving))
+      return Reason::start_unpaid;
+    leave_service();
+  } else {
+    // The service starts beside the program, so a call waits only if it would still end sooner.
+    const Stopwatch waiting;
+    for (double left = 0; (left = seconds_until_service()) > 0;
+         std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+      if (waiting.seconds() + left > saving) return why_not_ready();
+    }
+    if (!repays_start(kChannelPrice, saving)) return Reason::start_unpaid;
+  }
+  if (!start()) return why_not_ready();
   if (is_lapack(routine)) why_no_solver(routine, Precision::d);
-  return Reason::gpu_faster;
+  return std::nullopt;
 }
 
 }  // namespace
 
-Reason seek_start(Routine routine, double saving, bool needs_own_cuda) {
-  if (needs_own_cuda || !uses_service()) {
-    const bool has_blas = has_own_cuda() && is_ready();
-    if (!is_repaid(has_blas ? kOwnSolverPrice : kOwnCudaPrice, saving)) return Reason::start_unpaid;
-    leave_service();
-    return start_for(routine);
+std::optional<Reason> seek_start(const CallHead& call, double saving, bool needs_own_cuda) {
+  const bool has_kernels = repays_kernels(call, saving);
+  if (!is_ready_for(call.routine) || (needs_own_cuda && uses_service())) {
+    if (saving <= 0) return Reason::cpu_faster;
+    if (const std::optional<Reason> why_not = start_if_repaid(call.routine, saving, needs_own_cuda)) return why_not;
   }
-  // The service starts beside the program, so a call waits only if it would still end sooner.
-  const Stopwatch waiting;
-  for (double left = 0; (left = seconds_until_service()) > 0;
-       std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-    if (waiting.seconds() + left > saving) return why_unusable() != nullptr ? Reason::no_gpu : Reason::starting;
-  }
-  return is_repaid(kChannelPrice, saving) ? start_for(routine) : Reason::start_unpaid;
-}
-
-void note_forgone(double seconds) {
-  if (seconds > 0) account.forgo(seconds);
+  if (has_kernels) return std::nullopt;
+  return saving > 0 ? Reason::first_use_unpaid : Reason::cpu_faster;
 }
 
 void start_now_if_asked() {

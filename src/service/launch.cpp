@@ -45,8 +45,6 @@ std::vector<std::string> environment_for(const Identity& identity) {
     constexpr std::array kDropped{"LD_", "GPUBLAS_", "CUDA_", "CUBLAS", "CUSOLVER", "NVIDIA_", "NVTX_", "MALLOC_"};
     if (says_where_cuda_is || std::ranges::none_of(kDropped, begins_with)) kept.emplace_back(*entry);
   }
-  // Streams that share a connection to the GPU hold each other up, and the default is 8.
-  kept.emplace_back("CUDA_DEVICE_MAX_CONNECTIONS=32");
   // For any BLAS call that a library makes in there.
   kept.emplace_back("GPUBLAS_MODE=cpu");
   return kept;

@@ -15,3 +15,10 @@ test('crowds and teams', crowds,
   args: ['crowd:5:zgemm:130x90x110', 'crowd:3:dsyevd:40', 'team:2:sgemm:200:same'],
   env: default_settings + {'GPUBLAS_MODE': 'gpu', 'LD_PRELOAD': libsimulated.full_path()}, depends: libsimulated,
   suite: 'simulated')
+
+shared_library('gpublas_recording', meson.project_source_root() / 'bench/recording_router.cpp',
+  include_directories: private_headers,
+  link_whole: [entry_points, internals, device],
+  dependencies: system_deps,
+  kwargs: library_options,
+)

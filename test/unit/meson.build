@@ -1,5 +1,5 @@
-names = ['channel_queue', 'channel', 'checks', 'copy', 'executor', 'faults', 'machines', 'plan', 'ranks',
-  'router', 'settings', 'stack', 'validation', 'worker_pool', 'write_watch']
+names = ['channel_queue', 'channel', 'checks', 'copy', 'executor', 'faults', 'plan', 'ranks',
+  'cost_model', 'router', 'settings', 'stack', 'validation', 'worker_pool', 'write_watch']
 sources = []
 listed = ''
 foreach name : names
@@ -19,7 +19,7 @@ watched_by = {'channel_queue': with_threads, 'executor': with_threads, 'worker_p
 foreach name : names
   test(name, unit_tests,
     args: name,
-    env: default_settings,
+    env: default_settings + {'TRACES': meson.current_source_dir() / 'traces'},
     suite: ['unit', watched_by.get(name, 'sanitize')],
     timeout: 300,
     priority: name == 'faults' ? 1 : 0,  # the longest

@@ -1,153 +1,161 @@
-// The router's first guesses, before it has timed a call.
+// The router on calls that were timed on a real GPU, and on machines that change under it.
 #include "route/choice/router.h"
 
+#include <cmath>
+#include <filesystem>
+#include <fstream>
+#include <map>
 #include <memory>
-
-#include "unit/shapes.h"
+#include <vector>
 
 #include "support/cmocka.h"
 
 namespace router_test {
 namespace {
 
-using namespace gpublas;
-using route::Reason;
-using unit::shape;
+using namespace gpublas::route;
 
-constexpr route::CpuRates kServer{.double_flops = 640e9, .memory = 160e9};
-constexpr gpu::Resources kDataCentreGpu{.rates = {50e9, 52e12, 52e12}, .grain = {}, .threads = 16, .memory = 1L << 36};
-constexpr gpu::Resources kLaptopGpu{.rates = {12e9, 8e12, 0.125e12}, .grain = {}, .threads = 16, .memory = 1L << 32};
+struct Timed {
+  Question question;
+  PerSide<double> seconds, after_change;
+};
 
-// A close race begins with a trial of the CPU, though the GPU is the favourite.
-Reason guess(const gpu::Task& task, const gpu::Resources& gpu, route::CpuRates cpu = kServer) {
-  const Reason reason = std::make_unique<route::Router>()->decide(task, {cpu, gpu, true}).reason;
-  return reason == Reason::cpu_trial ? Reason::gpu_faster : reason;
-}
-
-Reason once_started(const Call& call, const gpu::Resources& gpu) { return guess({call}, gpu); }
-
-void large_products_go_to_the_gpu() {
-  for (const std::string routine : {"dgemm", "dgemmtr", "dsymm", "dsyrk", "dsyr2k", "dtrmm", "dtrsm"}) {
-    assert_int_equal(once_started(shape(routine + ":2048"), kDataCentreGpu), Reason::gpu_faster);
-    assert_int_equal(once_started(shape(routine + ":200"), kDataCentreGpu), Reason::cpu_faster);
+class Program {
+ public:
+  // Returns the seconds that it took.
+  double call(const Timed& call, double stall = 0) {
+    const Choice choice = router_->choose(call.question);
+    const Side side = chooses_gpu(choice.reason) ? Side::gpu : Side::cpu;
+    if (choice.reason == Reason::gpu_faster || choice.reason == Reason::cpu_faster)
+      assert_int_equal(side == Side::gpu, choice.gain > 0);
+    const double seconds = (std::exchange(side_, side) == side ? call.seconds : call.after_change)[side];
+    router_->observe(call.question, side, seconds + stall);
+    return seconds;
   }
-}
 
-void calls_that_move_more_than_they_compute_stay() {
-  assert_int_equal(once_started(shape("dgemm:30000x30000x2"), kDataCentreGpu), Reason::cpu_faster);
-  assert_int_equal(once_started(shape("dgemm:30000x1x30000"), kDataCentreGpu), Reason::cpu_faster);
-  for (const char* name : {"sdot:1e9", "daxpy:1e9", "dgemv:30000", "dsymv:30000", "dtrsv:30000", "dger:30000"}) {
-    assert_int_equal(once_started(shape(name), kDataCentreGpu), Reason::cpu_faster);
+  // Their time over that of the faster side.
+  double slowness(const Timed& each, int calls) {
+    double seconds = 0;
+    for (int i = 0; i < calls; ++i) seconds += call(each);
+    return seconds / calls / std::min(each.seconds.cpu, each.seconds.gpu);
   }
-}
 
-void operands_that_need_not_travel_tip_the_balance() {
-  const auto with_matrix = [](const char* name, gpu::Memory memory, route::CpuRates cpu) {
-    gpu::Task task{shape(name)};
-    task.where[Role::a].memory = memory;
-    return guess(task, kDataCentreGpu, cpu);
-  };
-  for (const char* name : {"dgemv:16384", "dsymv:16384", "dtrsv:16384", "dnrm2:1e8"}) {
-    assert_int_equal(with_matrix(name, gpu::Memory::promised, kServer), Reason::gpu_faster);
-    assert_int_equal(with_matrix(name, gpu::Memory::managed, kServer), Reason::gpu_faster);
-    assert_int_equal(with_matrix(name, gpu::Memory::pinned, kServer), Reason::cpu_faster);
+ private:
+  std::unique_ptr<Router> router_ = std::make_unique<Router>();
+  Side side_ = Side::cpu;
+};
+
+// As bench/traces.py writes it.
+std::vector<Timed> read_trace(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  std::string heading;
+  std::getline(file, heading);
+  std::vector<Timed> calls;
+  for (Timed call; file >> call.question.kind >> call.question.broad_class;) {
+    for (PerSide<double>* times : {&call.question.alone, &call.seconds, &call.after_change}) {
+      file >> times->cpu >> times->gpu;
+      *times = {1e-6 * times->cpu, 1e-6 * times->gpu};
+    }
+    call.question.loaded = call.question.alone;
+    calls.push_back(call);
   }
-  // The link outruns the memory of two cores.
-  assert_int_equal(with_matrix("dgemv:16384", gpu::Memory::pinned, {80e9, 20e9}), Reason::gpu_faster);
+  return calls;
 }
 
-void slow_double_precision_stays() {
-  assert_int_equal(once_started(shape("dgemm:8192"), kLaptopGpu), Reason::cpu_faster);
-  assert_int_equal(once_started(shape("sgemm:8192"), kLaptopGpu), Reason::gpu_faster);
-}
-
-void by_arguments_alone_only_clear_gains_count() {
-  assert_int_equal(route::decide_by_arguments(gpu::Task{shape("dgemm:2048")}, kDataCentreGpu), Reason::gpu_faster);
-  assert_int_equal(route::decide_by_arguments(gpu::Task{shape("dgemm:2048")}, kLaptopGpu), Reason::cpu_faster);
-  assert_int_equal(once_started(shape("dgemm:512"), kDataCentreGpu), Reason::gpu_faster);
-  assert_int_equal(route::decide_by_arguments(gpu::Task{shape("dgemm:512")}, kDataCentreGpu), Reason::cpu_faster);
-}
-
-void sizes_do_not_overflow() {
-  assert_int_equal(once_started(shape("dgemm:65536"), kDataCentreGpu), Reason::gpu_faster);
-  assert_int_equal(once_started(shape("dgemm:4096x4096x2147483647"), kDataCentreGpu), Reason::gpu_faster);
-}
-
-void a_matrix_that_does_not_come_back_is_not_paid_for() {
-  for (const std::string routine : {"ssyevd", "zheevd", "dsyev", "dsyevr"}) {
-    const solvers::Task values(bench::parse_case(routine + ":2048:values").solver);
-    const solvers::Task vectors(bench::parse_case(routine + ":2048").solver);
-    assert_true(values.traffic.down < 32 * 2048 && vectors.traffic.down >= 4 * 2048 * 2048);
-    assert_true(route::gpu_seconds(values, kDataCentreGpu) < route::gpu_seconds(vectors, kDataCentreGpu));
+// Of a router that knows each kind's total on each side, and the sides in turn.
+double best_in_hindsight(const std::vector<Timed>& calls) {
+  std::map<std::uint64_t, double> gains;
+  for (const Timed& call : calls) gains[call.question.kind] += call.seconds.cpu - call.seconds.gpu;
+  PerSide<double> forced;
+  double by_kind = 0;
+  for (Side last = Side::cpu; const Timed& call : calls) {
+    const Side side = gains[call.question.kind] > 0 ? Side::gpu : Side::cpu;
+    by_kind += (std::exchange(last, side) == side ? call.seconds : call.after_change)[side];
+    forced = {forced.cpu + call.seconds.cpu, forced.gpu + call.seconds.gpu};
   }
+  return std::min({by_kind, forced.cpu, forced.gpu});
 }
 
-// Sixteen threads take some 0.15 s for each, and a trial would throw that away.
-void decompositions_of_middle_size_need_no_trial_of_the_cpu() {
-  for (const char* name : {"dgesdd:1000", "dsyevd:1000", "dgelsd:1000"}) {
-    const route::Machine machine{
-        .cpu = route::rates_of_cores(16), .gpu = kDataCentreGpu, .gpu_ready = true, .has_loaded_kernels = true};
-    const solvers::Task task(bench::parse_case(name).solver);
-    assert_int_equal(std::make_unique<route::Router>()->decide(task, machine).reason, Reason::gpu_faster);
+void real_programs_come_close_to_the_best_choice_in_hindsight() {
+  std::vector<std::filesystem::path> traces{std::filesystem::directory_iterator(std::getenv("TRACES")), {}};
+  std::ranges::sort(traces);
+  double logarithms = 0, worst = 0;
+  for (const std::filesystem::path& path : traces) {
+    const std::vector<Timed> calls = read_trace(path);
+    Program program;
+    double seconds = 0;
+    for (const Timed& call : calls) seconds += program.call(call);
+    const double ratio = seconds / best_in_hindsight(calls);
+    print_message("%s: %zu calls, %.3f\n", path.stem().c_str(), calls.size(), ratio);
+    logarithms += std::log(ratio);
+    worst = std::max(worst, ratio);
   }
+  const double mean = std::exp(logarithms / static_cast<double>(traces.size()));
+  print_message("geometric mean %.4f\n", mean);
+  assert_true(mean < 1.05 && worst < 1.25);
 }
 
-route::Choice among_callers(const char* name, int callers, int threads_each) {
-  gpu::Resources gpu = kDataCentreGpu;
-  gpu.threads = threads_each;
-  const route::Machine machine{route::rates_of_cores(threads_each), gpu, true, callers, 16};
-  return std::make_unique<route::Router>()->decide(gpu::Task{shape(name)}, machine);
+// The model makes both sides take a millisecond, or as many as `scale` says.
+Timed call_that_takes(double on_cpu, double on_gpu, double scale = 1e-3) {
+  const PerSide<double> modelled{scale, scale}, seconds{scale * on_cpu, scale * on_gpu};
+  return {{1, 2, modelled, modelled}, seconds, {seconds.cpu + 150e-6, seconds.gpu + 150e-6}};
 }
 
-// As in scikit-learn's KMeans, where each thread has a core and a slice of the data.
-void sixteen_cores_outrun_a_gpu_that_would_beat_each() {
-  for (const char* name : {"dgemm:256x1000x256", "sgemm:256x256x784"}) {
-    const route::Choice alone = among_callers(name, 1, 1);
-    assert_true(alone.expected.gpu < alone.expected.cpu);
-    assert_int_equal(among_callers(name, 16, 1).reason, Reason::cpu_faster);
-  }
-}
-
-void callers_queue_where_the_gpu_outruns_all_the_cores() {
-  for (const int threads_each : {1, 16}) {
-    for (const int callers : {2, 16, 64}) {
-      const route::Choice choice = among_callers("dgemm:2048", callers, threads_each);
-      assert_int_equal(choice.reason, Reason::gpu_faster);
-      assert_true(choice.patience() > (callers - 1) * choice.expected.gpu);
+void any_call_settles_on_the_faster_side() {
+  for (const double scale : {2e-4, 1e-2, 10.0}) {
+    for (const double on_cpu : {0.4, 1.0, 2.0, 30.0}) {
+      for (const double on_gpu : {0.25, 0.7, 3.0, 50.0}) {
+        Program program;
+        program.slowness(call_that_takes(on_cpu, on_gpu, scale), 2000);
+        assert_true(program.slowness(call_that_takes(on_cpu, on_gpu, scale), 2000) < 1.03);
+      }
     }
   }
 }
 
-void no_caller_waits_for_longer_than_its_own_core_would_take() {
-  const double on_one_core = route::cpu_seconds(gpu::Task{shape("dgemm:2048")}, route::rates_of_cores(1));
-  for (const int callers : {1, 2, 16}) assert_true(among_callers("dgemm:2048", callers, 1).patience() < on_one_core);
+void a_gpu_that_becomes_busy_and_then_free_is_followed() {
+  Program program;
+  for (const double on_gpu : {0.5, 20.0, 0.5, 3.0, 0.5}) {
+    program.slowness(call_that_takes(1.5, on_gpu), 3000);
+    assert_true(program.slowness(call_that_takes(1.5, on_gpu), 500) < 1.05);
+  }
 }
 
-void a_tight_cap_keeps_calls_on_the_cpu() {
-  gpu::Resources capped = kDataCentreGpu;
-  capped.memory = 1 << 20;
-  assert_int_equal(once_started(shape("dgemm:8192"), capped), Reason::cpu_faster);
-  capped.memory = 1000;
-  assert_int_equal(once_started(shape("dgemm:8192"), capped), Reason::no_gpu_memory);
+void a_stall_does_not_condemn_a_side() {
+  for (const int stalled : {0, 1, 20}) {
+    Program program;
+    Timed call = call_that_takes(3, 1);
+    call.question.alone = call.question.loaded = call.seconds;
+    for (int i = 0; i <= stalled; ++i) program.call(call, i == stalled ? 0.08 : 0);
+    assert_true(program.slowness(call, 20) < 1.01);
+  }
+}
+
+void a_long_call_is_believed_at_once_and_speaks_for_other_sizes() {
+  Program program;
+  Timed call = call_that_takes(10, 1, 2);
+  program.call(call);
+  call.question.kind = 3;
+  assert_true(program.slowness(call, 3) < 1.01);
+}
+
+void a_slight_gain_does_not_change_the_side() {
+  Program program;
+  Timed for_gpu = call_that_takes(0.3, 0.2), for_cpu = call_that_takes(0.2, 0.4);
+  for_cpu.question = {3, 4};
+  double seconds = 0;
+  for (Timed* call : {&for_gpu, &for_cpu}) call->question.alone = call->question.loaded = call->seconds;
+  for (int i = 0; i < 1000; ++i) seconds += program.call(for_gpu) + program.call(for_cpu);
+  assert_true(seconds < 1.03 * 1000 * (for_gpu.seconds.cpu + for_cpu.seconds.cpu));
 }
 
 }  // namespace
 
 int run_all() {
   const CMUnitTest tests[] = {
-      TEST(large_products_go_to_the_gpu),
-      TEST(calls_that_move_more_than_they_compute_stay),
-      TEST(operands_that_need_not_travel_tip_the_balance),
-      TEST(slow_double_precision_stays),
-      TEST(by_arguments_alone_only_clear_gains_count),
-      TEST(sizes_do_not_overflow),
-      TEST(a_matrix_that_does_not_come_back_is_not_paid_for),
-      TEST(decompositions_of_middle_size_need_no_trial_of_the_cpu),
-      TEST(sixteen_cores_outrun_a_gpu_that_would_beat_each),
-      TEST(callers_queue_where_the_gpu_outruns_all_the_cores),
-      TEST(no_caller_waits_for_longer_than_its_own_core_would_take),
-      TEST(a_tight_cap_keeps_calls_on_the_cpu),
-  };
+      TEST(real_programs_come_close_to_the_best_choice_in_hindsight),   TEST(any_call_settles_on_the_faster_side),
+      TEST(a_gpu_that_becomes_busy_and_then_free_is_followed),          TEST(a_stall_does_not_condemn_a_side),
+      TEST(a_long_call_is_believed_at_once_and_speaks_for_other_sizes), TEST(a_slight_gain_does_not_change_the_side)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 

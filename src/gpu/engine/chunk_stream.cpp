@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "gpu/exceptions/exception_finder.h"
+#include "gpu/plan/layout.h"
 
 namespace gpublas::gpu {
 
@@ -51,8 +52,10 @@ Chunk* ChunkStream::open() {
   const Region region = cut[part_];
   Matrix pinned = step->host.block(region);
   if (!step->direct) {
-    pinned.data = ring_.take(pinned.bytes());
-    pinned.ld = pinned.rows;
+    // DMA is slower where columns begin at odd addresses.
+    const bool is_flat = step->tile.matrix.block(region).contiguous();
+    pinned.ld = is_flat ? pinned.rows : padded(nullptr, pinned.rows, pinned.cols, pinned.element_size).ld;
+    pinned.data = ring_.take(pinned.ld * pinned.cols * pinned.element_size);
     if (pinned.data == nullptr) return nullptr;
   }
 

@@ -27,7 +27,7 @@ class StagingRing {
   void give_back(Index position) { returned_ = position; }
 
  private:
-  static constexpr Index kAlignment = 64;
+  static constexpr Index kAlignment = 128;
 
   std::byte* memory_ = nullptr;
   Index size_ = 0;

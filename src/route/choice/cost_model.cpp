@@ -47,8 +47,12 @@ double seconds_on_cpu(double flops, double bytes, Precision precision, const Cpu
   return kCpuLatency + std::max(flops / (rates.double_flops * (is_double(precision) ? 1 : 2)), bytes / rates.memory);
 }
 
-double gpu_latency(const gpu::Traffic& traffic) {
-  return kGpuLatency + (traffic.staged > gpu::kBytesThatWake ? kWakeSeconds : 0);
+double gpu_latency(const gpu::Traffic& traffic, const gpu::Resources& resources) {
+  return kGpuLatency + (traffic.staged > gpu::kBytesThatWake && resources.threads > 1 ? kWakeSeconds : 0);
+}
+
+double link_seconds(const gpu::Traffic& traffic, const gpu::Rates& rates) {
+  return std::max({traffic.up, traffic.down, (traffic.up + traffic.down) / gpu::kTwoWayGain}) / rates.link;
 }
 
 }  // namespace
@@ -79,34 +83,22 @@ double cpu_seconds(const solvers::Task& task, const CpuRates& rates) {
   return seconds_on_cpu(task.flops() / (share * pace.on_cpu), task.touched_bytes, task.call.precision, own);
 }
 
-double least_gpu_seconds(const gpu::Task& task) {
-  const gpu::Rates typical;
-  double travelling = 0;
-  for (const Role role : kRoles) travelling += task.travels(role) ? task.call.bytes_touched(role) : 0;
-  return std::max({task.flops() / typical.double_flops, total_bytes(task) / typical.memory,
-                   travelling * static_cast<double>(task.count) / typical.link});
-}
-
-double least_gpu_seconds(const solvers::Task& task) {
-  const gpu::Rates typical;
-  return std::max(task.flops() / typical.double_flops, task.traffic.up / typical.link);
-}
-
-std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources) {
+std::optional<GpuTimes> gpu_times(const gpu::Task& task, const gpu::Resources& resources) {
   const std::optional<gpu::Layout> layout = gpu::planner_for(task)->layout(task, resources);
   if (!layout) return std::nullopt;
   const gpu::Traffic traffic = gpu::traffic(task, *layout);
-  const auto [up, down, staged] = traffic;
   const gpu::Rates& rates = resources.rates;
-  const double transfer = std::max({std::max(up, down) / rates.link, (up + down) / (gpu::kTwoWayGain * rates.link),
-                                    staged / gpu::staging_rate(resources.threads)});
+  const double link = link_seconds(traffic, rates);
+  const double transfer = std::max(link, traffic.staged / gpu::staging_rate(resources.threads));
   const double compute = std::max({layout->share_of_flops * task.flops() / rates.flops(task.call),
                                    total_bytes(task) / rates.memory, kStepSeconds * (layout->steps - 1)});
-  return gpu_latency(traffic) + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute);
+  return GpuTimes{
+      gpu_latency(traffic, resources) + std::max(transfer, compute) + kUnhidden * std::min(transfer, compute),
+      std::max({link, compute, kStepSeconds})};
 }
 
 // Few solvers overlap their transfers, and the router learns of those that do.
-std::optional<double> gpu_seconds(const solvers::Task& task, const gpu::Resources& resources) {
+std::optional<GpuTimes> gpu_times(const solvers::Task& task, const gpu::Resources& resources) {
   if (task.device_bytes > static_cast<double>(resources.memory)) return std::nullopt;
   const auto [up, down, staged] = task.traffic;
   const gpu::Rates& rates = resources.rates;
@@ -115,7 +107,10 @@ std::optional<double> gpu_seconds(const solvers::Task& task, const gpu::Resource
   const double compute =
       std::max(task.flops() / (pace.on_gpu * rates.flops(task.call.precision)), task.touched_bytes / rates.memory);
   const auto columns = static_cast<double>(std::min(task.matrix().rows, task.matrix().cols));
-  return gpu_latency(task.traffic) + transfer + compute + columns * pace.column_seconds + kCheckSeconds;
+  // The small kernels of several solvers overlap only in part.
+  const double serial = columns * pace.column_seconds + kCheckSeconds;
+  return GpuTimes{gpu_latency(task.traffic, resources) + transfer + compute + serial,
+                  std::max(link_seconds(task.traffic, rates), compute + serial / 2)};
 }
 
 }  // namespace gpublas::route

@@ -5,6 +5,7 @@
 
 #include "core/call.h"
 #include "gpu/plan/layout.h"
+#include "route/decision.h"
 #include "solvers/task.h"
 
 namespace gpublas::route {
@@ -26,16 +27,23 @@ inline int cpu_threads(const gpu::Task& /*task*/, const CpuRates& rates) { retur
 inline int cpu_threads(const solvers::Task& task, const CpuRates& rates) {
   return task.facts.pace.is_serial ? 1 : rates.threads;
 }
-// What a routine's first call on the GPU adds, as CUDA loads its kernels. Those of the BLAS are few.
-inline double first_use_seconds(const gpu::Task& /*task*/, bool /*has_loaded_kernels*/) { return 0; }
-inline double first_use_seconds(const solvers::Task& /*task*/, bool has_loaded_kernels) {
-  return has_loaded_kernels ? 0.015 : 0.1;
-}
+
+struct GpuTimes {
+  double alone = 0;      // from its start to its end, with the GPU to itself
+  double occupancy = 0;  // for which it keeps the link or the GPU from other calls
+};
 // On one device. Nothing if the task, which must have a GPU path, does not fit in the memory.
-std::optional<double> gpu_seconds(const gpu::Task& task, const gpu::Resources& resources);
-std::optional<double> gpu_seconds(const solvers::Task& task, const gpu::Resources& resources);
-// A rough figure for a typical GPU, which takes no planning.
-double least_gpu_seconds(const gpu::Task& task);
-double least_gpu_seconds(const solvers::Task& task);
+std::optional<GpuTimes> gpu_times(const gpu::Task& task, const gpu::Resources& resources);
+std::optional<GpuTimes> gpu_times(const solvers::Task& task, const gpu::Resources& resources);
+
+// For GPUBLAS_REPRODUCIBLE: nothing that is measured, and nothing that came before, has a say.
+Reason decide_by_arguments(const auto& task, const gpu::Resources& gpu) {
+  // No timing will put a close call right, and the first call on the GPU pays for its start.
+  constexpr double kLeastGain = 2;
+  const std::optional<GpuTimes> on_gpu = gpu_times(task, gpu);
+  if (!on_gpu) return Reason::no_gpu_memory;
+  const double on_cpu = cpu_seconds(task, rates_of_cores(gpu::kTypicalThreads));
+  return kLeastGain * on_gpu->alone < on_cpu ? Reason::gpu_faster : Reason::cpu_faster;
+}
 
 }  // namespace gpublas::route

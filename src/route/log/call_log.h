@@ -11,7 +11,7 @@ struct Served {
   Index calls;  // more than one for a batch
   Place place;
   shared_gpu::Result result;
-  double seconds;
+  double seconds = 0;
   double saving_by_reuse = 0;
 };
 

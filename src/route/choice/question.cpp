@@ -1,6 +1,7 @@
-#include "route/choice/kinds.h"
+#include "route/choice/question.h"
 
 #include <bit>
+#include <cmath>
 
 namespace gpublas::route {
 namespace {
@@ -15,10 +16,6 @@ class Key {
   }
   // In steps of a factor of two.
   Key& add_size(Index size) { return add(std::bit_width(static_cast<std::uint64_t>(size + size / 2))); }
-  // Hosts differ in speed, and so does one under a limit on its threads.
-  Key& add_cpu(const CallHead& head, int threads) {
-    return add(std::bit_cast<std::uintptr_t>(head.host)).add(threads).add(ordinal(head.naming));
-  }
   [[nodiscard]] std::uint64_t value() const { return Key(*this).add(0).value_ | 1; }
 
  private:
@@ -37,20 +34,18 @@ Key arguments_of(const SolverCall& call, auto add_size) {
   return key;
 }
 
-}  // namespace
-
 // All of Level 3 runs at about gemm's pace. Below it, a host threads some routines and not others.
 std::uint64_t class_of(const gpu::Task& task) {
   const Call& call = task.call;
   Key key;
   key.add(ordinal(level(call.routine) == 3 ? Routine::gemm : call.routine)).add(ordinal(call.precision));
   for (const Role role : kRoles) key.add(ordinal(task.where[role].memory));
-  return key.add_cpu(call.head(), task.threads).add(task.count > 1 ? 1 : 0).value();
+  return key.add(task.count > 1 ? 1 : 0).value();
 }
 
 std::uint64_t class_of(const solvers::Task& task) {
   Key key = arguments_of(task.call, [](Key& /*key*/, Index /*size*/) {});
-  return key.add(task.memories.to_ulong()).add_cpu(task.call.head(), task.threads).value();
+  return key.add(task.memories.to_ulong()).value();
 }
 
 std::uint64_t kind_of(const gpu::Task& task) {
@@ -65,6 +60,34 @@ std::uint64_t kind_of(const solvers::Task& task) {
   return arguments_of(task.call, [](Key& key, Index size) { key.add_size(size); }).add(class_of(task)).value();
 }
 
-std::uint64_t in_company(std::uint64_t key, bool is_crowded) { return is_crowded ? Key(key).add(1).value() : key; }
+Question ask(const auto& task, const Machine& machine, const GpuTimes& on_gpu) {
+  const Load& load = machine.load;
+  const int threads = cpu_threads(task, machine.cpu);
+  const double on_cpu = cpu_seconds(task, machine.cpu);
+  const double cores_wanted = load.on_cpu * threads + std::min(load.on_gpu, machine.cores);
+  // Hosts differ in speed, and each side fares differently under a limit on its threads, or in a crowd.
+  const auto key = [&](Key call) {
+    call.add(std::bit_cast<std::uintptr_t>(task.call.host)).add(ordinal(task.call.naming));
+    return call.add(threads).add_size(machine.gpu.threads).add(load.callers > 1 ? 1 : 0).value();
+  };
+  // Short calls say little about long ones.
+  constexpr int kOctavesOfAClass = 3;
+  return {.kind = key(Key(kind_of(task))),
+          .broad_class = key(Key(class_of(task)).add(std::ilogb(1e6 * on_cpu) / kOctavesOfAClass)),
+          .alone = {on_cpu, on_gpu.alone},
+          .loaded = {on_cpu * (load.callers > 1 ? std::max(1.0, cores_wanted / machine.cores) : 1),
+                     std::max(on_gpu.alone, load.gpu_seconds + on_gpu.occupancy)},
+          .callers = load.callers};
+}
+
+}  // namespace
+
+Question question_for(const gpu::Task& task, const Machine& machine, const GpuTimes& on_gpu) {
+  return ask(task, machine, on_gpu);
+}
+
+Question question_for(const solvers::Task& task, const Machine& machine, const GpuTimes& on_gpu) {
+  return ask(task, machine, on_gpu);
+}
 
 }  // namespace gpublas::route
