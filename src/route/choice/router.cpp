@@ -24,11 +24,12 @@ Choice Router::choose(const Question& call) {
   const double cpu = cost_on(Side::cpu), gpu = kMargin * cost_on(Side::gpu), gain = cpu - gpu;
   const Side faster = gain > 0 ? Side::gpu : Side::cpu, slower = gain > 0 ? Side::cpu : Side::gpu;
 
-  // The slower side may have been timed at a bad moment, or never. The further behind it is, the more rarely it is
-  // tried. A slow call may keep all the other callers waiting at a barrier.
+  // The slower side may have been timed at a bad moment, or never. It is tried more rarely if even the model puts it far
+  // behind. A slow call may keep all the other callers waiting at a barrier.
   Record& kind = record_of(call.kind);
   const auto [least, most] = std::minmax(cpu, gpu);
-  kind.budget = static_cast<float>(kind.budget + kTrialShare * least * least / most);
+  const double hope = least / std::clamp(call.alone[slower], least, most);
+  kind.budget = static_cast<float>(kind.budget + kTrialShare * hope * least);
   if (kind.budget >= call.callers * (std::max(most - least, least / 4) + kChangeSeconds)) {
     kind.budget = 0;
     kind.estimates[slower].samples = std::min(kind.estimates[slower].samples.load(), 1);
@@ -60,8 +61,10 @@ void Router::observe(const Question& call, Side side, double seconds) {
 }
 
 void Router::Estimate::add(double sample, double prior) {
+  const double old = or_else(prior);
   const int count = std::min(samples + 1, kSamplesRemembered);
-  ratio = static_cast<float>(or_else(prior) + (sample - or_else(prior)) / count);
+  // A quick call shows what a side can do, and outweighs a single slow one.
+  ratio = static_cast<float>(count <= 2 && sample < old ? sample : old + (sample - old) / count);
   samples = count;
 }
 
