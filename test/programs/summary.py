@@ -7,7 +7,9 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +48,37 @@ def timed_products():
     print(time.perf_counter() - began)
     time.sleep(0.3)
     os.chdir("/")
+
+
+def products_in_turn():
+    """Two threads, of which one computes while the other multiplies. Prints the most time that either did not compute."""
+    a, x, turn, ready = np.ones((600, 600)), np.ones(100_000), [0], threading.Barrier(2)
+
+    def work(own):
+        ready.wait()
+        began, computing = time.perf_counter(), 0.0
+        for step in range(own, 20, 2):
+            while turn[0] < step:
+                before = time.thread_time()
+                np.sin(x)
+                computing += time.thread_time() - before
+            a @ a.T.copy()
+            turn[0] += 1
+        return time.perf_counter() - began - computing
+
+    with ThreadPoolExecutor(2) as pool:
+        print(max(pool.map(work, range(2))))
+
+
+def products_by_one_thread_after_another():
+    with ThreadPoolExecutor(1) as pool:
+        for _ in range(3):
+            pool.submit(multiply, 600).result()
+            multiply(600)
+            if os.fork() == 0:
+                multiply(600)
+                os._exit(0)
+            os.wait()
 
 
 def one_product():
@@ -144,6 +177,13 @@ def the_bound_leaves_out_what_no_gpu_could_take():
     assert summary["seconds_inside"] > 0 and summary["seconds_within_reach"] == 0 and summary["most_gain"] == 1, summary
 
 
+def the_bound_is_that_of_the_critical_path():
+    summary, not_computing = profile(products_in_turn)
+    assert 0 < summary["seconds_within_reach"] < 1.1 * float(not_computing), (summary, not_computing)
+    summary, _ = profile(products_by_one_thread_after_another)
+    assert summary["seconds_within_reach"] > 0.9 * sum(row["seconds"] for row in rows(summary, "dgemm")), summary
+
+
 def sizes_are_those_that_take_the_time():
     summary, _ = profile(products_of_two_sizes, GPUBLAS_MODE="cpu")
     typical = rows(summary, "dgemm")[0]["typical_size"]
@@ -202,6 +242,7 @@ if __name__ == "__main__":
             routines_that_went_past_are_named()
             the_share_is_that_of_the_calls()
             the_bound_leaves_out_what_no_gpu_could_take()
+            the_bound_is_that_of_the_critical_path()
             sizes_are_those_that_take_the_time()
             a_script_gets_one_table()
             a_signal_leaves_the_table()

@@ -122,9 +122,7 @@ void add_to_row(Tally& tally, Tally::Total& row, const Served& served, bool is_l
   row.seconds += served.seconds;
   if (inner_bytes_up != 0) row.bytes_up += std::exchange(inner_bytes_up, 0);
   if (inner_bytes_down != 0) row.bytes_down += std::exchange(inner_bytes_down, 0);
-  if (calls_under_way == 0) return;
-  tally.thread_seconds_inside += served.seconds;
-  if (is_within_reach(served, is_level_1)) tally.thread_seconds_within_reach += served.seconds;
+  tally.add_call(served.seconds, is_within_reach(served, is_level_1));
 }
 
 void add_to_summary(Tally& tally, const CallHead& call, const Sizes& sizes, const Served& served) {
@@ -192,7 +190,7 @@ void log_sample(const CallHead& call, const Sizes& sizes, double call_weight, Pl
     countdown.seconds_each = static_cast<float>(each);
     countdown.from = countdown.left = next_countdown(countdown.calls += served.calls);
   }
-  if (sampler != nullptr && !InsideCall::is_under_way()) sampler->seconds += served.seconds;
+  if (!InsideCall::is_under_way()) tally->catch_up();
   add_to_summary(*tally, call, sizes, served);
 }
 

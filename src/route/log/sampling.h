@@ -30,7 +30,6 @@ struct Sampler {
 
   std::atomic<long> thread;  // 0 until it has had one
   std::array<std::array<Countdown, kNames>, 2> countdowns;
-  std::atomic<double> seconds;  // in such calls, apart from those within other calls
 };
 
 // A weight. Zero unless a summary is kept.

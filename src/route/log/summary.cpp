@@ -13,28 +13,23 @@ namespace {
 
 double megabytes(Index bytes) { return static_cast<double>(bytes) / 1e6; }
 
-// What the samplers hold.
-struct SmallCalls {
-  // Those since each thread's last timed call, by name.
-  std::vector<Tally::Total> untimed = std::vector<Tally::Total>(kNames);
-  double seconds_of_busiest_thread = 0;
-};
+// By name, the small calls since each thread's last timed one.
+using Untimed = std::vector<Tally::Total>;
 
-SmallCalls read_samplers(Tally& tally, Reading reading) {
-  SmallCalls small;
+Untimed read_samplers(Tally& tally, Reading reading) {
+  Untimed untimed(kNames);
   for (Sampler& sampler :
        std::span(tally.samplers).first(std::min(tally.samplers_taken.load(), tally.samplers.size()))) {
-    small.seconds_of_busiest_thread = std::max(small.seconds_of_busiest_thread, read(sampler.seconds, reading));
     for (std::size_t number = 0; number < sampler.countdowns.size() * kNames; ++number) {
       Sampler::Countdown& countdown = sampler.countdowns[number / kNames][number % kNames];
       const std::int16_t left = countdown.left;
       if (countdown.from <= left) continue;
       const int calls = read(countdown.from, reading, left) - left;
-      small.untimed[number % kNames].calls += calls;
-      small.untimed[number % kNames].seconds += calls * static_cast<double>(countdown.seconds_each);
+      untimed[number % kNames].calls += calls;
+      untimed[number % kNames].seconds += calls * static_cast<double>(countdown.seconds_each);
     }
   }
-  return small;
+  return untimed;
 }
 
 Summary::Row row_of(Tally::Total& total, Reading reading, std::string routine, Place place, ReasonWords reason) {
@@ -47,20 +42,20 @@ Summary::Row row_of(Tally::Total& total, Reading reading, std::string routine, P
           read(total.bytes_down, reading)};
 }
 
-void add_routine(Summary& summary, Tally& tally, Reading reading, const SmallCalls& small, Routine routine,
+void add_routine(Summary& summary, Tally& tally, Reading reading, const Untimed& small, Routine routine,
                  Precision precision) {
   const std::size_t name = number_of_name(routine, precision);
   for (const Place place : {Place::gpu, Place::host, Place::builtin}) {
     for (std::size_t reason = 0; reason < kReasons; ++reason) {
       const bool is_sampled = place == Place::host && reason == ordinal(Reason::small);
-      const Index untimed = is_sampled ? small.untimed[name].calls.load() : 0;
+      const Index untimed = is_sampled ? small[name].calls.load() : 0;
       Tally::Total& total = tally.total(name, place, static_cast<Reason>(reason));
       if (total.calls + untimed == 0) continue;
       Summary::Row& row = summary.rows.emplace_back(
           row_of(total, reading, routine_name(routine, precision), place, kReasonWords[reason]));
       row.typical = total.typical.of(routine, reading);
       row.calls += untimed;
-      if (is_sampled) row.seconds += small.untimed[name].seconds;
+      if (is_sampled) row.seconds += small[name].seconds;
     }
   }
   for (std::size_t check = 0; check < solvers::kCheckNames.size(); ++check) {
@@ -83,13 +78,6 @@ std::string state_of_gpu(const Tally& tally, const std::vector<Summary::Row>& ro
                 megabytes(std::max(up, tally.most_bytes_up.load())),
                 megabytes(std::max(down, tally.most_bytes_down.load())));
   return text.data();
-}
-
-// Of the time during which any thread was in a call. Ranks work side by side, so each gains only its own part.
-double part_within_reach(Tally& tally, Reading reading, double seconds_inside) {
-  const double all = read(tally.thread_seconds_inside, reading);
-  const double within = read(tally.thread_seconds_within_reach, reading);
-  return within > 0 ? std::min(seconds_inside * std::min(within / all, 1.0), within / tally.ranks) : 0;
 }
 
 std::string words_for(const std::vector<Size>& sizes) {
@@ -134,7 +122,7 @@ std::string json_list(const auto& items, auto as_json) {
 
 Summary Summary::of(Tally& tally, Reading reading) {
   Summary summary;
-  const SmallCalls small = read_samplers(tally, reading);
+  const Untimed small = read_samplers(tally, reading);
   for_each_routine(
       [&](Routine routine, Precision precision) { add_routine(summary, tally, reading, small, routine, precision); });
   for (std::size_t number = 0; number < kOtherRoutines; ++number) {
@@ -151,9 +139,8 @@ Summary Summary::of(Tally& tally, Reading reading) {
   summary.gpu = state_of_gpu(tally, summary.rows);
   summary.processes = std::max(read(tally.processes, reading), 1);
   summary.seconds_of_run = Stopwatch(read(tally.began, reading, Stopwatch().start())).seconds();
-  const double timed = std::clamp(tally.seconds_inside(reading), 0.0, summary.seconds_of_run);
-  summary.seconds_inside = std::min(timed + small.seconds_of_busiest_thread, summary.seconds_of_run);
-  summary.seconds_within_reach = part_within_reach(tally, reading, timed);
+  summary.seconds_inside = std::clamp(tally.seconds_inside(reading), 0.0, summary.seconds_of_run);
+  summary.seconds_within_reach = std::clamp(tally.seconds_within_reach(reading), 0.0, summary.seconds_inside);
   summary.saving_by_reuse = std::min(read(tally.saving_by_reuse, reading), summary.seconds_inside);
   return summary;
 }
@@ -186,6 +173,10 @@ void Summary::print() const {
   std::array<char, 80> gain{};
   if (const std::optional<double> most = most_gain())
     std::snprintf(gain.data(), gain.size(), "; if they took none, the run would be %.2f times as fast", *most);
+  double in_rows = 0;
+  for (const Row& row : rows) in_rows += row.seconds;
+  if (constexpr double kNoticed = 1.1; in_rows > kNoticed * seconds_inside + 1e-3)
+    print_line("the rows add up to %.3f s, since threads or processes made calls side by side", in_rows);
   print_line("BLAS and LAPACK took %.3f s of the run's %.3f s, or %.0f%%", seconds_inside, seconds_of_run,
              100 * share_inside());
   print_line("calls that a GPU could take took %.3f s%s", seconds_within_reach, gain.data());

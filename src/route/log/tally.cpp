@@ -1,12 +1,14 @@
 #include "route/log/tally.h"
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "core/counters.h"
 #include "core/once.h"
 #include "core/settings.h"
 #include "os/process.h"
+#include "os/thread_clock.h"
 #include "os/threads.h"
 #include "route/shared_gpu/lease.h"
 
@@ -27,11 +29,19 @@ thread_local bool has_sought_sampler = false;
   });
 }
 
-Stopwatch::Moment::rep ticks_now() { return Stopwatch().start().time_since_epoch().count(); }
+// This thread's sums on the critical paths.
+thread_local double own_inside = 0, own_within_reach = 0;
 
-template <class T>
-void raise_to(std::atomic<T>& most, T value) {
-  for (T known = most; known < value && !most.compare_exchange_weak(known, value);) continue;
+// Since this thread last asked. To a new thread it is for ever.
+double seconds_asleep() {
+  thread_local double earlier = -std::numeric_limits<double>::infinity();
+  const double so_far = Stopwatch(Stopwatch::long_ago()).seconds() - os::cpu_seconds_of_thread();
+  return so_far - std::exchange(earlier, so_far);
+}
+
+double unreported(CriticalPath& path, Reading reading) {
+  const double longest = path.longest;
+  return longest - read(path.reported, reading, longest);
 }
 
 Tally* find_or_make() {
@@ -44,7 +54,6 @@ Tally* find_or_make() {
       {.ancestors = wants_report || is_switched_on("GPUBLAS_RECORD"), .siblings = wants_report && ranks > 1});
   auto* tally = static_cast<Tally*>(memory);
   if (tally == nullptr) return nullptr;
-  raise_to(tally->ranks, ranks);
   if (origin != os::SharedMemory::ancestor) {
     tally->wants_report = wants_report;
     tally->owners[tally->owners_taken++ % tally->owners.size()] = os::process_id();
@@ -131,19 +140,35 @@ void Tally::note_state_of_gpu() {
   raise_to(most_bytes_down, Counters::total(GPUBLAS_BYTES_DOWNLOADED));
 }
 
-// Sums, so that the order of two threads' additions does not matter.
 void Tally::enter() {
-  if (threads_inside++ == 0) ticks_inside -= ticks_now();
+  catch_up();
+  last_entry_or_exit = Stopwatch().start();
+  ++threads_inside;
 }
 
 void Tally::leave() {
-  if (--threads_inside == 0) ticks_inside += ticks_now();
+  --threads_inside;
+  last_entry_or_exit = Stopwatch().start();
+  // What it has slept within the call is counted already.
+  seconds_asleep();
 }
 
-double Tally::seconds_inside(Reading reading) {
-  const auto open_ticks = threads_inside > 0 ? ticks_now() : 0;
-  const Stopwatch::Moment::duration inside(read(ticks_inside, reading, -open_ticks) + open_ticks);
-  return std::chrono::duration<double>(inside).count();
+void Tally::catch_up() {
+  const double seconds = seconds_asleep();
+  inside.catch_up(own_inside, seconds);
+  within_reach.catch_up(own_within_reach, seconds);
 }
+
+void Tally::add_call(double seconds, bool is_within_reach) {
+  inside.extend(own_inside, seconds);
+  if (is_within_reach) within_reach.extend(own_within_reach, seconds);
+}
+
+// A time limit can end a job in a long call.
+double Tally::seconds_inside(Reading reading) {
+  return unreported(inside, reading) + (threads_inside > 0 ? Stopwatch(last_entry_or_exit).seconds() : 0);
+}
+
+double Tally::seconds_within_reach(Reading reading) { return unreported(within_reach, reading); }
 
 }  // namespace gpublas::route

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/stopwatch.h"
+#include "route/log/critical_path.h"
 #include "route/log/other_lapack.h"
 #include "route/log/sampling.h"
 #include "route/log/sizes.h"
@@ -67,21 +68,24 @@ struct Tally {
   // What this process knows of it.
   void note_state_of_gpu();
 
-  // The time during which at least one thread is inside a call.
+  // Around a call of this thread's that is timed.
   void enter();
   void leave();
+  // In their place, after a call that is too short to sleep in.
+  void catch_up();
+  void add_call(double seconds, bool is_within_reach);
+  // The time on the critical path in calls, and in those that a GPU could take.
   double seconds_inside(Reading reading);
+  double seconds_within_reach(Reading reading);
 
   std::atomic<bool> wants_report, is_being_reported, was_reported;
   std::atomic<std::size_t> owners_taken;
   std::array<std::atomic<long>, 1024> owners;  // 0 for one that has left
-  std::atomic<int> ranks;
   std::atomic<Stopwatch::Moment> began;
   std::atomic<int> processes;
   std::atomic<int> threads_inside;
-  std::atomic<Stopwatch::Moment::rep> ticks_inside;
-  // The calls behind those ticks, summed over threads; and those of them that a GPU could take.
-  std::atomic<double> thread_seconds_inside, thread_seconds_within_reach;
+  std::atomic<Stopwatch::Moment> last_entry_or_exit;
+  CriticalPath inside, within_reach;
   std::atomic<double> saving_by_reuse;
   std::atomic<bool> has_started_gpu;
   // By one process. They include what is no call, such as a promise.
