@@ -85,19 +85,20 @@ class SerialCall {
 };
 
 // OpenBLAS's usual builds have 128 buffers, up to half of them for its own threads. Beyond that it warns, or crashes.
-class Seat {
+// This counts a call that will take one.
+class OpenBlasBuffer {
  public:
-  explicit Seat(bool needed) : number_(needed ? ++taken : 0) {}
-  ~Seat() {
+  explicit OpenBlasBuffer(bool needed) : number_(needed ? ++taken : 0) {}
+  ~OpenBlasBuffer() {
     if (number_ > 0) --taken;
   }
-  Seat(const Seat&) = delete;
-  Seat& operator=(const Seat&) = delete;
+  OpenBlasBuffer(const OpenBlasBuffer&) = delete;
+  OpenBlasBuffer& operator=(const OpenBlasBuffer&) = delete;
 
-  [[nodiscard]] bool exists() const { return number_ <= kSeats; }
+  [[nodiscard]] bool is_available() const { return number_ <= kBuffers; }
 
  private:
-  static constexpr int kSeats = 56;
+  static constexpr int kBuffers = 56;
   static inline constinit std::atomic<int> taken{0};
   int number_;
 };

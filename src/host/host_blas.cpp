@@ -96,7 +96,7 @@ void HostBlas::find_thread_control() {
   const void* mark = library_ ? vendor_behind(*library_, names_) : nullptr;
   if (const auto vendor = mark != nullptr ? os::SharedLibrary::containing(mark) : std::nullopt) {
     threads_ = ThreadControl(*vendor, names_);
-    team_ = enrol_team(*vendor, threads_);
+    pool_ = enrol_pool(*vendor, threads_);
   }
 }
 

@@ -90,7 +90,7 @@ class HostBlas {
   [[nodiscard]] bool is_unloaded() const { return is_unloaded_; }
   [[nodiscard]] bool is_openblas() const { return is_openblas_; }
   [[nodiscard]] const ThreadControl& threads() const { return threads_; }
-  [[nodiscard]] const Team* team() const { return team_; }
+  [[nodiscard]] const ThreadPool* pool() const { return pool_; }
   [[nodiscard]] Origin origin() const { return origin_; }
   [[nodiscard]] bool is_callers_own() const { return origin_ == Origin::callers_own; }
   [[nodiscard]] Naming names() const { return names_; }
@@ -142,7 +142,7 @@ class HostBlas {
   bool depends_on_us_ = false;
   std::optional<os::SharedLibrary> library_;
   std::array<void*, 2> lamch_{};
-  const Team* team_ = nullptr;
+  const ThreadPool* pool_ = nullptr;
   ThreadControl threads_;
   std::array<std::array<Facts, kPrecisions>, kRoutines> facts_{};
 };

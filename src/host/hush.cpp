@@ -10,18 +10,18 @@
 
 namespace gpublas::host {
 
-struct Team {
+struct ThreadPool {
   std::atomic<const void*> identity;
   std::atomic<std::uint32_t*> cycles;  // that it spins for; null until the next two are set
   std::uint32_t usual_cycles;
   ThreadControl threads;
-  std::atomic<int> hushes;
+  std::atomic<int> requests;  // that it should not spin
 
   // The thread that writes last sees the last count.
   void settle() const {
     constexpr std::uint32_t kFewCycles = 1 << 16;
-    for (int count = -1; count != hushes;) {
-      count = hushes;
+    for (int count = -1; count != requests;) {
+      count = requests;
       std::atomic_ref(*cycles.load()).store(count > 0 ? kFewCycles : usual_cycles);
     }
   }
@@ -29,61 +29,61 @@ struct Team {
 
 namespace {
 
-constinit std::array<Team, 8> teams{};
+constinit std::array<ThreadPool, 8> pools{};
 
-[[gnu::constructor]] void end_hushes_in_child() {
+[[gnu::constructor]] void restore_spinning_in_child() {
   os::on_fork(nullptr, nullptr, [] {
-    for (Team& team : teams) {
-      if (team.hushes.exchange(0) != 0) team.settle();
+    for (ThreadPool& pool : pools) {
+      if (pool.requests.exchange(0) != 0) pool.settle();
     }
   });
 }
 
 }  // namespace
 
-const Team* enrol_team(const os::SharedLibrary& library, const ThreadControl& threads) {
+const ThreadPool* enrol_pool(const os::SharedLibrary& library, const ThreadControl& threads) {
   const void* start = library.symbol("blas_thread_init");
   if (start == nullptr || !variable_text("OPENBLAS_THREAD_TIMEOUT").empty()) return nullptr;
-  for (Team& team : teams) {
-    if (const void* known = nullptr; !team.identity.compare_exchange_strong(known, start)) {
-      if (known == start) return &team;
+  for (ThreadPool& pool : pools) {
+    if (const void* known = nullptr; !pool.identity.compare_exchange_strong(known, start)) {
+      if (known == start) return &pool;
       continue;
     }
     // The defaults of OpenBLAS's two build systems.
     if (std::uint32_t* cycles = os::variable_set_by(start, {1U << 28, 1U << 26})) {
-      team.usual_cycles = *cycles;
-      team.threads = threads;
-      team.cycles = cycles;
+      pool.usual_cycles = *cycles;
+      pool.threads = threads;
+      pool.cycles = cycles;
     }
-    return &team;
+    return &pool;
   }
   return nullptr;
 }
 
-bool can_hush(const HostBlas& blas) { return blas.team() != nullptr && blas.team()->cycles != nullptr; }
+bool can_hush(const HostBlas& blas) { return blas.pool() != nullptr && blas.pool()->cycles != nullptr; }
 
-// With one team or none, there is nobody else to ask.
+// With one pool or none, there is nobody else to ask.
 Hush::Hush(const HostBlas& working)
-    : Hush(teams[working.team() != nullptr ? 1 : 0].identity != nullptr ? working.threads().count() : 0,
-           working.team()) {}
+    : Hush(pools[working.pool() != nullptr ? 1 : 0].identity != nullptr ? working.threads().count() : 0,
+           working.pool()) {}
 
-Hush::Hush(int threads, const Team* working) {
+Hush::Hush(int threads, const ThreadPool* working) {
   if (threads <= 1) return;
   const int cpus = once([] { return usable_cpus(); });
-  for (std::size_t number = 0; number < teams.size() && teams[number].identity != nullptr; ++number) {
-    Team& team = teams[number];
-    if (&team == working || team.cycles == nullptr || team.threads.count() - 1 + threads <= cpus) continue;
-    teams_ |= 1U << number;
-    ++team.hushes;
-    team.settle();
+  for (std::size_t number = 0; number < pools.size() && pools[number].identity != nullptr; ++number) {
+    ThreadPool& pool = pools[number];
+    if (&pool == working || pool.cycles == nullptr || pool.threads.count() - 1 + threads <= cpus) continue;
+    pools_ |= 1U << number;
+    ++pool.requests;
+    pool.settle();
   }
 }
 
 Hush::~Hush() {
-  for (std::size_t number = 0; teams_ >> number != 0; ++number) {
-    if ((teams_ >> number & 1U) == 0) continue;
-    --teams[number].hushes;
-    teams[number].settle();
+  for (std::size_t number = 0; pools_ >> number != 0; ++number) {
+    if ((pools_ >> number & 1U) == 0) continue;
+    --pools[number].requests;
+    pools[number].settle();
   }
 }
 

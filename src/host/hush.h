@@ -1,7 +1,7 @@
-// After a call, OpenBLAS's threads spin for 0.1 s on their cores, and any other team that works meanwhile is held up
+// After a call, OpenBLAS's threads spin for 0.1 s on their cores, and any other pool of threads is held up
 // again and again: our copying threads, or those of a second OpenBLAS, as with the NumPy and SciPy wheels.
 //
-// OPENBLAS_THREAD_TIMEOUT sets that time once and for all. We lower the variable behind it, and only while another team
+// OPENBLAS_THREAD_TIMEOUT sets that time once and for all. We lower the variable behind it, and only while another pool
 // works. Any value is valid, and OpenBLAS wakes its own threads as it always does.
 #pragma once
 
@@ -15,11 +15,11 @@ class HostBlas;
 class ThreadControl;
 
 // Null if the library has no such threads, or the user has set the time.
-const struct Team* enrol_team(const os::SharedLibrary& library, const ThreadControl& threads);
+const struct ThreadPool* enrol_pool(const os::SharedLibrary& library, const ThreadControl& threads);
 
 bool can_hush(const HostBlas& blas);
 
-// While one lasts, idle teams sleep if the cores are too few for them and the threads that work.
+// While one lasts, idle pools sleep if the cores are too few for them and the threads that work.
 class Hush {
  public:
   explicit Hush(int own_threads) : Hush(own_threads, nullptr) {}
@@ -29,9 +29,9 @@ class Hush {
   Hush& operator=(const Hush&) = delete;
 
  private:
-  Hush(int threads, const Team* working);
+  Hush(int threads, const ThreadPool* working);
 
-  std::uint32_t teams_ = 0;  // one bit each
+  std::uint32_t pools_ = 0;  // one bit each
 };
 
 }  // namespace gpublas::host

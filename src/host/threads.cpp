@@ -27,7 +27,6 @@ struct Enrolled {
 };
 constinit std::atomic<Enrolled*> newest{nullptr};
 constinit std::atomic<int> limit_in_force{0};
-// Calls that each took a thread could end in another order, and leave one out for good.
 
 bool has_sequential_mkl() {
   return std::ranges::any_of(os::kSequentialMkl,

@@ -57,8 +57,8 @@ bool ran_on_host(const Call& call, const host::HostBlas& blas, Replay* replay) {
   constexpr double kPatienceWithForks = 0.05;
   const bool insists = settings().reproducible;
   const SharingCores sharing(call.head(), weight(call));
-  const host::Seat seat(weight(call) >= kQueuesInHost && blas.is_openblas());
-  return (seat.exists() || insists) &&
+  const host::OpenBlasBuffer buffer(weight(call) >= kQueuesInHost && blas.is_openblas());
+  return (buffer.is_available() || insists) &&
          host::visit_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); },
                                insists                 ? host::kPatienceAtGate
                                : blas.is_callers_own() ? kPatienceWithForks

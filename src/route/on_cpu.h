@@ -11,7 +11,7 @@
 namespace gpublas::route {
 
 // OpenBLAS leaves most reductions on one thread, and sums them in the working precision. Those that it does share out
-// are left to it, since two teams of threads slow each other; but not so many floats that the rounding errors add up.
+// are left to it, since two pools of threads slow each other; but not so many floats that the rounding errors add up.
 inline bool is_long_reduction(const Call& call) {
   constexpr Index kLongBytes = 1 << 20;
   if (!call.is_reduction() || call.a.bytes() < kLongBytes) return false;

@@ -57,7 +57,7 @@ Timing time_case(Runner& runner, const Case& each, double budget) {
   timing.seconds = watch.seconds();
   check();
   if (timing.seconds < kLongRun) {
-    // The router's first calls of a kind may be trials.
+    // The router learns from the first calls of a kind.
     for (int i = 0; i < 3 && watch.seconds() < 1; ++i) {
       problem.restore();
       runner.run(problem);
