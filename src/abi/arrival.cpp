@@ -10,6 +10,7 @@
 
 #include "abi/install.h"
 #include "abi/links.h"
+#include "abi/linpack.h"
 #include "abi/other_lapack.h"
 #include "core/settings.h"
 #include "host/gate.h"
@@ -178,6 +179,7 @@ void meet_new_modules() noexcept try {
   if (count > 0) route::close_shortcuts();
   send_to_thunks(imports, true);
   if (count == 0 || is_passing_through()) return;
+  take_over_linpack(count);
   take_over_if_installed({count});
   // Before it has made a call, it may start workers that do.
   if (expects_totals() && (watch_other_lapack({count}) || !imports.empty())) route::Tally::open();

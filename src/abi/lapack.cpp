@@ -1,4 +1,4 @@
-// The entry points of every LAPACK routine. Their checks come from routines/lapack.ini.
+// The entry points of every LAPACK routine. Their checks come from routines/lapack.ini and linpack.ini.
 #include <limits>
 
 #include "abi/entry.h"
@@ -65,10 +65,10 @@ void* rehearse_solver(const host::Link& link, const auto& passed, bool& is_query
     }
   }
   solvers::Task task(call);
-  call.set_info(-task.facts.first_bad);
-  // LAPACK's functions refuse no argument.
-  if (task.facts.first_bad != 0 && value == nullptr)
-    return report_bad_argument(naming_of(link.name), routine_name(routine, precision), false, task.facts.first_bad);
+  // LAPACK's functions refuse no argument, nor do R's routines.
+  const int refused = value != nullptr || is_linpack(routine) ? 0 : task.facts.first_bad;
+  call.set_info(-refused);
+  if (refused != 0) return report_bad_argument(naming_of(link.name), routine_name(routine, precision), false, refused);
   task.call.host = &link.host_for(call.head());
   if (task.call.host->is_callers_own()) task.call.host_function = link.original;
   route::dispatch(task);

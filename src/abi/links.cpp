@@ -45,7 +45,10 @@ bool is_standard_routine(const StubLink& link) {
   const std::optional<host::Counterpart> fortran = host::counterpart_of(link.name);
   if (link.is_relinked || !fortran) return link.is_relinked;
   const auto defines = [&](const char* symbol) { return os::is_defined(symbol, link.original); };
-  if (host::is_meant_as_standard(defines, naming_of(link.name), level(fortran->routine) == 3)) return true;
+  if (is_linpack(fortran->routine)
+          ? defines(host::kMarkOfR)
+          : host::is_meant_as_standard(defines, naming_of(link.name), level(fortran->routine) == 3))
+    return true;
   route::log_passed_through(link.name, os::path_of_module(link.original));
   return false;
 }

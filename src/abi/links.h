@@ -30,7 +30,7 @@ inline const os::Stub* stub_at(const void* address) {
   return offset < os::stubs().size_bytes() && offset % sizeof(os::Stub) == 0 ? static_cast<const os::Stub*>(address)
                                                                              : nullptr;
 }
-// Null if we export no such routine.
+// Null if we have no such routine.
 const os::Stub* stub_called(std::string_view name);
 inline std::uintptr_t number_of(const os::Stub& stub) { return &stub - os::stubs().data(); }
 

@@ -7,6 +7,7 @@
 #include "canonical/general_eigen.h"
 #include "canonical/outputs.h"
 #include "canonical/pivots.h"
+#include "canonical/reflector_signs.h"
 #include "canonical/vectors.h"
 #include "os/threads.h"
 
@@ -87,6 +88,7 @@ bool put_in_form(const SolverCall& call) noexcept {
       case Problem::general: return order_and_orient(call);
       case Problem::schur: orient_schur_vectors(call); break;
       case Problem::pivoted_qr: return has_clear_pivots(operand_named(call, "a").matrix, call.precision);
+      case Problem::linpack_qr: return has_clear_signs(call);
       case Problem::other: break;
     }
   } catch (const std::bad_alloc&) {

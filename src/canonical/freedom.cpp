@@ -32,7 +32,8 @@ Freedom freedom_if_large(const SolverCall& call) {
     case Problem::general: return call.routine == Routine::geevx ? hidden : visible;
     // Only the host sorts it.
     case Problem::schur: return letter_named(call, "sort") == 'S' ? none : hidden;
-    case Problem::pivoted_qr: return visible;
+    case Problem::pivoted_qr:
+    case Problem::linpack_qr: return visible;
     case Problem::other: break;
   }
   return none;

@@ -1,1 +1,2 @@
-canonical_sources = files('form.cpp', 'freedom.cpp', 'general_eigen.cpp', 'kept_input.cpp', 'pivots.cpp', 'vectors.cpp')
+canonical_sources = files('form.cpp', 'freedom.cpp', 'general_eigen.cpp', 'kept_input.cpp', 'pivots.cpp',
+  'reflector_signs.cpp', 'vectors.cpp')

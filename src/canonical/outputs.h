@@ -7,7 +7,7 @@
 
 namespace gpublas::canonical {
 
-enum class Problem : std::uint8_t { symmetric, singular, general, schur, pivoted_qr, other };
+enum class Problem : std::uint8_t { symmetric, singular, general, schur, pivoted_qr, linpack_qr, other };
 
 constexpr Problem problem_of(Routine routine) {
   using enum Routine;
@@ -15,6 +15,7 @@ constexpr Problem problem_of(Routine routine) {
   if (is_among(routine, {gesdd, gesvd, gelss})) return Problem::singular;
   if (is_among(routine, {geev, geevx})) return Problem::general;
   if (is_among(routine, {gees, geesx})) return Problem::schur;
+  if (is_among(routine, {qrdc2, qrls})) return Problem::linpack_qr;
   return routine == geqp3 ? Problem::pivoted_qr : Problem::other;
 }
 

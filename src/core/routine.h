@@ -31,8 +31,9 @@ struct OperandTraits {
 
 struct Traits {
   std::array<const char*, kPrecisions> names;  // empty for a precision that it lacks
-  int level;                                   // 4 for LAPACK, to which the rest does not apply
-  std::array<OperandTraits, 3> operands{};     // by Role
+  int level;                                   // 4 for LAPACK
+  bool is_linpack = false;                     // one of R's own, which otherwise count as LAPACK
+  std::array<OperandTraits, 3> operands{};     // by Role. This and the rest are for the BLAS
   bool sums_terms = false;                     // each element of the output is a sum
   bool does_half = false;                      // of the multiply-adds that its shapes suggest
   bool is_reduction = false;
@@ -54,6 +55,7 @@ constexpr const Traits& traits(Routine routine) { return kTraits[ordinal(routine
 
 constexpr int level(Routine routine) { return traits(routine).level; }
 constexpr bool is_lapack(Routine routine) { return level(routine) == 4; }
+constexpr bool is_linpack(Routine routine) { return traits(routine).is_linpack; }
 constexpr bool is_reduction(Routine routine) { return traits(routine).is_reduction; }
 constexpr bool has_real_diagonal(Routine routine) { return traits(routine).has_real_diagonal; }
 // Whether the vector `a` is an output, beside `c`.

@@ -71,7 +71,8 @@ std::optional<os::SharedLibrary> find_lapack(const CallHead& call, const char* s
 
 // Under the naming's own names, else under the plain ones.
 Found search_lapack(const CallHead& call, Where where) {
-  if (os::Loading::was_cut_short()) return {};
+  // In any library but the caller's own, such a name may stand for another routine.
+  if (os::Loading::was_cut_short() || is_linpack(call.routine)) return {};
   const Search search;
   const os::CallerShielded shielded;
   const os::Loading loading;
@@ -162,7 +163,7 @@ void* lapack_function(const CallHead& call) {
   return has_info(call.routine) && found.is_wide == is_wide(call.naming) ? found.function : nullptr;
 }
 
-const char* lapack_path(const CallHead& call) { return function_for(call).path; }
+const char* lapack_path(const CallHead& call) { return is_linpack(call.routine) ? nullptr : function_for(call).path; }
 
 bool has_lapack(const SolverCall& call) {
   return call.host_function != nullptr || function_for(call.head()).function != nullptr;

@@ -11,7 +11,7 @@ void* lapack_function(const CallHead& call);
 
 // Whether GPUBLAS_CPU_BLAS has this routine.
 bool named_library_has(const CallHead& call);
-// Where this routine was found, or null.
+// Where this routine was found. Null if nowhere, or if it is R's and not LAPACK's.
 const char* lapack_path(const CallHead& call);
 
 // Whether there is a host for this routine.

@@ -212,6 +212,8 @@ double seconds_of(Run run) {
 }  // namespace
 
 Findings probe(const HostBlas& blas, void* function, Routine routine, Precision precision) {
+  // R has no other integers or numbers.
+  if (is_linpack(routine)) return {Returns::plainly, false};
   const bool seeks_width = !blas.has_wide_integers();
   if (is_lapack(routine) && has_info(routine)) {
     if (!(is_double(precision) ? has_standard_reals<double>(blas) : has_standard_reals<float>(blas))) return {};

@@ -22,7 +22,7 @@ Findings probe(const HostBlas& blas, void* function, Routine routine, Precision 
 // For a library that has the C interface alone, whose routines cannot be called without knowing their arguments.
 std::optional<bool> has_wide_cblas(const HostBlas& blas);
 
-// All LAPACK routines have one but the norms.
+// All LAPACK routines have one but the norms. Most of R's have none.
 bool has_info(Routine routine);
 // Every LAPACK sets all of `info`. Empty if the routine does not report success on an empty problem.
 std::optional<bool> has_wide_info(void* function, Routine routine, Precision precision);

@@ -39,5 +39,7 @@ const void* vendor_behind(const os::SharedLibrary& library, Naming names);
 bool is_dispatcher(const os::SharedLibrary& library);
 // The symbols by which FlexiBLAS and libblastrampoline are known.
 inline constexpr std::array kDispatcherMarks{"flexiblas_get_num_threads", "lbt_forward"};
+// The symbol by which R is known. Only its own routines with LINPACK's names are the ones that we have.
+inline constexpr const char* kMarkOfR = "R_registerRoutines";
 
 }  // namespace gpublas::host

@@ -26,11 +26,13 @@ struct Changes {
   bool has_unloaded;
 };
 
-// These three are only for a thread that is inside the loader. The first tells what has happened since its last call.
+// These four are only for a thread that is inside the loader. The first tells what has happened since its last call.
 Changes changes_since_last_load();
 // Whether the module of this identity is loaded, and is not among so many of the newest.
 bool is_older_module(const void* identity, std::size_t newest);
 std::vector<Import> imports_of_newest(std::size_t count, NameOf name_of);
+// In those that define `mark`: every pointer to their own function of this name, whether the loader knows of it or not.
+std::vector<Import> own_pointers_in_newest(std::size_t count, const char* symbol, const char* mark);
 // Those of the module that holds `address`, or with null those of all.
 std::vector<Import> imports_of(const void* address, NameOf name_of);
 

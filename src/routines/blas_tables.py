@@ -35,6 +35,8 @@ def operand_traits(routine: Routine, role: str) -> str:
 def traits(routine: Routine) -> str:
     names = ", ".join(f'"{routine.names.get(precision, "")}"' for precision in PRECISIONS)
     fields = [f".names = {{{names}}}", f".level = {routine.level}"]
+    if routine.has("linpack"):
+        fields.append(".is_linpack = true")
     if not routine.is_lapack:
         cost = routine.keys["multiply_adds"]
         if cost not in ("elements", "elements / 2", "elements * terms", "elements * terms / 2"):

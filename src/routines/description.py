@@ -1,4 +1,4 @@
-"""Reads blas.ini and lapack.ini."""
+"""Reads blas.ini, lapack.ini and linpack.ini."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ TRAITS = {
     "rank_k_update",
     "real_diagonal",
     "direct",
+    "linpack",
     "subroutine_too",
     "not_in_cublas",
     "cublas_takes_output_twice",
@@ -70,8 +71,12 @@ class Routine:
         return self.level == LAPACK_LEVEL
 
     @property
-    def is_exported(self) -> bool:
+    def has_entry_points(self) -> bool:
         return not self.is_lapack or "family" in self.keys
+
+    @property
+    def is_exported(self) -> bool:
+        return self.has_entry_points and not self.has("linpack")
 
     @property
     def is_executed(self) -> bool:
@@ -125,7 +130,7 @@ def read_argument(routine: str, name: str, keys: dict[str, str]) -> Argument:
 
 def read_routines() -> list[Routine]:
     parser = configparser.ConfigParser(interpolation=None, delimiters=["="])
-    parser.read([Path(__file__).with_name(name) for name in ("blas.ini", "lapack.ini")])
+    parser.read([Path(__file__).with_name(name) for name in ("blas.ini", "lapack.ini", "linpack.ini")])
     routines: dict[str, Routine] = {}
     for name in parser.sections():
         keys = {key: " ".join(value.split()) for key, value in parser[name].items()}

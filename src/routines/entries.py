@@ -72,6 +72,9 @@ def stub_count(routines: list[Routine]) -> str:
 def definitions(function: Function) -> list[str]:
     define = solver_definition if function.routine.is_lapack else blas_definition
     lines = [define(function, function.symbol)]
+    if not function.routine.is_exported:
+        # Only a thunk can lead there.
+        return ["#if GPUBLAS_HAS_STUBS", *lines, "#endif"]
     if function.openblas_symbol:
         lines.append(f"GPUBLAS_ALIAS({function.openblas_symbol}, {function.symbol})")
     if function.wheel_symbol:

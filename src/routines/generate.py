@@ -35,7 +35,7 @@ def header(routines: list[Routine], output: str, template: str) -> str:
 
 def generate(routines: list[Routine], output: str, template: str) -> str:
     if output == "symbols":
-        functions = [function for routine in routines for function in interface.all_functions_of(routine)]
+        functions = [function for each in routines if each.is_exported for function in interface.all_functions_of(each)]
         return "\n".join(symbol for function in functions for symbol in function.symbols)
     if output == "families":
         return "\n".join(sorted({routine.keys["family"] for routine in routines if "family" in routine.keys}))

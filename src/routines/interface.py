@@ -65,7 +65,7 @@ class Function:
     def wheel_symbol(self) -> str | None:
         """A wheel keeps to itself the routines that no GPU speeds up."""
         has_gpu_path = self.routine.is_lapack or self.routine.planner != "none"
-        if not has_gpu_path or (self.is_subroutine and not self.is_cblas):
+        if not has_gpu_path or not self.routine.is_exported or (self.is_subroutine and not self.is_cblas):
             return None
         return f"scipy_{self.stem}{'64_' if self.is_wide else ''}"
 
@@ -126,7 +126,7 @@ class Function:
 
 
 def functions_of(routine: Routine, is_cblas: bool, is_wide: bool) -> Iterator[Function]:
-    if not routine.is_exported or (is_cblas and routine.is_lapack):
+    if not routine.has_entry_points or (is_cblas and routine.is_lapack) or (is_wide and routine.has("linpack")):
         return
     for precision in routine.names:
         function = Function(routine, precision, is_cblas, is_wide)
@@ -154,7 +154,7 @@ def declarations(routines: list[Routine], header: str, is_wide: bool) -> str:
     paragraphs: list[str] = []
     for routine in routines:
         functions = list(functions_of(routine, header == "cblas", is_wide))
-        if functions and routine.is_lapack == (header == "f77lapack"):
+        if routine.is_exported and functions and routine.is_lapack == (header == "f77lapack"):
             paragraphs.append("\n".join([f"/* {routine.keys['says']} */", *map(prototype, functions), ""]))
     if header in HANDLERS:
         paragraphs.append(HANDLERS[header].format(suffix="_64" if is_wide else "", int="int64_t" if is_wide else "int"))

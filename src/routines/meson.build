@@ -1,6 +1,6 @@
 # All that derives from the descriptions is made as the build is configured, and again whenever one of these changes.
-generator_inputs = files('blas.ini', 'lapack.ini', 'blas_tables.py', 'description.py', 'entries.py', 'fortran_module.py',
-  'generate.py', 'interface.py', 'solver_tables.py')
+generator_inputs = files('blas.ini', 'lapack.ini', 'linpack.ini', 'blas_tables.py', 'description.py', 'entries.py',
+  'fortran_module.py', 'generate.py', 'interface.py', 'solver_tables.py')
 python = find_program('python3', native: true)
 generate = [python, '-B', files('generate.py')]
 

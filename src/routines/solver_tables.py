@@ -68,7 +68,8 @@ def initialiser(routine: Routine, argument: Argument) -> str:
         least = when_present(routine, argument, f"({in_doubles(routine, argument.shape[0])})", "0")
         return f"{name}{{{position}, {element}, static_cast<double>({least})}}"
     rows = when_present(routine, argument, argument.shape[0] if argument.shape else "1", "0")
-    shape = f"{rows}, {argument.shape[1]}, ld{name}" if len(argument.shape) == 2 else f"{rows}, 1, {rows}"
+    cols = argument.shape[1] if len(argument.shape) == 2 else "1"
+    shape = f"{rows}, {cols}, {f'ld{name}' if routine.find(f'ld{name}') else rows}"
     if "packed" in argument.marks:
         # Its n (n + 1) / 2 elements fill this rectangle exactly. One column would be too long for a transfer.
         shape = f"{rows} | 1, ({rows} + 1) / 2, {rows} | 1"
@@ -197,5 +198,5 @@ case Routine::{routine.name}: {{
 
 
 def solver_list(routines: list[Routine]) -> str:
-    exported = [each for each in solvers_among(routines) if each.is_exported]
-    return "\n".join(f"GPUBLAS_EACH_SOLVER({each.name}, {struct_name(each)})" for each in exported)
+    entered = [each for each in solvers_among(routines) if each.has_entry_points]
+    return "\n".join(f"GPUBLAS_EACH_SOLVER({each.name}, {struct_name(each)})" for each in entered)

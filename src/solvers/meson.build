@@ -3,6 +3,7 @@ solver_sources = files(
   'checks.cpp',
   'eigenpairs.cpp',
   'grading.cpp',
+  'limited_pivoting.cpp',
   'lu_panels.cpp',
   'polar.cpp',
   'products.cpp',

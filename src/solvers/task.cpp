@@ -45,9 +45,11 @@ void Task::add(const Operand& operand, gpu::Memory memory) {
 // elements, those of its workspaces too, in 32 bits.
 bool has_gpu_path(const Task& task) {
   constexpr Index kMostLines = 1 << 21;
-  const auto fits = [](const Operand& operand) {
+  // R's solvers name no row by a Peak, and its designs may have millions.
+  const Index most_rows = is_linpack(task.call.routine) ? INT32_MAX : kMostLines;
+  const auto fits = [=](const Operand& operand) {
     const Matrix& matrix = operand.matrix;
-    return matrix.rows <= kMostLines && matrix.cols <= kMostLines / 2 &&
+    return matrix.rows <= most_rows && matrix.cols <= kMostLines / 2 &&
            gpu::padded(nullptr, matrix.rows, matrix.cols, sizeof(float)).ld * matrix.cols <= INT32_MAX;
   };
   return !task.shares_gpu_memory() && std::ranges::all_of(task.facts.operands, fits);

@@ -21,7 +21,8 @@ bool is_covered(Routine routine, Precision precision) {
   using enum Routine;
   const bool vectors = is_among(routine, {axpy, swap, dot, nrm2, asum, iamax});
   return (vectors && !is_complex(precision)) || is_among(routine, {gemv, symv, trsv, ger}) ||
-         (level(routine) == 3 && routine != omatcopy) || (is_lapack(routine) && routine != gemqrt);
+         (level(routine) == 3 && routine != omatcopy) ||
+         (is_lapack(routine) && routine != gemqrt && !is_linpack(routine));
 }
 
 Call named_routine(const std::string& name) {

@@ -8,6 +8,7 @@
 #include "gpu/kernels/eigenvectors.h"
 #include "gpu/kernels/extremes.h"
 #include "gpu/kernels/interchanges.h"
+#include "gpu/kernels/limited_pivoting.h"
 #include "gpu/kernels/longest_columns.h"
 #include "gpu/kernels/mirror.h"
 #include "gpu/kernels/moduli.h"
@@ -20,7 +21,8 @@
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
   use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors) use(TakeModuli) \
   use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks) \
-  use(FindExtremes) use(Mirror) use(AddScaled) use(CorrectEigenvectors) use(CorrectLeftVectors)
+  use(FindExtremes) use(Mirror) use(AddScaled) use(CorrectEigenvectors) use(CorrectLeftVectors) \
+  use(ReflectUnlessNegligible)
 // clang-format on
 
 namespace gpublas::gpu::kernels {

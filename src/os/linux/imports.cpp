@@ -170,6 +170,19 @@ std::vector<Import> imports_of_newest(std::size_t count, NameOf name_of) {
   return find_imports(true, name_of, [=](const Modules& modules) { return modules.newest(count); });
 }
 
+std::vector<Import> own_pointers_in_newest(std::size_t count, const char* symbol, const char* mark) {
+  std::vector<Import> imports;
+  with_modules(true, [&](const Modules& modules) {
+    for (const Module& module : modules.newest(count)) {
+      void* own = module.defines(SymbolName(mark)) ? module.function(SymbolName(symbol)) : nullptr;
+      if (own == nullptr) continue;
+      for (const void** slot : module.pointers_to(own))
+        imports.push_back({.slot = slot, .found = own, .original = own, .module = module.identity(), .symbol = symbol});
+    }
+  });
+  return imports;
+}
+
 std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const char* symbol)) {
   std::vector<Import> imports;
   with_modules(which.inside_loader(), [&](Modules& modules) {

@@ -102,6 +102,19 @@ void Module::for_each_slot(const std::function<void(const void**, const char*)>&
   visit_table(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT));
   visit_table(DT_JMPREL, DT_PLTRELSZ, 0);
 }
+
+std::vector<const void**> Module::pointers_to(const void* address) const {
+  constexpr ElfW(Addr) kWord = sizeof address;
+  std::vector<const void**> found;
+  for (const ElfW(Phdr) & segment : segments_) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) continue;
+    const ElfW(Addr) begin = base_ + segment.p_vaddr, end = begin + segment.p_filesz;
+    for (ElfW(Addr) word = (begin + kWord - 1) / kWord * kWord; word + kWord <= end; word += kWord) {
+      if (auto** pointer = reinterpret_cast<const void**>(word); *pointer == address) found.push_back(pointer);
+    }
+  }
+  return found;
+}
 // NOLINTEND(performance-no-int-to-ptr)
 
 std::array<std::string_view, 3> Module::names() const {
