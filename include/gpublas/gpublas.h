@@ -22,7 +22,7 @@ typedef enum gpublas_counter_id {
   GPUBLAS_BYTES_UPLOADED = 4,   /* host to GPU */
   GPUBLAS_BYTES_DOWNLOADED = 5, /* GPU to host */
   GPUBLAS_PINNED_BYTES = 6,     /* page-locked host memory held now for transfers */
-  GPUBLAS_DEVICE_BYTES = 7,     /* GPU memory held now for operands and promised arrays */
+  GPUBLAS_DEVICE_BYTES = 7,     /* GPU memory held now for operands and copies of arrays */
   GPUBLAS_REJECTED_RESULTS = 8, /* LAPACK results from the GPU that failed a check, and that the caller never saw */
   GPUBLAS_EMULATED_KERNELS = 9  /* parts of calls that were given to an emulation (see GPUBLAS_PRECISION) */
 } gpublas_counter_id;
@@ -70,9 +70,11 @@ int gpublas_keep(const void* array, size_t bytes);
 /* Frees the GPU's copy. Does nothing for an address at which no promised or kept array begins. */
 void gpublas_release_promise(const void* array);
 
-/* Overrides GPUBLAS_REUSE for the later calls of all threads. While it is on, large inputs that keep coming back stay
-   on the GPU, and are checked for changes before each use. Writes by other devices are not seen. */
-void gpublas_set_reuse(int on);
+/* With reuse, large inputs that keep coming back stay on the GPU, and are checked for changes before each use. The
+   check does not see a device's writes, so AUTO leaves reuse off in a process in which a device could write. */
+enum { GPUBLAS_REUSE_OFF = 0, GPUBLAS_REUSE_ON = 1, GPUBLAS_REUSE_AUTO = 2 };
+/* Overrides GPUBLAS_REUSE for the later calls of all threads. Any other value counts as GPUBLAS_REUSE_ON. */
+void gpublas_set_reuse(int reuse);
 
 /* Gives back the GPU memory that is kept from call to call, as happens anyway after a few seconds without use. Copies
    of promised arrays stay. It waits for other threads' GPU calls, and never starts the GPU. */

@@ -7,7 +7,7 @@ Runs a Python program with gpublas as its BLAS. The options are those of `gpubla
   --json FILE               write the summary to FILE
   --mode auto|cpu|gpu
   --start auto|now
-  --reuse                   matrices that keep coming back unchanged stay on the GPU
+  --reuse[=auto|on|off]     whether matrices that keep coming back unchanged stay on the GPU
 """
 
 import os
@@ -17,17 +17,16 @@ from gpublas import _workers
 from gpublas._command import become, command
 from gpublas._library import ON_WINDOWS
 
-_OPTIONS = ("--log", "--json", "--mode", "--start")
+_OPTIONS = ("--log", "--json", "--mode", "--start", "--reuse")
 
 
 def main(words: list[str]) -> None:
     if words[:1] in (["info"], ["run"], ["bench"], ["serve"], ["stop"], ["--version"]):
         become([command(), *words])
     options, program = {}, words
-    while program and (program[0].partition("=")[0] in _OPTIONS or program[0] == "--reuse"):
+    while program and program[0].partition("=")[0] in _OPTIONS:
         if program[0] == "--reuse":
-            os.environ["GPUBLAS_REUSE"], program = "on", program[1:]
-            continue
+            program = ["--reuse=on", *program[1:]]
         option, value, *program = [*program[0].split("=", 1), *program[1:]] if program[1:] else ["", ""]
         options[option] = value
     if not program or program[0] in ("-h", "--help"):

@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from gpublas import _workers
 from gpublas._library import ON_WINDOWS, is_preloaded, library
@@ -80,16 +80,19 @@ def _leave_if_unwanted() -> None:
         _state.has_joined = False
 
 
-def install(*, reuse: bool | None = None) -> None:
+def install(*, reuse: bool | Literal["auto"] | None = None) -> None:
     """Sends BLAS and LAPACK calls through gpublas: those of modules imported so far or later, and of new workers.
 
-    With `reuse`, large matrices that keep coming back unchanged stay on the GPU. It sets GPUBLAS_REUSE.
+    `reuse` sets GPUBLAS_REUSE, which says whether large matrices that keep coming back unchanged stay on the GPU.
     """
+    if isinstance(reuse, str) and reuse != "auto":
+        raise ValueError(f"reuse must be True, False or 'auto', not {reuse!r}")
     with _state.lock:
         _join()
         if reuse is not None:
-            library().gpublas_set_reuse(bool(reuse))
-            os.environ["GPUBLAS_REUSE"] = "on" if reuse else "off"
+            setting = 2 if reuse == "auto" else int(bool(reuse))
+            library().gpublas_set_reuse(setting)
+            os.environ["GPUBLAS_REUSE"] = ("off", "on", "auto")[setting]
         _state.is_asked_for = True
 
 

@@ -118,9 +118,6 @@ def _fill(result: Profile, before: Any, after: Any) -> None:
     result.seconds_inside = min(max(after["seconds_inside"] - before["seconds_inside"], 0), result.run_seconds)
     reach = after["seconds_within_reach"] - before["seconds_within_reach"]
     result.seconds_within_reach = min(max(reach, 0), result.seconds_inside)
-    saving = min(after["saving_by_reuse"] - before["saving_by_reuse"], result.seconds_inside)
-    if saving > 0.05 * result.run_seconds:
-        result.remarks.append(f"Large inputs came back again and again; install(reuse=True) may save {saving:.3f} s")
 
 
 def _show(result: Profile) -> None:

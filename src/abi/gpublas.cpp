@@ -36,7 +36,12 @@ void gpublas_set_mode(gpublas_mode mode) {
 
 gpublas_mode gpublas_get_mode() { return static_cast<gpublas_mode>(gpublas::current_mode()); }
 
-void gpublas_set_reuse(int on) { gpublas::set_reuse(on != 0); }
+void gpublas_set_reuse(int reuse) {
+  using gpublas::Reuse;
+  gpublas::set_reuse(reuse == GPUBLAS_REUSE_AUTO  ? Reuse::automatic
+                     : reuse == GPUBLAS_REUSE_OFF ? Reuse::off
+                                                  : Reuse::on);
+}
 
 int gpublas_warm_up() { return gpublas::route::shared_gpu::warm_up() ? 1 : 0; }
 

@@ -10,10 +10,11 @@
 #include "core/settings.h"
 #include "gpu/device.h"
 #include "host/lapack.h"
-#include "os/write_watch.h"
+#include "os/pinning.h"
 #include "route/log/words.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/offer.h"
+#include "route/shared_gpu/reuse.h"
 #include "route/shared_gpu/warm_up.h"
 
 namespace gpublas::cli {
@@ -67,8 +68,12 @@ std::string describe_cap(const MemoryCap& cap) {
 }
 
 std::string describe_reuse() {
-  const char* why = settings().reproducible ? "GPUBLAS_REPRODUCIBLE overrules it" : os::WriteWatch::obstacle();
-  return (settings().reuse ? "on" : "off") + (why != nullptr ? std::string(", and not available: ") + why : "");
+  const Reuse reuse = settings().reuse;
+  std::string text = std::array{"off", "on", "auto"}[ordinal(reuse)];
+  const char* why =
+      settings().reproducible ? "GPUBLAS_REPRODUCIBLE overrules it" : route::shared_gpu::why_no_reuse(reuse);
+  if (why == nullptr && reuse == Reuse::automatic) why = os::why_pins_may_be_hidden();
+  return why != nullptr ? text + ", and not available: " + why : text;
 }
 
 void show_settings() {

@@ -25,14 +25,14 @@ namespace {
 
 constexpr const char* kRunUsage =
     R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--start auto|now]
-                   [--json FILE] [--reuse] [--] PROGRAM [ARGUMENT]...
+                   [--json FILE] [--reuse[=auto|on|off]] [--] PROGRAM [ARGUMENT]...
 
 Runs PROGRAM, and the programs that it starts, with libgpublas preloaded. It starts the GPU service beside it.
 
   --log    sets GPUBLAS_LOG: say on stderr where the BLAS calls ran, and why
   --json   sets GPUBLAS_JSON: write the summary to FILE, as JSON
   --mode   sets GPUBLAS_MODE
-  --reuse  sets GPUBLAS_REUSE: matrices that keep coming back unchanged stay on the GPU
+  --reuse  sets GPUBLAS_REUSE: whether matrices that keep coming back unchanged stay on the GPU; alone, it means on
   --start  sets GPUBLAS_START: now takes the GPU without waiting for calls to repay that
 )";
 
@@ -100,7 +100,7 @@ int run(int argc, char** argv) {
                                             {"mode", required_argument, nullptr, 'm'},
                                             {"start", required_argument, nullptr, 's'},
                                             {"json", required_argument, nullptr, 'j'},
-                                            {"reuse", no_argument, nullptr, 'r'},
+                                            {"reuse", optional_argument, nullptr, 'r'},
                                             {"help", no_argument, nullptr, 'h'},
                                             {}}};
   for (int letter = 0; (letter = getopt_long(argc, argv, "+h", kOptions.data(), nullptr)) != -1;) {
@@ -108,7 +108,10 @@ int run(int argc, char** argv) {
       case 'l': set_choice("GPUBLAS_LOG", "--log", "summary|calls|off"); break;
       case 'm': set_choice("GPUBLAS_MODE", "--mode", "auto|cpu|gpu"); break;
       case 'j': set_json_file(optarg); break;
-      case 'r': setenv("GPUBLAS_REUSE", "on", 1); break;
+      case 'r':
+        optarg != nullptr ? set_choice("GPUBLAS_REUSE", "--reuse", "auto|on|off")
+                          : void(setenv("GPUBLAS_REUSE", "on", 1));
+        break;
       case 's': set_choice("GPUBLAS_START", "--start", "auto|now"); break;
       default: std::fputs(kRunUsage, letter == 'h' ? stdout : stderr); return letter == 'h' ? 0 : 2;
     }

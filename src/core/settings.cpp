@@ -146,7 +146,12 @@ Settings parse_environment(bool reports) {
   });
   read("GPUBLAS_REPRODUCIBLE", "on or off",
        [&](std::string_view text) { return parse_switch(text, result.reproducible); });
-  read("GPUBLAS_REUSE", "on or off", [&](std::string_view text) { return parse_switch(text, result.reuse); });
+  read("GPUBLAS_REUSE", "auto, on or off", [&](std::string_view text) {
+    bool on = false;
+    if (!parse_switch(text, on)) return is_word(text, "auto");
+    result.reuse = on ? Reuse::on : Reuse::off;
+    return true;
+  });
   read("GPUBLAS_DEVICES", "all, none, or up to 32 GPU numbers such as 0 or 0,1",
        [&](std::string_view text) { return parse_devices(text, result.devices); });
   read("GPUBLAS_GPU_MEMORY", "a size of at least 1M, such as 512M or 8G, or a share up to 100%",
@@ -235,12 +240,13 @@ Mode current_mode() {
 
 void set_mode(Mode mode) { mode_set_by_program = static_cast<int>(mode); }
 
-bool wants_reuse() {
+Reuse current_reuse() {
+  if (settings().reproducible) return Reuse::off;
   const int chosen = reuse_set_by_program;
-  return (chosen < 0 ? settings().reuse : chosen == 1) && !settings().reproducible;
+  return chosen < 0 ? settings().reuse : static_cast<Reuse>(chosen);
 }
 
-void set_reuse(bool on) { reuse_set_by_program = on ? 1 : 0; }
+void set_reuse(Reuse reuse) { reuse_set_by_program = static_cast<int>(reuse); }
 
 int usable_cpus() { return std::min(os::allowed_cpus(), threads_in("OMP_NUM_THREADS")); }
 

@@ -15,6 +15,7 @@ namespace gpublas {
 
 enum class Mode : std::uint8_t { automatic, cpu, gpu };
 enum class Start : std::uint8_t { automatic, now };
+enum class Reuse : std::uint8_t { off, on, automatic };
 enum class LogLevel : std::uint8_t { off, summary, calls };
 enum class Simd : std::uint8_t { automatic, avx512, avx2, portable };
 enum class Arithmetic : std::uint8_t { automatic, exact, emulated, tf32 };
@@ -52,7 +53,7 @@ struct Settings {
   bool service = true;
   std::optional<int> service_idle{};  // seconds
   bool reproducible = false;
-  bool reuse = false;
+  Reuse reuse = Reuse::automatic;
   bool builtin_only = false;
   bool records = false;  // for an ancestor's gpublas_summary()
   // Setuid or the like. Such a program loads neither CUDA nor a BLAS: both have variables that name code to load.
@@ -94,8 +95,8 @@ Mode current_mode();
 void set_mode(Mode mode);
 
 // Likewise GPUBLAS_REUSE. It would let earlier calls decide the bits, so GPUBLAS_REPRODUCIBLE overrules it.
-bool wants_reuse();
-void set_reuse(bool on);
+Reuse current_reuse();
+void set_reuse(Reuse reuse);
 
 // The least of the affinity mask, the cgroup quota and OMP_NUM_THREADS.
 int usable_cpus();

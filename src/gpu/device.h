@@ -88,6 +88,9 @@ class Device {
   // Null if there is not that much.
   virtual std::byte* allocate(Index bytes) = 0;
   virtual void release(std::byte* memory) = 0;
+  // The same for memory that outlasts the device, and that others in its address space may use and release.
+  virtual std::byte* allocate_shared(Index bytes) { return allocate(bytes); }
+  virtual void release_shared(std::byte* memory) { release(memory); }
   virtual std::byte* allocate_pinned(Index bytes) = 0;
   // Page-locks memory that the caller owns, if the system allows.
   virtual void pin(std::byte* memory, Index bytes) = 0;

@@ -34,16 +34,6 @@ void await_operands(const Task& task, Device& device) {
   }
 }
 
-void send_copy(std::span<const Matrix> parts, std::byte* copy, DeviceState& state, WorkerPool& pool) {
-  Plan plan;
-  Index sent = 0;
-  for (const Matrix& part : parts) {
-    if (part.rows > 0) plan.upload({.host = part, .tile = plan.add_buffer(Matrix::of_bytes(copy + sent, part.rows))});
-    sent += part.rows;
-  }
-  run_to_end(state, pool, plan, {.up = static_cast<double>(sent)});
-}
-
 }  // namespace
 
 Executor::Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int threads, MemoryCap cap, bool reproducible,
@@ -54,7 +44,7 @@ Executor::Executor(Open open, std::vector<int> numbers, WorkerPool& pool, int th
       reproducible_(reproducible),
       held_(std::move(held)),
       shared_pool_(pool) {
-  for (const int number : numbers_) held_.try_emplace(number, std::make_shared<std::atomic<Index>>());
+  for (const int number : numbers_) held_.try_emplace(number, std::make_shared<Holdings>());
   open_devices();
   const DeviceState& first = devices_.front();
   resources_ = {first.rates(), first.grain(), std::min(threads, kMostThreads), first.allowance()};
@@ -71,15 +61,6 @@ std::unique_ptr<Executor> Executor::sibling(Open open, int number) const {
   // It has measured a link that was in use.
   other->resources_.rates = resources_.rates;
   return other;
-}
-
-void Executor::remove_spares_if(auto is_to_go) noexcept {
-  std::erase_if(spares_, [&](const Spare& spare) {
-    if (!is_to_go(spare)) return false;
-    for (const Index address : spare.vouched_at) promises_.take(address);
-    remove_copies(spare.addresses);
-    return true;
-  });
 }
 
 void Executor::open_devices() {
@@ -102,14 +83,8 @@ bool Executor::is_reachable() noexcept {
 }
 
 void Executor::reopen() try {
-  remove_spares_if([](const Spare& /*spare*/) { return true; });
   devices_.clear();
   open_devices();
-  for (const Range addresses : promises_.all()) {
-    const auto* first = reinterpret_cast<const void*>(addresses.begin);  // NOLINT(performance-no-int-to-ptr)
-    const Matrix bytes = Matrix::of_bytes(first, addresses.size());
-    if (!add_copies(addresses, {&bytes, 1})) release(first);
-  }
 } catch (...) {
   devices_.clear();
   throw;
@@ -137,11 +112,10 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
   };
   try {
     reopen_after_reset();
-    promises_.mark(task);
+    mark_copies(task);
     use_threads(task.threads);
     std::vector<DeviceState*> states = devices_for(task);
     if (states.empty()) return {Outcome::Kind::elsewhere};
-    make_room(task, states);
     schedule = plan_and_allocate(task, states);
     if (!schedule) return {Outcome::Kind::no_memory};
     if (task.shares_gpu_memory()) await_operands(task, states.front()->device());
@@ -162,7 +136,7 @@ Outcome Executor::lend(int threads, const std::function<Outcome::Kind(const Loan
     if (!works()) return {Outcome::Kind::elsewhere};
     use_threads(threads);
     const Entered entered(devices_.front().device());
-    return {use({devices_.front(), *pool_, promises_})};
+    return {use({devices_.front(), *pool_})};
   } catch (const DeviceError& error) {
     recover();
     return {Outcome::Kind::failed, error};
@@ -172,95 +146,44 @@ Outcome Executor::lend(int threads, const std::function<Outcome::Kind(const Loan
   }
 }
 
-bool Executor::add_copies(Range addresses, std::span<const Matrix> parts) {
-  const auto has_copy = [&](DeviceState& state) {
-    const Entered entered(state.device());
-    std::byte* copy = state.add_copy(addresses);
-    if (copy != nullptr) send_copy(parts, copy, state, *pool_);
-    return copy != nullptr;
-  };
-  return works() && std::ranges::all_of(devices_, has_copy);
-}
-
-bool Executor::promise(const Matrix& bytes) noexcept {
-  try {
-    reopen_after_reset();
-    release(bytes.data);
-    while (give_up_a_spare()) continue;
-    if (add_copies(bytes.extent(), {&bytes, 1})) {
-      promises_.add(bytes.extent());
-      return true;
-    }
-  } catch (const std::exception&) {
-    recover();
-  }
-  remove_copies(bytes.extent());
+bool Executor::for_each_device(const std::function<bool(DeviceState&)>& use) noexcept try {
+  reopen_after_reset();
+  return works() && std::ranges::all_of(devices_, [&](DeviceState& state) {
+           const Entered entered(state.device());
+           return use(state);
+         });
+} catch (const std::exception&) {
+  recover();
   return false;
 }
 
-bool Executor::add_spare(Range addresses, std::span<const Matrix> parts) noexcept {
-  if (promises_.overlaps(addresses)) return false;
-  try {
-    reopen_after_reset();
-    if (add_copies(addresses, parts)) {
-      spares_.push_back({addresses});
-      return true;
-    }
-  } catch (const std::exception&) {
-    recover();
-  }
-  remove_copies(addresses);
-  return false;
+DeviceState* Executor::device_on(int gpu) {
+  const auto found = std::ranges::find(devices_, gpu, &DeviceState::number);
+  return found != devices_.end() ? &*found : nullptr;
 }
 
-bool Executor::has_spare(Range addresses) const {
-  return std::ranges::count(spares_, addresses, &Spare::addresses) > 0;
+void Executor::let_go_of_copies() noexcept {
+  for (DeviceState& state : devices_) state.let_go_of_copies();
 }
 
-void Executor::remove_spare(Range addresses) noexcept {
-  remove_spares_if([=](const Spare& spare) { return spare.addresses == addresses; });
-}
-
-void Executor::vouch_for(const Matrix& input) noexcept try {
-  const Range extent = input.extent();
-  for (Spare& spare : spares_) {
-    if (!spare.addresses.contains(extent) || (extent.begin - spare.addresses.begin) % input.element_size != 0) continue;
-    spare.is_used = true;
-    spare.vouched_at.push_back(extent.begin);
-    promises_.add(extent);
-  }
-} catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): then the input travels
-}
-
-void Executor::end_vouching() noexcept {
-  for (Spare& spare : spares_) {
-    for (const Index address : std::exchange(spare.vouched_at, {})) promises_.take(address);
+void Executor::mark_copies(Task& task) const {
+  const bool has_any = !devices_.empty() && devices_.front().holds_copies();
+  for (const Role role : kRoles) {
+    if (task.where[role].memory == Memory::promised) task.where[role] = {};
+    if (!has_any || !task.travels(role) || task.call.writes(role)) continue;
+    const Range extent = task.usable_extent(role);
+    const auto has_copy = [&](const DeviceState& state) {
+      return state.copy_of(extent, task.call[role].ld) != nullptr;
+    };
+    if (std::ranges::all_of(devices_, has_copy)) task.where[role] = {Memory::promised};
   }
 }
 
-bool Executor::give_up_a_spare() noexcept {
-  const auto idle = std::ranges::find_if(spares_, [](const Spare& spare) { return spare.vouched_at.empty(); });
-  if (idle == spares_.end()) return false;
-  remove_spare(idle->addresses);
-  return true;
-}
-
-void Executor::make_room(const Task& task, std::span<DeviceState* const> states) {
-  if (spares_.empty()) return;
+bool Executor::has_room_for(Task task) noexcept {
+  mark_copies(task);
   Index bytes = 0;
   for (const Role role : kRoles) bytes += task.travels(role) ? task.call[role].bytes() * task.count : 0;
-  for (DeviceState* state : states) {
-    const auto has_room = [&] {
-      const Entered entered(state->device());
-      return state->has_room_for(bytes);
-    };
-    while (!has_room() && give_up_a_spare()) continue;
-  }
-}
-
-void Executor::release(const void* array) noexcept {
-  if (const std::optional<Range> addresses = promises_.take(reinterpret_cast<std::intptr_t>(array)))
-    remove_copies(*addresses);
+  return for_each_device([=](const DeviceState& state) { return state.has_room_for(bytes); });
 }
 
 void Executor::pin(std::byte* memory, Index bytes) noexcept {
@@ -277,7 +200,6 @@ void Executor::unpin(std::byte* memory) noexcept {
 }
 
 void Executor::release_working_memory() noexcept {
-  while (give_up_a_spare()) continue;
   for (DeviceState& state : devices_) release_working_memory(state);
 }
 
@@ -286,20 +208,14 @@ void Executor::release_large_memory() noexcept {
 }
 
 void Executor::release_unused_memory() noexcept {
-  remove_spares_if([](const Spare& spare) { return !spare.is_used; });
-  for (Spare& spare : spares_) spare.is_used = false;
   for (DeviceState& state : devices_) {
     if (!state.take_use()) release_working_memory(state);
   }
 }
 
-bool Executor::holds_working_memory() const {
-  return !spares_.empty() || std::ranges::any_of(devices_, &DeviceState::holds_memory);
-}
+bool Executor::holds_working_memory() const { return std::ranges::any_of(devices_, &DeviceState::holds_memory); }
 
-bool Executor::has_unused_memory() const {
-  return !std::ranges::all_of(spares_, &Spare::is_used) || !std::ranges::all_of(devices_, &DeviceState::is_used);
-}
+bool Executor::has_unused_memory() const { return !std::ranges::all_of(devices_, &DeviceState::is_used); }
 
 // A device that has been reset is not opened again for this: the program may mean to leave the GPU alone.
 void Executor::release_working_memory(DeviceState& state) noexcept {
@@ -312,7 +228,6 @@ void Executor::add_device(int number, std::list<DeviceState>::iterator before) {
                    held_.at(number));
 }
 
-// A reset takes a device's copies with it, and a promised array is on all the devices or on none.
 void Executor::reopen_after_reset() {
   for (auto state = devices_.begin(); state != devices_.end();) {
     try {
@@ -321,8 +236,6 @@ void Executor::reopen_after_reset() {
     } catch (const DeviceReset&) {
       const int number = state->number();
       state = devices_.erase(state);
-      remove_spares_if([](const Spare& /*spare*/) { return true; });
-      while (const std::optional<Range> addresses = promises_.take()) remove_copies(*addresses);
       add_device(number, state);
     }
   }
@@ -374,10 +287,6 @@ std::unique_ptr<Schedule> Executor::plan_and_allocate(const Task& task, std::vec
     resources.memory = most_available < layout->bytes() ? most_available : layout->bytes() / 2;
   }
   return nullptr;
-}
-
-void Executor::remove_copies(Range addresses) noexcept {
-  for (DeviceState& state : devices_) attempt(state, [&](Device& /*device*/) { state.remove_copy(addresses); });
 }
 
 // Queued work must end before its buffers are used again. A device that cannot end it has a sticky error.

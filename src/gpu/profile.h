@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "core/call.h"
 
@@ -45,10 +46,19 @@ struct Grain {
 // For a caller that copies on few threads, or is one of many.
 inline constexpr Grain kSmallGrain{.chunk_bytes = 1 << 20, .staging_bytes = 4 << 20};
 
+// Devices on one GPU that have the same may use each other's shared memory. An address means nothing in another.
+struct AddressSpace {
+  std::uint64_t id = 0;
+  bool is_remote = false;  // it is the service's
+
+  bool operator==(const AddressSpace&) const = default;
+};
+
 struct Profile {
   Rates rates;
   Grain grain;
   Index memory = 0;
+  AddressSpace space{};
 };
 
 // What plans are made for when they must not depend on the machine's state.

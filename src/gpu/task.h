@@ -24,7 +24,7 @@ struct PerRole {
 enum class Memory : std::uint8_t {
   pageable,  // crosses the link through our pinned memory
   pinned,    // crosses the link directly
-  promised,  // has a copy on every GPU
+  promised,  // has a copy on the GPUs, or is about to get one
   managed,   // both the CPU and the GPU can use it
   device,    // only one GPU can use it
 };
@@ -32,7 +32,7 @@ enum class Memory : std::uint8_t {
 struct Location {
   Memory memory = Memory::pageable;
   int gpu = -1;       // for device memory: the GPU whose primary context can use it, if there is one
-  Range addresses{};  // of the promised array, or of the pinned allocation
+  Range addresses{};  // of the pinned allocation
 
   [[nodiscard]] bool holds(Range extent) const { return extent.size() > 0 && addresses.contains(extent); }
 };

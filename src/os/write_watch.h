@@ -3,10 +3,19 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <shared_mutex>
+
+#include "os/pinning.h"
 
 namespace gpublas::os {
 
-// It watches whole pages. One thread at a time may use it, and a forked child only to stop().
+struct Pages {
+  std::uintptr_t begin, end;
+};
+
+// One thread at a time may watch, unwatch and stop. Any number may ask meanwhile. In any doubt a page counts as
+// written.
 class WriteWatch {
  public:
   WriteWatch() = default;
@@ -14,35 +23,49 @@ class WriteWatch {
   WriteWatch(const WriteWatch&) = delete;
   WriteWatch& operator=(const WriteWatch&) = delete;
 
-  // Null if this system can watch pages.
-  static const char* obstacle();
   static std::size_t page_bytes();
+  // Null if this system can watch pages. With Pins::possible nobody has asked for that, so it runs no risk of being
+  // killed for a system call.
+  static const char* system_obstacle(Pins pins);
+  // The same for the process as it is now.
+  [[nodiscard]] const char* process_obstacle(Pins pins) const;
+  // The span of the mappings that hold these, if all are private and anonymous.
+  static std::optional<Pages> mappings_of(Pages pages);
 
-  // Whether all these bytes are private and anonymous, and nothing in the process could write past the page tables.
-  // Pages that have been moved may look unwritten after this, so ask after those that are watched first.
-  bool admit(std::uintptr_t begin, std::uintptr_t end);
-  // Of admitted bytes.
-  [[nodiscard]] bool watch(std::uintptr_t begin, std::uintptr_t end) const;
-  // Since watch(). False in any doubt.
-  [[nodiscard]] bool is_unwritten(std::uintptr_t begin, std::uintptr_t end) const {
-    return is_protected(begin, end) && is_ours(begin, end);
-  }
-  // Its two halves, for that order only. Several threads may share the first, which takes the time.
-  [[nodiscard]] bool is_protected(std::uintptr_t begin, std::uintptr_t end) const;
-  [[nodiscard]] bool is_ours(std::uintptr_t begin, std::uintptr_t end) const;
+  // Whether their mappings have been watched before, and have stayed where they were.
+  [[nodiscard]] bool is_registered(Pages pages) const;
+  // It hides earlier writes to these pages. If they were not registered, others that have been moved into their
+  // mappings may look unwritten too.
+  bool watch(Pages pages, Pins pins);
   // Writes become as fast as before.
-  void unwatch(std::uintptr_t begin, std::uintptr_t end) const;
+  void unwatch(Pages pages) const;
   // For all pages. It leaves no trace in the process.
   void stop();
+  // The same in a forked child, whose open files would keep the parent's pages from ever being given back.
+  void leave_to_parent();
+
+  // Since watch().
+  [[nodiscard]] bool is_unwritten(Pages pages) const { return is_protected(pages) && is_ours(pages); }
+  // Its two halves, for that order only. Several threads may share the first, which takes the time.
+  [[nodiscard]] bool is_protected(Pages pages) const;
+  [[nodiscard]] bool is_ours(Pages pages) const;
+  // Several times as fast, but it may be wrong either way about pages that are not in memory.
+  [[nodiscard]] bool seems_written(Pages pages) const;
 
  private:
   struct File {
     int descriptor = -1;
     std::uint64_t inode = 0;
+
+    // -1 if the program has closed it, and perhaps opened something else under its number.
+    [[nodiscard]] int get() const;
   };
 
-  const char* start();
+  const char* start(Pins pins);
+  [[nodiscard]] bool has_rival() const;
 
+  // The system's lock on the mappings is taken in the same way, but its waiters sleep, which takes longer than a check.
+  mutable std::shared_mutex gate_;
   File faults_, pagemap_;
 };
 

@@ -83,7 +83,7 @@ template Placement place(solvers::Task&, double);
 // Calls that come back to the host again and again, such as tests of definiteness, are to count against the GPU.
 void learn(const Placement& placement, const shared_gpu::Result& result, double seconds) {
   using enum Reason;
-  if (!placement.question) return;
+  if (!placement.question || result.made_copy) return;
   if (!chooses_gpu(placement.reason)) return router.observe(*placement.question, Side::cpu, seconds);
   const Reason end = result.reason;
   if (chooses_gpu(end) || end == declined || end == rejected || end == gpu_failed || end == cpu_is_home)

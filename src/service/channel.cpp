@@ -43,11 +43,30 @@ Channel::Channel(std::unique_ptr<gpu::LocalDevice> device, double link)
 Channel::~Channel() {
   try {
     const gpu::Entered entered(*device_);
-    device_->drain();
-    for (const auto& [memory, bytes] : allocations_.blocks()) device_->release(memory);
+    release_memory();
     device_->unpin(mapping_.bytes().data());
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): then the service is about to end
   }
+}
+
+void Channel::share(std::shared_ptr<SharedBlocks> others) {
+  shared_ = std::move(others);
+  while (!shared_ || !shared_->join()) shared_ = std::make_shared<SharedBlocks>();
+  is_sharing_ = true;
+  allocations_.share(*shared_);
+  profile_.space = shared_->address_space();
+}
+
+void Channel::release_memory() {
+  return_borrowed();
+  while (!allocations_.blocks().empty()) execute(commands::Release{allocations_.blocks().begin()->first});
+  if (!std::exchange(is_sharing_, false)) return;
+  for (std::byte* memory : shared_->leave()) device_->release_shared(memory);
+}
+
+void Channel::return_borrowed() {
+  device_->drain();
+  allocations_.return_borrowed();
 }
 
 double Channel::seconds_idle() const {
@@ -80,8 +99,7 @@ bool Channel::serve(const Shares& shares) noexcept {
   // The client may live on, so its memory goes now.
   try {
     const gpu::Entered entered(*device_);
-    device_->drain();
-    while (!allocations_.blocks().empty()) execute(commands::Release{allocations_.blocks().begin()->first});
+    release_memory();
     return true;
   } catch (const std::exception&) {
     return false;
@@ -99,6 +117,7 @@ void Channel::end(const char* cause) {
 void Channel::execute_all() {
   for (await_command(); !client_has_ended_; await_command()) {
     if (control_.posted - executed_ > Control::kSlots) throw Malformed("more commands than slots");
+    if (allocations_.is_asked_to_return()) return_borrowed();
     const Command command = read_command(control_.slots[executed_ % Control::kSlots]);
     control_.answer = std::visit([this](const auto& each) { return execute(each); }, command);
     control_.executed.store(++executed_, std::memory_order_release);
@@ -106,7 +125,8 @@ void Channel::execute_all() {
 }
 
 void Channel::await_command() {
-  constexpr double kLongSleep = 3600;
+  // Another channel may be waiting for a shared block.
+  constexpr double kLongSleep = 3600, kSleepWhileBorrowing = 2e-3;
   const auto has_come = [this] { return control_.posted != executed_ || client_has_ended_; };
   const auto may_poll = [this] { return control_.has_spare_core != 0; };
   while (!has_come()) {
@@ -118,8 +138,10 @@ void Channel::await_command() {
     // A fault on the GPU shows only to those who ask.
     const bool is_idle = device_->is_idle();
     if (is_idle) idle_since_ = Stopwatch().start();
+    if (is_idle) allocations_.return_borrowed();
+    const double longest = allocations_.has_borrowed() ? kSleepWhileBorrowing : kTickSeconds;
     control_.is_asleep = 1;
-    if (!has_come()) sleep_on_shared(control_.is_asleep, 1, is_idle ? kLongSleep : kTickSeconds);
+    if (!has_come()) sleep_on_shared(control_.is_asleep, 1, is_idle ? kLongSleep : longest);
     if (control_.is_asleep.exchange(0) == 0 && may_poll()) core_ = shares_->take_core();
     idle_since_ = Stopwatch::Moment::max();
   }
@@ -145,16 +167,27 @@ Index Channel::execute(const commands::FreeMemory& /*command*/) {
 
 Index Channel::execute(const commands::Allocate& command) {
   if (command.bytes <= 0) throw Malformed("an allocation of no bytes");
-  std::byte* memory = command.bytes <= shares_->spare_memory() ? device_->allocate(command.bytes) : nullptr;
+  if (command.bytes > shares_->spare_memory()) return 0;
+  const bool is_shared = command.is_shared != 0;
+  std::byte* memory = is_shared ? device_->allocate_shared(command.bytes) : device_->allocate(command.bytes);
   if (memory == nullptr) return 0;
-  allocations_.add(memory, command.bytes);
-  device_bytes_ += command.bytes;
+  if (is_shared) {
+    shared_->add(memory, command.bytes);
+  } else {
+    allocations_.add(memory, command.bytes);
+    device_bytes_ += command.bytes;
+  }
   return reinterpret_cast<Index>(memory);
 }
 
 // Queued work was checked against this block.
 Index Channel::execute(const commands::Release& command) {
-  device_->drain();
+  return_borrowed();
+  if (command.is_shared != 0) {
+    if (!shared_->remove(command.memory)) throw Malformed("memory is released that was not allocated");
+    device_->release_shared(command.memory);
+    return 0;
+  }
   device_bytes_ -= allocations_.remove(command.memory);
   device_->release(command.memory);
   return 0;

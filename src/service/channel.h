@@ -51,6 +51,10 @@ class Channel {
   [[nodiscard]] Index device_bytes() const { return device_bytes_; }
   [[nodiscard]] double seconds_idle() const;
 
+  // Once, before the profile goes to the client. If those are null or have closed, it begins new ones.
+  void share(std::shared_ptr<SharedBlocks> others);
+  [[nodiscard]] const std::shared_ptr<SharedBlocks>& shared_blocks() const { return shared_; }
+
   // The memory file, for the client. It comes with a lock, which lasts for as long as the client has it open or mapped.
   [[nodiscard]] Descriptor hand_over() const;
   // Blocks until that lock has gone, and then ends serve().
@@ -72,6 +76,8 @@ class Channel {
     std::uint32_t count;
   };
 
+  void release_memory();
+  void return_borrowed();
   void execute_all();
   void await_command();
   [[nodiscard]] bool has_unreported() const;
@@ -98,6 +104,8 @@ class Channel {
   Control& control_;
   const Shares* shares_ = nullptr;
   SpareCore core_;
+  std::shared_ptr<SharedBlocks> shared_;
+  bool is_sharing_ = false;
   Allocations allocations_;
   std::uint32_t executed_ = 0;
   gpu::PerQueue<std::uint32_t> events_{};

@@ -38,12 +38,24 @@ Channels::Open& Channels::open(const Request& request, pid_t client) {
     std::unique_ptr<Channel> channel = take_spare(request.gpu, options);
     if (!channel) channel = make(request.gpu, options);
     const std::lock_guard again(lock_);
+    channel->share(shared_blocks_of(client, request.gpu));
     entry.channel = std::move(channel);
     return entry;
   } catch (...) {
     close(entry);
     throw;
   }
+}
+
+// The newest, since older ones have closed. The caller holds the lock.
+std::shared_ptr<SharedBlocks> Channels::shared_blocks_of(pid_t client, int gpu) const {
+  std::shared_ptr<SharedBlocks> newest;
+  for (const Open& each : open_) {
+    if (!each.channel || each.client != client || each.gpu != gpu) continue;
+    const std::shared_ptr<SharedBlocks>& blocks = each.channel->shared_blocks();
+    if (!newest || blocks->address_space().id > newest->address_space().id) newest = blocks;
+  }
+  return newest;
 }
 
 void Channels::close(Open& open) {
@@ -61,7 +73,7 @@ Shares Channels::shares_of(const Open& own) {
 
 Index Channels::spare_memory(const Open& own) {
   std::set<pid_t> at_work{own.client};
-  Index held = 0;
+  Index held = own.channel->shared_blocks()->bytes();
   for_each_open([&](const Open& each) {
     if (each.gpu != own.gpu) return;
     if (is_at_work(each)) at_work.insert(each.client);
@@ -138,9 +150,12 @@ std::string Channels::describe() {
   };
   Memory total{.pinned = spare_pinned_bytes_};
   std::map<pid_t, Memory> clients;
+  std::set<const SharedBlocks*> counted;
   for_each_open([&](const Open& each) {
+    const SharedBlocks& shared = *each.channel->shared_blocks();
+    const Index shared_bytes = counted.insert(&shared).second ? shared.bytes() : 0;
     for (Memory* memory : {&total, &clients[each.client]}) {
-      memory->on_gpu += each.channel->device_bytes();
+      memory->on_gpu += each.channel->device_bytes() + shared_bytes;
       memory->pinned += each.channel->pinned_bytes();
     }
   });

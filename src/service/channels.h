@@ -40,6 +40,7 @@ class Channels {
  private:
   std::unique_ptr<Channel> make(int gpu, const gpu::DeviceOptions& options);
   std::unique_ptr<Channel> take_spare(int gpu, const gpu::DeviceOptions& options);
+  [[nodiscard]] std::shared_ptr<SharedBlocks> shared_blocks_of(pid_t client, int gpu) const;
   Index spare_memory(const Open& own);
   void for_each_open(auto visit);
 

@@ -12,6 +12,7 @@ if on_linux
     'posix.cpp',
     'remote_device.cpp',
     'server.cpp',
+    'shared_blocks.cpp',
     'socket.cpp',
     'validation.cpp',
   )

@@ -63,9 +63,11 @@ namespace commands {
 struct FreeMemory {};
 struct Allocate {
   Index bytes;
+  std::uint8_t is_shared = 0;
 };
 struct Release {
   std::byte* memory;
+  std::uint8_t is_shared = 0;
 };
 struct LoadOwnKernels {};
 struct Drain {};

@@ -42,8 +42,8 @@ void RemoteDevice::leave() noexcept {
   Counters::add(GPUBLAS_EMULATED_KERNELS, kernels - std::exchange(counted_kernels_, kernels));
 }
 
-std::byte* RemoteDevice::allocate(Index bytes) {
-  return reinterpret_cast<std::byte*>(ask(commands::Allocate{bytes}));  // NOLINT(performance-no-int-to-ptr)
+std::byte* RemoteDevice::ask_for_memory(const commands::Allocate& command) {
+  return reinterpret_cast<std::byte*>(ask(command));  // NOLINT(performance-no-int-to-ptr)
 }
 
 std::byte* RemoteDevice::allocate_pinned(Index bytes) {

@@ -30,8 +30,10 @@ class RemoteDevice final : public gpu::Device {
   gpu::Profile profile() override { return profile_; }
 
   Index free_memory() override { return ask(commands::FreeMemory{}); }
-  std::byte* allocate(Index bytes) override;
+  std::byte* allocate(Index bytes) override { return ask_for_memory({bytes}); }
   void release(std::byte* memory) override { ask(commands::Release{memory}); }
+  std::byte* allocate_shared(Index bytes) override { return ask_for_memory({bytes, 1}); }
+  void release_shared(std::byte* memory) override { ask(commands::Release{memory, 1}); }
   std::byte* allocate_pinned(Index bytes) override;
 
   // The program's own memory and work are out of the service's reach.
@@ -81,6 +83,7 @@ class RemoteDevice final : public gpu::Device {
     await_execution_of(posted_);
     return control_.answer;
   }
+  std::byte* ask_for_memory(const commands::Allocate& command);
   Slot& free_slot();
   void await_execution_of(std::uint32_t commands);
   // Follows every poll that has found nothing, so that no wait is for ever.

@@ -168,11 +168,19 @@ Index Allocations::remove(std::byte* memory) {
 }
 
 Index Allocations::room_at(const void* address) const {
-  auto block = blocks_.upper_bound(static_cast<const std::byte*>(address));
-  if (block == blocks_.begin()) return 0;
-  const auto& [begin, bytes] = *--block;
-  const std::uintptr_t offset = std::bit_cast<std::uintptr_t>(address) - std::bit_cast<std::uintptr_t>(begin);
-  return std::cmp_less(offset, bytes) ? bytes - static_cast<Index>(offset) : 0;
+  if (auto own = blocks_.upper_bound(static_cast<const std::byte*>(address)); own != blocks_.begin()) {
+    const auto& [begin, bytes] = *--own;
+    if (const Index room = room_in(begin, bytes, address); room > 0) return room;
+  }
+  for (const SharedBlocks::Reference& block : borrowed_) {
+    if (const Index room = block->room_at(address); room > 0) return room;
+  }
+  SharedBlocks::Reference block = shared_ != nullptr ? shared_->holding(address) : nullptr;
+  return block ? borrowed_.emplace_back(std::move(block))->room_at(address) : 0;
+}
+
+bool Allocations::is_asked_to_return() const {
+  return std::ranges::any_of(borrowed_, [](const SharedBlocks::Reference& block) { return block->is_released.load(); });
 }
 
 Command read_command(const Slot& slot) {

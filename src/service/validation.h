@@ -5,6 +5,7 @@
 #include <span>
 
 #include "service/protocol.h"
+#include "service/shared_blocks.h"
 
 namespace gpublas::service {
 
@@ -12,17 +13,26 @@ struct Malformed : gpu::DeviceError {
   explicit Malformed(const char* what) : DeviceError("a malformed command", what) {}
 };
 
-// A channel's blocks of GPU memory.
+// A channel's own blocks of GPU memory, and those that it shares with its client's other channels.
 class Allocations {
  public:
   void add(std::byte* memory, Index bytes) { blocks_.emplace(memory, bytes); }
   // Returns its size. Throws Malformed unless a block begins there.
   Index remove(std::byte* memory);
-  // The bytes from this address to the end of its block; 0 outside any.
+  // The bytes from this address to the end of its block; 0 outside any. A shared block is borrowed from then on.
   [[nodiscard]] Index room_at(const void* address) const;
   [[nodiscard]] const auto& blocks() const { return blocks_; }
 
+  void share(const SharedBlocks& shared) { shared_ = &shared; }
+  [[nodiscard]] bool has_borrowed() const { return !borrowed_.empty(); }
+  // Whether another channel waits to release one of those.
+  [[nodiscard]] bool is_asked_to_return() const;
+  // Only once all queued work is complete.
+  void return_borrowed() { borrowed_.clear(); }
+
  private:
+  const SharedBlocks* shared_ = nullptr;
+  mutable std::vector<SharedBlocks::Reference> borrowed_;
   std::map<std::byte*, Index, std::less<>> blocks_;
 };
 

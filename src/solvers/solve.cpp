@@ -44,10 +44,7 @@ gpu::Outcome solve(gpu::Executor& executor, const Task& task, Report& report) no
     // What goes wrong in single precision is underflow, a long sum or a wide span, and double has room for all.
     return kind == Kind::rejected && !is_double(own) ? attempt_in(double_of(own), loan, task, report) : kind;
   };
-  for (;;) {
-    gpu::Outcome outcome = executor.lend(task.threads, std::cref(run));
-    if (outcome.kind != Kind::no_memory || !executor.give_up_a_spare()) return outcome;
-  }
+  return executor.lend(task.threads, std::cref(run));
 }
 
 }  // namespace gpublas::solvers

@@ -104,12 +104,10 @@ DeviceMatrix Workspace::temporary(Index rows, Index cols, Precision precision) {
 }
 
 DeviceMatrix Workspace::upload(const Operand& input) {
-  const std::optional<Range> promised = input.is_constant ? loan_.promises.holding(input.matrix) : std::nullopt;
-  if (promised && precision_ == callers_precision()) {
-    Matrix copy = input.matrix;
-    copy.data = loan_.state.copy_of(*promised, copy.data);
+  Matrix copy = input.matrix;
+  copy.data = input.is_constant ? loan_.state.copy_of(copy.extent(), copy.ld) : nullptr;
+  if (copy.data != nullptr && precision_ == callers_precision())
     return {copy, input.element == Element::real ? real_of(precision_) : precision_};
-  }
   return upload_copy(input);
 }
 

@@ -89,8 +89,8 @@ foreach log : has_cuda ? ['', 'summary'] : []
     env: default_settings + on_standin + {'GPUBLAS_LOG': log}, depends: standin, suite: 'standin')
 endforeach
 
-reuse = static_library('reuse_suite', 'reuse_test.cpp', cpp_args: unwatched, dependencies: test_deps,
-  override_options: test_options)
+reuse = static_library('reuse_suite', 'reuse_test.cpp', 'reuse_auto_test.cpp', cpp_args: unwatched,
+  dependencies: test_deps, override_options: test_options)
 programs = {}
 foreach kind, lib : {'shipped': libgpublas, 'simulated': libsimulated}
   programs += {kind: executable('reuse_' + kind, link_whole: reuse, link_with: [suite_support, lib], dependencies: test_deps)}
@@ -98,8 +98,10 @@ endforeach
 # Name: executor, library, settings, more suites. The caps are three and a half matrices.
 foreach label, setup : {
   'simulated': ['simulated', 'simulated', {'GPUBLAS_THREADS': '2', 'GPUBLAS_DEVICES': '0,1'}, ['sanitize']],
+  'simulated, auto': ['simulated', 'simulated', {'GPUBLAS_THREADS': '1', 'GPUBLAS_REUSE': '', 'SIMULATED_SERVICE': '1'}, []],
   'simulated, capped': ['simulated', 'simulated', {'GPUBLAS_THREADS': '1', 'GPUBLAS_GPU_MEMORY': '10.8%'}, []],
   'gpu': ['gpu', 'shipped', {}, []],
+  'gpu, auto': ['gpu', 'shipped', {'GPUBLAS_REUSE': ''}, []],
   'gpu, capped': ['gpu', 'shipped', {'GPUBLAS_GPU_MEMORY': '34M'}, []],
 }
   test('reuse (@0@)'.format(label), programs[setup[1]], args: setup[0],

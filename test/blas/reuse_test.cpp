@@ -1,4 +1,4 @@
-// With reuse on, a matrix that keeps coming back travels once, and no way of changing it gives a stale result.
+// With reuse, a matrix that keeps coming back travels once, and no way of changing it gives a stale result.
 #include <cblas.h>
 #include <f77lapack.h>
 #include <fcntl.h>
@@ -6,13 +6,14 @@
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <csignal>
 #include <numeric>
@@ -21,66 +22,13 @@
 #include <vector>
 
 #include "blas/placed.h"
-#include "blas/suite.h"
 #include "support/numbers.h"
 
-#include "support/cmocka.h"
+#include "blas/reuse_rig.h"
 
 namespace {
 
-constexpr int kEnoughCalls = 30;
-constexpr int kReadWrite = PROT_READ | PROT_WRITE, kAnonymous = MAP_PRIVATE | MAP_ANONYMOUS;
-const std::size_t kPage = getpagesize();
-
-// On a real GPU it spans several huge pages.
-int order() { return suite::many_tiles() > 1000 ? 1600 : 90; }
-std::size_t elements() { return static_cast<std::size_t>(order()) * order(); }
-std::size_t bytes() { return elements() * sizeof(float); }
-
-// A square of small whole numbers that begins and ends inside a page. Each has addresses that none has had before, and
-// so no history.
-struct Square {
-  explicit Square(int flags = kAnonymous, int file = -1) : length((bytes() / kPage + 2) * kPage) {
-    static auto* next = static_cast<char*>(mmap(nullptr, 8000 * length, PROT_NONE, kAnonymous | MAP_NORESERVE, -1, 0));
-    mapping = std::exchange(next, next + length + kPage);
-    map(flags, file);
-    fill(1);
-  }
-  ~Square() {
-    if (mmap(mapping, length, PROT_NONE, kAnonymous | MAP_NORESERVE | MAP_FIXED, -1, 0) == MAP_FAILED) std::abort();
-  }
-  Square(const Square&) = delete;
-  Square& operator=(const Square&) = delete;
-
-  void map(int flags, int file = -1) const {
-    assert_ptr_equal(mmap(mapping, length, kReadWrite, flags | MAP_FIXED, file, 0), mapping);
-  }
-  void fill(float value) const { std::fill_n(data(), elements(), value); }
-  [[nodiscard]] float* data() const { return reinterpret_cast<float*>(mapping + 16); }
-
-  std::size_t length;
-  char* mapping;
-};
-
-// Checks the sums of a block's columns, and says whether the block had to travel.
-bool travels(const float* block, int rows = order(), int cols = order()) {
-  const std::vector<float> ones(rows, 1);
-  std::vector<float> sums(cols, NAN);
-  const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
-  cblas_sgemv(CblasColMajor, CblasTrans, rows, cols, 1, block, order(), ones.data(), 1, 0, sums.data(), 1);
-  for (int col = 0; col < cols; ++col) {
-    const float* column = block + static_cast<std::size_t>(col) * order();
-    if (sums[col] != std::reduce(column, column + rows)) fail_msg("column %d is stale", col);
-  }
-  return gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before >= sizeof(float) * rows * cols;
-}
-
-bool comes_to_stay(const float* a) {
-  for (int call = 0; call < kEnoughCalls; ++call) {
-    if (!travels(a)) return true;
-  }
-  return false;
-}
+using namespace reuse;
 
 int open_userfaultfd() {
   const auto file = static_cast<int>(syscall(SYS_userfaultfd, O_CLOEXEC | UFFD_USER_MODE_ONLY));
@@ -102,6 +50,16 @@ void move_pages(char* from, char* to, std::size_t length) {
   assert_ptr_equal(mremap(from, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, to), to);
 }
 
+bool is_protected(const float* element) {
+  constexpr int kProtectedBit = 57;
+  std::uint64_t entry = 0;
+  const int file = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+  const auto place = static_cast<off_t>(reinterpret_cast<std::uintptr_t>(element) / kPage * sizeof entry);
+  assert_int_equal(pread(file, &entry, sizeof entry, place), sizeof entry);
+  close(file);
+  return (entry >> kProtectedBit & 1) != 0;
+}
+
 // One element differs from those of `a`.
 struct Twin : Square {
   Twin(const Square& a, const float* element) {
@@ -110,13 +68,9 @@ struct Twin : Square {
   }
 };
 
-char* page_of(float* element) {
-  return reinterpret_cast<char*>(element) - reinterpret_cast<std::uintptr_t>(element) % kPage;
-}
-
 // Most touch one element or page, so that the quick look at a sample does not notice. Some change nothing.
 using Change = void (*)(const Square& a, float* element);
-constexpr std::array<Change, 25> kChanges{
+constexpr std::array<Change, 28> kChanges{
     [](const Square&, float* element) { ++*element; },
     [](const Square& a, float*) { ++a.data()[1]; },
     [](const Square& a, float*) { ++a.data()[elements() - 1]; },
@@ -231,6 +185,28 @@ constexpr std::array<Change, 25> kChanges{
       gpublas_release_gpu_memory();
       ++*element;
     },
+    [](const Square&, float* element) {
+      // As another rank of an MPI job would. Where Yama forbids that, nothing changes.
+      float value = *element + 1;
+      const iovec from{&value, sizeof value}, to{element, sizeof value};
+      if (fork() == 0) _exit(process_vm_writev(getppid(), &from, 1, &to, 1, 0) > 0 ? 0 : 1);
+      wait(nullptr);
+    },
+    [](const Square&, float* element) {
+      std::array<int, 2> ends{};
+      assert_int_equal(pipe2(ends.data(), O_CLOEXEC), 0);
+      const float value = *element + 1;
+      assert_int_equal(write(ends[1], &value, sizeof value), sizeof value);
+      const iovec to{element, sizeof value};
+      assert_int_equal(vmsplice(ends[0], &to, 1, 0), sizeof value);
+      for (const int end : ends) close(end);
+    },
+    [](const Square& a, float* element) {
+      madvise(a.mapping, a.length, MADV_MERGEABLE);
+      travels(a.data());
+      madvise(a.mapping, a.length, MADV_UNMERGEABLE);
+      ++*element;
+    },
 };
 
 void no_change_gives_a_stale_result() {
@@ -309,6 +285,10 @@ void only_private_ordinary_memory_is_watched() {
   assert_false(comes_to_stay(Square(MAP_SHARED | MAP_ANONYMOUS).data()));
   assert_false(comes_to_stay(Square(MAP_SHARED, file).data()) || comes_to_stay(Square(MAP_PRIVATE, file).data()));
   close(file);
+}
+
+// It starts CUDA in the process.
+void pinned_memory_is_not_watched() {
   std::vector<float> ones(elements(), 1);
   assert_false(comes_to_stay(suite::Placed(ones, suite::Memory::pinned).data<float>()));
 }
@@ -342,45 +322,109 @@ void the_programs_userfaultfd_comes_first() {
   close(faults);
 }
 
-void an_array_that_keeps_changing_is_left_alone() {
-  const Square a;
-  int stays = 0;
-  for (int round = 0; round < 12; ++round) {
-    for (int call = 0; call < 8; ++call) stays += travels(a.data()) ? 0 : 1;
-    ++a.data()[elements() / 2 + 1];
-  }
-  assert_in_range(stays, 1, 10);
-}
-
 // The sample does not show these changes.
-void an_array_that_changes_between_all_calls_gets_no_copy() {
-  for (const std::size_t element : {std::size_t{1}, elements() / 2 + 1, elements() - 1}) {
-    const Square a;
-    gpublas_release_gpu_memory();
-    travels(a.data());
-    const auto held = gpublas_counter(GPUBLAS_DEVICE_BYTES);
-    for (int call = 0; call < 2 * kEnoughCalls; ++call) {
-      ++a.data()[element];
-      assert_true(travels(a.data()) && gpublas_counter(GPUBLAS_DEVICE_BYTES) <= held);
+void an_array_that_keeps_changing_is_soon_left_alone() {
+  for (const std::size_t element : {std::size_t{1}, elements() / 2 + 1, elements() - 2}) {
+    for (const int period : {1, 6}) {
+      const Square a;
+      int with_copy = 0;
+      for (int call = 0; call < 100; ++call) {
+        if (call % period == 0) ++a.data()[element];
+        travels(a.data());
+        with_copy += is_protected(a.data() + elements() / 4) ? 1 : 0;
+      }
+      assert_in_range(with_copy, 0, 2 * period);
     }
   }
 }
 
-void rewriting_the_same_values_meets_one_protected_page() {
-  const auto faults_so_far = [] {
-    rusage usage{};
-    getrusage(RUSAGE_THREAD, &usage);
-    return usage.ru_minflt;
-  };
-  const Square a;
-  long faults = 0;
-  for (int call = 0; call < kEnoughCalls; ++call) {
-    travels(a.data());
-    const long before = faults_so_far();
-    a.fill(1);
-    faults += faults_so_far() - before;
+void an_array_with_a_new_row_column_or_diagonal_at_each_call_is_never_watched() {
+  const int n = order();
+  for (const auto& [first, step] : {std::pair(7, n), std::pair(7 * n, 1), std::pair(0, n + 1)}) {
+    const Square a;
+    for (int call = 0; call < kEnoughCalls; ++call) {
+      for (int i = 0; i < n; ++i) ++a.data()[first + static_cast<std::size_t>(i) * step];
+      assert_true(travels(a.data()) && !is_protected(a.data() + elements() / 4));
+    }
   }
-  assert_in_range(faults, 1, 3);
+}
+
+void a_write_between_calls_lifts_the_protection_from_the_rest() {
+  const Square a;
+  assert_true(comes_to_stay(a.data()) && is_protected(a.data() + elements() / 4));
+  ++a.data()[elements() / 2];
+  for (int waits = 0; waits < 3000 && is_protected(a.data() + elements() / 4); ++waits) usleep(1000);
+  assert_false(is_protected(a.data() + elements() / 4));
+}
+
+// Each thread goes through all the blocks, as a search for nearest neighbours does. Their ends are inside pages.
+void a_crowd_shares_one_copy_of_blocks_that_take_turns() {
+  constexpr int kThreads = 4, kBlocks = 12;
+  const int cols = order() / 2;
+  const std::size_t block = static_cast<std::size_t>(order()) * cols;
+  std::vector<float> array(kBlocks * block, 1);
+  const auto blocks_sent_in = [&](int turns) {
+    const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
+    std::atomic<bool> are_right = true;
+    std::vector<std::jthread> crowd(kThreads);
+    for (std::jthread& thread : crowd) {
+      thread = std::jthread([&] {
+        for (int call = 0; call < turns * kBlocks; ++call) {
+          if (!has_right_sums(&array[call % kBlocks * block], order(), cols)) are_right = false;
+        }
+      });
+    }
+    crowd.clear();
+    assert_true(are_right);
+    const std::size_t vectors = static_cast<std::size_t>(kThreads * turns * kBlocks) * order();
+    return ((gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before) / sizeof(float) - vectors) / block;
+  };
+  support::Random random(7);
+  for (int round = 0; round < 4; ++round) {
+    for (int turns = 0; turns < 100 && blocks_sent_in(1) > 0; ++turns) continue;
+    assert_int_equal(blocks_sent_in(6), 0);
+    ++array[round == 0 ? 0 : round == 1 ? array.size() - 1 : random.between(0, static_cast<int>(array.size()) - 1)];
+    assert_true(blocks_sent_in(1) > 0);
+  }
+}
+
+void blocks_that_come_in_order_are_sent_once_each() {
+  constexpr int kBlocks = 12, kUses = 8;
+  const int cols = order() / 2;
+  const std::size_t block = static_cast<std::size_t>(order()) * cols;
+  gpublas_release_gpu_memory();
+  void* mapping = mmap(nullptr, kBlocks * block * sizeof(float), kReadWrite, kAnonymous, -1, 0);
+  auto* array = static_cast<float*>(mapping);
+  std::fill_n(array, kBlocks * block, 2);
+  int sent = 0;
+  for (int call = 0; call < kBlocks * kUses; ++call)
+    sent += travels(&array[call / kUses * block], order(), cols) ? 1 : 0;
+  // The first of each copy must recur.
+  assert_in_range(sent, kBlocks, kBlocks + 4 * 3);
+  munmap(mapping, kBlocks * block * sizeof(float));
+}
+
+// Only the elements that a call has read count as sent.
+void the_rest_of_a_matrix_is_sent_when_it_is_read() {
+  const Square a;
+  const int n = order();
+  for (int call = 0; call < kEnoughCalls && travels(a.data(), n / 2, n); ++call) continue;
+  assert_true(!travels(a.data() + 1, n / 2 - 1, n - 1) && travels(a.data() + 1, n / 2, n - 1));
+  assert_false(travels(a.data() + 1, n / 2, n - 1));
+}
+
+void the_program_may_close_our_files_and_use_their_numbers() {
+  const Square a;
+  gpublas_release_gpu_memory();
+  const int first = dup(STDERR_FILENO);
+  close(first);
+  assert_true(comes_to_stay(a.data()));
+  std::array<int, 2> ours{first, first + 1};
+  for (const int number : ours) assert_int_equal(dup2(STDERR_FILENO, number), number);
+  ++a.data()[elements() / 2 + 1];
+  assert_true(travels(a.data()) && comes_to_stay(Square().data()));
+  gpublas_release_gpu_memory();
+  for (const int number : ours) assert_int_equal(close(number), 0);
 }
 
 // The cap holds three and a half of them.
@@ -400,9 +444,10 @@ void copies_give_way() {
 void it_can_be_switched_off() {
   const Square a;
   assert_true(comes_to_stay(a.data()));
-  gpublas_set_reuse(0);
+  gpublas_set_reuse(GPUBLAS_REUSE_OFF);
   assert_false(comes_to_stay(a.data()));
-  gpublas_set_reuse(1);
+  gpublas_set_reuse(GPUBLAS_REUSE_ON);
+  assert_true(comes_to_stay(a.data()));
 }
 
 }  // namespace
@@ -411,7 +456,7 @@ int main(int argc, char** argv) {
   const char* cap = std::getenv("GPUBLAS_GPU_MEMORY");
   const bool is_capped = cap != nullptr && *cap != '\0';
   if (!suite::begin(argc, argv)) return kSkipped;
-  if (close(open_userfaultfd()) != 0) {
+  if (close(open_userfaultfd()) != 0 || (!suite::is_set("GPUBLAS_REUSE") && prctl(PR_GET_SECCOMP) != 0)) {
     std::puts("skipped: this system cannot watch pages");
     return kSkipped;
   }
@@ -423,12 +468,19 @@ int main(int argc, char** argv) {
       TEST(only_private_ordinary_memory_is_watched),
       TEST(a_process_with_pinned_pages_is_not_watched),
       TEST(the_programs_userfaultfd_comes_first),
-      TEST(an_array_that_keeps_changing_is_left_alone),
-      TEST(an_array_that_changes_between_all_calls_gets_no_copy),
-      TEST(rewriting_the_same_values_meets_one_protected_page),
+      TEST(an_array_that_keeps_changing_is_soon_left_alone),
+      TEST(an_array_with_a_new_row_column_or_diagonal_at_each_call_is_never_watched),
+      TEST(a_write_between_calls_lifts_the_protection_from_the_rest),
+      TEST(a_crowd_shares_one_copy_of_blocks_that_take_turns),
+      TEST(blocks_that_come_in_order_are_sent_once_each),
+      TEST(the_rest_of_a_matrix_is_sent_when_it_is_read),
+      TEST(the_program_may_close_our_files_and_use_their_numbers),
       TEST(it_can_be_switched_off),
+      TEST(pinned_memory_is_not_watched),
       TEST(suite::the_executor_ran),
   };
   const CMUnitTest capped[] = {TEST(copies_give_way)};
-  return is_capped ? cmocka_run_group_tests(capped, nullptr, nullptr) : cmocka_run_group_tests(tests, nullptr, nullptr);
+  if (is_capped) return cmocka_run_group_tests(capped, nullptr, nullptr);
+  const int failures = suite::is_set("GPUBLAS_REUSE") ? 0 : run_tests_of_auto();
+  return failures + cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -34,7 +34,7 @@ def test_an_iterative_method_gets_its_answer(gpu):
         np.testing.assert_allclose(eigsh(a, 2, which="LA")[0], expected)
 
 
-def test_reuse_is_suggested_and_then_keeps_a_matrix_until_it_changes(python, gpu):
+def test_reuse_keeps_a_matrix_until_it_changes(python, gpu):
     script = """
         import mmap, os, sys, gpublas, numpy as np
         # Its small pages are enough for threads to share the check.
@@ -44,18 +44,17 @@ def test_reuse_is_suggested_and_then_keeps_a_matrix_until_it_changes(python, gpu
         def multiply(times):
             with gpublas.profile(quiet=True) as p:
                 assert all((a @ x).sum() == total for total in [a.sum()] * times)
-            return sum(row.bytes_up for row in p.rows), " ".join(p.remarks)
-        assert "reuse=True" in multiply(20)[1]
-        if "not available" in str(gpublas.info()):
+            return sum(row.bytes_up for row in p.rows)
+        if "not available" in str(gpublas.info()) and "CAP_IPC_LOCK" not in str(gpublas.info()):
             sys.exit(print("skipped"))
-        gpublas.install(reuse=True)
-        assert os.environ["GPUBLAS_REUSE"] == "on"
+        for reuse, setting in [("auto", "auto"), (False, "off"), (True, "on")]:
+            gpublas.install(reuse=reuse)
+            assert os.environ["GPUBLAS_REUSE"] == setting
         with gpublas.mode("gpu"):
-            multiply(3)
-            bytes_up, remarks = multiply(3)
-            assert bytes_up < a.nbytes / 10 and not remarks
+            multiply(4)
+            assert multiply(3) < a.nbytes / 10
             a[3900, 7] = 5
-            assert multiply(1)[0] >= a.nbytes
+            assert multiply(1) >= a.nbytes
     """
     if "skipped" in python(script).stdout:
         pytest.skip("this system cannot watch pages")

@@ -49,6 +49,21 @@ void spoil_as_asked(const SolverCall& step) {
   with_type(step.precision, [&]<class T>(T) { output.at<Real<T>>(0, 0) /= 2; });
 }
 
+// A forked child has GPUs of its own. They are never destroyed, since exit handlers make calls.
+std::shared_ptr<SharedMemory> memory_of(int number) {
+  struct Gpus {
+    long process = os::process_id();
+    Gpus* parents = nullptr;
+    std::array<SharedMemory, 2> memories{};
+  };
+  static constinit std::atomic<Gpus*> known{nullptr};
+  if (Gpus* old = known; old == nullptr || old->process != os::process_id()) {
+    auto* fresh = new Gpus{.parents = old};
+    if (!known.compare_exchange_strong(old, fresh)) delete fresh;
+  }
+  return {std::shared_ptr<void>(), &known.load()->memories.at(number)};
+}
+
 }  // namespace
 
 void SimulatedDevice::fail_after(Index operations, bool sticky) {
@@ -69,21 +84,51 @@ gpu::Profile SimulatedDevice::profile() {
   // Slow arithmetic gives products of a few dozen rows the schedules that large ones have on a GPU.
   return {.rates = {.link = 1e6, .single_flops = 1e7, .double_flops = 2e6},
           .grain = options_.grain,
-          .memory = options_.memory};
+          .memory = options_.memory,
+          .space = {options_.shared->id}};
 }
 
 Index SimulatedDevice::free_memory() {
   count_operation();
-  return options_.memory - used_memory_;
+  return options_.memory - used_memory();
+}
+
+bool SimulatedDevice::grants(Index bytes) {
+  count_operation();
+  if (bytes > std::min(options_.memory - used_memory(), options_.largest_allocation)) return false;
+  peak_memory_ = std::max(peak_memory_, used_memory() + bytes);
+  return true;
 }
 
 std::byte* SimulatedDevice::allocate(Index bytes) {
-  count_operation();
-  if (bytes > std::min(options_.memory - used_memory_, options_.largest_allocation)) return nullptr;
+  if (!grants(bytes)) return nullptr;
   std::byte* memory = add_block(device_, bytes);
   used_memory_ += bytes;
-  peak_memory_ = std::max(peak_memory_, used_memory_);
   return memory;
+}
+
+std::byte* SimulatedDevice::allocate_shared(Index bytes) {
+  if (!grants(bytes)) return nullptr;
+  SharedMemory& shared = *options_.shared;
+  const std::lock_guard guard(shared.lock);
+  std::byte* memory = add_block(shared.blocks, bytes);
+  shared.bytes += bytes;
+  return memory;
+}
+
+void SimulatedDevice::release_shared(std::byte* memory) {
+  count_operation();
+  SharedMemory& shared = *options_.shared;
+  const std::lock_guard guard(shared.lock);
+  const auto block = shared.blocks.extract(memory);
+  require(!block.empty(), "released shared memory that was not allocated");
+  shared.bytes -= std::ssize(block.mapped());
+}
+
+bool SimulatedDevice::is_allocated(const Matrix& matrix) const {
+  if (is_inside(device_, matrix)) return true;
+  const std::lock_guard guard(options_.shared->lock);
+  return is_inside(options_.shared->blocks, matrix);
 }
 
 void SimulatedDevice::release(std::byte* memory) {
@@ -144,7 +189,7 @@ Matrix SimulatedDevice::on_host(const Matrix& matrix) const {
 }
 
 Matrix SimulatedDevice::on_device(const Matrix& matrix) const {
-  if (is_inside(device_, matrix)) return matrix;
+  if (is_allocated(matrix)) return matrix;
   const gpu::Location where = gpu::locate(matrix.data);
   const bool at_hand =
       where.memory == gpu::Memory::managed || (where.memory == gpu::Memory::device && where.gpu == options_.number);
@@ -191,8 +236,7 @@ void SimulatedDevice::launch(gpu::Queue queue, const SolverCall& step, const Mat
     const Matrix info = Matrix::of_bytes(step.address(step.position_of("info")), sizeof(int));
     require(is_inside(device_, scratch) && is_inside(device_, info), "a solver's scratch leaves device memory");
     for (const SolverFacts facts = step.facts(); const Operand& operand : facts.operands)
-      require(operand.matrix.bytes() == 0 || is_inside(device_, operand.matrix),
-              "a solver's operand leaves device memory");
+      require(operand.matrix.bytes() == 0 || is_allocated(operand.matrix), "a solver's operand leaves device memory");
     run_step(step, scratch);
     if (options_.spoil_step) options_.spoil_step(step);
     return true;
@@ -308,8 +352,11 @@ std::vector<std::pair<std::string, std::string>> gpublas::gpu::describe_system()
 // Whole programs ask for a fault through the environment.
 std::unique_ptr<gpublas::gpu::LocalDevice> gpublas::gpu::open_device(int number, const DeviceOptions& /*options*/) {
   static std::atomic<unsigned> opened = 0;
-  auto device = std::make_unique<simulator::SimulatedDevice>(
-      simulator::Options{.seed = ++opened, .number = number, .spoil_step = simulator::spoil_as_asked});
+  auto device =
+      std::make_unique<simulator::SimulatedDevice>(simulator::Options{.seed = ++opened,
+                                                                      .number = number,
+                                                                      .spoil_step = simulator::spoil_as_asked,
+                                                                      .shared = simulator::memory_of(number)});
   if (const char* operation = std::getenv("SIMULATED_FAULT"); operation != nullptr && number == 0) {
     device->fail_after(std::strtol(operation, nullptr, 10), std::getenv("SIMULATED_STICKY") != nullptr);
   }

@@ -2,15 +2,30 @@
 // A missing wait therefore gives a wrong result, as it one day would on a GPU.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <random>
 #include <vector>
 
 #include "gpu/device.h"
 
 namespace gpublas::simulator {
+
+using Blocks = std::map<const std::byte*, std::vector<std::byte>>;
+
+// What the devices of one address space share.
+struct SharedMemory {
+  const std::uint64_t id = ++made;
+  std::mutex lock{};
+  Blocks blocks{};
+  std::atomic<Index> bytes{0};
+
+  static inline std::atomic<std::uint64_t> made{0};
+};
 
 struct Options {
   unsigned seed = 1;
@@ -26,14 +41,17 @@ struct Options {
   std::function<void(Index)> on_operation{};
   // While it says so, no event is reached, as behind a long kernel.
   std::function<bool()> is_held{};
+  std::shared_ptr<SharedMemory> shared{};  // if null, one of its own
 };
 
 class SimulatedDevice : public gpu::LocalDevice {
  public:
-  explicit SimulatedDevice(Options options) : options_(std::move(options)), random_(options_.seed) {}
+  explicit SimulatedDevice(Options options) : options_(std::move(options)), random_(options_.seed) {
+    if (!options_.shared) options_.shared = std::make_shared<SharedMemory>();
+  }
 
   [[nodiscard]] Index peak_memory() const { return peak_memory_; }
-  [[nodiscard]] Index used_memory() const { return used_memory_; }
+  [[nodiscard]] Index used_memory() const { return used_memory_ + options_.shared->bytes; }
   [[nodiscard]] Index kernels() const { return kernels_; }
   // The most terms that one Level 3 kernel has summed.
   [[nodiscard]] Index longest_sum() const { return longest_sum_; }
@@ -48,6 +66,8 @@ class SimulatedDevice : public gpu::LocalDevice {
   Index free_memory() override;
   std::byte* allocate(Index bytes) override;
   void release(std::byte* memory) override;
+  std::byte* allocate_shared(Index bytes) override;
+  void release_shared(std::byte* memory) override;
   std::byte* allocate_pinned(Index bytes) override;
   void pin(std::byte* memory, Index bytes) override;
   void unpin(std::byte* memory) override;
@@ -71,7 +91,6 @@ class SimulatedDevice : public gpu::LocalDevice {
   bool is_idle() override;
 
  private:
-  using Blocks = std::map<const std::byte*, std::vector<std::byte>>;
   struct Stream {
     std::deque<std::function<bool()>> waiting;  // false while it is blocked
     Index queued = 0;
@@ -82,6 +101,8 @@ class SimulatedDevice : public gpu::LocalDevice {
   };
 
   void count_operation();
+  bool grants(Index bytes);
+  [[nodiscard]] bool is_allocated(const Matrix& matrix) const;
   void enqueue(gpu::Queue queue, std::function<bool()> action);
   // These check that the matrix lies there, and return it at an address that the CPU can use.
   [[nodiscard]] Matrix on_host(const Matrix& matrix) const;

@@ -209,27 +209,6 @@ void a_client_keeps_to_its_share() {
   assert_null(served.client->device->allocate(kShare + 1));
 }
 
-void promises_are_made_again_on_a_new_channel() {
-  std::list<Serving> services;
-  const auto open = [&](int /*number*/) {
-    Serving& serving = services.emplace_back(Options());
-    serving.begin();
-    return remote_device(std::move(serving.memory), serving.channel.profile(),
-                         {getpid(), [] { return true; }, [] {}, nullptr, 1});
-  };
-  WorkerPool pool(0);
-  gpu::Executor executor(open, {0}, pool, 1, {});
-  Problem problem("sgemv:40");
-  problem.restore();
-  assert_true(executor.promise(problem.bytes_of(Role::a)));
-  services.back().channel.end("it was stopped");
-  assert_false(executor.is_reachable());
-  executor.reopen();
-  const Index before = Counters::total(GPUBLAS_BYTES_UPLOADED);
-  assert_int_equal(problem.run(executor), Kind::done);
-  assert_true(Counters::total(GPUBLAS_BYTES_UPLOADED) - before < problem.bytes_of(Role::a).rows);
-}
-
 void the_memory_file_is_sealed() {
   const Serving serving({});
   for (const off_t size : {0, 1 << 30}) assert_true(ftruncate(serving.memory.get(), size) != 0 && errno == EPERM);
@@ -245,7 +224,6 @@ int run_all() {
                               TEST(the_device_fails_at_each_step),
                               TEST(a_stalled_service_is_ended),
                               TEST(a_client_keeps_to_its_share),
-                              TEST(promises_are_made_again_on_a_new_channel),
                               TEST(the_memory_file_is_sealed)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -53,22 +53,6 @@ void a_full_device_leaves_the_call_untouched() {
   }
 }
 
-void a_reset_ends_promises_and_nothing_else() {
-  Machine machine({}, {0, 1});
-  Problem problem("sgemv:60");
-  problem.restore();
-  const auto uploads = [&] {
-    const Index before = Counters::total(GPUBLAS_BYTES_UPLOADED);
-    assert_int_equal(problem.run(machine.executor), Kind::done);
-    return Counters::total(GPUBLAS_BYTES_UPLOADED) - before;
-  };
-  assert_true(machine.executor.promise(problem.bytes_of(Role::a)));
-  assert_int_equal(uploads(), problem.bytes_of(Role::b).rows);
-  machine.devices[1]->reset();
-  assert_true(uploads() > problem.bytes_of(Role::a).rows);
-  assert_int_equal(machine.devices.size(), 3);
-}
-
 void memory_that_calls_do_not_need_is_released() {
   Machine machine({});
   const auto holds_after_a_period_of = [&](const std::vector<std::string>& names) {
@@ -107,7 +91,6 @@ int run_all() {
       TEST(refused_allocations_lead_to_smaller_tiles),
       TEST(a_full_device_leaves_the_call_untouched),
       TEST(long_sums_are_cut_into_runs),
-      TEST(a_reset_ends_promises_and_nothing_else),
       TEST(memory_that_calls_do_not_need_is_released),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -140,20 +140,6 @@ void faults_with_operands_in_the_programs_memory() {
   fail_each_operation("strmm:20", kPlenty, {0}, {{pageable, pageable, device}}, Kind::lost);
 }
 
-void a_promise_that_fails_leaves_no_copy() {
-  Problem problem("sgemv:40");
-  problem.restore();
-  for (Index operation = 0;; ++operation) {
-    Machine machine({}, {0, 1}, 2);
-    machine.devices[1]->fail_after(operation, false);
-    const bool kept = machine.executor.promise(problem.bytes_of(Role::a));
-    assert_int_equal(kept, !machine.has_failed);
-    assert_int_equal(Counters::total(GPUBLAS_DEVICE_BYTES), kept ? 2 * problem.bytes_of(Role::a).rows : 0);
-    if (kept) break;
-    assert_int_equal(problem.run(machine.executor), Kind::done);
-  }
-}
-
 }  // namespace
 
 int run_all() {
@@ -165,7 +151,6 @@ int run_all() {
       TEST(faults_in_lapack),
       TEST(faults_on_one_device_of_two),
       TEST(faults_with_operands_in_the_programs_memory),
-      TEST(a_promise_that_fails_leaves_no_copy),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

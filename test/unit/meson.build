@@ -1,4 +1,4 @@
-names = ['channel_queue', 'channel', 'checks', 'copy', 'executor', 'faults', 'plan', 'ranks',
+names = ['channel_queue', 'channel', 'checks', 'copies', 'copy', 'executor', 'faults', 'plan', 'ranks',
   'cost_model', 'router', 'settings', 'stack', 'validation', 'worker_pool', 'write_watch']
 sources = []
 listed = ''
@@ -15,7 +15,7 @@ unit_tests = executable('unit_tests', 'main.cpp', sources,
 )
 
 # Sanitizers make frames larger.
-watched_by = {'channel_queue': with_threads, 'executor': with_threads, 'worker_pool': with_threads, 'stack': []}
+watched_by = {'channel_queue': with_threads, 'copies': with_threads, 'executor': with_threads, 'worker_pool': with_threads, 'stack': []}
 foreach name : names
   test(name, unit_tests,
     args: name,

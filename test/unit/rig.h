@@ -63,6 +63,7 @@ class Problem {
   Problem(const Problem&) = delete;
   Problem& operator=(const Problem&) = delete;
 
+  [[nodiscard]] const Matrix& operand(Role role) const { return case_.call[role]; }
   [[nodiscard]] Matrix bytes_of(Role role) const { return Matrix::of_bytes(case_.call[role].data, bytes(role)); }
 
   void restore() {

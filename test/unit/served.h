@@ -26,13 +26,15 @@ class Serving {
     service::Allocations blocks;
   };
 
-  explicit Serving(const Options& options, int cores = 0, Index share = kPlenty)
+  explicit Serving(const Options& options, int cores = 0, Index share = kPlenty, Serving* sibling = nullptr)
       : device(new Device(options)),
         channel(std::unique_ptr<gpu::LocalDevice>(device), 0),
         memory(channel.hand_over()),
         cores_(cores),
         shares_{[this, share] { return share - channel.device_bytes(); },
-                [this] { return service::SpareCore::take(cores_); }} {}
+                [this] { return service::SpareCore::take(cores_); }} {
+    channel.share(sibling != nullptr ? sibling->channel.shared_blocks() : nullptr);
+  }
 
   void begin() {
     watcher_ = std::jthread([this] { channel.await_client_end(); });
@@ -67,7 +69,8 @@ struct Client {
 };
 
 struct Served {
-  explicit Served(const Options& options = {}, int cores = 0, Index share = kPlenty) : serving(options, cores, share) {
+  explicit Served(const Options& options = {}, int cores = 0, Index share = kPlenty, Serving* sibling = nullptr)
+      : serving(options, cores, share, sibling) {
     // A wait that never ends is the test's failure.
     const service::Peer peer{.process = getpid(), .is_listening = [] { return true; }, .end = [] {}, .tick_seconds = 1};
     client = std::make_unique<Client>(remote_device(std::move(serving.memory), serving.channel.profile(), peer));

@@ -54,7 +54,9 @@ void words_in_any_case_with_blanks_around() {
   assert_int_equal(accepted("GPUBLAS_MODE", "Auto").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_MODE", " ").mode, Mode::automatic);
   assert_int_equal(accepted("GPUBLAS_START", " Now\n").start, Start::now);
-  assert_true(accepted("GPUBLAS_REUSE", "On\r").reuse);
+  assert_int_equal(accepted("GPUBLAS_REUSE", "On\r").reuse, Reuse::on);
+  assert_int_equal(accepted("GPUBLAS_REUSE", "0").reuse, Reuse::off);
+  for (const char* text : {"Auto", ""}) assert_int_equal(accepted("GPUBLAS_REUSE", text).reuse, Reuse::automatic);
   assert_int_equal(accepted("GPUBLAS_LOG", "Summary\t").log, LogLevel::summary);
   assert_int_equal(accepted("GPUBLAS_PRECISION", " TF32\n").arithmetic, Arithmetic::tf32);
   for (const char* text : {"on", "1", "Yes", " TRUE\r\n"})

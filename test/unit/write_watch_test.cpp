@@ -16,7 +16,7 @@ using namespace gpublas;
 
 // Their page table goes with them.
 void dropped_or_unmapped_huge_pages_are_noticed() {
-  if (os::WriteWatch::obstacle() != nullptr) skip();
+  if (os::WriteWatch::system_obstacle(os::Pins::counted) != nullptr) skip();
   constexpr std::size_t kPart = os::kHugePage, kBytes = 6 * kPart;
   for (const int advice : {MADV_HUGEPAGE, MADV_NOHUGEPAGE}) {
     auto* mapping =
@@ -27,9 +27,9 @@ void dropped_or_unmapped_huge_pages_are_noticed() {
     // The last two parts have no pages yet.
     std::memset(first, 1, 3 * kPart);
     os::WriteWatch watch;
-    assert_true(watch.admit(begin, begin + 5 * kPart) && watch.watch(begin, begin + 5 * kPart));
+    assert_true(watch.watch({begin, begin + 5 * kPart}, os::Pins::counted));
     const auto is_unwritten = [&](int from, int to) {
-      return watch.is_unwritten(begin + from * kPart, begin + to * kPart);
+      return watch.is_unwritten({begin + from * kPart, begin + to * kPart});
     };
     assert_true(is_unwritten(0, 5) && first[4 * kPart] == 0 && is_unwritten(0, 5));
     first[5 * kPart - 1] = 1;

@@ -72,8 +72,11 @@ class OpenBlas final : public Library {
 
 class Gpublas : public Library {
  public:
-  // Figures are for a warm process.
-  Gpublas() : Library(cli::own_library()) { OURS(gpublas_warm_up)(); }
+  // Figures are for a warm process, and for operands that travel although each case repeats its call.
+  Gpublas() : Library(cli::own_library()) {
+    if (settings().reuse == Reuse::automatic) OURS(gpublas_set_reuse)(GPUBLAS_REUSE_OFF);
+    OURS(gpublas_warm_up)();
+  }
 
   Allocator allocator(const Case& chosen) override {
     return chosen.pinned ? Allocator{OURS(gpublas_malloc), OURS(gpublas_free)} : Allocator();

@@ -94,6 +94,7 @@ class CudaDevice final : public LocalDevice {
     profile.rates.emulation = multiplier_.emulation();
     if (options_.has_small_staging) profile.grain = kSmallGrain;
     profile.memory = memory().second;
+    profile.space.id = context_id_;
     return profile;
   }
 

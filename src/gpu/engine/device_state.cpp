@@ -23,6 +23,13 @@ double measure_link(Device& device, std::byte* pinned, Index bytes) {
   return fastest;
 }
 
+SharedBlock::~SharedBlock() {
+  if (!held) return;
+  held->all -= bytes;
+  held->shared -= bytes;
+  Counters::add(GPUBLAS_DEVICE_BYTES, -bytes);
+}
+
 DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers, MemoryCap cap, HeldBytes held)
     : device_(std::move(device)), number_(number), sharers_(sharers), held_(std::move(held)) {
   const Entered entered(*device_);
@@ -38,7 +45,7 @@ DeviceState::DeviceState(std::unique_ptr<Device> device, int number, int sharers
 
 DeviceState::~DeviceState() {
   Counters::add(GPUBLAS_PINNED_BYTES, -2 * grain().staging_bytes - std::ssize(for_reading_));
-  count(-memory_bytes_ - copied_bytes_);
+  count(-memory_bytes_);
 }
 
 std::span<std::byte> DeviceState::pinned_for_reading() {
@@ -53,7 +60,7 @@ std::span<std::byte> DeviceState::pinned_for_reading() {
 // has, in which tiles would be too small to beat the CPU.
 Index DeviceState::available() const {
   const Index free = (std::max<Index>(device_->free_memory() - crumbs(), 0) / sharers_ + memory_bytes_) / 10 * 9;
-  return std::min(allowance(), std::max(memory_bytes_, std::min(free, cap_ * sharers_ - *held_ + memory_bytes_)));
+  return std::min(allowance(), std::max(memory_bytes_, std::min(free, cap_ * sharers_ - held_->all + memory_bytes_)));
 }
 
 bool DeviceState::reserve(Index bytes) {
@@ -150,56 +157,46 @@ void DeviceState::forget_memory() {
 
 bool DeviceState::take_use() { return std::exchange(used_, false); }
 
-// Some of the memory is kept for the operands that have to travel.
-std::byte* DeviceState::add_copy(Range addresses) {
-  const Index bytes = addresses.size();
-  if (bytes > std::min(available(), allowance() - cap_ / 16)) return nullptr;
+bool DeviceState::allocate_shared(SharedBlock& block, Index bytes) {
+  if (bytes > room_for_copies()) return false;
   if (bytes > available() - memory_bytes_) release_memory();
-  copies_.reserve(copies_.size() + 1);
-  std::byte* data = allocate(bytes);
-  if (data == nullptr) return nullptr;
-  copies_.push_back({addresses, data});
-  copied_bytes_ += bytes;
-  return data;
+  block.data = allocate(bytes, &Device::allocate_shared);
+  if (block.data == nullptr) return false;
+  block.gpu = number_;
+  block.space = address_space();
+  block.bytes = bytes;
+  block.held = held_;
+  held_->shared += bytes;
+  return true;
 }
 
-void DeviceState::remove_copy(Range addresses) {
-  const auto found = std::ranges::find(copies_, addresses, &Copy::addresses);
-  if (found == copies_.end()) return;
-  std::byte* data = found->data;
-  copies_.erase(found);
-  copied_bytes_ -= addresses.size();
-  release(data, addresses.size());
-}
-
-std::byte* DeviceState::copy_of(Range promised, const std::byte* address) const {
-  auto copy = std::ranges::find(copies_, promised, &Copy::addresses);
-  if (copy == copies_.end())
-    copy = std::ranges::find_if(copies_, [=](const Copy& each) { return each.addresses.contains(promised); });
-  return copy->data + (reinterpret_cast<std::intptr_t>(address) - copy->addresses.begin);
+std::byte* DeviceState::copy_of(Range extent, Index ld) const {
+  const auto found =
+      std::ranges::find_if(copies_, [=](const HeldCopy& copy) { return copy.extent == extent && copy.ld == ld; });
+  return found != copies_.end() ? found->data : nullptr;
 }
 
 PerRole<std::byte*> DeviceState::resident(const Task& task) const {
   PerRole<std::byte*> addresses;
   for (const Role role : kRoles) {
-    const Location& where = task.where[role];
-    std::byte* own = task.call[role].data;
-    addresses[role] = where.memory == Memory::promised ? copy_of(where.addresses, own) : own;
+    const Matrix& own = task.call[role];
+    addresses[role] =
+        task.where[role].memory == Memory::promised ? copy_of(task.usable_extent(role), own.ld) : own.data;
   }
   return addresses;
 }
 
-std::byte* DeviceState::allocate(Index bytes) {
+std::byte* DeviceState::allocate(Index bytes, std::byte* (Device::*how)(Index)) {
   // It is set aside first, since other channels allocate meanwhile.
-  const bool fits = (*held_ += bytes) <= cap_ * sharers_;
+  const bool fits = (held_->all += bytes) <= cap_ * sharers_;
   std::byte* memory = nullptr;
   try {
-    if (fits) memory = device_->allocate(bytes);
+    if (fits) memory = (device().*how)(bytes);
   } catch (...) {
-    *held_ -= bytes;
+    held_->all -= bytes;
     throw;
   }
-  if (memory == nullptr) *held_ -= bytes;
+  if (memory == nullptr) held_->all -= bytes;
   if (memory != nullptr) Counters::add(GPUBLAS_DEVICE_BYTES, bytes);
   return memory;
 }
@@ -210,7 +207,7 @@ void DeviceState::release(std::byte* memory, Index bytes) {
 }
 
 void DeviceState::count(Index bytes) {
-  *held_ += bytes;
+  held_->all += bytes;
   Counters::add(GPUBLAS_DEVICE_BYTES, bytes);
 }
 

@@ -16,7 +16,33 @@ namespace gpublas::gpu {
 double measure_link(Device& device, std::byte* pinned, Index bytes);
 
 // The bytes that all of a process's channels hold on one GPU.
-using HeldBytes = std::shared_ptr<std::atomic<Index>>;
+struct Holdings {
+  std::atomic<Index> all{0}, shared{0};
+};
+using HeldBytes = std::shared_ptr<Holdings>;
+
+// Memory that all devices in an address space may use. It counts against the cap for as long as this lasts, and its
+// owner has a device release it.
+struct SharedBlock {
+  SharedBlock() = default;
+  ~SharedBlock();
+  SharedBlock(const SharedBlock&) = delete;
+  SharedBlock& operator=(const SharedBlock&) = delete;
+
+  int gpu = 0;
+  AddressSpace space;
+  std::byte* data = nullptr;
+  Index bytes = 0;
+  HeldBytes held;
+};
+
+// An input that lies on the device already.
+struct HeldCopy {
+  Range extent;
+  Index ld;
+  std::byte* data;
+  std::shared_ptr<const void> owner;
+};
 
 class DeviceState {
  public:
@@ -35,7 +61,7 @@ class DeviceState {
   std::span<std::byte> pinned_for_reading();
 
   // What the cap leaves for a call, and how much of that the device has free.
-  [[nodiscard]] Index allowance() const { return cap_ - copied_bytes_; }
+  [[nodiscard]] Index allowance() const { return cap_ - held_->shared / sharers_; }
   [[nodiscard]] Index available() const;
   [[nodiscard]] bool has_room_for(Index bytes) const { return bytes <= memory_bytes_ || bytes <= available(); }
   // Makes memory() at least this large. False if there is not that much.
@@ -56,20 +82,25 @@ class DeviceState {
   [[nodiscard]] bool is_used() const { return used_; }
   [[nodiscard]] std::byte* memory() const { return memory_; }
 
-  // Space for the copy of a promised array, or null.
-  std::byte* add_copy(Range addresses);
-  void remove_copy(Range addresses);
-  // Where an address within a promised array lies on this device. That array may be a part of a copy.
-  [[nodiscard]] std::byte* copy_of(Range promised, const std::byte* address) const;
+  [[nodiscard]] AddressSpace address_space() const { return profile_.space; }
+  [[nodiscard]] bool reaches(const SharedBlock& block) const {
+    return block.gpu == number_ && block.space == address_space();
+  }
+  // The most that allocate_shared() could give. Some memory is kept for the operands that have to travel.
+  [[nodiscard]] Index room_for_copies() const { return std::min(available(), allowance() - cap_ / 16); }
+  // False if there is no room.
+  bool allocate_shared(SharedBlock& block, Index bytes);
+
+  // For one call. These need no entered device.
+  void hold_copy(HeldCopy copy) { copies_.push_back(std::move(copy)); }
+  void let_go_of_copies() { copies_.clear(); }
+  [[nodiscard]] bool holds_copies() const { return !copies_.empty(); }
+  // Where the input with this extent and leading dimension lies on the device, or null.
+  [[nodiscard]] std::byte* copy_of(Range extent, Index ld) const;
   // Where the task's resident operands lie on this device.
   [[nodiscard]] PerRole<std::byte*> resident(const Task& task) const;
 
  private:
-  struct Copy {
-    Range addresses;
-    std::byte* data;
-  };
-
   struct Block {
     std::byte* data;
     Index bytes;
@@ -79,7 +110,7 @@ class DeviceState {
   [[nodiscard]] Index crumbs() const { return profile_.memory / 1000; }
   Block* add_block(Index bytes);
   void release_untaken_blocks();
-  std::byte* allocate(Index bytes);
+  std::byte* allocate(Index bytes, std::byte* (Device::*how)(Index) = &Device::allocate);
   void release(std::byte* memory, Index bytes);
   void count(Index bytes);
 
@@ -97,8 +128,7 @@ class DeviceState {
   std::unique_ptr<void, void (*)(void*)> host_memory_{nullptr, os::free_pages};
   Index host_bytes_ = 0;
   bool used_ = false;
-  std::vector<Copy> copies_;
-  Index copied_bytes_ = 0;
+  std::vector<HeldCopy> copies_;
 };
 
 }  // namespace gpublas::gpu

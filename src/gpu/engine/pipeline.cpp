@@ -128,8 +128,8 @@ void Pipeline::unpack_oldest() {
   downloads_.promote();
 }
 
-void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic) {
-  Pipeline pipeline(state, pool, plan, {}, traffic);
+void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic, bool is_in_crowd) {
+  Pipeline pipeline(state, pool, plan, {}, traffic, nullptr, nullptr, is_in_crowd);
   try {
     for (Backoff backoff; !pipeline.finished();) pipeline.advance() ? backoff.reset() : pass_time(pool, backoff);
   } catch (...) {

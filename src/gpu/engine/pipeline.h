@@ -58,7 +58,8 @@ class Pipeline {
 };
 
 // For a plan that is complete, and has no output to merge.
-void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic);
+void run_to_end(DeviceState& state, WorkerPool& pool, const Plan& plan, const Traffic& traffic,
+                bool is_in_crowd = false);
 
 // For when no pipeline can advance.
 void pass_time(WorkerPool& pool, Backoff& backoff);

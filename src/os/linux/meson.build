@@ -1,5 +1,5 @@
 os_sources = files('affinity.cpp', 'ancestors.cpp', 'cgroup.cpp', 'code.cpp', 'gpu_devices.cpp', 'machine.cpp', 'module.cpp',
-  'process.cpp', 'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp', 'write_watch.cpp')
+  'pinning.cpp', 'process.cpp', 'shared_library.cpp', 'shared_memory.cpp', 'threads.cpp', 'write_watch.cpp')
 has_stubs = host_machine.cpu_family() in ['x86_64', 'aarch64']
 os_sources += has_stubs ? files('forwarders.cpp', 'imports.cpp') : []
 stub_sources = has_stubs ? files('loads.cpp', 'sanitizer_defaults.cpp', 'stubs.cpp') : []

@@ -1,4 +1,4 @@
-os_sources = files('import_tables.cpp', 'shared_library.cpp', 'system.cpp')
+os_sources = files('import_tables.cpp', 'shared_library.cpp', 'system.cpp', 'write_watch.cpp')
 has_stubs = false
 # -static, so that none of MinGW's DLLs is needed.
 system_deps = declare_dependency(link_args: ['-static', '-pthread', '-lntdll', '-lsynchronization'])

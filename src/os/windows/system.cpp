@@ -12,7 +12,6 @@
 #include "os/process.h"
 #include "os/shared_library.h"
 #include "os/threads.h"
-#include "os/write_watch.h"
 
 namespace gpublas::os {
 namespace {
@@ -132,16 +131,5 @@ std::uint32_t* variable_set_by(const void* /*function*/, std::initializer_list<s
 bool is_untouched(const void* /*address*/) { return false; }
 void prefer_huge_pages(std::uintptr_t /*begin*/, std::uintptr_t /*end*/, std::size_t /*more_bytes*/) {}
 void populate(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) {}
-
-const char* WriteWatch::obstacle() { return "it needs Linux"; }
-std::size_t WriteWatch::page_bytes() { return kPage; }
-// NOLINTBEGIN(readability-convert-member-functions-to-static)
-bool WriteWatch::admit(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) { return false; }
-bool WriteWatch::watch(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const { return false; }
-bool WriteWatch::is_protected(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const { return false; }
-bool WriteWatch::is_ours(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const { return false; }
-void WriteWatch::unwatch(std::uintptr_t /*begin*/, std::uintptr_t /*end*/) const {}
-// NOLINTEND(readability-convert-member-functions-to-static)
-void WriteWatch::stop() {}
 
 }  // namespace gpublas::os

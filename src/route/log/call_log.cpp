@@ -130,7 +130,6 @@ void add_to_summary(Tally& tally, const CallHead& call, const Sizes& sizes, cons
   if (const char* arithmetic = arithmetic_of(call, served))
     remark(tally, "arithmetic on the GPU for", routine_name(call.routine, call.precision), arithmetic);
   if (served.result.reason == Reason::no_gpu) tally.note_state_of_gpu();
-  if (served.saving_by_reuse > 0) tally.saving_by_reuse += served.saving_by_reuse;
   inner_bytes_up += served.result.bytes_up;
   inner_bytes_down += served.result.bytes_down;
   const std::size_t name = number_of_name(call.routine, call.precision);

@@ -12,7 +12,6 @@ struct Served {
   Place place;
   shared_gpu::Result result;
   double seconds = 0;
-  double saving_by_reuse = 0;
 };
 
 // Prints a line now, or adds the call to the summary printed at exit, as the setting asks.

@@ -141,7 +141,6 @@ Summary Summary::of(Tally& tally, Reading reading) {
   summary.seconds_of_run = Stopwatch(read(tally.began, reading, Stopwatch().start())).seconds();
   summary.seconds_inside = std::clamp(tally.seconds_inside(reading), 0.0, summary.seconds_of_run);
   summary.seconds_within_reach = std::clamp(tally.seconds_within_reach(reading), 0.0, summary.seconds_inside);
-  summary.saving_by_reuse = std::min(read(tally.saving_by_reuse, reading), summary.seconds_inside);
   return summary;
 }
 
@@ -167,9 +166,6 @@ void Summary::print() const {
   for (const std::string& remark : remarks) print_line("%s", remark.c_str());
   print_line("GPU: %s", gpu.c_str());
   if (processes > 1) print_line("these are the calls of %d processes", processes);
-  if (constexpr double kWorthSaying = 0.05; saving_by_reuse > kWorthSaying * seconds_of_run)
-    print_line("large inputs came back again and again; --reuse, or GPUBLAS_REUSE=on, may save %.3f s",
-               saving_by_reuse);
   std::array<char, 80> gain{};
   if (const std::optional<double> most = most_gain())
     std::snprintf(gain.data(), gain.size(), "; if they took none, the run would be %.2f times as fast", *most);
@@ -207,7 +203,7 @@ std::string Summary::json() const {
                       {"share_inside", json_number(share_inside())},
                       {"seconds_within_reach", json_number(seconds_within_reach)},
                       {"most_gain", most ? json_number(*most) : "null"},
-                      {"saving_by_reuse", json_number(saving_by_reuse)},
+                      {"saving_by_reuse", "0"},
                       {"processes", std::to_string(processes)},
                       {"local_rank", std::to_string(settings().ranks.own)},
                       {"gpu", json_string(gpu)},

@@ -44,7 +44,6 @@ struct Summary {
   double seconds_of_run = 0;
   double seconds_inside = 0;
   double seconds_within_reach = 0;
-  double saving_by_reuse = 0;
 };
 
 }  // namespace gpublas::route

@@ -86,7 +86,6 @@ struct Tally {
   std::atomic<int> threads_inside;
   std::atomic<Stopwatch::Moment> last_entry_or_exit;
   CriticalPath inside, within_reach;
-  std::atomic<double> saving_by_reuse;
   std::atomic<bool> has_started_gpu;
   // By one process. They include what is no call, such as a promise.
   std::atomic<Index> most_bytes_up, most_bytes_down;

@@ -33,10 +33,10 @@ bool release_unused_memory(bool used_cuda) {
     if (!gpus) continue;
     if (used_cuda) gpus->release_large_memory();
     gpus->release_unused_memory();
-    stop_watching_the_rest(gpus);
+    release_dropped_copies(gpus);
     is_left = is_left || gpus->holds_working_memory();
   }
-  return is_left;
+  return is_left || copies_hold_working_memory();
 }
 
 // A thread of its own, which ends once there is no memory to watch.
@@ -46,6 +46,7 @@ void watch(bool used_cuda) {
     sleep_for_a_period(used_cuda);
     used_cuda = was_seen_to_use_cuda();
     has_new_memory = false;
+    if (used_cuda && current_reuse() != Reuse::on) drop_reused_copies();
     if (release_unused_memory(used_cuda)) continue;
     watcher = 0;
     if (!has_new_memory || watcher.exchange(own) == own) return;
@@ -61,7 +62,7 @@ bool promise(const Matrix& bytes, bool is_checked) {
   if (!gpus) return false;
   gpus->use_threads(cpu::most_threads());
   const host::Hush hush(static_cast<double>(bytes.rows) > gpu::kBytesThatWake ? cpu::most_threads() : 1);
-  return hold_copy(gpus, bytes, is_checked);
+  return add_copy(gpus, bytes, is_checked) || (release_memory_of_idle_channels() && add_copy(gpus, bytes, is_checked));
 }
 
 void pin(const Matrix& bytes) {
@@ -73,7 +74,7 @@ void pin(const Matrix& bytes) {
 }
 
 void release(const void* promised) {
-  if (const Lease gpus(Lease::ToGiveBack{}); gpus) drop_copy(gpus, promised);
+  if (const Lease gpus(Lease::ToGiveBack{}); gpus) remove_copy(gpus, promised);
 }
 
 void unpin(void* pinned) {
@@ -82,12 +83,12 @@ void unpin(void* pinned) {
 }
 
 void release_working_memory() {
-  end_trials();
+  drop_reused_copies();
   for (int channel = 0; channel < channels_opened(); ++channel) {
     const Lease gpus(Lease::ToGiveBack{channel});
     if (!gpus) continue;
     gpus->release_working_memory();
-    stop_watching_the_rest(gpus);
+    release_dropped_copies(gpus);
   }
 }
 
@@ -95,7 +96,7 @@ void watch_working_memory(const Lease& gpus) {
   const bool used_cuda = was_seen_to_use_cuda();
   // Its next allocation may need all of the GPU.
   if (used_cuda) gpus->release_large_memory();
-  if (!gpus->holds_working_memory()) return;
+  if (!gpus->holds_working_memory() && !copies_hold_working_memory()) return;
   has_new_memory = true;
   if (const long own = os::process_id(); watcher == own || watcher.exchange(own) == own) return;
   const std::vector<os::Thread> started = os::start_threads(1, [=](int) { watch(used_cuda); });

@@ -4,7 +4,6 @@
 
 #include "core/counters.h"
 #include "core/message.h"
-#include "core/stopwatch.h"
 #include "gpu/trace_range.h"
 #include "host/hush.h"
 #include "host/openmp_team.h"
@@ -81,28 +80,19 @@ double memory_share(const solvers::Task& task) {
   return memory_share(kCopies * task.device_bytes);
 }
 
-// Each caller of a crowd brings a core. Workers join them only if there is at least one for each.
-int copying_threads(int allowed, int callers) {
-  if (uses_service()) allowed = std::min(allowed, service::share_for_copying());
-  if (callers == 1) return allowed;
-  const int workers = std::min(allowed - 1, own_cpus() - callers);
-  return workers >= callers ? 1 + workers : 1;
-}
-
 // `run` takes the task and the executor, and returns a gpu::Outcome.
 Result run_under_lease(auto task, std::size_t options, Reason why, double patience, auto run) {
   const CallHead call = task.call.head();
-  const Stopwatch watch;
   const crowd::AtGpu at_gpu;
   if (needs_own_cuda(task)) leave_service();
   Claim claim{patience, memory_share(task)};
-  if (task.shares_gpu_memory() || task.has(gpu::Memory::promised)) claim.channel = 0;
+  if (task.shares_gpu_memory()) claim.channel = 0;
   host::OpenMpTeam team;
   const Lease gpus(claim, kind_of_use(call, options, task.flops()));
-  if (!gpus) return {why_no_lease(), watch.seconds()};
-  const double waited = watch.seconds();
+  if (!gpus) return {why_no_lease()};
   const int callers = settings().reproducible ? 1 : crowd::size();
-  task.threads = copying_threads(task.threads, callers);
+  if (uses_service()) task.threads = std::min(task.threads, service::share_for_copying());
+  if (!settings().reproducible) task.threads = crowd::copying_threads(task.threads);
   if constexpr (requires { task.is_in_crowd; }) task.is_in_crowd = callers > 1 && task.threads == 1;
   gpus->spare_a_core(callers == 1 && team.size() == 1);
   const bool copies_much = staged_bytes(task) > gpu::kBytesThatWake;
@@ -113,16 +103,17 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   const Index emulated = Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS);
   gpus->use_threads(task.threads);
   if (copies_much && callers == 1 && task.threads > 1) team.serve(gpus->pool());
-  const Vouching vouching(gpus, task);
+  const HeldCopies copies(gpus, task);
   gpu::Outcome outcome = run(task, *gpus);
   if (outcome.kind == gpu::Outcome::Kind::no_memory && release_memory_of_idle_channels()) outcome = run(task, *gpus);
+  if (outcome.kind == gpu::Outcome::Kind::no_memory && release_reused_copies(gpus)) outcome = run(task, *gpus);
   const auto& [kind, cause] = outcome;
   if (cause) note_failure(call, *cause, kind == gpu::Outcome::Kind::lost);
   gpus.note_outcome(cause);
   watch_working_memory(gpus);
-  return {reason_for(kind, why), waited, Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
+  return {reason_for(kind, why), Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED) - up,
           Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED) - down,
-          Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS) > emulated};
+          Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS) > emulated, copies.made_copy()};
 }
 
 }  // namespace

@@ -20,10 +20,11 @@ struct Result {
   // `why` if the GPUs completed the task. With Reason::gpu_failed the CPU has completed a BLAS task.
   // Otherwise its inputs are as they were.
   Reason reason;
-  double seconds_waited = 0;  // for a channel
   Index bytes_up = 0;
   Index bytes_down = 0;
   bool is_emulated = false;  // in some part
+  // A copy of an input was made, filled or dropped, so that the call took longer than it was priced for.
+  bool made_copy = false;
   solvers::Report checks{};
 };
 Result offer(const gpu::Task& task, Reason why, double patience = Claim::kForever);

@@ -3,7 +3,7 @@
 #include <new>
 
 #include "core/once.h"
-#include "gpu/reuse/watched_arrays.h"
+#include "gpu/reuse/copies.h"
 #include "host/hush.h"
 #include "os/process.h"
 #include "route/shared_gpu/offer.h"
@@ -12,169 +12,204 @@
 namespace gpublas::route::shared_gpu {
 namespace {
 
-constinit gpu::Regulars regulars;
-// Its copies are on the first channel. It is never destroyed, since calls may come during exit.
-constinit std::atomic<gpu::WatchedArrays*> watched_arrays{nullptr};
-// Or calls would be priced for copies that they cannot get.
-constinit std::atomic<bool> cannot_watch{false};
+// It is never destroyed, since calls may come during exit.
+constinit std::atomic<gpu::Copies*> known_copies{nullptr};
 constinit std::atomic<bool> has_any_promise{false};
 
-using Inputs = ShortList<Matrix, kMostOperands>;
+using Inputs = ShortList<gpu::Input, kMostOperands>;
 
-bool is_reusing() { return wants_reuse() && !cannot_watch && why_unusable() == nullptr; }
-
-// Null if memory has run out.
-gpu::WatchedArrays* make_watched_arrays() {
-  if (gpu::WatchedArrays* known = watched_arrays) return known;
-  const bool hears_of_forks = once([] {
-    return os::on_fork(nullptr, nullptr, [] {
-      if (gpu::WatchedArrays* parents = watched_arrays.exchange(nullptr)) parents->leave_to_parent();
-      has_any_promise = false;
-    });
-  });
-  auto* fresh = hears_of_forks ? new (std::nothrow) gpu::WatchedArrays(regulars) : nullptr;
-  if (gpu::WatchedArrays* none = nullptr; !watched_arrays.compare_exchange_strong(none, fresh)) delete fresh;
-  return watched_arrays;
+void leave_copies_to_parent() {
+  // It stays within reach, or a leak checker would report it.
+  static constinit std::atomic<gpu::Copies*> parents{nullptr};
+  if (gpu::Copies* copies = known_copies.exchange(nullptr)) {
+    copies->leave_to_parent();
+    parents = copies;
+  }
+  has_any_promise = false;
 }
 
-// Null if the system cannot watch pages.
-gpu::WatchedArrays* begin_watching() {
-  cannot_watch = once([] { return os::WriteWatch::obstacle() != nullptr; });
-  return cannot_watch ? nullptr : make_watched_arrays();
+// Null if memory has run out.
+gpu::Copies* make_copies() {
+  if (gpu::Copies* known = known_copies) return known;
+  if (!once([] { return os::on_fork(nullptr, nullptr, leave_copies_to_parent); })) return nullptr;
+  auto* fresh = new (std::nothrow) gpu::Copies;
+  if (gpu::Copies* none = nullptr; !known_copies.compare_exchange_strong(none, fresh)) delete fresh;
+  return known_copies;
+}
+
+template <os::Pins Pins>
+const char* system_obstacle() {
+  return once([] {
+    const os::CallerShielded shielded;
+    return os::WriteWatch::system_obstacle(Pins);
+  });
+}
+
+std::optional<gpu::ReuseRules> reuse_rules(const gpu::Resources& gpus) {
+  const Reuse reuse = current_reuse();
+  if (reuse == Reuse::off || why_unusable() != nullptr) return std::nullopt;
+  // A smaller input is sent in about the time that it takes to check.
+  const Index least_bytes = gpus.grain.step_bytes / 8;
+  return gpu::ReuseRules{reuse == Reuse::on ? os::Pins::counted : os::Pins::possible, current_mode() == Mode::gpu,
+                         least_bytes};
+}
+
+// Says which of a call's inputs it may be priced without.
+class Marker {
+ public:
+  // Where the arithmetic hides the upload a copy saves next to nothing, and making it stops the two from overlapping.
+  Marker(double flops, Precision precision, double input_bytes)
+      : gpus_(resources()),
+        rules_(reuse_rules(gpus_)),
+        may_gain_(flops / gpus_.rates.flops(precision) < input_bytes / gpus_.rates.link) {}
+
+  [[nodiscard]] bool is_reused(const Matrix& input) const {
+    if (!rules_ || !rules_->admit(input) || why_no_reuse(current_reuse()) != nullptr) return false;
+    gpu::Copies* copies = make_copies();
+    return copies != nullptr && copies->is_reused(input, *rules_, may_gain_);
+  }
+
+ private:
+  gpu::Resources gpus_;
+  std::optional<gpu::ReuseRules> rules_;
+  bool may_gain_;
+};
+
+gpu::Copies* with_named_copies() {
+  gpu::Copies* copies = known_copies;
+  return copies != nullptr && copies->has_named() ? copies : nullptr;
+}
+
+bool is_input_on_host(const gpu::Task& task, Role role) {
+  return task.call.has_array(role) && !task.call.writes(role) && task.where[role].memory <= gpu::Memory::promised;
 }
 
 // Small calls may write to a promised array too.
-void note_promises(const Lease& gpus) {
-  const bool has_any = !gpus->promises().is_empty();
+void note_promises(const gpu::Copies& copies) {
+  const bool has_any = copies.has_promises();
   if (has_any_promise.exchange(has_any) != has_any) close_shortcuts();
 }
 
-// Null unless this call could be served from a kept array.
-gpu::WatchedArrays* kept_for(const Lease& gpus) {
-  return has_any_promise && gpus.channel() == 0 ? watched_arrays.load() : nullptr;
+void sweep_until_done(gpu::Copies& copies) {
+  while (const std::optional<double> pause = copies.sweep())
+    std::this_thread::sleep_for(std::chrono::duration<double>(*pause));
 }
 
-// Without reuse nothing may be watched, and a candidate is taken for a regular.
-bool note_input(const Matrix& input) {
-  using enum gpu::Regulars::Standing;
-  const auto standing = gpu::WatchedArrays::suits(input, resources().grain) ? regulars.note(input) : stranger;
-  if (standing != candidate || !wants_reuse()) return standing != stranger;
-  gpu::WatchedArrays* arrays = begin_watching();
-  return arrays != nullptr && arrays->try_out(input.extent(), current_mode() == Mode::gpu);
-}
-
-bool mark_regulars(gpu::Task& task) {
-  bool has_any = false;
-  for (const Role role : kRoles) {
-    const bool is_input = task.call.has_array(role) && !task.call.writes(role) && task.count == 1;
-    if (!is_input || task.where[role].memory != gpu::Memory::pageable || !note_input(task.call[role])) continue;
-    task.where[role].memory = gpu::Memory::promised;
-    has_any = true;
-  }
-  return has_any;
-}
-
-bool examine_solver(solvers::Task& task, bool marks_regulars) {
-  const gpu::Executor* known = started_executor();
-  bool has_regulars = false;
-  const auto has_copy = [&](const Matrix& input, gpu::Memory memory) {
-    if (known != nullptr && known->promises().holding(input)) return true;
-    const bool is_regular = marks_regulars && memory == gpu::Memory::pageable && note_input(input);
-    has_regulars = has_regulars || is_regular;
-    return is_regular;
+// Says whether that took more than a check.
+bool hold(gpu::Copies& copies, const Lease& gpus, const Inputs& inputs, bool may_reuse) {
+  // The host has served the calls so far, so its threads may still spin.
+  std::optional<host::Hush> hush;
+  const auto hush_host = [&](Index bytes) {
+    if (!hush && static_cast<double>(bytes) > gpu::kBytesThatWake) hush.emplace(gpus->pool().workers() + 1);
   };
-  task.examine(std::cref(has_copy));
-  return has_regulars;
-}
-
-void vouch_for_regulars(const Lease& gpus, const Inputs& inputs) {
-  if (!is_reusing() || gpus.channel() != 0) return;
-  Inputs chosen{};
-  for (const Matrix& input : inputs) {
-    if (gpu::WatchedArrays::suits(input, gpus->resources().grain) && regulars.includes(input.extent()) &&
-        !gpus->promises().holding(input))
-      chosen.push_back(input);
-  }
-  if (chosen.begin() == chosen.end()) return;
-  gpu::WatchedArrays* arrays = begin_watching();
-  if (arrays == nullptr) return;
-  // The host has just served the trial, so its threads spin.
-  const bool uploads = !std::ranges::all_of(chosen, [&](const Matrix& input) { return arrays->has_copy_of(input); });
-  const host::Hush hush(uploads ? gpus->pool().workers() + 1 : 1);
-  arrays->vouch_for(*gpus, {chosen.begin(), chosen.end()});
+  const bool took_more = copies.hold(
+      *gpus,
+      {{inputs.begin(), inputs.end()}, may_reuse ? reuse_rules(resources()) : std::nullopt, std::cref(hush_host)});
+  if (!copies.needs_sweeper()) return took_more;
+  for (const os::Thread& thread : os::start_threads(1, [own = &copies](int) { sweep_until_done(*own); }))
+    thread.detach();
+  return took_more;
 }
 
 }  // namespace
 
-bool hold_copy(const Lease& gpus, const Matrix& bytes, bool is_checked) {
-  drop_copy(gpus, bytes.data);
-  gpu::WatchedArrays* arrays = is_checked ? make_watched_arrays() : nullptr;
-  const bool is_held = is_checked ? arrays != nullptr && arrays->keep(*gpus, bytes) : gpus->promise(bytes);
-  note_promises(gpus);
+const char* why_no_reuse(Reuse reuse) {
+  if (reuse == Reuse::off) return nullptr;
+  return reuse == Reuse::on ? system_obstacle<os::Pins::counted>() : system_obstacle<os::Pins::possible>();
+}
+
+bool add_copy(const Lease& gpus, const Matrix& bytes, bool is_checked) {
+  gpu::Copies* copies = make_copies();
+  if (copies == nullptr) return false;
+  const bool is_held = copies->add_named(*gpus, bytes.extent(), is_checked);
+  note_promises(*copies);
   return is_held;
 }
 
-void drop_copy(const Lease& gpus, const void* array) {
-  if (gpu::WatchedArrays* arrays = watched_arrays) arrays->stop_keeping(array);
-  gpus->release(array);
-  note_promises(gpus);
+void remove_copy(const Lease& gpus, const void* array) {
+  gpu::Copies* copies = known_copies;
+  if (copies == nullptr) return;
+  copies->remove_named(*gpus, array);
+  note_promises(*copies);
 }
 
 bool has_promises() { return has_any_promise; }
 
 void note_write(const Matrix& output) {
-  const gpu::Executor* known = may_ask_driver() ? started_executor() : nullptr;
-  if (known != nullptr) known->promises().note_write(output.extent());
+  if (gpu::Copies* copies = may_ask_driver() ? with_named_copies() : nullptr) copies->note_write(output.extent());
 }
 
 void examine(gpu::Task& task) {
   if (!may_ask_driver()) return;
   gpu::examine(task);
-  if (const gpu::Executor* known = started_executor()) known->promises().mark(task);
-  if (is_reusing()) mark_regulars(task);
+  const Call& call = task.call;
+  const Marker marker(call.flops(), call.precision, call.bytes_touched(Role::a) + call.bytes_touched(Role::b));
+  const gpu::Copies* named = with_named_copies();
+  for (const Role role : kRoles) {
+    if (!is_input_on_host(task, role)) continue;
+    // One array that is both inputs has come only once.
+    const bool is_again = role == Role::b && call.has_array(Role::a) && call.b.extent() == call.a.extent();
+    const bool may_reuse = task.count == 1 && task.where[role].memory == gpu::Memory::pageable;
+    if ((named != nullptr && named->is_named(task.usable_extent(role), call[role].element_size)) ||
+        (may_reuse && (is_again ? task.where[Role::a].memory == gpu::Memory::promised : marker.is_reused(call[role]))))
+      task.where[role] = {gpu::Memory::promised};
+  }
 }
 
 void examine(solvers::Task& task) {
-  if (may_ask_driver()) examine_solver(task, is_reusing());
+  if (!may_ask_driver()) return;
+  const Marker marker(task.flops(), task.call.precision, task.touched_bytes);
+  const gpu::Copies* named = with_named_copies();
+  const auto has_copy = [&](const Matrix& input, gpu::Memory memory) {
+    return (named != nullptr && named->is_named(input.extent(), input.element_size)) ||
+           (memory == gpu::Memory::pageable && marker.is_reused(input));
+  };
+  task.examine(std::cref(has_copy));
 }
 
-std::optional<gpu::Task> as_if_reused(gpu::Task task) {
-  return !wants_reuse() && mark_regulars(task) ? std::optional(task) : std::nullopt;
-}
-
-std::optional<solvers::Task> as_if_reused(solvers::Task task) {
-  return !wants_reuse() && examine_solver(task, true) ? std::optional(task) : std::nullopt;
-}
-
-Vouching::Vouching(const Lease& gpus, const gpu::Task& task) : executor_(*gpus) {
-  Inputs inputs{};
-  gpu::WatchedArrays* kept = kept_for(gpus);
-  for (const Role role : kRoles) {
-    if (kept != nullptr && task.call.has_array(role) && !task.call.writes(role))
-      kept->check_kept(executor_, task.usable_extent(role));
-    if (task.where[role].memory == gpu::Memory::promised && task.count == 1) inputs.push_back(task.call[role]);
+HeldCopies::HeldCopies(const Lease& gpus, const gpu::Task& task) : executor_(*gpus) {
+  gpu::Copies* copies = known_copies;
+  if (copies == nullptr) return;
+  if (task.has(gpu::Memory::promised)) {
+    Inputs inputs{};
+    for (const Role role : kRoles) {
+      if (task.where[role].memory == gpu::Memory::promised)
+        inputs.push_back({{task.call[role], task.call.band(role)}, task.usable_extent(role)});
+    }
+    made_copy_ = hold(*copies, gpus, inputs, task.count == 1);
   }
-  vouch_for_regulars(gpus, inputs);
+  // A BLAS call would make do with what is left, but slowly.
+  if (copies->holds_working_memory() && !executor_.has_room_for(task)) release_reused_copies(gpus);
 }
 
-Vouching::Vouching(const Lease& gpus, const solvers::Task& task) : executor_(*gpus) {
+HeldCopies::HeldCopies(const Lease& gpus, const solvers::Task& task) : executor_(*gpus) {
+  gpu::Copies* copies = known_copies;
+  if (copies == nullptr || !task.has(gpu::Memory::promised)) return;
   Inputs inputs{};
-  gpu::WatchedArrays* kept = kept_for(gpus);
   for (const Operand& operand : task.facts.operands) {
-    if (kept != nullptr && operand.is_constant && operand.matrix.bytes() > 0)
-      kept->check_kept(executor_, operand.matrix.extent());
-    if (operand.is_constant && operand.element != Element::integer && task.has(gpu::Memory::promised))
-      inputs.push_back(operand.matrix);
+    if (operand.is_constant && operand.is_read())
+      inputs.push_back({{operand.matrix, operand.read}, operand.matrix.extent()});
   }
-  vouch_for_regulars(gpus, inputs);
+  made_copy_ = hold(*copies, gpus, inputs, true);
 }
 
-void stop_watching_the_rest(const Lease& gpus) {
-  if (gpu::WatchedArrays* arrays = watched_arrays; arrays != nullptr && gpus.channel() == 0) arrays->tidy(*gpus);
+bool copies_hold_working_memory() {
+  const gpu::Copies* copies = known_copies;
+  return copies != nullptr && copies->holds_working_memory();
 }
 
-void end_trials() {
-  if (gpu::WatchedArrays* arrays = watched_arrays) arrays->end_trials();
+void drop_reused_copies() {
+  const os::CallerShielded shielded;
+  if (gpu::Copies* copies = os::must_work_alone() ? nullptr : known_copies.load()) copies->drop_reused();
+}
+
+bool release_dropped_copies(const Lease& gpus) {
+  return copies_hold_working_memory() && known_copies.load()->release_memory(*gpus);
+}
+
+bool release_reused_copies(const Lease& gpus) {
+  drop_reused_copies();
+  return release_dropped_copies(gpus);
 }
 
 }  // namespace gpublas::route::shared_gpu

@@ -1,5 +1,5 @@
-// Inputs that are served from a copy on the GPU. With GPUBLAS_REUSE, one that keeps coming back unchanged is priced as
-// promised, and gets a copy once the GPU is chosen for it.
+// Inputs that are served from a copy on the GPU. One that the program has named, or that keeps coming back unchanged,
+// is priced as promised. The latter gets its copy once the GPU is chosen for it.
 #pragma once
 
 #include "route/shared_gpu/lease.h"
@@ -7,38 +7,41 @@
 
 namespace gpublas::route::shared_gpu {
 
-// Copies an array to the GPUs until drop_copy(). Unless it `is_checked` before each use, the program is trusted.
-bool hold_copy(const Lease& gpus, const Matrix& bytes, bool is_checked);
-void drop_copy(const Lease& gpus, const void* array);
-// While there are any such copies, every call must note what it writes, wherever it runs.
+// Null unless the system rules out reuse under this setting.
+const char* why_no_reuse(Reuse reuse);
+
+// Copies an array to the GPUs until remove_copy(). Unless it `is_checked` before each use, the program is trusted.
+bool add_copy(const Lease& gpus, const Matrix& bytes, bool is_checked);
+void remove_copy(const Lease& gpus, const void* array);
+// While it is trusted with any, every call must note what it writes, wherever it runs.
 bool has_promises();
 void note_write(const Matrix& output);
 
-// Finds where the operands lie, and with reuse marks the regular inputs. It waits for no other call.
+// Finds where the operands lie, and marks the inputs that have or would get a copy. It waits for no other call.
 void examine(gpu::Task& task);
 void examine(solvers::Task& task);
 
-// Without reuse: the task as reuse would have marked it, if that differs. It must have been examined.
-std::optional<gpu::Task> as_if_reused(gpu::Task task);
-std::optional<solvers::Task> as_if_reused(solvers::Task task);
-
-// While one lasts, the task's regular inputs that have proved unchanged are promised to the executor. Kept
-// arrays that have changed lose their copies first.
-class Vouching {
+// While one lasts, the lease's devices hold the true copies of a task's inputs.
+class HeldCopies {
  public:
-  Vouching(const Lease& gpus, const gpu::Task& task);
-  Vouching(const Lease& gpus, const solvers::Task& task);
-  ~Vouching() { executor_.end_vouching(); }
-  Vouching(const Vouching&) = delete;
-  Vouching& operator=(const Vouching&) = delete;
+  HeldCopies(const Lease& gpus, const gpu::Task& task);
+  HeldCopies(const Lease& gpus, const solvers::Task& task);
+  ~HeldCopies() { executor_.let_go_of_copies(); }
+  HeldCopies(const HeldCopies&) = delete;
+  HeldCopies& operator=(const HeldCopies&) = delete;
+
+  [[nodiscard]] bool made_copy() const { return made_copy_; }
 
  private:
   gpu::Executor& executor_;
+  bool made_copy_ = false;
 };
 
-// After the executor has given up working memory.
-void stop_watching_the_rest(const Lease& gpus);
-// Stops watching the inputs that have no copy yet.
-void end_trials();
+// Reused copies are working memory, and so is what any dropped copy leaves until it is released.
+bool copies_hold_working_memory();
+void drop_reused_copies();
+// These two say whether any memory was released. The second drops first.
+bool release_dropped_copies(const Lease& gpus);
+bool release_reused_copies(const Lease& gpus);
 
 }  // namespace gpublas::route::shared_gpu

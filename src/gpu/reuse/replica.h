@@ -1,0 +1,53 @@
+// An array's copy on one GPU. It is filled as calls bring its parts, since only a call's own operands are sure to be
+// there, and not to be written meanwhile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "gpu/reuse/slabs.h"
+
+namespace gpublas::gpu {
+
+// The elements of a matrix that a call reads.
+struct Part {
+  Matrix matrix;
+  Band band{};
+
+  // It may say false where it does not know.
+  [[nodiscard]] bool contains(const Part& other) const;
+};
+
+// Any thread may use it.
+class Replica {
+ public:
+  enum class Filling : std::uint8_t { was_there, sent, awaited, failed };
+
+  Replica(Range addresses, Allotment memory) : addresses_(addresses), memory_(std::move(memory)) {}
+
+  [[nodiscard]] const SharedBlock& block() const { return memory_.slab->block; }
+  [[nodiscard]] std::byte* address_of(const std::byte* on_host) const {
+    return memory_.data + (reinterpret_cast<std::intptr_t>(on_host) - addresses_.begin);
+  }
+
+  // Has `send` upload the part, unless it is there or another thread is sending it. If that throws, all later fillings
+  // fail.
+  Filling fill(const Part& part, const std::function<void(const Matrix& from, const Matrix& to)>& send);
+
+ private:
+  struct Filled {
+    explicit Filled(const Part& own) : part(own) {}
+    Part part;
+    std::atomic<bool> has_arrived{false};
+  };
+
+  Range addresses_;
+  Allotment memory_;
+  std::mutex lock_;
+  std::multimap<const std::byte*, Filled> filled_;
+  std::atomic<bool> has_failed_{false};
+};
+
+}  // namespace gpublas::gpu
