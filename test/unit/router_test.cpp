@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "support/cmocka.h"
@@ -106,8 +107,9 @@ void any_call_settles_on_the_faster_side() {
     for (const double on_cpu : {0.4, 1.0, 2.0, 30.0}) {
       for (const double on_gpu : {0.25, 0.7, 3.0, 50.0}) {
         Program program;
-        program.slowness(call_that_takes(on_cpu, on_gpu, scale), 2000);
-        assert_true(program.slowness(call_that_takes(on_cpu, on_gpu, scale), 2000) < 1.03);
+        program.slowness(call_that_takes(on_cpu, on_gpu, scale), 20000);
+        const double slowness = program.slowness(call_that_takes(on_cpu, on_gpu, scale), 20000);
+        if (slowness > 1.03) fail_msg("%g against %g, at %g s: %g", on_cpu, on_gpu, scale, slowness);
       }
     }
   }

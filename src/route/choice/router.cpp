@@ -30,7 +30,7 @@ Choice Router::choose(const Question& call) {
   const auto [least, most] = std::minmax(cpu, gpu);
   const double hope = least / std::clamp(call.alone[slower], least, most);
   kind.budget = static_cast<float>(kind.budget + kTrialShare * hope * least);
-  if (kind.budget >= call.callers * (std::max(most - least, least / 4) + kChangeSeconds)) {
+  if (kind.budget >= call.callers * (std::max(most - least, least / 4) + 2 * kChangeSeconds)) {
     kind.budget = 0;
     kind.estimates[slower].samples = std::min(kind.estimates[slower].samples.load(), 1);
     return {slower == Side::gpu ? Reason::gpu_trial : Reason::cpu_trial, gain};
@@ -52,19 +52,17 @@ void Router::observe(const Question& call, Side side, double seconds) {
     credit_ = 0;
     seconds = std::max(seconds - kChangeSeconds / 2, seconds / 2);
   }
-  // One slow call must not condemn a side, least of all the first.
-  Estimate& own = record_of(call.kind).estimates[side];
-  const double ratio = ratio_of(call, side), expected = ratio * call.loaded[side];
-  const double believed = std::max(std::min(seconds, (own.samples > 0 ? 2 : 1) * expected), seconds - kLongestStall);
-  own.add(believed / call.loaded[side], ratio);
-  record_of(call.broad_class).estimates[side].add(believed / call.loaded[side], ratio);
+  const double prior = ratio_of(call, side), modelled = call.loaded[side];
+  for (const std::uint64_t key : {call.kind, call.broad_class})
+    record_of(key).estimates[side].add(seconds / modelled, (seconds - kLongestStall) / modelled, prior);
 }
 
-void Router::Estimate::add(double sample, double prior) {
-  const double old = or_else(prior);
+// One slow call must not condemn a side, so a sample is believed only as far as the one before it agrees.
+void Router::Estimate::add(double sample, double least, double prior) {
+  const double old = or_else(prior), before = last.exchange(static_cast<float>(sample));
+  const double believed = std::max(std::min(sample, samples > 0 ? before : prior), least);
   const int count = std::min(samples + 1, kSamplesRemembered);
-  // A quick call shows what a side can do, and outweighs a single slow one.
-  ratio = static_cast<float>(count <= 2 && sample < old ? sample : old + (sample - old) / count);
+  ratio = static_cast<float>(old + (believed - old) / std::max(count - 1, 1));
   samples = count;
 }
 

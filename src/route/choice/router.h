@@ -43,11 +43,11 @@ class Router {
  private:
   // A moving average of measured over modelled time.
   struct Estimate {
-    std::atomic<float> ratio;
+    std::atomic<float> ratio, last;
     std::atomic<int> samples;
 
     [[nodiscard]] double or_else(double prior) const { return samples > 0 ? ratio.load() : prior; }
-    void add(double sample, double prior);
+    void add(double sample, double least, double prior);
   };
   struct Record {
     std::atomic<std::uint64_t> key;
