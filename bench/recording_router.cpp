@@ -19,7 +19,7 @@ Choice Router::choose(const Question& /*call*/) {
   constexpr double kRepaysAnyStart = 1e3;
   const char* given = std::getenv("TRACE_SIDES");
   const std::string_view sides = given != nullptr && *given != '\0' ? given : "c";
-  return {sides[calls % sides.size()] == 'g' ? Reason::gpu_trial : Reason::cpu_trial, kRepaysAnyStart};
+  return {sides[calls % sides.size()] == 'g' ? Reason::gpu_trial : Reason::cpu_trial, {.cpu = kRepaysAnyStart}};
 }
 
 void Router::observe(const Question& call, Side side, double seconds) {

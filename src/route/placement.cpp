@@ -19,8 +19,8 @@ Placement ask_router(const Task& task, const CpuRates& cpu) {
   const std::optional<GpuTimes> on_gpu = gpu_times(task, machine.gpu);
   if (!on_gpu) return {Reason::no_gpu_memory};
   const Question question = question_for(task, machine, *on_gpu);
-  const auto [reason, gain] = router.choose(question);
-  return {reason, question, gain, on_gpu->occupancy};
+  const auto [reason, cost] = router.choose(question);
+  return {reason, question, cost, on_gpu->occupancy};
 }
 
 // The first guess keeps its say, or a call's place would depend on whether an earlier one had started the GPU.
@@ -40,7 +40,8 @@ Placement place_by_timings(Task& task) {
   const bool had_started = shared_gpu::started();
   Placement placement = ask_router(task, cpu);
   if (!chooses_gpu(placement.reason)) return placement;
-  const std::optional<Reason> why_not = seek_start(task.call.head(), placement.gain, shared_gpu::needs_own_cuda(task));
+  const std::optional<Reason> why_not =
+      seek_start(task.call.head(), placement.cost.cpu - placement.cost.gpu, shared_gpu::needs_own_cuda(task));
   if (why_not) placement.reason = *why_not;
   // Until the GPU had started, its rates were a guess.
   return why_not || had_started ? placement : ask_router(task, cpu);

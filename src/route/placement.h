@@ -17,11 +17,11 @@ struct Placement {
   Reason reason;
   // The rest is set if the router was asked.
   std::optional<Question> question{};
-  double gain = 0;
+  PerSide<double> cost{};
   double gpu_occupancy = 0;
 
   // How long the call can wait for a channel.
-  [[nodiscard]] double patience() const { return question ? std::max(gain, 0.0) : Claim::kForever; }
+  [[nodiscard]] double patience() const { return question ? cost.cpu : Claim::kForever; }
 };
 
 // `total_weight` is the whole batch's, if the task is a part of one. It finds where the operands lie.

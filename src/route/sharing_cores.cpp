@@ -3,6 +3,7 @@
 #include "core/worker_pool.h"
 #include "host/discovery.h"
 #include "route/crowd.h"
+#include "route/shared_gpu/lease.h"
 
 namespace gpublas::route {
 
@@ -11,8 +12,9 @@ void SharingCores::begin(const CallHead& call) {
   hush_.emplace(blas);
   if (blas.threads().count() <= 1) serial_.emplace();
   // Other callers need our workers, and the cores are crowded anyway.
-  if (crowd::size() > 1) return;
-  if (WorkerPool* pool = WorkerPool::shared_if_started(); pool != nullptr && blas.threads().count() > 1) pool->rest();
+  if (crowd::size() > 1 || blas.threads().count() <= 1) return;
+  shared_gpu::let_service_sleep();
+  if (WorkerPool* pool = WorkerPool::shared_if_started()) pool->rest();
 }
 
 }  // namespace gpublas::route

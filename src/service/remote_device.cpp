@@ -37,6 +37,15 @@ void RemoteDevice::enter() {
   if (has_spare_core_) wake_service();
 }
 
+// Threads that wake while the service still polls are put two to a core, for milliseconds.
+void RemoteDevice::spare_a_core(bool is_spare) noexcept {
+  constexpr double kPatience = 60e-6;
+  if (std::exchange(has_spare_core_, is_spare) == is_spare) return;
+  control_.has_spare_core = is_spare ? 1 : 0;
+  const auto is_asleep = [this] { return control_.is_asleep != 0; };
+  for (const Stopwatch waiting; !is_spare && !os::poll_briefly(is_asleep) && waiting.seconds() < kPatience;) continue;
+}
+
 void RemoteDevice::leave() noexcept {
   const Index kernels = control_.emulated_kernels;
   Counters::add(GPUBLAS_EMULATED_KERNELS, kernels - std::exchange(counted_kernels_, kernels));

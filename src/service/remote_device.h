@@ -26,7 +26,7 @@ class RemoteDevice final : public gpu::Device {
 
   void enter() override;
   void leave() noexcept override;
-  void spare_a_core(bool is_spare) noexcept override { control_.has_spare_core = has_spare_core_ = is_spare; }
+  void spare_a_core(bool is_spare) noexcept override;
   gpu::Profile profile() override { return profile_; }
 
   Index free_memory() override { return ask(commands::FreeMemory{}); }

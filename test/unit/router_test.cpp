@@ -28,7 +28,7 @@ class Program {
     const Choice choice = router_->choose(call.question);
     const Side side = chooses_gpu(choice.reason) ? Side::gpu : Side::cpu;
     if (choice.reason == Reason::gpu_faster || choice.reason == Reason::cpu_faster)
-      assert_int_equal(side == Side::gpu, choice.gain > 0);
+      assert_int_equal(side == Side::gpu, choice.cost.gpu < choice.cost.cpu);
     const double seconds = (std::exchange(side_, side) == side ? call.seconds : call.after_change)[side];
     router_->observe(call.question, side, seconds + stall);
     return seconds;

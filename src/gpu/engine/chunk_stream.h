@@ -50,6 +50,11 @@ struct Chunk {
 
   [[nodiscard]] Matrix host() const { return step->host.block(region); }
   [[nodiscard]] Matrix on_device() const { return step->tile.matrix.block(region); }
+  // What DMA moves of that, or of `pinned`.
+  [[nodiscard]] Matrix with_padding(Matrix side) const {
+    if (step->owns_padding && !step->direct && side.rows == step->host.rows && side.cols > 1) side.rows = side.ld;
+    return side;
+  }
   [[nodiscard]] Band band() const { return step->band.from(region); }
 };
 

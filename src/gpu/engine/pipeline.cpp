@@ -66,7 +66,8 @@ bool Pipeline::advance_uploads() {
   }
   if (Chunk* chunk = uploads_.in_first_phase();
       chunk != nullptr && chunk->copy.done() && timeline_.admit(Queue::upload, chunk->step->after)) {
-    device_.upload(timeline_.on_device(Queue::upload), chunk->pinned, chunk->on_device());
+    device_.upload(timeline_.on_device(Queue::upload), chunk->with_padding(chunk->pinned),
+                   chunk->with_padding(chunk->on_device()));
     chunk->ticket = timeline_.mark(Queue::upload, chunk->ends_step);
     Counters::add(GPUBLAS_BYTES_UPLOADED, chunk->pinned.bytes());
     uploads_.promote();
@@ -99,7 +100,8 @@ bool Pipeline::advance_downloads() {
   bool progress = false;
   const TransferStep* step = downloads_.next_step();
   if (Chunk* chunk = step != nullptr && timeline_.admit(Queue::download, step->after) ? downloads_.open() : nullptr) {
-    device_.download(timeline_.on_device(Queue::download), chunk->on_device(), chunk->pinned);
+    device_.download(timeline_.on_device(Queue::download), chunk->with_padding(chunk->on_device()),
+                     chunk->with_padding(chunk->pinned));
     chunk->ticket = timeline_.mark(Queue::download, chunk->ends_step);
     progress = true;
   }

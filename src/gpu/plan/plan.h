@@ -34,6 +34,8 @@ struct TransferStep {
   // `host` is pinned, and needs no staging. What a failed download leaves is unknown, so it must be one that the CPU
   // can redo.
   bool direct = false;
+  // The tile is whole columns of a padded buffer, so its padding may travel too. One run is faster than many.
+  bool owns_padding = false;
   // For downloads only:
   Region of_output{};
   Cutting cutting = Cutting::forwards;

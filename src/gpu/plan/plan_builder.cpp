@@ -119,6 +119,7 @@ void PlanBuilder::for_each_transfer(Role role, const Matrix& host, const Region&
     TransferStep step = transfer(role, host.block(part), tile.block(part.from(region)));
     step.band = band.from(part);
     step.direct = step.direct && band.surrounds(part);
+    step.owns_padding = operands_[role].kind == OperandSpace::Kind::whole && part.rows.size() == host.rows;
     step.of_output = part;
     visit(step);
   });

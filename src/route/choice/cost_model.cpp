@@ -15,10 +15,10 @@ namespace {
 constexpr double kFlopsPerCore = 40e9;
 constexpr double kMemoryPerCore = 10e9;
 constexpr double kMostMemory = 200e9;
-// Sharing a call among threads.
-constexpr double kCpuLatency = 15e-6;
+// Sharing a call, for each thread.
+constexpr double kCpuLatency = 3e-6;
 // A factorisation has half its pace at this order for each further thread, as they wait for its serial steps.
-constexpr double kOrderPerThread = 40;
+constexpr double kOrderPerThread = 100;
 
 // The first upload, a kernel and the last download.
 constexpr double kGpuLatency = 50e-6;
@@ -44,7 +44,8 @@ CpuRates rates_of_host(const host::HostBlas& blas) {
 }
 
 double seconds_on_cpu(double flops, double bytes, Precision precision, const CpuRates& rates) {
-  return kCpuLatency + std::max(flops / (rates.double_flops * (is_double(precision) ? 1 : 2)), bytes / rates.memory);
+  return kCpuLatency * rates.threads +
+         std::max(flops / (rates.double_flops * (is_double(precision) ? 1 : 2)), bytes / rates.memory);
 }
 
 double gpu_latency(const gpu::Traffic& traffic, const gpu::Resources& resources) {

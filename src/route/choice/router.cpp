@@ -24,8 +24,8 @@ Choice Router::choose(const Question& call) {
   const double cpu = cost_on(Side::cpu), gpu = kMargin * cost_on(Side::gpu), gain = cpu - gpu;
   const Side faster = gain > 0 ? Side::gpu : Side::cpu, slower = gain > 0 ? Side::cpu : Side::gpu;
 
-  // The slower side may have been timed at a bad moment, or never. It is tried more rarely if even the model puts it far
-  // behind. A slow call may keep all the other callers waiting at a barrier.
+  // The slower side may have been timed at a bad moment, or never. It is tried more rarely if even the model puts it
+  // far behind. A slow call may keep all the other callers waiting at a barrier.
   Record& kind = record_of(call.kind);
   const auto [least, most] = std::minmax(cpu, gpu);
   const double hope = least / std::clamp(call.alone[slower], least, most);
@@ -33,18 +33,18 @@ Choice Router::choose(const Question& call) {
   if (kind.budget >= call.callers * (std::max(most - least, least / 4) + 2 * kChangeSeconds)) {
     kind.budget = 0;
     kind.estimates[slower].samples = std::min(kind.estimates[slower].samples.load(), 1);
-    return {slower == Side::gpu ? Reason::gpu_trial : Reason::cpu_trial, gain};
+    return {slower == Side::gpu ? Reason::gpu_trial : Reason::cpu_trial, {cpu, gpu}};
   }
 
   // A lone caller changes sides once the calls in a row would have paid for that.
   if (call.callers == 1) {
     credit_ = std::max(credit_ + (faster == last_side_ ? -1 : 1) * std::abs(gain), 0.0);
     if (faster != last_side_ && credit_ < kChangeSeconds)
-      return {slower == Side::gpu ? Reason::gpu_is_awake : Reason::cpu_is_awake, gain};
+      return {slower == Side::gpu ? Reason::gpu_is_awake : Reason::cpu_is_awake, {cpu, gpu}};
   }
-  if (faster == Side::gpu) return {Reason::gpu_faster, gain};
+  if (faster == Side::gpu) return {Reason::gpu_faster, {cpu, gpu}};
   return {gpu * call.alone.gpu / (2 * call.loaded.gpu - call.alone.gpu) < cpu ? Reason::gpu_busy : Reason::cpu_faster,
-          gain};
+          {cpu, gpu}};
 }
 
 void Router::observe(const Question& call, Side side, double seconds) {

@@ -32,7 +32,7 @@ struct Question {
 
 struct Choice {
   Reason reason;
-  double gain = 0;  // the seconds that the GPU is expected to save
+  PerSide<double> cost{};  // the seconds by which the call is expected to delay the program's threads
 };
 
 class Router {

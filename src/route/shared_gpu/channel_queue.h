@@ -16,7 +16,7 @@ inline constexpr double kChannelPrice = 0.01;
 struct Claim {
   static constexpr double kForever = 1e6;
 
-  // The most seconds to wait. It is also what the caller would lose without a channel.
+  // The most seconds to wait. It is also about what the caller would lose without a channel.
   double patience = kForever;
   double memory_share = 0;       // of what the process may take on the GPU
   std::optional<int> channel{};  // if no other will do

@@ -35,6 +35,7 @@ using Turns = std::bitset<kMostChannels>;
 constinit std::atomic<const char*> unusable{nullptr};
 constinit std::atomic<bool> exiting{false};
 constinit std::atomic<int> opened{0};
+constinit std::atomic<bool> service_may_poll{false};  // after a call on the first channel
 constinit std::array<Channel, kMostChannels> channels;
 // Constant on Linux. Windows sets a DLL up before any that calls it.
 ChannelQueue queue;  // NOLINT(bugprone-throwing-static-initialization)
@@ -257,6 +258,7 @@ Lease::~Lease() {
     stay_first_at_exit(stop_for_exit, *kind_of_use_);
     if (!gpus_->works()) give_up("it failed");
   }
+  if (channel_ == 0) service_may_poll = true;
   if (channel_) queue.give_back(*channel_);
   if (shielded_) in_line = false;
 }
@@ -274,6 +276,12 @@ bool Lease::wait(const Claim& claim) {
   in_line = true;
   channel_ = queue.take(claim);
   return channel_.has_value();
+}
+
+void let_service_sleep() {
+  if (!service_may_poll || !service_may_poll.exchange(false) || !queue.take({.patience = 0, .channel = 0})) return;
+  if (gpu::Executor* first = first_executor()) first->spare_a_core(false);
+  queue.give_back(0);
 }
 
 bool release_memory_of_idle_channels() {

@@ -67,6 +67,8 @@ class Lease {
   std::optional<std::size_t> kind_of_use_;
 };
 
+// The service polls for a moment after a call. This ends that, for a host whose threads need every core.
+void let_service_sleep();
 // Has the channels that nobody is using give back their working memory. False if they had none.
 bool release_memory_of_idle_channels();
 
