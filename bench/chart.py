@@ -1,4 +1,4 @@
-"""Draws the charts. usage: chart.py speed|race FIGURES.csv CHART.svg
+"""Draws the charts. usage: chart.py speed|race CHART.svg FIGURES.csv...
 
 The figures are those of `gpublas bench sizes`, or of race.py.
 """
@@ -7,6 +7,7 @@ import csv
 import math
 import sys
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -28,10 +29,10 @@ GROUPS = {"applications": "Applications", "long": "Long jobs", "own": "Our own p
 Curves = dict[tuple[str, str], dict[int, float]]
 
 
-def read_teraflops(path: str) -> Curves:
+def read_teraflops(path: Path) -> Curves:
     """By routine and peer, and then by size. Only plain square cases count."""
     curves: Curves = defaultdict(dict)
-    with open(path, newline="") as file:
+    with path.open(newline="") as file:
         for row in csv.DictReader(file):
             routine, _, size = row["case"].partition(":")
             if size.isdigit():
@@ -39,7 +40,7 @@ def read_teraflops(path: str) -> Curves:
     return curves
 
 
-def speed(path: str) -> Figure:
+def speed(path: Path) -> Figure:
     curves = read_teraflops(path)
     figure, panels = plt.subplots(1, len(ROUTINES), figsize=(10, 4.2), sharey=True, layout="constrained")
     for routine, panel in zip(ROUTINES, panels, strict=True):
@@ -60,10 +61,11 @@ def speed(path: str) -> Figure:
     return figure
 
 
-def race(path: str) -> Figure:
-    rows = [row for row in standings.standings(standings.read(Path(path))) if not math.isnan(row.gain)]
+def race(*paths: Path) -> Figure:
+    runs = [run for path in paths for run in standings.read(path)]
+    rows = [row for row in standings.standings(runs) if not math.isnan(row.gain)]
     if not rows:
-        sys.exit(f"chart.py: {path} has no program with both an alone and a warm run")
+        sys.exit("chart.py: no program has both an alone and a warm run")
     groups = standings.by_group(sorted(rows, key=lambda row: row.gain))
     names = [name for name in GROUPS if name in groups]
     figure = plt.figure(figsize=(8, 0.9 + 0.4 * len(names) + 0.22 * len(rows)), layout="constrained")
@@ -84,16 +86,17 @@ def race(path: str) -> Figure:
     panel.xaxis.set_major_formatter("{x:g}")
     panel.xaxis.set_minor_formatter("")
     panel.set(
-        xlabel="times as fast with gpublas, start-up included", xlim=(0.9 * min(1, *(row.gain for row in rows)), None)
+        xlabel="times as fast with gpublas, start-up included",
+        xlim=(0.95 * min(1, *(min(row.gain, row.cold_gain) for row in rows)), None),
     )
     figure.legend(handles=[bars, *panel.get_lines()[:2]], loc="outside lower center", ncols=3, frameon=False)
     return figure
 
 
 if __name__ == "__main__":
-    charts = {"speed": speed, "race": race}
-    if len(sys.argv) != 4 or sys.argv[1] not in charts:
+    charts: dict[str, Callable[..., Figure]] = {"speed": speed, "race": race}
+    if len(sys.argv) < 4 or sys.argv[1] not in charts:
         sys.exit(__doc__)
     # The same figures then give the same file.
     plt.rcParams.update({"svg.hashsalt": "gpublas", "svg.fonttype": "none"})
-    charts[sys.argv[1]](sys.argv[2]).savefig(sys.argv[3], metadata={"Date": None})
+    charts[sys.argv[1]](*map(Path, sys.argv[3:])).savefig(sys.argv[2], metadata={"Date": None})

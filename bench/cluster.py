@@ -31,17 +31,6 @@ def squarest_grid(ranks: int) -> tuple[int, int]:
     return rows, ranks // rows
 
 
-def scalapack_program(site: Site) -> Path:
-    """A prefix may have it ready, for a machine without a compiler."""
-    try:
-        return site.program("scalapack")
-    except Unavailable:
-        source, binary = Path(__file__).with_name("scalapack.f90"), site.inputs.parent / "scalapack"
-        if not binary.exists():
-            subprocess.run([site.program("gfortran"), "-O2", source, "-o", binary, "-lscalapack-openmpi"], check=True)
-        return binary
-
-
 def measure(solver: str, ranks: int, side: str, scratch: Path, options: argparse.Namespace) -> Iterator[str]:
     share, order, blocks = SOLVERS[solver]
     order, blocks, grid = options.order or order, options.blocks or blocks, squarest_grid(ranks)
@@ -49,9 +38,8 @@ def measure(solver: str, ranks: int, side: str, scratch: Path, options: argparse
     if solver == "hpl":
         job = hpl.job(site, order, blocks, grid)
     else:
-        job = Job(
-            [scalapack_program(site), solver, *map(str, [order, *grid, *blocks])], openblas="pthreads", ranks=ranks
-        )
+        program = site.compiled(Path(__file__).with_name("scalapack.f90"), "gfortran", "-lscalapack-openmpi")
+        job = Job([program, solver, *map(str, [order, *grid, *blocks])], openblas="pthreads", ranks=ranks)
     if side == "gpublas":
         gpu_service.await_start(options.command)
     results = site.run(job, [options.command, "run", "--"] if side == "gpublas" else [])[1]

@@ -85,6 +85,15 @@ class Site:
             raise Unavailable(name)
         return Path(found)
 
+    def compiled(self, source: Path, compiler: str, *flags: str) -> Path:
+        """A prefix may have it ready, for a machine without the compiler."""
+        if any((prefix / "bin" / source.stem).exists() for prefix in self.prefixes):
+            return self.program(source.stem)
+        binary = self.inputs.parent / source.stem
+        if not binary.exists():
+            subprocess.run([self.program(compiler), "-O2", source, "-o", binary, *flags], check=True)
+        return binary
+
     def data(self, name: str) -> Path:
         for prefix in [*self.prefixes, Path("/usr")]:
             if (prefix / "share" / name).exists():

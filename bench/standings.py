@@ -88,12 +88,16 @@ def by_group(rows: Iterable[Standing]) -> dict[str, list[Standing]]:
     return groups
 
 
+def mean(gains: Iterable[float]) -> float:
+    """Geometric. It is NaN if one of them is."""
+    return math.exp(statistics.fmean(map(math.log, gains)))
+
+
 def headline(rows: list[Standing]) -> str:
-    """Geometric means. Each is given only if every program has that figure."""
     parts = []
     for name, figure in ("geometric mean", "gain"), ("cold", "cold_gain"), ("limit", "limit"):
-        mean = math.exp(statistics.fmean(math.log(getattr(row, figure)) for row in rows))
-        parts += [f"{name} {mean:.2f}"] * (not math.isnan(mean))
+        if not math.isnan(value := mean(getattr(row, figure) for row in rows)):
+            parts.append(f"{name} {value:.2f}")
     if gains := [(gain, row.program) for row in rows for gain in (row.gain, row.cold_gain) if not math.isnan(gain)]:
         parts.append("worst {:.2f} ({})".format(*min(gains)))
     return ", ".join(parts) or "no gain yet"

@@ -1,6 +1,5 @@
 """The programs that were written for this benchmark."""
 
-import subprocess
 from functools import partial
 
 import programs
@@ -32,6 +31,5 @@ def canonical_correlation(site: Site) -> Job:
 @entrant("own", apt="gfortran")
 def subspace_iteration(site: Site) -> Job:
     """Subspace iteration, in Fortran"""
-    source, binary = SCRIPTS / "subspace_iteration.f90", site.inputs / "subspace_iteration"
-    subprocess.run([site.program("gfortran"), "-O2", source, "-o", binary, "-lopenblas"], check=True)
+    binary = site.compiled(SCRIPTS / "subspace_iteration.f90", "gfortran", "-lopenblas")
     return Job([binary, str(site.scale)], relative_tolerance=TOLERANCE, openblas="pthreads")

@@ -65,5 +65,5 @@ def r_mgcv(site: Site) -> Job:
 
 @entrant("long", apt="r-base-core")
 def r_lm_long(site: Site) -> Job:
-    """R's lm: a linear model of 100,000 observations and 1000 columns, some of them redundant"""
+    """R's lm: a linear model of 100,000 observations and 1000 columns, nine of them redundant"""
     return r_script(site, "linear_model.R", site.size(100_000, 500), site.size(1000, 40), tolerance=1e-9)

@@ -27,7 +27,7 @@ two,own,1,cold,2,
 END
 race --from-csv "$root/known" | expect '^one +8.00 +2.00 +4.00 +4.00 +2.00 +16.00$' '^two .* 0.50 +-$' \
   '^own \(2\): geometric mean 2.00, cold 1.00, worst 0.50 \(two\)$'
-"$python" -B "$bench/chart.py" race "$root/known" "$root/chart.svg"
+"$python" -B "$bench/chart.py" race "$root/chart.svg" "$root/known"
 expect 'geometric mean 2.00' <"$root/chart.svg"
 
 "$python" "$bench/accuracy.py" --command "$command" --scale 0.02 float32 | expect '^random, k = 80( +0[.][0-9]+){3}$'

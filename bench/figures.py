@@ -1,0 +1,158 @@
+"""Measures all that docs/performance.md shows. Each part writes PART.csv, and its host and commit to PART.txt."""
+
+import argparse
+import csv
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from jobs import Job, Site, Unavailable, absolute, add_site_options
+
+HERE = Path(__file__).absolute().parent
+
+
+class Setup(NamedTuple):
+    site: Site
+    command: Path
+    rounds: int
+
+    def output(self, *command: object) -> str:
+        environment = self.site.environment(Job([], openblas="pthreads"))
+        return subprocess.run(
+            list(map(str, command)), env=environment, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    def script(self, name: str, *arguments: object) -> list[object]:
+        prefixes = [f"--prefix={prefix}" for prefix in self.site.prefixes]
+        site = [] if name == "routing.py" else [f"--cores={self.site.cores}", *prefixes]
+        return [sys.executable, "-B", HERE / name, "--command", self.command, *site, *arguments]
+
+
+def of_seconds(rows: Iterator[tuple[str, str, float]]) -> str:
+    return "case,peer,seconds\n" + "".join(f"{case},{peer},{seconds:.6g}\n" for case, peer, seconds in rows)
+
+
+def joined(tables: Sequence[str]) -> str:
+    return tables[0] + "".join(table.partition("\n")[2] for table in tables[1:])
+
+
+def calls(*cases_by_peers: tuple[str, str], setup: Setup) -> str:
+    path, tables = setup.site.inputs / "calls.csv", []
+    for peers, cases in cases_by_peers:
+        setup.output(setup.command, "bench", "--peers", peers, "--seconds", 0.2, "--csv", path, *cases.split())
+        tables.append(path.read_text())
+    return joined(tables)
+
+
+def crowds(setup: Setup) -> str:
+    threads = setup.site.cores
+    crowd = "sgemm:1024x625x384", "dgemm:256x256x512", "dgemm:690", "dgemm:1024", "dpotrf:1000", "dsyevd:1200"
+    cases = [f"crowd:{threads}:{case}" for case in crowd]
+    cases += [f"team:{threads}:{case}" for case in ("sgemm:1024x4096x384", "dgemm:690")]
+    program = setup.site.compiled(HERE / "crowds.cpp", "g++", "-std=c++20", "-fopenmp", "-lopenblas")
+    return of_seconds(
+        (row["case"], peer, float(row["microseconds"]) / 1e6)
+        for peer, launcher in (("gpublas", [setup.command, "run", "--"]), ("openblas", []))
+        for row in csv.DictReader(setup.output(*launcher, program, *cases).splitlines())
+    )
+
+
+def routing(*arguments: str, setup: Setup) -> str:
+    heading, *lines = setup.output(*setup.script("routing.py", "--rounds", setup.rounds, *arguments)).splitlines()
+    peers = heading.partition("'s gain")[0].split()[2:-1]
+    rows = [line.rsplit(maxsplit=len(peers) + 1) for line in lines]
+    return of_seconds((row[0], peer, float(each) / 1e3) for row in rows for peer, each in zip(peers, row[1:]))
+
+
+def cluster(setup: Setup) -> str:
+    sweeps = (
+        "hpl lu cholesky --order 20000 --blocks 256 --side alone",
+        "hpl lu cholesky --order 20000 --blocks 256,1024 --side gpublas",
+        "eigen --order 5000 --blocks 64",
+    )
+    script = setup.script("cluster.py", "--ranks", setup.site.cores)
+    return joined([setup.output(*script, *sweep.split()) for sweep in sweeps])
+
+
+def race(group: str, runs: str, setup: Setup) -> str:
+    path = setup.site.inputs / "race.csv"
+    print(setup.output(*setup.script("race.py", "--rounds", setup.rounds, "--runs", runs, "--csv", path, group)))
+    return path.read_text()
+
+
+PRODUCTS = " ".join(f"{routine}:{128 << step}" for routine in ("sgemm", "dgemm") for step in range(7))
+ROUTINES = """zgemm:4096 dsyrk:8192 dtrsm:8192 dgemm:256:batch=400 dgemv:16384 dgemv:16384:promised dgetrf:8192 dpotrf:8192
+    dgeqrf:4096 dsyevd:4096 dsygvd:4096 dgesdd:4096 dgelsd:8192x2048x1 dgeev:2048"""
+
+PARTS: dict[str, Callable[..., str]] = {
+    "speed": partial(
+        calls, ("gpublas,nvblas,copy,openblas,floor", PRODUCTS), ("gpublas,nvblas,floor", "sgemm:16384 dgemm:16384")
+    ),
+    "routines": partial(calls, ("gpublas,openblas", ROUTINES)),
+    "precision": partial(calls, ("gpublas,emulated,tf32", "sgemm:8192 sgemm:16384")),
+    "small": partial(calls, ("gpublas,openblas", "ddot:4 dgemv:16 dgemm:4 dgemm:64 dgemm:128 dpotrf:4")),
+    "crowds": crowds,
+    "mixed": partial(routing, "mixed"),
+    "reuse": partial(routing, "iterative"),
+    "cluster": cluster,
+    "applications": partial(race, "applications", "alone,warm,profile"),
+    "long": partial(race, "long", "alone,warm,profile"),
+    "own": partial(race, "own", "alone,warm,cold"),
+}
+
+
+def conditions(setup: Setup, commit: str) -> str:
+    gpu = "no GPU"
+    if shutil.which("nvidia-smi"):
+        gpu = " and ".join(setup.output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines())
+    processor = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE) or ["CPU"]
+    ask = "from ctypes import *; f = CDLL('libopenblas.so.0').openblas_get_config; f.restype = c_char_p; print(f().decode())"
+    configuration = setup.output(sys.executable, "-c", ask).split()
+    openblas = " ".join(word for word in configuration if word != word.upper() or word[0].isdigit())
+    return f"{gpu}; {setup.site.cores} cores of {processor[0]}; {openblas}; commit {commit}\n"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
+    parser.add_argument("--folder", default=HERE.parent / "docs/figures", type=absolute, help="by default docs/figures")
+    parser.add_argument("--rounds", default=1, type=int, help="of the whole programs, mixed and reuse (default 1)")
+    parser.add_argument("--commit", help="that gpublas was built from; by default this checkout's")
+    add_site_options(parser)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)}")
+    options.folder.mkdir(parents=True, exist_ok=True)
+    failures = []
+    with tempfile.TemporaryDirectory() as scratch:
+        os.mkdir(inputs := Path(scratch) / "inputs")
+        setup = Setup(Site(inputs, 1, options.cores, options.prefix), options.command, options.rounds)
+        host = conditions(
+            setup, options.commit or setup.output("git", "-C", HERE, "rev-parse", "--short", "HEAD").strip()
+        )
+        for part in options.parts or PARTS:
+            began = time.perf_counter()
+            try:
+                (options.folder / f"{part}.csv").write_text(PARTS[part](setup=setup))
+                (options.folder / f"{part}.txt").write_text(host)
+                print(f"{part} took {time.perf_counter() - began:.0f} s", flush=True)
+            except Unavailable as missing:
+                failures.append(f"{part} needs {missing}")
+            except subprocess.CalledProcessError as error:
+                failures.append(f"{part} has failed:\n{error.stdout}")
+    sys.exit("\n".join(f"figures.py: {failure}" for failure in failures) or None)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"figures.py: {error}")
