@@ -101,6 +101,8 @@ class Executor {
   // Returns the devices that are beyond use.
   std::list<DeviceState> recover() noexcept;
 
+  // A caller that copies alone must not queue behind other callers' copies.
+  WorkerPool no_workers_{0};
   Open open_;
   std::vector<int> numbers_;
   MemoryCap cap_;
@@ -109,8 +111,6 @@ class Executor {
   std::list<DeviceState> devices_;
   Resources resources_;
   WorkerPool& shared_pool_;
-  // A caller that copies alone must not queue behind other callers' copies.
-  WorkerPool no_workers_{0};
   WorkerPool* pool_ = &shared_pool_;
 };
 

@@ -63,17 +63,14 @@ Index DeviceState::available() const {
   return std::min(allowance(), std::max(memory_bytes_, std::min(free, cap_ * sharers_ - held_->all + memory_bytes_)));
 }
 
+void DeviceState::note_use(Index bytes) { used_ = used_ || memory_bytes_ <= std::max(2 * bytes, crumbs()); }
+
 bool DeviceState::reserve(Index bytes) {
-  used_ = used_ || 2 * bytes >= memory_bytes_;
+  note_use(bytes);
   if (bytes == 0) return true;
+  rewind();
   const auto found = std::ranges::find_if(blocks_, [=](const Block& block) { return block.bytes >= bytes; });
-  const Block* block = found != blocks_.end() ? &*found : nullptr;
-  if (const Index room = block == nullptr ? available() : 0; bytes <= room) {
-    // Freeing waits for all work on the GPU, so a small block that has to grow grows by much.
-    const Index ample = std::min(2 * memory_bytes_, std::min(room, crumbs()));
-    release_memory();
-    block = add_block(std::max(bytes, ample));
-  }
+  const Block* block = found != blocks_.end() ? &*found : grow(bytes);
   memory_ = block != nullptr ? block->data : nullptr;
   return block != nullptr;
 }
@@ -88,19 +85,11 @@ std::byte* DeviceState::take(Index bytes) {
   constexpr Index kAlignment = 256;
   bytes = round_up(std::max<Index>(bytes, 1), kAlignment);
   taken_bytes_ += bytes;
-  used_ = used_ || 2 * taken_bytes_ >= memory_bytes_;
+  note_use(taken_bytes_);
   const auto found =
       std::ranges::find_if(blocks_, [=](const Block& block) { return block.bytes - block.taken >= bytes; });
-  Block* block = found != blocks_.end() ? &*found : nullptr;
-  if (block == nullptr) {
-    release_untaken_blocks();
-    const Index spare = available() - memory_bytes_;
-    if (bytes > spare) return nullptr;
-    // Small requests share a block.
-    block = add_block(std::max(bytes, std::min(grain().step_bytes, spare / 4)));
-    if (block == nullptr) return nullptr;
-    used_ = true;
-  }
+  Block* block = found != blocks_.end() ? &*found : grow(bytes);
+  if (block == nullptr) return nullptr;
   return block->data + std::exchange(block->taken, block->taken + bytes);
 }
 
@@ -113,6 +102,17 @@ std::byte* DeviceState::host_memory(Index bytes) {
     host_bytes_ = bytes;
   }
   return static_cast<std::byte*>(host_memory_.get());
+}
+
+// Freeing a block waits for all work on the GPU. So small ones stay, and each new one doubles the memory.
+DeviceState::Block* DeviceState::grow(Index bytes) {
+  const Index room = available();
+  if (bytes > room) return nullptr;
+  if (memory_bytes_ + bytes > std::min(room, crumbs())) release_untaken_blocks();
+  const Index spare = room - memory_bytes_;
+  if (bytes > spare) return nullptr;
+  used_ = true;
+  return add_block(std::max(bytes, std::min({std::max(grain().step_bytes, memory_bytes_), crumbs(), spare / 4})));
 }
 
 DeviceState::Block* DeviceState::add_block(Index bytes) {

@@ -77,7 +77,7 @@ class DeviceState {
   void release_large_memory();
   // For memory that has gone with the device.
   void forget_memory();
-  // Whether a call has needed at least half of the memory since this was last asked.
+  // Whether a call has needed at least half of the memory, or any of a little, since this was last asked.
   bool take_use();
   [[nodiscard]] bool is_used() const { return used_; }
   [[nodiscard]] std::byte* memory() const { return memory_; }
@@ -108,6 +108,8 @@ class DeviceState {
   };
 
   [[nodiscard]] Index crumbs() const { return profile_.memory / 1000; }
+  void note_use(Index bytes);
+  Block* grow(Index bytes);
   Block* add_block(Index bytes);
   void release_untaken_blocks();
   std::byte* allocate(Index bytes, std::byte* (Device::*how)(Index) = &Device::allocate);
