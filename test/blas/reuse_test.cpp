@@ -48,6 +48,8 @@ bool protect_as_the_program(int faults, const Square& a) {
 
 void move_pages(char* from, char* to, std::size_t length) {
   assert_ptr_equal(mremap(from, length, length, MREMAP_MAYMOVE | MREMAP_FIXED, to), to);
+  // Or another thread's stack could take the hole, which a Square maps over as it goes.
+  assert_ptr_equal(mmap(from, length, PROT_NONE, kAnonymous | MAP_NORESERVE | MAP_FIXED, -1, 0), from);
 }
 
 bool is_protected(const float* element) {
@@ -393,7 +395,10 @@ void blocks_that_come_in_order_are_sent_once_each() {
   const int cols = order() / 2;
   const std::size_t block = static_cast<std::size_t>(order()) * cols;
   gpublas_release_gpu_memory();
-  void* mapping = mmap(nullptr, kBlocks * block * sizeof(float), kReadWrite, kAnonymous, -1, 0);
+  // The last page keeps the mapping from merging with another, into which a copy might reach.
+  const std::size_t length = kBlocks * block * sizeof(float);
+  void* mapping = mmap(nullptr, length + kPage, PROT_NONE, kAnonymous, -1, 0);
+  mprotect(mapping, length, kReadWrite);
   auto* array = static_cast<float*>(mapping);
   std::fill_n(array, kBlocks * block, 2);
   int sent = 0;
@@ -401,7 +406,7 @@ void blocks_that_come_in_order_are_sent_once_each() {
     sent += travels(&array[call / kUses * block], order(), cols) ? 1 : 0;
   // The first of each copy must recur.
   assert_in_range(sent, kBlocks, kBlocks + 4 * 3);
-  munmap(mapping, kBlocks * block * sizeof(float));
+  munmap(mapping, length + kPage);
 }
 
 // Only the elements that a call has read count as sent.

@@ -83,6 +83,12 @@ bool InputHistory::recurs(Range extent) const {
   return found != records_.end() && found->second.recurs;
 }
 
+bool InputHistory::has_lost(Range extent) const {
+  const std::lock_guard guard(lock_);
+  const auto found = records_.find({extent.begin, extent.end});
+  return found != records_.end() && found->second.needed > kLeastCalls;
+}
+
 Range InputHistory::array_around(Range extent, Range bounds, Index most_bytes) const {
   Range array = extent;
   // False once the inputs no longer touch.

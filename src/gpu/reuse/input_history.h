@@ -22,6 +22,8 @@ class InputHistory {
   // Counts a call that reads it, and says whether it recurs. May throw std::bad_alloc.
   bool note(const Matrix& input);
   [[nodiscard]] bool recurs(Range extent) const;
+  // Whether its last copy was a loss.
+  [[nodiscard]] bool has_lost(Range extent) const;
   // This input together with the recurring ones that touch it or each other: the array of which they are blocks. It
   // grows no further than `bounds`, nor beyond `most_bytes`.
   [[nodiscard]] Range array_around(Range extent, Range bounds, Index most_bytes) const;

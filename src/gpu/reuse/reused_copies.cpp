@@ -114,9 +114,12 @@ std::optional<Range> Copies::span_for(const Matrix& input, Index room) const {
       bounds->end = std::min(bounds->end, other.begin);
     }
   }
-  // A program that goes through an array block by block would otherwise need a new copy for each.
-  const Index ahead = std::min({2 * just_before, bounds->end - extent.begin, room}) / extent.size() * extent.size();
   const Range array = history_.array_around(extent, *bounds, room);
+  // A program that goes through an array block by block would otherwise need a new copy for each. But the guess may
+  // reach past the array, into memory that is written.
+  const bool reads_ahead = array.end == extent.end && !history_.has_lost(extent);
+  const Index ahead =
+      reads_ahead ? std::min({2 * just_before, bounds->end - extent.begin, room}) / extent.size() * extent.size() : 0;
   span = {std::min(span.begin, array.begin), std::max({span.end, array.end, extent.begin + ahead})};
   return (extent.begin - span.begin) % input.element_size == 0 ? span : extent;
 }
