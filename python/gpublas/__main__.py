@@ -1,15 +1,9 @@
-"""usage: python -m gpublas [OPTION]... (SCRIPT | -m MODULE | -c CODE) [ARGUMENT]...
-       python -m gpublas (info | run | bench | serve | stop) [ARGUMENT]...
+"""Runs a Python program with gpublas as its BLAS. The options are those of `gpublas run`."""
 
-Runs a Python program with gpublas as its BLAS. The options are those of `gpublas run`:
+from __future__ import annotations
 
-  --log summary|calls|off   say on stderr where the BLAS calls ran, and why
-  --json FILE               write the summary to FILE
-  --mode auto|cpu|gpu
-  --start auto|now
-  --reuse[=auto|on|off]     whether matrices that keep coming back unchanged stay on the GPU
-"""
-
+import argparse
+import itertools
 import os
 import sys
 
@@ -17,28 +11,49 @@ from gpublas import _workers
 from gpublas._command import become, command
 from gpublas._library import ON_WINDOWS
 
-_OPTIONS = ("--log", "--json", "--mode", "--start", "--reuse")
+_VERBS = ("info", "run", "bench", "serve", "stop")
+
+
+def parse(words: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Our options, and the arguments for Python."""
+    parser = argparse.ArgumentParser(
+        prog="python -m gpublas",
+        usage="%(prog)s [OPTION]... (SCRIPT | -m MODULE | -c CODE) [ARGUMENT]...\n"
+        f"       %(prog)s ({' | '.join(_VERBS)}) [ARGUMENT]...",
+        description=__doc__,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--log", metavar="summary|calls|off", help="say on stderr where the BLAS calls ran, and why")
+    parser.add_argument("--json", metavar="FILE", help="write the summary to FILE")
+    parser.add_argument("--mode", metavar="auto|cpu|gpu")
+    parser.add_argument("--start", metavar="auto|now")
+    # An optional value would swallow the script's name.
+    parser.add_argument(
+        "--reuse", "--reuse=on", action="store_const", const="on", help="keep unchanged matrices on the GPU"
+    )
+    for value in ("off", "auto"):
+        parser.add_argument(f"--reuse={value}", dest="reuse", action="store_const", const=value)
+    parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
+    # Short options, such as -m, are Python's.
+    ours = list(itertools.takewhile(lambda word: word == "-h" or word[:2] == "--" or word[:1] != "-", words))
+    options = vars(parser.parse_args(ours))
+    program = options.pop("program") + words[len(ours) :]
+    if not program:
+        parser.error("name a script, a module or code to run")
+    return {name: value for name, value in options.items() if value is not None}, program
 
 
 def main(words: list[str]) -> None:
-    if words[:1] in (["info"], ["run"], ["bench"], ["serve"], ["stop"], ["--version"]):
+    if words and words[0] in (*_VERBS, "--version"):
         become([command(), *words])
-    options, program = {}, words
-    while program and program[0].partition("=")[0] in _OPTIONS:
-        if program[0] == "--reuse":
-            program = ["--reuse=on", *program[1:]]
-        option, value, *program = [*program[0].split("=", 1), *program[1:]] if program[1:] else ["", ""]
-        options[option] = value
-    if not program or program[0] in ("-h", "--help"):
-        print(__doc__, end="", file=sys.stdout if program else sys.stderr)
-        sys.exit(0 if program else 2)
+    options, program = parse(words)
     # Such as -O. Python 3.9 does not keep them.
     original = getattr(sys, "orig_argv", [])
     flags = original[1 : -len(words) - (2 if original[-len(words) - 1 :][:1] == ["gpublas"] else 1)]
     python = [sys.executable, *flags, *program]
     if not ON_WINDOWS:
-        become([command(), "run", *map("=".join, options.items()), "--", *python])
-    os.environ.update({f"GPUBLAS_{option[2:].upper()}": value for option, value in options.items()})
+        become([command(), "run", *(f"--{name}={value}" for name, value in options.items()), "--", *python])
+    os.environ.update({f"GPUBLAS_{name.upper()}": value for name, value in options.items()})
     _workers.pass_on()
     become(python)
 

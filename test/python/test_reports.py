@@ -94,7 +94,20 @@ def test_python_m_runs_a_script_as_python_would(python):
     assert "GPUBLAS_MODE=cpu" in finished.stderr
 
 
-@pytest.mark.parametrize("words, status", [([], 2), (["--log"], 2), (["--log", "summary"], 2), (["--help"], 0)])
+@pytest.mark.parametrize(
+    "program",
+    [["a.py", "--log", "x", "--", "-h", "--reuse"], ["-mtool", "--json", "x"], ["-u", "a.py", "--help"], ["-", "x"]],
+)
+@pytest.mark.parametrize("option, value", [("--reuse", "on"), ("--reuse=off", "off")])
+def test_python_m_takes_only_its_own_options(program, option, value):
+    from gpublas.__main__ import parse
+
+    assert parse(["--log", "calls", option, *program]) == ({"log": "calls", "reuse": value}, program)
+
+
+@pytest.mark.parametrize(
+    "words, status", [([], 2), (["--fast", "a.py"], 2), (["--log"], 2), (["--log", "summary"], 2), (["--help"], 0)]
+)
 def test_python_m_explains_itself(words, status):
     command = [sys.executable, "-m", "gpublas", *words]
     finished = subprocess.run(command, check=False, stdin=subprocess.DEVNULL, capture_output=True, text=True)
