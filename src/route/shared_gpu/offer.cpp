@@ -93,8 +93,10 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   const int callers = settings().reproducible ? 1 : crowd::size();
   if (uses_service()) task.threads = std::min(task.threads, service::share_for_copying());
   if (!settings().reproducible) task.threads = crowd::copying_threads(task.threads);
-  if constexpr (requires { task.is_in_crowd; }) task.is_in_crowd = callers > 1 && task.threads == 1;
-  gpus->spare_a_core(callers == 1 && team.size() == 1);
+  // Pool workers and MPI ranks are a crowd too.
+  const bool is_alone = callers == 1 && (settings().reproducible || !uses_service() || service::share_of_cpus() > 1);
+  if constexpr (requires { task.is_in_crowd; }) task.is_in_crowd = !is_alone && task.threads == 1;
+  gpus->spare_a_core(is_alone && team.size() == 1);
   const bool copies_much = staged_bytes(task) > gpu::kBytesThatWake;
   const host::Hush hush(copies_much ? task.threads + callers - 1 : 1);
   const gpu::TraceRange range(routine_name(call.routine, call.precision));
