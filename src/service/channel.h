@@ -105,14 +105,13 @@ class Channel {
   const Shares* shares_ = nullptr;
   SpareCore core_;
   std::shared_ptr<SharedBlocks> shared_;
-  bool is_sharing_ = false;
   Allocations allocations_;
   std::uint32_t executed_ = 0;
   gpu::PerQueue<std::uint32_t> events_{};
   gpu::PerQueue<std::vector<Unreported>> unreported_;
-  bool has_own_kernels_ = false;
-  std::atomic<Index> device_bytes_{0};
+  bool has_own_kernels_ = false, is_sharing_ = false;
   std::atomic<bool> client_has_ended_{false};
+  std::atomic<Index> device_bytes_{0};
   std::atomic<Stopwatch::Moment> idle_since_{Stopwatch::Moment::max()};
   std::once_flag has_ended_;
 };

@@ -26,8 +26,10 @@ void SharedBlocks::add(std::byte* memory, Index bytes) {
 
 SharedBlocks::Reference SharedBlocks::holding(const void* address) const {
   const std::lock_guard guard(lock_);
-  auto after = blocks_.upper_bound(static_cast<const std::byte*>(address));
-  return after != blocks_.begin() && (--after)->second->room_at(address) > 0 ? after->second : nullptr;
+  const auto after = blocks_.upper_bound(static_cast<const std::byte*>(address));
+  if (after == blocks_.begin()) return nullptr;
+  const std::shared_ptr<Block>& block = std::prev(after)->second;
+  return block->room_at(address) > 0 ? block : nullptr;
 }
 
 bool SharedBlocks::remove(std::byte* memory) {

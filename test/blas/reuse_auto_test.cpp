@@ -32,9 +32,13 @@ class Ring {
     // Headers before Linux 6.5 lack these.
     constexpr unsigned kInOwnMemory = 1 << 14, kNoDescriptor = 1 << 15;
     options_.flags = kInOwnMemory | (is_hidden ? kNoDescriptor : 0);
-    const std::array<char*, 2> places{memory_, memory_ + kPage};
-    std::memcpy(reinterpret_cast<char*>(&options_.sq_off + 1) - 8, places.data(), 8);
-    std::memcpy(reinterpret_cast<char*>(&options_.cq_off + 1) - 8, &places[1], 8);
+    // The last field of each set of offsets takes an address.
+    const auto place = [](auto& offsets, const char* memory) {
+      const std::uint64_t address = reinterpret_cast<std::uintptr_t>(memory);
+      std::memcpy(reinterpret_cast<char*>(&offsets + 1) - sizeof address, &address, sizeof address);
+    };
+    place(options_.sq_off, memory_);
+    place(options_.cq_off, memory_ + kPage);
     ring_ = static_cast<int>(syscall(SYS_io_uring_setup, 1, &options_));
     const iovec buffer{page, kPage};
     if (ring_ < 0 || control(IORING_REGISTER_BUFFERS, &buffer, 1) != 0) skip();

@@ -56,7 +56,7 @@ def test_a_stop_between_calls_is_silent_and_promises_last(machine):
         a = np.ones((1000, 1000))
         assert gpublas.gpublas_promise_unchanged(ctypes.c_void_p(a.ctypes.data), ctypes.c_size_t(a.nbytes))
         pause()
-        assert product()
+        assert product() and (a @ np.ones(1000) == 1000).all()
         sent = gpublas.gpublas_counter(4)
         assert (a @ np.ones(1000) == 1000).all() and 0 < gpublas.gpublas_counter(4) - sent < a.nbytes / 10
     """
