@@ -17,7 +17,8 @@ class Doubt {
         of_value_(std::pow(epsilon_, 0.75) * largest) {}
 
   [[nodiscard]] double epsilon() const { return epsilon_; }
-  // It leaves a quarter of the digits for the order of the matrix and the value's condition.
+  // eps^(3/4) of the largest value, which allows for a factor of eps^(-1/4) from the order and the value's condition
+  // number.
   [[nodiscard]] double of_value() const { return of_value_; }
   // For a vector of length 1 whose value is that far from the next. Values that share half of their digits count as
   // repeated, and then any vector may come.

@@ -36,8 +36,8 @@ void widen_supports(const Matrix& isuppz, Index order) {
 }
 
 bool orient_eigenvectors(const SolverCall& call) {
-  const bool has_range = call.position_of("range") >= 0;
-  Matrix vectors = operand_named(call, has_range ? "z" : "a").matrix, values = operand_named(call, "w").matrix;
+  const bool has_range = call.position_of("range") >= 0, has_z = call.position_of("z") >= 0;
+  Matrix vectors = operand_named(call, has_z ? "z" : "a").matrix, values = operand_named(call, "w").matrix;
   if (has_range) vectors.cols = values.rows = operand_named(call, "m").matrix.at<int>(0, 0);
   widen_supports(operand_named(call, "isuppz").matrix, vectors.rows);
   return are_fixed(orient_columns(vectors, call.precision), numbers_in(values, real_of(call.precision)),
@@ -57,7 +57,8 @@ bool orient_singular_vectors(const SolverCall& call) {
     if (paired == 0) turns = std::move(unpaired);
   }
   turns.resize(values.size());
-  // Near zero a value mixes with its own negative, and the two vectors' signs come apart.
+  // A singular value s pairs with -s in the equivalent symmetric problem. So one near zero counts as repeated: the
+  // signs of its left and right vectors are then independent.
   values.push_back(-values.back());
   return are_fixed(turns, values, call.precision);
 }

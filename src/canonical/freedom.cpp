@@ -10,7 +10,9 @@ namespace {
 
 // Options have no say in the size, so that a call for values alone is treated like one for vectors.
 double cubed_order(const SolverCall& call) {
-  const Matrix a = operand_named(call, "a").matrix;
+  Matrix a = operand_named(call, "a").matrix;
+  // Its matrix may be packed.
+  if (problem_of(call.routine) == Problem::symmetric) a.rows = a.cols = operand_named(call, "w").matrix.rows;
   return static_cast<double>(a.rows) * static_cast<double>(a.cols) * static_cast<double>(std::min(a.rows, a.cols));
 }
 

@@ -11,7 +11,8 @@ enum class Problem : std::uint8_t { symmetric, singular, general, schur, pivoted
 
 constexpr Problem problem_of(Routine routine) {
   using enum Routine;
-  if (is_among(routine, {syev, syevd, syevr, syevx, sygv, sygvd, sygvx})) return Problem::symmetric;
+  if (is_among(routine, {syev, syevd, syevr, syevx, sygv, sygvd, sygvx, spev, spevd, spevx, spgv, spgvd, spgvx}))
+    return Problem::symmetric;
   if (is_among(routine, {gesdd, gesvd, gelss})) return Problem::singular;
   if (is_among(routine, {geev, geevx})) return Problem::general;
   if (is_among(routine, {gees, geesx})) return Problem::schur;

@@ -88,7 +88,8 @@ void BlockFactors::solve(const DeviceMatrix& b, const DeviceMatrix& spare) const
   check.run(b, conjugates(op_) ? image_ : gpu_.copy_of(image_, {.op = Op::conjugate}), size_);
 }
 
-// As op(Z) inverse(D) Z, with Z = inverse(L). Solving for the identity would give two triangles that differ by more.
+// Computed as op(Z) inverse(D) Z, with Z = inverse(L), which is symmetric up to rounding. Solving for the identity
+// would give two triangles that differ by the forward error.
 DeviceMatrix BlockFactors::inverse() const {
   const Index n = blocks_.rows;
   const DeviceMatrix z = identity(gpu_, n);

@@ -10,14 +10,23 @@ namespace gpublas::solvers {
 
 // b = inverse(op(triangle)) b. Declines a triangle with a zero on its diagonal.
 void solve_triangular(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix& b);
+// b = op(triangle) b.
+void multiply_triangular(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix& b);
+
+// With B = L L^H or U^H U, and `of_b` that factor, result = inverse(L) A inverse(L)^H for type 1, or else L^H A L.
+// Both `a`, which is destroyed, and the result are whole.
+void reduce_to_standard(Workspace& gpu, Index type, const Factor& of_b, const DeviceMatrix& a,
+                        const DeviceMatrix& result);
 
 // The norm that LAPACK has this letter for. Declines one that is zero or not moderate.
 double norm_of(Workspace& gpu, char norm, const Factor& a);
 
-// Declines a singular matrix. The factorisation within is for the caller to check, by what it does with the result.
+// inverse(a)^H. Declines a singular matrix. Its LU factorisation is not checked, so the caller must check what it
+// derives from the result.
 DeviceMatrix inverse_adjoint(Workspace& gpu, const DeviceMatrix& a);
 
-// Of the matrix of which `a` holds the triangle `uplo`. Returns L; with 'U', `a` also holds U.
+// The Cholesky factorisation, in place, of the matrix of which `a` holds the triangle `uplo`. Returns L; with 'U', `a`
+// also holds U.
 Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a);
 
 // `a` becomes what geqrf leaves.

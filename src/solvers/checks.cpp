@@ -7,7 +7,8 @@ namespace {
 
 using gpu::kernels::kSketchColumns;
 
-// Enough threads to fill a GPU, each with enough terms to repay its start. A warp reads 32 neighbouring terms.
+// Each dot product is split into this many partial sums, one a thread, so that the GPU is full and each thread still
+// has several terms. A multiple of the warp size keeps the loads coalesced.
 Index slices_for(Index lines, Index terms) {
   constexpr Index kThreads = 1 << 18, kLeastTerms = 16, kWarp = 32, kMostSlices = 512;
   return std::min({round_up(ceil_div(kThreads, lines), kWarp), ceil_div(terms, kLeastTerms), kMostSlices});
@@ -106,7 +107,8 @@ double normalise(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& prob
   return factor;
 }
 
-// The least is about the root of the smallest normal number, over a rounding error.
+// The lower bound is about sqrt(smallest normal number) / eps, so that even the square of a rounding error of such a
+// number does not underflow.
 bool is_moderate(double size, Precision precision) {
   const double least = is_double(precision) ? 0x1p-459 : 0x1p-40;
   return size == 0 || (size > least && size < 1 / least);
@@ -122,8 +124,8 @@ double epsilon(const Workspace& gpu) {
                                             : std::numeric_limits<float>::epsilon();
 }
 
-// A third of LAPACK's, since four probes can make an error look smaller than it is. The smallest sizes get a little
-// more.
+// LAPACK's tests allow 30 sqrt(n) eps in this norm. We allow a third of that, since four probes can underestimate an
+// error. The 16 leaves room for the fixed number of roundings that dominates at small orders.
 double limit(const Workspace& gpu, Index n) { return 10 * std::sqrt(static_cast<double>(n + 16)) * epsilon(gpu); }
 
 void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMatrix& y, double allowed) {

@@ -1,6 +1,7 @@
 // What solvers check their results with. A claim that two products of matrices are equal is tried on a few random
-// vectors, which takes O(n^2) on the device and O(n) on the host. The sums are in double precision, and a result that
-// is not finite passes no check.
+// vectors, the probes (Freivalds's method), which takes O(n^2) on the device and O(n) on the host. A sketch is a
+// matrix's product with the probes, together with the norms of its lines, which are its rows or columns. The sums are
+// in double precision, and a result that is not finite passes no check.
 #pragma once
 
 #include <cmath>
@@ -13,30 +14,31 @@ namespace gpublas::solvers {
 using gpu::kernels::kProbes;
 
 DeviceMatrix random_probes(Workspace& gpu, Index rows);
-// op(a) probes, with two more columns for the sizes of op(a)'s rows. It can be the probes of another product.
+// The sketch of op(a): its product with the probes, and two more columns with the sum of magnitudes and of squares in
+// each row. The result can serve as the probes of another product.
 DeviceMatrix times(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes);
 // The same into `product`, or added to it.
 void add_sketch(Workspace& gpu, Op op, const Factor& a, const DeviceMatrix& probes, const DeviceMatrix& product,
                 bool adds);
-// For the matrix of which `a` holds this triangle.
+// The sketch of the Hermitian matrix of which `a` holds this triangle.
 DeviceMatrix hermitian_times(Workspace& gpu, const DeviceMatrix& a, Band triangle, const DeviceMatrix& probes);
 // For each pivot of an LU factorisation: the magnitude of what was subtracted to leave it.
 DeviceMatrix pivot_terms(Workspace& gpu, const DeviceMatrix& factors);
 
 bool is_finite(Workspace& gpu, const Factor& a);
 
-// Of a line, from the sums of its magnitudes and its squares. Where the squares have left the range, it is still right
-// within a factor of the root of its `terms`.
+// The 2-norm of a line with this many terms. Its sum of squares may have overflowed or underflowed, so the result is
+// clamped to the bounds that its 1-norm gives.
 inline double length_of(double sum, double squares, Index terms) {
   return std::min(std::max(std::sqrt(squares), sum / std::sqrt(static_cast<double>(terms))), sum);
 }
 
-// A product with the probes, on the host. A line is a row of op(a).
+// A sketch that has been read to the host. A line is a row of op(a).
 class Sketch : public HostMatrix {
  public:
   Sketch(Workspace& gpu, const DeviceMatrix& product, Made made = Made::lately) : HostMatrix(gpu.read(product, made)) {}
 
-  // Of the magnitudes in a line.
+  // The 1-norm of a line.
   [[nodiscard]] double sum(Index line) const { return real(line, gpu::kernels::kSumColumn); }
   [[nodiscard]] double squares(Index line) const { return real(line, gpu::kernels::kSquaresColumn); }
   [[nodiscard]] double length(Index line, Index terms) const { return length_of(sum(line), squares(line), terms); }
@@ -54,21 +56,23 @@ Sketch moderate_input(Workspace& gpu, const DeviceMatrix& product);
 // Scales `a` by a power of two, to a 1-norm from 1 to 2, and returns the factor. Declines what is zero or not finite.
 double normalise(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& probes);
 
-// cuSOLVER takes less care than LAPACK over numbers whose squares leave the range.
+// Whether a norm is zero, or so far inside the range that squares neither overflow nor underflow. LAPACK rescales other
+// matrices, and cuSOLVER does not always.
 bool is_moderate(double size, Precision precision);
 
-// Whether it keeps its digits in the caller's precision. Where a zero would mean something else, it must.
+// Whether the number is neither zero nor subnormal after rounding to the caller's precision. It is needed where an
+// underflow would change a result's meaning, as by making a pivot zero.
 bool is_normal(const Workspace& gpu, double number);
 
-// Of the caller's precision.
+// The machine epsilon of the caller's precision, also during a second try in double.
 double epsilon(const Workspace& gpu);
 
-// Numbers that are nearer than this, relatively, may compare otherwise on the host.
+// Two computed numbers within this relative distance may compare the other way on the host.
 inline double noise(const Workspace& gpu) { return 8 * epsilon(gpu); }
 
-// What a product with the probes may be off by, for factors of size 1. LAPACK's tests allow a residual's 1-norm to be
-// 30 n rounding errors. The product shows a column's 2-norm, which is at least its 1-norm over the root of n; so a
-// result within this limit passes those tests, and one that is wrong in a few elements fails here sooner.
+// The error allowed in a product with the probes, for factors of norm 1 and order n. A result within it passes LAPACK's
+// tests, which allow 30 n eps in the 1-norm: the probes show a column's 2-norm, which is at least its 1-norm over
+// sqrt(n).
 double limit(const Workspace& gpu, Index n);
 
 // The largest error(i) / allowed(i). NaN if any of them is not finite.
@@ -97,9 +101,10 @@ inline double distance(const HostMatrix& x, const HostMatrix& y, Index line, dou
 // Rejects the attempt unless x and y agree within `allowed`.
 void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMatrix& y, double allowed);
 
-// Of square matrices, with random probes of their size.
+// Rejects the attempt unless Q Q^H probes = probes, for a square Q.
 void check_orthogonal(Workspace& gpu, const DeviceMatrix& q, const DeviceMatrix& probes);
-// That A v = value(i) u for the i-th columns of `u` and `v`, where `image` is A^H probes and `size` A's 2-norm.
+// Rejects the attempt unless A v = value(i) u for the i-th columns of `u` and `v`. `image` is A^H probes, and `size` is
+// the 2-norm of A.
 void check_pairs(Workspace& gpu, const DeviceMatrix& u, const DeviceMatrix& v,
                  const std::function<double(Index)>& value, const DeviceMatrix& probes, const DeviceMatrix& image,
                  double size);
@@ -108,7 +113,8 @@ void check_finite(Workspace& gpu, const Factor& a);
 // The check of op(A) X = B, in each column.
 class SolutionCheck {
  public:
-  // Before X replaces B. `made` says whether a step of the device's LAPACK does that.
+  // Construct it before X replaces B. `made` is before_last_step if a cuSOLVER step does the solve, so that the sketch
+  // of B can be read while that runs.
   SolutionCheck(Workspace& gpu, const DeviceMatrix& b, const DeviceMatrix& probes, Made made = Made::before_last_step);
   // `image` is op(A)^H probes, and `size` about A's norm. Declines right-hand sides that were not finite.
   void run(const DeviceMatrix& x, const DeviceMatrix& image, double size) const;
@@ -119,8 +125,9 @@ class SolutionCheck {
   DeviceMatrix product_of_b_;
 };
 
-// Whether such a matrix is singular, or definite, is decided by rounding; and programs act on the verdict that they get
-// without us. So a pivot no larger than the error in what was subtracted to leave it sends the call to the host.
+// Declines a factorisation in which a pivot is within the rounding error of what was subtracted to leave it. Rounding
+// then decides whether the matrix counts as singular or definite, and a program must get the verdict that it gets
+// without us.
 void decline_pivots_of_noise(Workspace& gpu, Index count, auto pivot, auto subtracted) {
   const double share = worst_share(
       count, [&](Index i) { return noise(gpu) * subtracted(i); }, pivot);

@@ -1,5 +1,6 @@
-// A = L L^H, or U^H U, and solving and inverting with it.
+// A = L L^H, or U^H U, and solving and inverting with it, in full and in packed storage.
 #include "solvers/solvers.h"
+#include "solvers/stored_triangle.h"
 
 namespace gpublas::solvers {
 namespace {
@@ -32,27 +33,23 @@ Original factorise_in_place(Workspace& gpu, char uplo, const DeviceMatrix& a) {
   const Sketch product(gpu, of_factors);
   check_equal(gpu, Check::residual, product, input, limit(gpu, a.rows) * size);
   const HostMatrix diagonal = gpu.read(diagonal_row);
-  // A negative element has the right square, but is not what LAPACK promises.
+  // A negative diagonal element would pass the residual check, but LAPACK's is positive. So it counts as a pivot of
+  // zero.
   const auto pivot = [&](Index i) { return diagonal.real(0, i) * std::max(diagonal.real(0, i), 0.0); };
   decline_pivots_of_noise(gpu, a.rows, pivot, [&](Index i) { return product.squares(i) - pivot(i); });
   return {probes, image, size};
 }
 
-}  // namespace
-
-Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a) {
-  factorise_in_place(gpu, uplo, a);
-  return lower(a);
-}
-
-void potrf(Workspace& gpu, const lapack::Potrf& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
+void factorise_stored(Workspace& gpu, const auto& call) {
+  const StoredTriangle stored(call, call.a);
+  const DeviceMatrix a = stored.upload(gpu);
   factorise_in_place(gpu, call.uplo, a);
-  gpu.commit({{a, call.a}});
+  gpu.commit({stored.result(gpu, a)});
 }
 
-void posv(Workspace& gpu, const lapack::Posv& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
+void factorise_and_solve(Workspace& gpu, const auto& call) {
+  const StoredTriangle stored(call, call.a);
+  const DeviceMatrix a = stored.upload(gpu);
   const DeviceMatrix b = gpu.upload_meanwhile(call.b);
   const Original original = factorise_in_place(gpu, call.uplo, a);
   if (call.nrhs > 0) {
@@ -60,11 +57,12 @@ void posv(Workspace& gpu, const lapack::Posv& call) {
     gpu.run(lapack::potrs('L', call.n, call.nrhs, a, b));
     check.run(b, original.image, original.size);
   }
-  gpu.commit({{a, call.a}, {b, call.b}});
+  gpu.commit({stored.result(gpu, a), {b, call.b}});
 }
 
-void potri(Workspace& gpu, const lapack::Potri& call) {
-  const Factor a{gpu.upload(call.a), call.a.read};
+void invert_from_factor(Workspace& gpu, const auto& call) {
+  const StoredTriangle stored(call, call.a);
+  const Factor a{stored.upload(gpu), stored.band()};
   const DeviceMatrix of_l = identity(gpu, call.n), probes = random_probes(gpu, call.n);
   solve_triangular(gpu, call.uplo == 'U' ? Op::adjoint : Op::none, a, of_l);
   add_squares(gpu, 1, of_l, 0, a);
@@ -73,11 +71,12 @@ void potri(Workspace& gpu, const lapack::Potri& call) {
   check_equal(gpu, Check::residual, inverse,
               Sketch(gpu, times(gpu, Op::adjoint, lower(of_l), times(gpu, Op::none, lower(of_l), probes))),
               limit(gpu, call.n) * inverse.largest_sum());
-  gpu.commit({{a.matrix, call.a}});
+  gpu.commit({stored.result(gpu, a.matrix)});
 }
 
-void potrs(Workspace& gpu, const lapack::Potrs& call) {
-  const DeviceMatrix a = gpu.upload(call.a);
+void solve_from_factor(Workspace& gpu, const auto& call) {
+  const StoredTriangle stored(call, call.a);
+  const DeviceMatrix a = stored.upload(gpu);
   const DeviceMatrix b = gpu.upload(call.b);
 
   const DeviceMatrix probes = random_probes(gpu, call.n);
@@ -87,5 +86,21 @@ void potrs(Workspace& gpu, const lapack::Potrs& call) {
   check.run(b, image, Sketch(gpu, image, Made::before_last_step).largest_product());
   gpu.commit({{b, call.b}});
 }
+
+}  // namespace
+
+Factor factorise_definite(Workspace& gpu, char uplo, const DeviceMatrix& a) {
+  factorise_in_place(gpu, uplo, a);
+  return lower(a);
+}
+
+void potrf(Workspace& gpu, const lapack::Potrf& call) { factorise_stored(gpu, call); }
+void pptrf(Workspace& gpu, const lapack::Pptrf& call) { factorise_stored(gpu, call); }
+void potrs(Workspace& gpu, const lapack::Potrs& call) { solve_from_factor(gpu, call); }
+void pptrs(Workspace& gpu, const lapack::Pptrs& call) { solve_from_factor(gpu, call); }
+void posv(Workspace& gpu, const lapack::Posv& call) { factorise_and_solve(gpu, call); }
+void ppsv(Workspace& gpu, const lapack::Ppsv& call) { factorise_and_solve(gpu, call); }
+void potri(Workspace& gpu, const lapack::Potri& call) { invert_from_factor(gpu, call); }
+void pptri(Workspace& gpu, const lapack::Pptri& call) { invert_from_factor(gpu, call); }
 
 }  // namespace gpublas::solvers

@@ -45,7 +45,7 @@ double modulus(std::complex<double> x) { return std::abs(x); }
 
 double one_norm(const Numbers& x) { return std::transform_reduce(x.begin(), x.end(), 0.0, std::plus(), modulus); }
 
-// Reals keep LAPACK's choice for a zero.
+// The sign of each element. A real zero gets the sign that LAPACK gives it.
 Numbers signs_of(Numbers x, bool complex) {
   for (std::complex<double>& each : x) each = each == 0.0 ? (complex ? 1 : -1) : each / std::abs(each);
   return x;
@@ -74,7 +74,7 @@ Estimate estimate_one_norm(const Inverse& inverse, Index n, bool complex) {
     if (estimate <= before || (!complex && signs_of(column, complex) == signs)) break;
   }
 
-  // For the matrices that mislead the climb.
+  // Higham's extra trial vector, for matrices on which the iteration stops at a poor local maximum.
   Numbers alternating(n);
   for (Index i = 0; i < n; ++i) alternating[i] = (i % 2 == 0 ? 1 : -1) * (1 + static_cast<double>(i) / (count - 1));
   const Numbers image = inverse.times(alternating, false);

@@ -13,7 +13,8 @@ struct Scaled : Sketched {
   [[nodiscard]] char uplo() const { return a.band.highest == 0 ? 'U' : 'L'; }
 };
 
-// A power of two changes no digit. An iteration might never end on what is not finite, so that is declined here.
+// Scales a very large or small matrix by a power of two, which is exact. Declines one that is not finite, on which
+// cuSOLVER's iteration might never end.
 Scaled scaled(Workspace& gpu, const Sketched& input, bool drops_negligible = false) {
   const DeviceMatrix& a = input.a.matrix;
   const double size = input.sketch.largest_sum();
@@ -52,8 +53,8 @@ void scale_back(Workspace& gpu, const DeviceMatrix& w, const Scaled& input) {
   if (input.factor != 1) gpu.copy(w, w, {.factor = 1 / input.factor});
 }
 
-// With no vectors there is no residual. But the values must have the matrix's trace and the sum of its squares, and
-// errors hide from both only by cancelling twice. Each value may also be off by a rounding error in the same direction.
+// Without vectors there is no residual. Instead the values must sum to the trace, and their squares to the squared
+// Frobenius norm. The allowance includes a rounding error of each value, since those may all have one sign.
 double share_of_invariants(const Workspace& gpu, const HostMatrix& values, const HostMatrix& diagonal,
                            const Sketch& input) {
   long double trace_error = 0, squares_error = 0, magnitudes = 0;

@@ -1,7 +1,7 @@
 // The eigenvalues and eigenvectors of any square matrix.
 //
-// cuSOLVER finds the right vectors, and the left ones are the inverse's. The right ones are found whatever the caller
-// wants: they prove the values, which also must not depend on which vectors are asked for.
+// cuSOLVER finds the right vectors, and the left ones come from their inverse. The right ones are always computed: the
+// check of the values needs them, and the values must not depend on which vectors are asked for.
 #include "solvers/grading.h"
 #include "solvers/solvers.h"
 #include "solvers/spectrum.h"
@@ -9,8 +9,8 @@
 namespace gpublas::solvers {
 namespace {
 
-// Up to this order a result keeps to all that LAPACK's tests of this driver ask, which stop there. They allow few
-// rounding errors, and want the same bits with left vectors as without, so that those are always found.
+// LAPACK's tests of this driver stop at this order. They allow few rounding errors, and expect the same bits with left
+// vectors as without. So up to here the limit is stricter, and left vectors are always computed.
 constexpr Index kSmallOrder = 32;
 
 // Each element goes through some n rotations, whose errors add up on a structured matrix. LAPACK's tests of
@@ -38,7 +38,7 @@ void check_vectors(Workspace& gpu, Side side, const DeviceMatrix& vectors, const
     double squares = 0;
     for (int probe = 0; probe < kProbes; ++probe)
       squares += std::norm(product(of_image, probe) - value * product(of_probes, probe));
-    // A short vector would have a small residual.
+    // A vector near zero would have a small residual whatever its direction, so its length is checked too.
     const double square_of_length = of_probes.squares(i) + (values.starts_pair(i) ? of_probes.squares(i + 1) : 0);
     return std::abs(square_of_length - 1) < limit(gpu, vectors.rows) ? std::sqrt(squares / kProbes) : HUGE_VAL;
   };
@@ -131,7 +131,8 @@ struct Balanced {
   std::array<Sum, 2> traces;  // of `a` and its square
 };
 
-// The vectors show that each value is one of the matrix's. These sums show that none stands in for another.
+// The residuals show that each value is an eigenvalue, but not that none is repeated in place of another. The traces of
+// A and of its square show that.
 void check_traces(Workspace& gpu, const Balanced& input, const Spectrum& values) {
   const Index n = input.a.rows;
   std::array<Sum, 2> errors = input.traces;

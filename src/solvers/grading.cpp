@@ -3,7 +3,7 @@
 namespace gpublas::solvers {
 namespace {
 
-// Each digit adds to the iterations, so that beyond two rounding errors the GPU would gain little.
+// Refinement takes more steps as the span grows. Beyond about 1 / eps^2 the GPU would gain little.
 constexpr double kWidestSpan = 0x1p106;
 
 double ratio_of_extremes(const std::vector<double>& positive) {
@@ -35,7 +35,8 @@ Lines::Lines(const Sketch& sketch, Index terms) {
 void Lines::add(double sum, double squares, Index terms) {
   Workspace::require(std::isfinite(sum));
   lengths_.push_back(length_of(sum, squares, terms));
-  // A complex number counts twice in the sum, and the rest is for rounding.
+  // A line with two elements has a 1-norm of at most twice its 2-norm, even with |re| + |im| for a complex magnitude.
+  // The 0.01 is for rounding.
   are_sparse_ = are_sparse_ && sum <= 2.01 * lengths_.back();
 }
 
@@ -81,7 +82,7 @@ std::vector<double> hermitian_scales(Workspace& gpu, const Factor& a, Lines line
     if (now <= 1.5 || !(now < std::pow(before, 0.75))) break;
     before = now;
     for (Index i = 0; i < n; ++i) {
-      // A line of zeros goes with the shortest.
+      // A line of zeros is scaled like the shortest other line.
       scales[i] *= std::sqrt(std::max(lines.lengths()[i], longest / now));
       reciprocals[i] = 1 / scales[i];
     }

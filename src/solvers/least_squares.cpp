@@ -14,15 +14,15 @@ void solve_through(Workspace& gpu, const TallQr& qr, Op op, const DeviceMatrix& 
   if (op == Op::adjoint) reflect(gpu, Op::none, qr.q, b);
 }
 
-// A value that is nearer to the threshold than rounding can tell is the host's to judge.
+// Declines if a singular value is within rounding of the threshold, since the host might find another rank.
 Index rank_of(const Workspace& gpu, const std::vector<double>& s, double share_of_largest) {
   const double threshold = share_of_largest * s.front(), doubt = noise(gpu) * s.front();
   Workspace::require(std::ranges::all_of(s, [=](double value) { return std::abs(value - threshold) > doubt; }));
   return std::ranges::count_if(s, [=](double value) { return value > threshold; });
 }
 
-// With a threshold as low as rounding errors, the rank of a matrix that lacks some is the host's to judge too. R's
-// diagonal shows that before the SVD, since the least value is no larger than any of its elements.
+// Declines a rank-deficient matrix if the threshold is at the level of rounding errors, which then decide the rank. R's
+// diagonal shows that before the costly SVD, since the least singular value is no larger than any diagonal element.
 void decline_rank_of_noise(Workspace& gpu, const DeviceMatrix& factors, const Grading& grading,
                            double share_of_largest) {
   if (share_of_largest > noise(gpu)) return;
@@ -75,8 +75,8 @@ void solve_by_svd(Workspace& gpu, const auto& call, double share_of_largest) {
               {rows, call.a.block({{0, order}, {0, call.n}})}});
 }
 
-// The reflectors that gels returns are those of the rows as they come. Where R's diagonal falls far below its columns,
-// long rows may have been used up, and their errors have reached the short ones.
+// gels returns the reflectors, so it cannot sort the rows. If these are graded, a diagonal element of R that is far
+// smaller than its column means that rounding errors of the long rows may have swamped the short ones. Declines that.
 void decline_short_diagonal(Workspace& gpu, const Factor& r, double span_of_rows) {
   const Index n = r.matrix.cols;
   const Lines columns(gpu, Op::adjoint, r);

@@ -37,7 +37,8 @@ std::vector<int> read_pivots(Workspace& gpu, const DeviceMatrix& pivots, Index r
   return values;
 }
 
-// Of L U. Its adjoint X has a small X L U - I, as LAPACK's inverse has.
+// inverse(L U)^H. This order of the solves makes X L U - I small for the inverse X, which is the residual that LAPACK's
+// getri keeps small.
 DeviceMatrix inverse_adjoint_of_factors(Workspace& gpu, const DeviceMatrix& lu) {
   const DeviceMatrix result = identity(gpu, lu.rows);
   solve_triangular(gpu, Op::adjoint, upper(lu), result);

@@ -37,7 +37,7 @@ void LuPanels::factorise(Range panel) const {
   const DeviceMatrix guards = both.rows_in({rows, both.rows});
   gpu_.copy(a_.block({{panel.begin, a_.rows}, panel}), both.rows_in({0, rows}), {.ceiling = kCeiling});
   gpu_.fill(guards, 0);
-  // Its square is a normal number, and the caller's precision can hold whatever is larger.
+  // The guard's square does not underflow, and any pivot above it is a normal number in the caller's precision.
   gpu_.fill(guards.diagonal(), is_double(gpu_.callers_precision()) ? 0x1p-500 : 0x1p-120);
   gpu_.run(lapack::getrf(both.rows, both.cols, both, panel_pivots_), both.precision);
   gpu_.run({gpu::kernels::TraceInterchanges{.pivots = panel_pivots_.integers(),

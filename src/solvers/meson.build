@@ -14,6 +14,7 @@ solver_sources = files(
   'sorted_qr.cpp',
   'spectrum.cpp',
   'square_svd.cpp',
+  'stored_triangle.cpp',
   'task.cpp',
   'transfers.cpp',
   'workspace.cpp',

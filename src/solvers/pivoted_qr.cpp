@@ -129,7 +129,8 @@ struct PivotedQr {
     ends_of_rounds_.push_back(done_);
   }
 
-  // What is left of equal columns is rounding errors that are equal too, and so would dwindle round after round.
+  // Eliminating one of several equal columns leaves equal rounding errors in the others, which would shrink again in
+  // every round until they underflow. So a column that has fallen below `share` of its first length becomes zero.
   void drop_vanished_columns(const DeviceMatrix& rest, const Sketch& at_first, double share) const {
     const Sketch now(gpu, times(gpu, Op::adjoint, {rest}, random_probes(gpu, rest.rows)));
     std::vector<double> kept(rest.cols);

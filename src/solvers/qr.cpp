@@ -17,8 +17,8 @@ DeviceMatrix reflected(Workspace& gpu, Op op, const Reflectors& q, const DeviceM
   return in_precision(gpu, result, probes.precision);
 }
 
-// Sums down a tall matrix lose more than its few columns suggest. Single precision is held to the stricter limit, since
-// it has double precision to turn to.
+// The errors of a tall matrix's long sums grow with its rows, not its columns. Single precision still gets the stricter
+// limit, since a failure there only costs a second try in double.
 double orthogonality_limit(const Workspace& gpu, const DeviceMatrix& a) {
   return limit(gpu, is_double(gpu.precision()) ? a.rows : std::min(a.rows, a.cols));
 }
@@ -98,7 +98,7 @@ Reflectors factorise_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatri
   return q;
 }
 
-// The result is the solution of a system with the adjoint, as long as Q is orthogonal.
+// Since Q is orthogonal, the result X solves op(Q)^H X = C, and is checked as such a solution.
 void reflect(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c, double slack) {
   const DeviceMatrix probes = random_probes(gpu, c.rows);
   const SolutionCheck check(gpu, c, probes, Made::lately);
@@ -121,8 +121,8 @@ DeviceMatrix TallQr::lengthen(Workspace& gpu, const DeviceMatrix& u, Index count
   const DeviceMatrix result = count == u.cols ? factors : gpu.allocate(factors.rows, count);
   set_to_identity(gpu, result);
   gpu.copy(u, result.corner(u.rows, u.cols));
-  // Repeated rows round the same way again and again. LAPACK's tests allow for that: the fewer vectors there are, the
-  // fewer errors add up in the 1-norm that they take.
+  // Rounding errors of repeated rows add up instead of cancelling. LAPACK's tests allow more per vector when there are
+  // fewer vectors than rows, and so does this check.
   const double slack = std::sqrt(static_cast<double>(result.rows) / static_cast<double>(count));
   reflect(gpu, Op::none, q, result, is_double(gpu.precision()) ? slack : 1);
   return result;

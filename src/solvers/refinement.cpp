@@ -10,7 +10,7 @@ namespace gpublas::solvers {
 namespace {
 
 constexpr Index kSlices = 16;
-// The widest span takes about seven.
+// The most strongly graded matrices that we accept take about seven steps.
 constexpr int kMostSteps = 16;
 
 double largest_in_row(const HostMatrix& matrix, Index row, Range cols) {
@@ -35,7 +35,7 @@ Refinement::Refinement(Workspace& gpu, const Factor& a, std::vector<double> scal
 Eigenpairs Refinement::improve(const DeviceMatrix& z) const {
   for (int count = 0; count < kMostSteps; ++count) {
     Step step = correct(z);
-    // A step leaves errors of its square.
+    // Newton's method converges quadratically, so a step below sqrt(eps) leaves only rounding errors.
     if (step.clusters.empty() && step.size < std::sqrt(epsilon(gpu_)) / 4)
       return sorted_and_checked(z, std::move(step.values));
     if (!step.clusters.empty()) part_clusters(z, step);

@@ -49,7 +49,8 @@ SavedInput::SavedInput(const gpu::Loan& loan, const SolverFacts& facts) : pool_(
   }
 }
 
-// The program may want the memory as soon as the call returns. Giving it up takes a tenth of a fast solver's time.
+// The program may need this memory as soon as the call returns, so the kernel is allowed to reclaim it. That takes a
+// tenth of a fast solver's time, so a negligible amount is simply kept.
 SavedInput::~SavedInput() {
   finish();
   if (!ExtraMemory::is_negligible(kept_.size())) os::free_lazily(kept_.data(), kept_.size());

@@ -41,7 +41,7 @@ gpu::Outcome solve(gpu::Executor& executor, const Task& task, Report& report) no
   const auto run = [&](const gpu::Loan& loan) {
     const Precision own = task.call.precision;
     const Kind kind = attempt_in(own, loan, task, report);
-    // What goes wrong in single precision is underflow, a long sum or a wide span, and double has room for all.
+    // A failure in single precision comes from underflow, long sums or grading, which double precision cures.
     return kind == Kind::rejected && !is_double(own) ? attempt_in(double_of(own), loan, task, report) : kind;
   };
   return executor.lend(task.threads, std::cref(run));

@@ -13,7 +13,8 @@ TallQr SortedQr::factorise(Workspace& gpu, const DeviceMatrix& a, const Grading&
   const Op op = is_adjoint ? Op::adjoint : Op::none;
   row_order_ = rows.longest_first();
   const DeviceMatrix sorted_rows = gpu.upload(row_order_);
-  // Which columns are long changes as the long rows are used up. Without such rows, the first order holds.
+  // With graded rows the order of the columns' norms changes as the long rows are eliminated, so pivoting is needed.
+  // Otherwise sorting once is enough.
   if (is_graded(gpu, rows.span())) {
     const DeviceMatrix tall = gpu.copy_of(a, {.op = op, .row_order = sorted_rows});
     Pivoted pivoted = factorise_with_pivots(gpu, tall, rows);

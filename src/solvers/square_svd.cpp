@@ -55,15 +55,17 @@ void orthogonalise(Workspace& gpu, const DeviceMatrix& q, const DeviceMatrix& sp
   gpu.copy(correction, q, {.kept = 1});
 }
 
-// Where values are rounding errors, Q V lacks columns. But A V = U R completes them, and R is diagonal but for rounding
-// errors. Its diagonal also has less noise than H's eigenvalues, so that a rank is as plain to see as on the host.
+// For singular values at the level of rounding errors, the columns of Q V are not orthonormal. The QR factorisation A V
+// = U R gives a complete U, and an R that is diagonal up to rounding. That diagonal is also less noisy than H's
+// eigenvalues, so the rank shows as clearly as on the host.
 Svd complete_by_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& v, double least_scale,
                    const DeviceMatrix& product, const DeviceMatrix& spare) {
   const Index n = a.rows;
   const bool complex = is_complex(a.precision);
   multiply(gpu, {.a = a, .b = v, .c = product});
   const Sketch columns(gpu, times(gpu, Op::adjoint, {product}, random_probes(gpu, n)));
-  // cuSOLVER's QR goes wrong where what is left of the columns dwindles. Noise far below a rounding error stops that.
+  // cuSOLVER's QR gives wrong results once the remaining columns shrink towards underflow. Adding noise far below a
+  // rounding error prevents that.
   gpu.run({gpu::kernels::RandomProbes{spare.array()}, complex});
   gpu.copy(spare, product, {.factor = least_scale * epsilon(gpu) / 64 / static_cast<double>(n), .kept = 1});
   const DeviceMatrix tau = gpu.allocate(n, 1);

@@ -1,10 +1,11 @@
-// The drivers for symmetric and Hermitian eigenproblems, plain and generalised. All find every eigenvalue, since most
-// of the time goes into the reduction that a few would need too.
+// The drivers for symmetric and Hermitian eigenproblems, standard and generalised, in full and in packed storage. All
+// find every eigenvalue, since most of the time goes into the reduction that a few would need too.
 #include <utility>
 
 #include "solvers/grading.h"
 #include "solvers/refinement.h"
 #include "solvers/solvers.h"
+#include "solvers/stored_triangle.h"
 
 namespace gpublas::solvers {
 namespace {
@@ -32,54 +33,45 @@ Eigenpairs solve_hermitian(Workspace& gpu, char uplo, char jobz, const std::func
   return found;
 }
 
-Eigenpairs solve_plain(Workspace& gpu, const Operand& a, char uplo, char jobz) {
-  return solve_hermitian(gpu, uplo, jobz, [&] { return gpu.upload(a); });
+Eigenpairs solve_standard(Workspace& gpu, const auto& call) {
+  return solve_hermitian(gpu, call.uplo, call.jobz, [&] { return StoredTriangle(call, call.a).upload(gpu); });
 }
 
-// With B = L L^H, a generalised problem is a plain one in inverse(L) A inverse(L)^H, for type 1, or else in L^H A L.
+// A generalised problem, which the Cholesky factor L of B reduces to a standard one.
 class Pencil {
  public:
   Pencil(Workspace& gpu, const auto& call)
       : gpu_(gpu),
         type_(call.itype),
-        a_(call.a),
-        callers_l_(factorise_definite(gpu, call.uplo, gpu.upload(call.b))),
+        a_(call, call.a),
+        b_(call, call.b),
+        callers_l_(factorise_definite(gpu, call.uplo, b_.upload(gpu))),
         l_(callers_l_),
-        loaded_(whole(a_)),
+        loaded_(a_.upload_hermitian(gpu)),
         spare_(gpu.allocate(call.n, call.n)),
         order_(order_that_keeps_grading()) {
-    if (!order_.empty()) l_ = factorise_definite(gpu, 'L', gpu.copy_of(whole(call.b), reordering()));
+    if (!order_.empty()) l_ = factorise_definite(gpu, 'L', gpu.copy_of(b_.upload_hermitian(gpu), reordering()));
   }
 
-  [[nodiscard]] const DeviceMatrix& factor() const { return callers_l_.matrix; }
+  [[nodiscard]] Workspace::Result factor() const { return b_.result(gpu_, callers_l_.matrix); }
 
   [[nodiscard]] Eigenpairs solve(char jobz) const {
     bool is_first = true;
-    return solve_hermitian(gpu_, 'L', jobz,
-                           [&] { return reduced(std::exchange(is_first, false) ? loaded_ : whole(a_)); });
+    return solve_hermitian(
+        gpu_, 'L', jobz, [&] { return reduced(std::exchange(is_first, false) ? loaded_ : a_.upload_hermitian(gpu_)); });
   }
 
-  // From the plain problem's vectors.
+  // From the standard problem's vectors.
   void recover(const DeviceMatrix& z) const {
     if (z.cols == 0) return;
-    if (type_ == 3) {
-      multiply(gpu_, Op::none, l_, z);
-      check_finite(gpu_, {z});
-    } else {
-      solve_triangular(gpu_, Op::adjoint, l_, z);
-    }
+    type_ == 3 ? multiply_triangular(gpu_, Op::none, l_, z) : solve_triangular(gpu_, Op::adjoint, l_, z);
     move_first_rows(gpu_, z, inverse_of(order_));
   }
 
  private:
-  [[nodiscard]] DeviceMatrix whole(const Operand& triangle) const {
-    const DeviceMatrix matrix = gpu_.upload(triangle);
-    mirror(gpu_, Op::adjoint, {matrix, triangle.read});
-    return matrix;
-  }
-
-  // The reduction adds each row to the later ones for type 1, and else to the earlier ones. So the rows of A that are
-  // long beside B's must stand at that end. Empty if A is not graded beside B.
+  // The reduction adds multiples of each row to the later rows for type 1, and else to the earlier ones. Short rows
+  // survive that only if the long rows of A, relative to B, are the ones added to. Returns such an order, or none if A
+  // is not graded relative to B.
   [[nodiscard]] std::vector<int> order_that_keeps_grading() const {
     std::vector<double> factors = Lines(gpu_, Op::none, l_).lengths();
     for (double& each : factors) each = type_ == 1 ? 1 / each : each;
@@ -103,26 +95,20 @@ class Pencil {
       gpu_.copy(a, result, reordering());
       std::swap(a, result);
     }
-    reduce_rows(a);
-    gpu_.copy(a, result, {.op = Op::adjoint});
-    reduce_rows(result);
+    reduce_to_standard(gpu_, type_, l_, a, result);
     return result;
-  }
-
-  void reduce_rows(const DeviceMatrix& a) const {
-    type_ == 1 ? solve_triangular(gpu_, Op::none, l_, a) : multiply(gpu_, Op::adjoint, l_, a);
   }
 
   Workspace& gpu_;
   Index type_;
-  Operand a_;
+  StoredTriangle a_, b_;
   Factor callers_l_, l_;  // the second is of B in our order
   DeviceMatrix loaded_, spare_;
   std::vector<int> order_;
 };
 
-// The caller may have room for only as many vectors as the host would find, so a value at a bound is the host's to
-// place.
+// Declines if a value is within rounding of a bound, since the caller may have room for only as many vectors as the
+// host would find.
 Range values_between(Workspace& gpu, const DeviceMatrix& w, double low, double high) {
   const HostMatrix values = gpu.read(w);
   const double doubt = noise(gpu) * std::max(std::abs(values.real(0)), std::abs(values.real(w.rows - 1)));
@@ -159,43 +145,60 @@ struct Selection {
   Workspace::Result m, w, z;
 };
 
+// A packed matrix has no room for them.
+const Operand& vectors_of(const auto& call) {
+  if constexpr (requires { call.z; }) {
+    return call.z;
+  } else {
+    return call.a;
+  }
+}
+
 void solve_for_all(Workspace& gpu, const auto& call) {
-  const Eigenpairs found = solve_plain(gpu, call.a, call.uplo, call.jobz);
-  gpu.commit({{found.z, call.a}, {found.w, call.w}});
+  const Eigenpairs found = solve_standard(gpu, call);
+  gpu.commit({{found.z, vectors_of(call)}, {found.w, call.w}});
+}
+
+void solve_for_range(Workspace& gpu, const auto& call) {
+  const Selection chosen(gpu, call, solve_standard(gpu, call));
+  gpu.commit({chosen.m, chosen.w, chosen.z, chosen.no_failures(gpu, call.ifail)});
 }
 
 void solve_pencil_for_all(Workspace& gpu, const auto& call) {
   const Pencil pencil(gpu, call);
   const Eigenpairs found = pencil.solve(call.jobz);
   if (call.jobz == 'V') pencil.recover(found.z);
-  gpu.commit({{found.z, call.a}, {found.w, call.w}, {pencil.factor(), call.b}});
+  gpu.commit({{found.z, vectors_of(call)}, {found.w, call.w}, pencil.factor()});
+}
+
+void solve_pencil_for_range(Workspace& gpu, const auto& call) {
+  const Pencil pencil(gpu, call);
+  const Selection chosen(gpu, call, pencil.solve(call.jobz));
+  pencil.recover(chosen.z.matrix);
+  gpu.commit({chosen.m, chosen.w, chosen.z, chosen.no_failures(gpu, call.ifail), pencil.factor()});
 }
 
 }  // namespace
 
-void syevd(Workspace& gpu, const lapack::Syevd& call) { solve_for_all(gpu, call); }
 void syev(Workspace& gpu, const lapack::Syev& call) { solve_for_all(gpu, call); }
-void sygvd(Workspace& gpu, const lapack::Sygvd& call) { solve_pencil_for_all(gpu, call); }
+void syevd(Workspace& gpu, const lapack::Syevd& call) { solve_for_all(gpu, call); }
+void spev(Workspace& gpu, const lapack::Spev& call) { solve_for_all(gpu, call); }
+void spevd(Workspace& gpu, const lapack::Spevd& call) { solve_for_all(gpu, call); }
+void syevx(Workspace& gpu, const lapack::Syevx& call) { solve_for_range(gpu, call); }
+void spevx(Workspace& gpu, const lapack::Spevx& call) { solve_for_range(gpu, call); }
 void sygv(Workspace& gpu, const lapack::Sygv& call) { solve_pencil_for_all(gpu, call); }
-
-void syevx(Workspace& gpu, const lapack::Syevx& call) {
-  const Selection chosen(gpu, call, solve_plain(gpu, call.a, call.uplo, call.jobz));
-  gpu.commit({chosen.m, chosen.w, chosen.z, chosen.no_failures(gpu, call.ifail)});
-}
+void sygvd(Workspace& gpu, const lapack::Sygvd& call) { solve_pencil_for_all(gpu, call); }
+void spgv(Workspace& gpu, const lapack::Spgv& call) { solve_pencil_for_all(gpu, call); }
+void spgvd(Workspace& gpu, const lapack::Spgvd& call) { solve_pencil_for_all(gpu, call); }
+void sygvx(Workspace& gpu, const lapack::Sygvx& call) { solve_pencil_for_range(gpu, call); }
+void spgvx(Workspace& gpu, const lapack::Spgvx& call) { solve_pencil_for_range(gpu, call); }
 
 void syevr(Workspace& gpu, const lapack::Syevr& call) {
-  const Selection chosen(gpu, call, solve_plain(gpu, call.a, call.uplo, call.jobz));
+  const Selection chosen(gpu, call, solve_standard(gpu, call));
   // Any row may hold a nonzero.
   std::vector<int> supports(2 * call.n, 1);
   for (Index i = 0; i < call.n; ++i) supports[2 * i + 1] = static_cast<int>(call.n);
   gpu.commit({chosen.m, chosen.w, chosen.z, {gpu.upload(supports), call.isuppz}});
-}
-
-void sygvx(Workspace& gpu, const lapack::Sygvx& call) {
-  const Pencil pencil(gpu, call);
-  const Selection chosen(gpu, call, pencil.solve(call.jobz));
-  pencil.recover(chosen.z.matrix);
-  gpu.commit({chosen.m, chosen.w, chosen.z, chosen.no_failures(gpu, call.ifail), {pencil.factor(), call.b}});
 }
 
 }  // namespace gpublas::solvers

@@ -6,7 +6,8 @@
 namespace gpublas::solvers {
 namespace {
 
-// A pipeline records an event before it asks about it, and ours have no kernels. So these are free between transfers.
+// These numbers cannot collide with a transfer pipeline's events: ours launch no kernels, and record each event anew
+// before they wait for it.
 constexpr gpu::Event kComputed{kQueue, 0};
 constexpr gpu::Event kBeforeStep{kQueue, 1};
 constexpr gpu::Event kMarked{kQueue, 2};
@@ -31,7 +32,8 @@ void Transfers::upload(const Matrix& host, const Matrix& on_device, Band band) {
 
 void Transfers::note_step() { device().record(kBeforeStep); }
 
-// The cost of most is latency, so they stay in the pinned memory where the device puts them.
+// Most such matrices are tiny, so they are read straight from the pinned memory that they are downloaded to, which
+// saves a pipeline's latency.
 Matrix Transfers::fetch(const Matrix& on_device, Made made) {
   Matrix host{spare_pinned_.data(), on_device.rows, on_device.cols, on_device.rows, on_device.element_size};
   const Index bytes = round_up(host.bytes(), os::kCacheLine);

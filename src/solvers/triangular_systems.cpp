@@ -1,4 +1,4 @@
-// Solving with a triangle, and inverting one.
+// Solving and multiplying with a triangle, and inverting one.
 #include "solvers/solvers.h"
 
 namespace gpublas::solvers {
@@ -20,6 +20,21 @@ void solve_triangular(Workspace& gpu, Op op, const Factor& triangle, const Devic
   const HostMatrix diagonal = gpu.read(diagonal_row);
   for (Index i = 0; triangle.diagonal != Diagonal::one && i < b.rows; ++i) Workspace::require(diagonal(0, i) != 0.0);
   check.run(b, image, Sketch(gpu, image).largest_sum());
+}
+
+void multiply_triangular(Workspace& gpu, Op op, const Factor& triangle, const DeviceMatrix& b) {
+  const DeviceMatrix probes = random_probes(gpu, b.rows);
+  const DeviceMatrix image = times(gpu, make_op(!transposes(op), !conjugates(op)), triangle, probes);
+  const DeviceMatrix before = times(gpu, Op::adjoint, {b}, image);
+  multiply(gpu, op, triangle, b);
+  const DeviceMatrix after = times(gpu, Op::adjoint, {b}, probes);
+
+  const Sketch expected(gpu, before), found(gpu, after);
+  const double size = Sketch(gpu, image).largest_sum();
+  Workspace::require(std::isfinite(size + expected.largest_sum()));
+  const auto error = [&](Index col) { return distance(found, expected, col); };
+  const auto allowed = [&](Index col) { return limit(gpu, b.rows) * size * expected.length(col, b.rows); };
+  gpu.reject_unless_passes(Check::residual, worst_share(b.cols, error, allowed));
 }
 
 void trtrs(Workspace& gpu, const lapack::Trtrs& call) {

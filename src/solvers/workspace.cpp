@@ -207,7 +207,8 @@ void Workspace::add_up_runs(const Call& product, const DeviceMatrix& total) {
   run({gpu::kernels::AddSlices{sums.array(), total.array(), false}, is_complex(total.precision)});
 }
 
-// Uploads come first, since the device waits for those.
+// Saving the input competes with uploads for the copying threads, and the device waits for the uploads. So it starts
+// only when none is pending.
 void Workspace::start_saving() {
   if (!to_upload_.empty()) return;
   for (const Operand& input : uploaded_) saved_.start(input);
@@ -314,7 +315,7 @@ void Workspace::begin_overwriting() {
   is_overwriting_ = true;
 }
 
-void Workspace::commit(std::initializer_list<Result> results) {
+void Workspace::commit(std::initializer_list<Result> results, int info) {
   deliver();
   std::vector<std::pair<std::vector<int>, Matrix>> integers;
   for (Result result : results) {
@@ -332,6 +333,7 @@ void Workspace::commit(std::initializer_list<Result> results) {
   begin_overwriting();
   transfers_.run_downloads();
   is_overwriting_ = false;
+  task_.call.set_info(info);
   for (const auto& [values, output] : integers) write_integers(values, output);
   for (const Operand& each : task_.facts.operands) {
     if (each.is_read() && !each.is_constant && !each.is_written()) show_as_destroyed(each);

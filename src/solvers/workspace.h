@@ -53,7 +53,7 @@ class Workspace {
   DeviceMatrix allocate_integers(Index count) { return allocate(count, 1, Precision::s); }  // of a float's size
   DeviceMatrix allocate_for(const Operand& output);
   DeviceMatrix zeros(Index rows, Index cols, Precision precision);
-  // Until the next step, or the next temporary.
+  // Memory that is valid only until the next step, or the next temporary.
   DeviceMatrix temporary(Index rows, Index cols, Precision precision);
 
   // The part that the routine reads. A solver must not change what it uploads from a constant operand.
@@ -74,7 +74,7 @@ class Workspace {
   // A routine of the device's LAPACK, made by a function in core/solver_arguments.h.
   void run(const SolverCall& step) { run(step, precision_); }
   void run(SolverCall step, Precision precision);
-  // Of its BLAS; solvers/products.h makes these.
+  // A routine of the device's BLAS; solvers/products.h makes these calls.
   void run(const Call& call, const gpu::Repeat& repeat = {});
   void run(const gpu::OwnKernel& kernel);
   void fill(const DeviceMatrix& matrix, double value);
@@ -105,7 +105,7 @@ class Workspace {
   // the next read waits for that work. For one result at most.
   void deliver_all_but(const Result& result, const Region& rest);
   // Writes the part of each output that the routine writes.
-  void commit(std::initializer_list<Result> results);
+  void commit(std::initializer_list<Result> results, int info = 0);
 
  private:
   static constexpr int kMostSteps = 64;

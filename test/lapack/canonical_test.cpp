@@ -5,14 +5,11 @@
 
 #include "canonical/form.h"
 #include "canonical/freedom.h"
-#include "cli/problems/arrays.h"
 #include "lapack/expect.h"
 
 namespace {
 
 using namespace lapack;
-using gpublas::bench::Array;
-using gpublas::bench::Vector;
 using gpublas::canonical::Freedom;
 using support::Real;
 
@@ -65,6 +62,8 @@ void both_sides_agree() {
                                       {"sygvd:130", "a"},
                                       {"sygv:130:itype=3:upper", "a"},
                                       {"sygvx:130:itype=2:range=i:il=1:iu=4", "z"},
+                                      {"spevd:130", "z"},
+                                      {"spgvx:131:upper:range=i:il=2:iu=5", "z"},
                                       {"gesdd:130:pad=2", "u vt"},
                                       {"gesdd:600x70x1:jobz=o", "a vt"},
                                       {"gesdd:70x600x1:jobz=o", "u a"},
@@ -184,8 +183,11 @@ void symmetry_leaves_no_tie() {
 }
 
 void smaller_calls_keep_the_hosts_bits() {
-  for (const auto& [text, outputs] :
-       {std::pair("syevd:127", "a w"), {"gesdd:127", "u s vt"}, {"geev:127", "w wi vr"}, {"gees:127", "a vs"}}) {
+  for (const auto& [text, outputs] : {std::pair("syevd:127", "a w"),
+                                      {"spev:127", "z w"},
+                                      {"gesdd:127", "u s vt"},
+                                      {"geev:127", "w wi vr"},
+                                      {"gees:127", "a vs"}}) {
     Problem<double> problem(text);
     run_openblas(problem.call());
     const Vector expected = numbers_of_all(problem, outputs);

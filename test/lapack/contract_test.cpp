@@ -354,7 +354,7 @@ void heavy_rows_do_not_hide_the_rank() {
     for (Index j = 0; j < a.cols; ++j) sum += a.at<T>(i, j);
     return sum;
   });
-  *static_cast<Real<T>*>(problem.call().arguments[problem.call().position_of("rcond")].address) = 1e-30F;
+  problem.set_real("rcond", 1e-30);
   assert_int_equal(problem.run(), 0);
   assert_int_equal(problem.operand("rank").matrix.template at<int>(0, 0), a.cols);
   for (Index j = 0; j < a.cols; ++j)
@@ -424,7 +424,9 @@ void empty_problems_succeed() {
 void operands_in_any_memory() {
   using suite::Memory;
   if (!suite::on_gpu()) skip();
-  for (const char* routine : kEachRoutine) {
+  std::vector<const char*> routines{"pptrs", "spgvd", "sygst"};
+  routines.insert(routines.end(), kEachRoutine.begin(), kEachRoutine.end());
+  for (const char* routine : routines) {
     for (const Memory memory : {Memory::pinned, Memory::promised, Memory::managed, Memory::device}) {
       Problem<double> problem(at_order(routine, 40, ":pad=2"));
       SolverCall call = problem.call();
@@ -444,7 +446,7 @@ void operands_in_any_memory() {
       }
       expect_right(problem, info);
       assert_int_equal(problem.ran_on_gpu(), memory <= Memory::promised);
-      if (memory == Memory::promised && !problem.operand("a").is_written()) assert_true(spared);
+      if (memory == Memory::promised && problem.operand("a").is_constant) assert_true(spared);
     }
   }
 }
@@ -508,5 +510,5 @@ int main(int argc, char** argv) {
     std::puts("skipped: least_workspaces_are_netlibs, as oneMKL's are its own");
     cmocka_set_skip_filter("least_workspaces_are_netlibs*");
   }
-  return failures + test_drivers();
+  return failures + test_drivers() + test_pivoted_cholesky() + test_sylvester();
 }

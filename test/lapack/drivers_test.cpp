@@ -5,14 +5,10 @@
 #include <limits>
 #include <sstream>
 
-#include "cli/problems/arrays.h"
 #include "lapack/expect.h"
 
 namespace lapack {
 namespace {
-
-using gpublas::bench::Array;
-using gpublas::bench::Vector;
 
 // With N and M for a size and a larger one.
 std::string sized(std::string text, int size) {
@@ -21,25 +17,40 @@ std::string sized(std::string text, int size) {
   return text;
 }
 
-int modest() { return on_real_gpu() ? 300 : 19; }
-
+// Beside each routine with its usual options.
 constexpr const char* kEachJob = R"(
-  getri:N potri:N potri:N:upper trtri:N trtri:N:upper:diag=u trtrs:NxNx3 trtrs:NxNxM:upper:t trtrs:NxNx1:c:diag=u
-  gecon:N gecon:N:norm=i pocon:N pocon:N:upper ormqr:Mx3xN ormqr:NxMxN:right gels:MxNx2 gels:NxMx1 gelsd:MxNx2
-  gelsd:NxMx2 gelsd:NxNx1 gelss:MxNx1 gelss:NxMx3 gesdd:N gesdd:N:jobz=o gesdd:MxNx1:jobz=a gesdd:NxMx1:jobz=a
-  gesdd:NxMx1 gesdd:MxNx1:jobz=o gesdd:NxMx1:jobz=o gesdd:MxNx1:values gesvd:MxNx1:jobu=o:jobvt=a gesvd:MxNx1:jobvt=o
-  gesvd:NxMx1:jobu=o:jobvt=n gesvd:NxMx1:jobu=n:jobvt=a gesvd:N:values syev:N syev:N:values:upper syevr:N
-  syevr:N:range=v:upper syevr:N:range=i:il=1:iu=1 syevr:N:values syevx:N:upper syevx:N:range=i:il=1:iu=N sygvd:N
-  sygvd:N:itype=2:upper sygvd:N:values sygv:N:itype=3 sygvx:N:range=v:upper sygvx:N:itype=3:range=i:il=N:iu=N geev:N
-  geev:N:jobvl=v geev:N:values geevx:N geevx:N:jobvl=v:balanc=s geevx:N:values:balanc=n gees:N gees:N:values sytrf:N
-  sytrf:M:upper sysv:MxMx3 sysv:NxNx1:upper sytrs:NxNxM sytrs:NxNx1:upper sytri:N sytri:N:upper sycon:N sycon:N:upper
-  trcon:N trcon:N:upper:diag=u:norm=i lange:MxNx1 lange:NxMx1:norm=i lange:NxMx1:norm=f lange:N:norm=m lansy:N
-  lansy:N:upper:norm=e lantr:MxNx1:norm=o lantr:NxMx1:upper:diag=u:norm=i geqp3:N geqp3:MxNx1 geqp3:NxMx1 gelsy:MxNx2
-  gelsy:NxMx1 geqrt:MxNx1 geqrt:NxMx1 geesx:N)";
+  potri:N:upper trtri:N:upper:diag=u trtrs:NxNx3 trtrs:NxNxM:upper:t trtrs:NxNx1:c:diag=u gecon:N:norm=i
+  pocon:N:upper ormqr:Mx3xN ormqr:NxMxN:right gels:MxNx2 gels:NxMx1 gelsd:MxNx2 gelsd:NxMx2 gelsd:NxNx1 gelss:MxNx1
+  gelss:NxMx3 gesdd:N:jobz=o gesdd:MxNx1:jobz=a gesdd:NxMx1:jobz=a gesdd:NxMx1 gesdd:MxNx1:jobz=o gesdd:NxMx1:jobz=o
+  gesdd:MxNx1:values gesvd:MxNx1:jobu=o:jobvt=a gesvd:MxNx1:jobvt=o gesvd:NxMx1:jobu=o:jobvt=n
+  gesvd:NxMx1:jobu=n:jobvt=a gesvd:N:values syev:N:values:upper syevr:N:range=v:upper syevr:N:range=i:il=1:iu=1
+  syevr:N:values syevx:N:upper syevx:N:range=i:il=1:iu=N sygvd:N:itype=2:upper sygvd:N:values sygv:N:itype=3
+  sygvx:N:range=v:upper sygvx:N:itype=3:range=i:il=N:iu=N geev:N:jobvl=v geev:N:values geevx:N:jobvl=v:balanc=s
+  geevx:N:values:balanc=n gees:N:values sytrf:M:upper sysv:MxMx3 sysv:NxNx1:upper sytrs:NxNxM sytrs:NxNx1:upper
+  sytri:N:upper sycon:N:upper trcon:N:upper:diag=u:norm=i lange:MxNx1 lange:NxMx1:norm=i lange:NxMx1:norm=f
+  lange:N:norm=m lansy:N:upper:norm=e lantr:MxNx1:norm=o lantr:NxMx1:upper:diag=u:norm=i geqp3:MxNx1 geqp3:NxMx1
+  gelsy:MxNx2 gelsy:NxMx1 geqrt:MxNx1 geqrt:NxMx1 pstrf:M:upper pptrf:M:upper pptrs:NxNx2:upper ppsv:MxMx1:upper
+  pptri:M:upper sygst:M:upper sygst:N:itype=2 sygst:N:itype=3:upper spev:M:upper spev:N:values spevd:M:upper
+  spevd:N:values:upper spevx:N:range=v:upper spevx:M:range=i:il=1:iu=N spgv:N:itype=2:upper spgvd:M:itype=3
+  spgvd:N:values spgvx:N:range=i:il=N:iu=N:upper spgvx:N:range=v:itype=2)";
 constexpr const char* kRealJobs = " ormqr:MxNx2:t ormqr:2xMxN:right:t gels:MxNx1:t gels:NxMx3:t";
 constexpr const char* kComplexJobs = R"(
-  ormqr:MxNx2:c ormqr:2xMxN:right:c gels:MxNx1:c gels:NxMx3:c hetrf:M hesv:NxNx2:upper hetrs:N hetri:N:upper hecon:N
-  lanhe:N:norm=f)";
+  ormqr:MxNx2:c ormqr:2xMxN:right:c gels:MxNx1:c gels:NxMx3:c hetrf:M hesv:NxNx2:upper hetri:N:upper lanhe:N:norm=f)";
+
+template <class T>
+void every_routine() {
+  gpublas::for_each_routine([](Routine routine, gpublas::Precision precision) {
+    // Netlib's tests cover gemqrt, and test/linpack covers R's routines.
+    const bool has_problem = is_lapack(routine) && routine != Routine::gemqrt && !is_linpack(routine);
+    if (precision != gpublas::kPrecisionOf<T> || !has_problem) return;
+    for (const Naming naming : gpublas::kNamings) {
+      // Packed storage has another shape at even orders.
+      const int order = naming == Naming::plain ? 1 : modest() + (is_wide(naming) ? 1 : 0);
+      Problem<T> problem(gpublas::bench::parse_case(at_order(routine_name(routine, precision), order, ":pad=1")));
+      expect_right_in_place(problem, naming);
+    }
+  });
+}
 
 template <class T>
 void every_job() {
@@ -57,27 +68,11 @@ template <class T>
 void large_problems() {
   if (!on_real_gpu()) skip();
   for (const char* text : {"gesdd:2100", "gesdd:30000x300x1", "gelsd:6000x1500x2", "sygvd:2100", "getri:4200",
-                           "potri:4200", "sysv:4200x4200x2", "geqp3:3000x2100x1"}) {
+                           "potri:4200", "sysv:4200x4200x2", "geqp3:3000x2100x1", "ppsv:4200x4200x2",
+                           "spgvd:2101:upper", "sygst:2100", "pstrf:1100", "trsyl:1500x1100x1"}) {
     Problem<T> problem(text);
     expect_right_in_place(problem);
   }
-}
-
-template <class T>
-Vector column_of(const Problem<T>& problem, const char* array) {
-  const Operand operand = problem.operand(array);
-  if (operand.element != gpublas::Element::integer) return Array(problem.call(), array).column();
-  const int* first = &operand.matrix.at<int>(0, 0);
-  return {first, first + operand.matrix.rows};
-}
-
-// The output `array` of OpenBLAS's own routine. The input is put back.
-template <class T>
-Vector from_openblas(const Problem<T>& problem, const char* array) {
-  run_openblas(problem.call());
-  Vector values = column_of(problem, array);
-  problem.restore();
-  return values;
 }
 
 template <class T>
@@ -96,11 +91,6 @@ void expect_as_from_openblas(Problem<T>& problem, const char* array, double roun
       gpublas::bench::length_of(gpublas::bench::difference(ours, expected)) / gpublas::bench::length_of(expected);
   if (!(error <= roundings * std::numeric_limits<support::Real<T>>::epsilon()))
     fail_msg("%s: %s is off by %g", problem.name(), array, error);
-}
-
-template <class T>
-int count_named(const Problem<T>& problem, const char* name) {
-  return problem.operand(name).matrix.template at<int>(0, 0);
 }
 
 // The values past the rank must be under the 4.5 rounding errors at which np.linalg.pinv cuts, or near the host's.
@@ -129,12 +119,8 @@ void least_squares_keep_to_the_rank() {
     // gelss also returns the long singular vectors, whose repeated rows can make a real GPU's errors add up.
     const bool may_be_rejected = on_real_gpu() && std::string_view(text).starts_with("gelss:NxM");
     expect_as_from_openblas(problem, "b", 300, problem.operand("a").matrix.cols, may_be_rejected);
-    assert_int_equal(count_named(problem, "rank"), 6);
+    assert_int_equal(problem.integer("rank"), 6);
   }
-}
-
-void set_real(const Problem<double>& problem, const char* name, double value) {
-  *static_cast<double*>(problem.call().arguments[problem.call().position_of(name)].address) = value;
 }
 
 // With the values 1, 1/2, 1/4 and so on.
@@ -143,9 +129,9 @@ void rcond_decides_the_rank() {
     for (const double rcond : {-1.0, 0.01, 0.3, 0.125}) {
       Problem<double> problem(text);
       problem.edit("a", [](Index i, Index j, double) { return i == j ? std::ldexp(1, -static_cast<int>(i)) : 0; });
-      set_real(problem, "rcond", rcond);
+      problem.set_real("rcond", rcond);
       const double rank = from_openblas(problem, "rank").front().real();
-      assert_true(problem.run() == 0 && count_named(problem, "rank") == rank);
+      assert_true(problem.run() == 0 && problem.integer("rank") == rank);
       // A value at the threshold is the host's to judge.
       assert_int_equal(problem.ran_on_gpu(), suite::on_gpu() && rcond != 0.125);
     }
@@ -166,7 +152,7 @@ void values_and_estimates_are_those_of_openblas() {
   }
   Problem<T> problem(sized("syevx:N:range=v", modest()));
   const double count = from_openblas(problem, "m").front().real();
-  assert_true(problem.run() == 0 && count_named(problem, "m") == count && count > 0);
+  assert_true(problem.run() == 0 && problem.integer("m") == count && count > 0);
 }
 
 template <class T>
@@ -187,6 +173,38 @@ void pivots_are_those_of_openblas() {
   problem.restore();
   expect_as_from_openblas(problem, "jpvt", 0);
   expect_right(problem, 0);
+}
+
+// Whatever the storage, rows that differ in scale keep their small values.
+template <class T>
+void graded_packed_matrices() {
+  for (const char* text : {"spev:24", "spevx:24:upper", "spgvd:24:upper"}) {
+    Problem<T> problem(text);
+    problem.edit_triangle("a", [](Index i, Index j, T x) {
+      const auto exponent = -static_cast<int>(i + j);
+      return (i == j ? T(1) : x / T(48)) * std::ldexp(support::Real<T>(1), exponent);
+    });
+    assert_true(problem.run() == 0 && (problem.ran_on_gpu() || !suite::on_gpu()));
+    // The values of D (I + E) D are those of D D, within the norm of E. The host need not find them.
+    const Vector values = column_of(problem, "w");
+    for (int i = 0; suite::on_gpu() && i < 24; ++i)
+      assert_true(std::abs(std::ldexp(values[23 - i].real(), 2 * i) - 1) < 0.25);
+  }
+}
+
+// B = D L L^H D and A = D C D give the same as with no D, whose small elements a norm would not see.
+template <class T>
+void a_reduction_keeps_the_grading() {
+  for (const char* text : {"sygst:N", "sygst:N:upper"}) {
+    const Problem<T> plain(sized(text, modest()));
+    Problem<T> graded(sized(text, modest()));
+    const bool is_upper = letter_named(plain.call(), "uplo") == 'U';
+    const auto scale = [](Index i) { return std::ldexp(support::Real<T>(1), static_cast<int>(i * 7 % 19) - 9); };
+    graded.edit("a", [&](Index i, Index j, T x) { return x * scale(i) * scale(j); });
+    graded.edit("b", [&](Index i, Index j, T x) { return x * scale(is_upper ? j : i); });
+    assert_true(graded.run() == 0 && graded.ran_on_gpu() == suite::on_gpu());
+    assert_true(gpublas::bench::residual(plain.original(), graded.call()) < gpublas::bench::kMostResidual);
+  }
 }
 
 // The reduction has another order of rows, but the vectors and the factor of B are in the caller's.
@@ -267,7 +285,7 @@ void geevx_describes_its_balancing() {
     }
     norm = std::max(norm, sum);
   }
-  assert_true(count_named(problem, "ilo") == 1 && count_named(problem, "ihi") == 20 && norm < 200);
+  assert_true(problem.integer("ilo") == 1 && problem.integer("ihi") == 20 && norm < 200);
   assert_true(std::abs(column_of(problem, "abnrm").front().real() / norm - 1) < 1e-14);
   assert_true(std::abs(squares_of_t / squares - 1) < 1e-13);
 }
@@ -285,7 +303,7 @@ void options_that_only_the_host_has() {
   expect_right(sorted, sorted.run(call));
   const Vector values = column_of(sorted, "w");
   const auto first_other = std::ranges::find_if(values, [](auto value) { return value.real() <= 0; });
-  assert_true(count_named(sorted, "sdim") == first_other - values.begin() && first_other != values.begin());
+  assert_true(sorted.integer("sdim") == first_other - values.begin() && first_other != values.begin());
 }
 
 // A norm has no bad arguments: LAPACK takes any other letter for the lower triangle.
@@ -311,7 +329,7 @@ void gecon_leaves_its_last_column_in_the_workspace() {
 void a_value_at_a_bound_is_the_hosts_to_place() {
   Problem<double> problem("syevr:9:range=v");
   problem.edit("a", [](Index i, Index j, double) { return i == j ? static_cast<double>(i - 4) : 0; });
-  assert_true(problem.run() == 0 && count_named(problem, "m") == 2 && !problem.ran_on_gpu());
+  assert_true(problem.run() == 0 && problem.integer("m") == 2 && !problem.ran_on_gpu());
 }
 
 void unused_bounds_may_be_null() {
@@ -324,12 +342,6 @@ void unused_bounds_may_be_null() {
   dsyevx_("N", "A", "L", &n, a.data(), &n, nullptr, nullptr, nullptr, nullptr, &tolerance, &m, w.data(), nullptr, &n,
           work.data(), &length, iwork.data(), nullptr, &info);
   assert_true(info == 0 && m == 2 && std::abs(w[0] - 1) < 1e-15 && std::abs(w[1] - 3) < 2e-15);
-}
-
-template <class T>
-void expect_verdict_of_openblas(Problem<T>& problem) {
-  const int verdict = info_of_openblas(problem, problem.call());
-  if (problem.run() != verdict || problem.ran_on_gpu() || !problem.keeps_the_rest()) fail_msg("%s", problem.name());
 }
 
 template <class T>
@@ -347,9 +359,17 @@ void failures_are_the_hosts() {
   indefinite.set("b", 2, 2, -1);
   expect_verdict_of_openblas(indefinite);
   assert_int_equal(indefinite.call().info(), modest() + 3);
+  for (const auto& [text, array, info] :
+       {std::tuple("pptrf:19", "a", 3), {"ppsv:19:upper", "a", 3}, {"pptri:19", "a", 3}, {"spgv:19:upper", "b", 22}}) {
+    Problem<T> packed(text);
+    packed.edit_triangle(array, [](Index i, Index j, T x) { return i == 2 || j == 2 ? T(0) : x; });
+    expect_verdict_of_openblas(packed);
+    assert_int_equal(packed.call().info(), info);
+  }
   // Not syevr: on a NaN, some builds of OpenBLAS never return from it.
-  for (const char* text : {"getri:9", "potri:9", "trtri:9", "trtrs:9", "pocon:9", "ormqr:9", "gels:9", "gesdd:9",
-                           "gesdd:20x9x1", "syev:9", "sygvd:9", "sytrs:9", "sytri:9", "lange:9", "geqp3:9"}) {
+  for (const char* text : {"getri:9", "potri:9",      "trtri:9", "trtrs:9", "pocon:9", "ormqr:9", "gels:9",
+                           "gesdd:9", "gesdd:20x9x1", "syev:9",  "sygvd:9", "sytrs:9", "sytri:9", "lange:9",
+                           "geqp3:9", "sygst:9",      "pstrf:9", "pptrf:9", "pptri:9", "spev:9",  "spgvd:9"}) {
     Problem<T> problem(text);
     problem.set("a", 5, 1, support::not_a_number<T>());
     expect_verdict_of_openblas(problem);
@@ -401,8 +421,9 @@ void isolated_eigenvalues_are_exact() {
 template <class T>
 void least_workspaces_are_netlibs() {
   std::vector<std::string> jobs{
-      "getri:9", "ormqr:9x4x3", "ormqr:4x9x3:right", "syev:9",  "syevx:9",        "syevr:9", "sygvd:9", "sygv:9",
-      "sygvx:9", "geev:9",      "geev:9:values",     "geevx:9", "geevx:9:values", "gees:9",  "sytrf:9", "geqp3:9x5x1"};
+      "getri:9",       "ormqr:9x4x3", "ormqr:4x9x3:right", "syev:9",         "syevx:9", "syevr:9",        "sygvd:9",
+      "sygv:9",        "sygvx:9",     "spevd:9",           "spevd:9:values", "spgvd:9", "spgvd:9:values", "geev:9",
+      "geev:9:values", "geevx:9",     "geevx:9:values",    "gees:9",         "sytrf:9", "geqp3:9x5x1"};
   for (const char* shape :
        {":5x5x2", ":7x5x1", ":8x5x9", ":9x5x1", ":90x3x1", ":5x7x1", ":5x8x1", ":5x9x30", ":3x90x1"}) {
     for (const char* routine : {"gels", "gelsd", "gelss"}) jobs.push_back(routine + std::string(shape));
@@ -428,6 +449,7 @@ void least_workspaces_are_netlibs() {
 
 int test_drivers() {
   const CMUnitTest drivers[] = {
+      TEST_EACH_PRECISION(every_routine),
       TEST_EACH_PRECISION(every_job),
       TEST_EACH_PRECISION(large_problems),
       TEST_EACH_PRECISION(matrices_that_lack_rank),
@@ -437,6 +459,8 @@ int test_drivers() {
       TEST_EACH_PRECISION(pivots_are_those_of_openblas),
       TEST_EACH_PRECISION(graded_matrices_are_balanced),
       TEST_EACH_PRECISION(graded_pencils_keep_their_order),
+      TEST_EACH_PRECISION(graded_packed_matrices),
+      TEST_EACH_PRECISION(a_reduction_keeps_the_grading),
       TEST(left_vectors_of_a_markov_matrix),
       TEST(geevx_describes_its_balancing),
       TEST(options_that_only_the_host_has),

@@ -1,7 +1,10 @@
 // What the LAPACK suites ask of every call.
 #pragma once
 
+#include <limits>
+
 #include "blas/suite.h"
+#include "cli/problems/arrays.h"
 #include "lapack/problem.h"
 #include "support/openblas.h"
 
@@ -9,12 +12,18 @@
 
 namespace lapack {
 
-// The tests in drivers_test.cpp. Returns the count of failures.
+using gpublas::bench::Array;
+using gpublas::bench::Vector;
+
+// The tests in the files of these names. Each returns the count of failures.
 int test_drivers();
+int test_pivoted_cholesky();
+int test_sylvester();
 
 inline bool on_real_gpu() { return suite::many_tiles() > 1000; }
 // Several of cuSOLVER's blocks, or about what the simulated device holds.
 inline int middling() { return on_real_gpu() ? 700 : 70; }
+inline int modest() { return on_real_gpu() ? 300 : 19; }
 inline std::string at_order(const char* routine, int order, const char* options = "") {
   return routine + (":" + std::to_string(order)) + options;
 }
@@ -60,6 +69,29 @@ int info_of_openblas(const Problem<T>& problem, const SolverCall& call) {
   run_openblas(call);
   problem.restore();
   return call.info();
+}
+
+template <class T>
+void expect_verdict_of_openblas(Problem<T>& problem) {
+  const int verdict = info_of_openblas(problem, problem.call());
+  if (problem.run() != verdict || problem.ran_on_gpu() || !problem.keeps_the_rest()) fail_msg("%s", problem.name());
+}
+
+template <class T>
+Vector column_of(const Problem<T>& problem, const char* array) {
+  const Operand operand = problem.operand(array);
+  if (operand.element != gpublas::Element::integer) return Array(problem.call(), array).column();
+  const int* first = &operand.matrix.at<int>(0, 0);
+  return {first, first + operand.matrix.rows};
+}
+
+// The output `array` of OpenBLAS's own routine. The input is put back.
+template <class T>
+Vector from_openblas(const Problem<T>& problem, const char* array) {
+  run_openblas(problem.call());
+  Vector values = column_of(problem, array);
+  problem.restore();
+  return values;
 }
 
 }  // namespace lapack

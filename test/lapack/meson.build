@@ -1,4 +1,5 @@
-contract = static_library('contract', 'contract_test.cpp', 'drivers_test.cpp',
+contract = static_library('contract', 'contract_test.cpp', 'drivers_test.cpp', 'pivoted_cholesky_test.cpp',
+  'sylvester_test.cpp',
   cpp_args: unwatched,
   include_directories: private_headers,
   dependencies: test_deps,

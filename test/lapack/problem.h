@@ -67,6 +67,25 @@ class Problem {
         own.matrix.at<T>(i, j) = first.at<T>(i, j) = change(i, j, own.matrix.at<T>(i, j));
     });
   }
+  // The same by the rows and columns of a triangle, which may be packed.
+  void edit_triangle(const char* array, auto change) const {
+    if (!gpublas::bench::is_packed(call(), array)) return edit(array, change);
+    const char uplo = letter_named(call(), "uplo");
+    const Index n = call().integer(call().position_of("n"));
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = uplo == 'U' ? 0 : j; i < (uplo == 'U' ? j + 1 : n); ++i) {
+        const Index place = gpublas::bench::packed_place(uplo, n, i, j);
+        set(array, place, 0, change(i, j, operand(array).matrix.template at<T>(place, 0)));
+      }
+    }
+  }
+  void set_real(const char* argument, double value) const {
+    *static_cast<support::Real<T>*>(call().arguments[call().position_of(argument)].address) =
+        static_cast<support::Real<T>>(value);
+  }
+  [[nodiscard]] int integer(const char* array, Index row = 0) const {
+    return operand(array).matrix.template at<int>(row, 0);
+  }
   void set(const char* array, Index row, Index col, T value) const {
     operand(array).matrix.template at<T>(row, col) = operand_named(original(), array).matrix.template at<T>(row, col) =
         value;
@@ -135,6 +154,7 @@ class Problem {
   static std::string full_name(std::string text) {
     if (support::kComplex<T> && text.starts_with("or")) text.replace(0, 2, "un");
     if (support::kComplex<T> && (text.starts_with("sye") || text.starts_with("syg"))) text.replace(0, 2, "he");
+    if (support::kComplex<T> && text.starts_with("sp")) text.replace(0, 2, "hp");
     return support::kLetter<T> + text;
   }
 

@@ -126,7 +126,7 @@ void wrong_lu_factors() {
 }
 
 void wrong_cholesky_factors() {
-  for (const char* name : {"potrf:20", "potrf:20:upper", "posv:20x20x3"}) {
+  for (const char* name : {"potrf:20", "potrf:20:upper", "pptrf:20", "posv:20x20x3"}) {
     expect_caught(name, {Routine::potrf, "a", nudge_bottom_left, Check::residual});
     expect_caught(name, {Routine::potrf, "a", spoil_with_infinity, Check::finiteness});
     expect_caught(name, {Routine::potrf, "a", negate_a_column, Check::pivots});
@@ -246,28 +246,26 @@ void a_refinement_that_goes_wrong() {
 // These routines are made of the BLAS alone.
 void wrong_products_and_triangular_solves() {
   using enum Routine;
-  for (const auto& [name, wrong] : {std::pair("dgetri:20", trsm),
-                                    {"zpotri:20", trsm},
-                                    {"dpotri:20", syrk},
-                                    {"dtrtri:20", trsm},
-                                    {"ztrtrs:20x20x3:c", trsm},
-                                    {"dgecon:20", trsm},
-                                    {"zpocon:20", trsm},
-                                    {"dsygvd:20", trsm},
-                                    {"dgels:20x9x2", trsm},
-                                    {"dormqr:20x3x9", gemm},
-                                    {"dsytrf:20", gemm},
-                                    {"zhetrs:20x20x2", trsm},
-                                    {"dsytri:20:upper", gemm},
-                                    {"zsycon:20", trsm},
-                                    {"dtrcon:20", trsm},
-                                    {"dgelsy:20x9x2", trsm}}) {
+  for (const auto& [name, wrong] :
+       {std::pair("dgetri:20", trsm), {"zpotri:20", trsm},       {"dpotri:20", syrk},         {"dtrtri:20", trsm},
+        {"ztrtrs:20x20x3:c", trsm},   {"dgecon:20", trsm},       {"zpocon:20", trsm},         {"dsygvd:20", trsm},
+        {"dsygvd:20:itype=2", trmm},  {"zhegst:20:upper", trsm}, {"dsygst:20:itype=3", trmm}, {"dpptri:20", syrk},
+        {"dtrsyl:30x9x1", gemm},      {"ztrsyl:9x30x1", gemm},   {"dgels:20x9x2", trsm},      {"dormqr:20x3x9", gemm},
+        {"dsytrf:20", gemm},          {"zhetrs:20x20x2", trsm},  {"dsytri:20:upper", gemm},   {"zsycon:20", trsm},
+        {"dtrcon:20", trsm},          {"dgelsy:20x9x2", trsm}}) {
     const bench::Problem problem(bench::parse_case(name));
     const Run result = run(problem, {}, [wrong = wrong](const Call& call) {
       if (call.routine == wrong) change_number(call.c.data, call.precision, [](double x) { return x + 1e-9; });
     });
     if (!result.is_untouched || result.report.rejections[ordinal(Check::residual)] == 0) fail_msg("%s", name);
   }
+}
+
+// The products update the Schur complement.
+void a_wrong_pivoted_cholesky_factor() {
+  const bench::Problem problem(bench::parse_case("dpstrf:20"));
+  const Run result = run(problem, {}, [](const Call& call) { call.c.at<double>(7, 7) += 1e-9; });
+  assert_true(result.is_untouched && result.report.rejections[ordinal(Check::residual)] == 1);
 }
 
 // The first product is A^H A.
@@ -392,6 +390,7 @@ int run_all() {
       TEST(an_eigenvalue_that_stands_in_for_another),
       TEST(a_refinement_that_goes_wrong),
       TEST(wrong_products_and_triangular_solves),
+      TEST(a_wrong_pivoted_cholesky_factor),
       TEST(a_wrong_order_of_columns),
       TEST(doubtful_values_are_found_again_with_vectors),
       TEST(negligible_elements_are_dropped_for_a_second_try),

@@ -1,6 +1,7 @@
 #include "cli/problems/arrays.h"
 
 #include <limits>
+#include <utility>
 
 #include "cli/problems/probing.h"
 #include "cli/problems/solver_problem.h"
@@ -11,9 +12,13 @@ Array::Array(const SolverCall& call, std::string_view name) {
   const Operand operand = operand_named(call, name);
   matrix = operand.matrix;
   precision = operand.element == Element::real ? real_of(call.precision) : call.precision;
+  if (!is_packed(call, name)) return;
+  packed_uplo_ = letter_named(call, "uplo");
+  packed_order_ = matrix.rows = matrix.cols = call.integer(call.position_of("n"));
 }
 
 Number Array::operator()(Index row, Index col) const {
+  if (packed_uplo_ != 0) row = packed_place(packed_uplo_, packed_order_, row, std::exchange(col, 0));
   return with_type(precision, [&]<class T>(T) { return Number(matrix.at<T>(row, col)); });
 }
 

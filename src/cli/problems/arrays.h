@@ -28,6 +28,10 @@ struct Array {
 
   Matrix matrix;
   Precision precision;
+
+ private:
+  char packed_uplo_ = 0;  // `matrix` then has the shape of the square
+  Index packed_order_ = 0;
 };
 
 double length_of(const Vector& x);

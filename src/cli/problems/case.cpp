@@ -108,6 +108,8 @@ SolverCall solver_with_usual_options(const Call& named) {
   SolverCall call{named.routine, named.precision};
   for (const auto& [name, letter] : {std::pair("uplo", 'L'),
                                      {"trans", 'N'},
+                                     {"trana", 'N'},
+                                     {"tranb", 'N'},
                                      {"diag", 'N'},
                                      {"side", 'L'},
                                      {"norm", '1'},
@@ -123,6 +125,7 @@ SolverCall solver_with_usual_options(const Call& named) {
     set_value(call, name, letter);
   set_value(call, "jobz", named.routine == Routine::gesdd ? 'S' : 'V');
   set_value(call, "itype", 1);
+  set_value(call, "isgn", 1);
   return call;
 }
 

@@ -119,6 +119,22 @@ double of_linear_system(const Finished& call, const Vector& x) {
          call.distance(factors_times(call.after, solution, call.trans()), call.input("b").times(weights), scale);
 }
 
+// What lies beyond the rank is taken to be negligible.
+double of_pivoted_cholesky(const Finished& call, const Vector& x) {
+  const char uplo = call.letter("uplo");
+  const Matrix order = operand_named(call.after, "piv").matrix;
+  const Index n = order.rows, rank = operand_named(call.after, "rank").matrix.at<int>(0, 0);
+  const auto in_order = [&](const Vector& y) {
+    Vector moved(n);
+    for (Index i = 0; i < n; ++i) moved[i] = y.at(order.at<int>(i, 0) - 1);
+    return moved;
+  };
+  const Array factor = uplo == 'U' ? call.output("a").corner(rank, n) : call.output("a").corner(n, rank);
+  const Vector half = factor.triangle_times(uplo, 'N', in_order(x), uplo == 'U' ? Op::none : Op::adjoint);
+  return call.distance(factor.triangle_times(uplo, 'N', half, uplo == 'U' ? Op::adjoint : Op::none),
+                       in_order(call.input("a").hermitian_times(uplo, x)));
+}
+
 // With Bunch and Kaufman's pivots, errors grow like the order and not like its root.
 double growth_of_blocks(Index n) { return std::max(1.0, std::sqrt(static_cast<double>(n)) / 16); }
 
@@ -196,6 +212,7 @@ double residual(const SolverCall& before, const SolverCall& after) {
   switch (after.routine) {
     case getri:
     case potri:
+    case pptri:
     case sytri:
     case hetri:
     case trtri: return call.distance(stored_times(call, a, factors_times(before, x)), x);
@@ -233,13 +250,25 @@ double residual(const SolverCall& before, const SolverCall& after) {
     case syevr:
     case sygvd:
     case sygv:
-    case sygvx: return of_hermitian_eigenproblem(call);
+    case sygvx:
+    case spev:
+    case spevd:
+    case spevx:
+    case spgv:
+    case spgvd:
+    case spgvx: return of_hermitian_eigenproblem(call);
+    case sygst: return of_reduction(call);
+    case trsyl: return of_sylvester_equation(call);
+    case pstrf: return of_pivoted_cholesky(call, x);
     case getrf:
     case getrs:
     case gesv:
     case potrf:
     case potrs:
     case posv:
+    case pptrf:
+    case pptrs:
+    case ppsv:
     case sytrs:
     case hetrs:
     case trtrs: return of_linear_system(call, x);

@@ -1,5 +1,6 @@
 #include "cli/problems/solver_problem.h"
 
+#include <cmath>
 #include <cstring>
 #include <limits>
 #include <new>
@@ -18,14 +19,51 @@ void fill(const Matrix& matrix, auto value) {
   });
 }
 
+// From value(row, column, a number that is different for each element).
 template <class T>
-void fill_near_identity(const Matrix& matrix, Seed seed) {
-  const Real<T> scale = 1 / static_cast<Real<T>>(16 * matrix.rows);
-  fill<T>(matrix, [&](Index i) { return i % (matrix.ld + 1) == 0 ? T(1) : scale * random_element<T>(seed, i); });
+void fill_square(const SolverCall& call, const char* name, auto value) {
+  const Matrix matrix = operand_named(call, name).matrix;
+  if (!is_packed(call, name)) return fill<T>(matrix, [&](Index i) { return value(i % matrix.ld, i / matrix.ld, i); });
+  const char uplo = letter_named(call, "uplo");
+  const Index n = call.integer(call.position_of("n"));
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = uplo == 'U' ? 0 : j; i < (uplo == 'U' ? j + 1 : n); ++i)
+      matrix.at<T>(packed_place(uplo, n, i, j), 0) = value(i, j, i + j * n);
+  }
+}
+
+// With pivots to choose, the diagonal elements differ plainly and are in no order.
+template <class T>
+void fill_near_identity(const SolverCall& call, const char* name, Seed seed) {
+  constexpr Index kPrime = 1'000'003;
+  const Index n = operand_named(call, name).matrix.rows, stride = call.position_of("piv") >= 0 ? kPrime : 0;
+  const Real<T> scale = 1 / static_cast<Real<T>>(16 * n);
+  fill_square<T>(call, name, [&](Index i, Index j, Index k) {
+    return i == j ? T(1 + 16 * scale * static_cast<Real<T>>(i * stride % n)) : scale * random_element<T>(seed, k);
+  });
+}
+
+// With eigenvalues near `centre`. If it is real, two of each five are a conjugate pair.
+template <class T>
+void fill_schur_form(const SolverCall& call, const char* name, Seed seed, Real<T> centre) {
+  const Real<T> scale = 1 / std::sqrt(static_cast<Real<T>>(4 * operand_named(call, name).matrix.rows));
+  fill_square<T>(call, name, [&](Index i, Index j, Index k) {
+    const bool is_in_pair = !kComplex<T> && i / 5 == j / 5 && i % 5 < 2 && j % 5 < 2;
+    if (is_in_pair) return T(i == j ? centre : i < j ? 0.5F : -0.75F);
+    return i > j ? T(0) : T(i == j ? centre : 0) + scale * random_element<T>(seed, k);
+  });
 }
 
 bool reads_blocks(const SolverCall& call) {
   return operand_named(call, "ipiv").is_read() && letter_named(call, "uplo") != 0;
+}
+
+// Whether A stands for factors, or must be definite or a well-conditioned triangle.
+bool needs_near_identity(const SolverCall& call) {
+  const auto has = [&](const char* name) { return call.position_of(name) >= 0; };
+  if (has("ipiv")) return operand_named(call, "ipiv").is_read();
+  if (has("uplo")) return has("info") && !has("w") && !has("itype");
+  return has("anorm") || operand_named(call, "tau").is_read();
 }
 
 void fill_pivots(const SolverCall& call) {
@@ -43,24 +81,28 @@ void fill_pivots(const SolverCall& call) {
 
 template <class T>
 void fill_inputs(const SolverCall& call, Index rank) {
-  using enum Routine;
   const Matrix a = operand_named(call, "a").matrix;
-  // A matrix that must be definite, or that stands for factors, is near the identity.
-  if (is_among(call.routine,
-               {getrs, getri, gecon, potrs, potrf, posv, potri, pocon, trtri, trtrs, trcon, orgqr, ormqr}) ||
-      reads_blocks(call)) {
-    fill_near_identity<T>(a, kSeedA);
+  if (needs_near_identity(call)) {
+    fill_near_identity<T>(call, "a", kSeedA);
   } else {
     fill<T>(a, [&](Index i) { return random_element<T>(kSeedA, rank > 0 ? i % (rank * a.ld) : i); });
   }
   for (const char* name : {"b", "c"})
     fill<T>(operand_named(call, name).matrix, [](Index i) { return random_element<T>(kSeedC, i); });
-  if (call.position_of("itype") >= 0) fill_near_identity<T>(operand_named(call, "b").matrix, kSeedC);
+  if (call.position_of("itype") >= 0) fill_near_identity<T>(call, "b", kSeedC);
+  if (call.position_of("isgn") >= 0) {
+    fill_schur_form<T>(call, "a", kSeedA, 1);
+    fill_schur_form<T>(call, "b", kSeedB, 4);
+  }
 
   const Real<T> as_numpy =
       std::numeric_limits<Real<T>>::epsilon() * static_cast<Real<T>>(std::max<Index>({a.rows, a.cols, 64}));
-  for (const auto& [name, value] :
-       {std::pair<const char*, Real<T>>("vl", -1), {"vu", 1}, {"abstol", 0}, {"anorm", 1}, {"rcond", as_numpy}}) {
+  for (const auto& [name, value] : {std::pair<const char*, Real<T>>("vl", -1),
+                                    {"vu", 1},
+                                    {"abstol", 0},
+                                    {"tol", -1},
+                                    {"anorm", 1},
+                                    {"rcond", as_numpy}}) {
     const int position = call.position_of(name);
     if (position >= 0 && call.parameters()[position].kind == Parameter::Kind::real)
       *static_cast<Real<T>*>(call.arguments[position].address) = value;
@@ -82,6 +124,11 @@ bool set_value(SolverCall& call, std::string_view name, Index value) {
   const int position = call.position_of(name);
   if (position >= 0) call.arguments[position].value = value;
   return position >= 0;
+}
+
+bool is_packed(const SolverCall& call, std::string_view operand) {
+  return (operand == "a" || operand == "b") && call.position_of(operand) >= 0 &&
+         call.position_of(operand == "a" ? "lda" : "ldb") < 0;
 }
 
 SolverProblem::SolverProblem(const SolverCall& shape, Allocator allocator, Index rank) : call_(shape) {

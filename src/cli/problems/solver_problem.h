@@ -17,6 +17,12 @@ struct Allocator {
 // False if the routine has none of this name.
 bool set_value(SolverCall& call, std::string_view name, Index value);
 
+bool is_packed(const SolverCall& call, std::string_view operand);
+// Where packed storage holds an element of this triangle.
+constexpr Index packed_place(char uplo, Index order, Index row, Index col) {
+  return row + col * (uplo == 'U' ? col + 1 : 2 * order - col - 1) / 2;
+}
+
 class SolverProblem {
  public:
   // `shape` has letters, sizes and leading dimensions. The values are random, and the same in every process. With

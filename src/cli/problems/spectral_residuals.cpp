@@ -60,13 +60,39 @@ double of_hermitian_eigenproblem(const Finished& call) {
 
   const auto times_a = [&](const Vector& x) { return a.hermitian_times(uplo, x); };
   const auto times_b = [&](const Vector& x) { return is_pencil ? call.input("b").hermitian_times(uplo, x) : x; };
-  const Array z = call.output(has_range ? "z" : "a").corner(n, count);
+  const Array z = call.output(call.after.position_of("z") >= 0 ? "z" : "a").corner(n, count);
   const Vector x = z.probe(count), y = z.times(x), stretched = z.times(scaled(x, values));
   const double scale = length_of(x) * two_norm(a.probe(n), times_a);
   if (type == 3) return call.distance(stretched, times_b(times_a(y)), scale);
   return call.distance(z.times(times_b(y), Op::adjoint), x) +
          (type == 1 ? call.distance(times_b(stretched), times_a(y), scale)
                     : call.distance(stretched, times_a(times_b(y)), scale));
+}
+
+double of_reduction(const Finished& call) {
+  const char uplo = call.letter("uplo");
+  const Array a = call.input("a"), b = call.input("b"), reduced = call.output("a");
+  const auto sandwich = [&](Op outer, const Array& middle, const Vector& x) {
+    const Op inner = outer == Op::none ? Op::adjoint : Op::none;
+    return b.triangle_times(uplo, 'N', middle.hermitian_times(uplo, b.triangle_times(uplo, 'N', x, inner)), outer);
+  };
+  const Vector x = a.probe(a.matrix.rows);
+  if (call.after.integer(call.after.position_of("itype")) == 1)
+    return call.distance(sandwich(uplo == 'L' ? Op::none : Op::adjoint, reduced, x), a.hermitian_times(uplo, x));
+  return call.distance(reduced.hermitian_times(uplo, x), sandwich(uplo == 'L' ? Op::adjoint : Op::none, a, x));
+}
+
+double of_sylvester_equation(const Finished& call) {
+  const auto times_op = [&](const char* name, const char* trans, const Vector& x) {
+    return call.input(name).times(x, call.letter(trans) == 'N' ? Op::none : Op::adjoint);
+  };
+  const Array solution = call.output("c");
+  const Vector x = solution.probe(solution.matrix.cols);
+  const Vector signs(x.size(), static_cast<double>(call.after.integer(call.after.position_of("isgn"))));
+  const Vector left = times_op("a", "trana", solution.times(x));
+  const Vector right = solution.times(scaled(times_op("b", "tranb", x), signs));
+  const Vector side = call.input("c").times(scaled(x, Vector(x.size(), call.output("scale")(0))));
+  return call.distance(left, difference(side, right), length_of(right));
 }
 
 double of_general_eigenproblem(const Finished& call) {

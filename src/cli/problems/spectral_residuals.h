@@ -6,6 +6,8 @@
 namespace gpublas::bench {
 
 double of_hermitian_eigenproblem(const Finished& call);
+double of_reduction(const Finished& call);
+double of_sylvester_equation(const Finished& call);
 double of_general_eigenproblem(const Finished& call);
 double of_schur_form(const Finished& call);
 double of_singular_values(const Finished& call);

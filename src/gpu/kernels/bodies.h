@@ -5,6 +5,7 @@
 #include "gpu/kernels/bunch_kaufman.h"
 #include "gpu/kernels/copy.h"
 #include "gpu/kernels/corrections.h"
+#include "gpu/kernels/diagonal_pivots.h"
 #include "gpu/kernels/eigenvectors.h"
 #include "gpu/kernels/extremes.h"
 #include "gpu/kernels/interchanges.h"
@@ -12,14 +13,17 @@
 #include "gpu/kernels/longest_columns.h"
 #include "gpu/kernels/mirror.h"
 #include "gpu/kernels/moduli.h"
+#include "gpu/kernels/packing.h"
 #include "gpu/kernels/reflector_blocks.h"
 #include "gpu/kernels/sketches.h"
+#include "gpu/kernels/sylvester.h"
 
 // A new kernel is a struct in one of those, and a name here.
 // clang-format off
 #define GPUBLAS_EACH_KERNEL(use) \
   use(Copy) use(RandomProbes) use(MultiplySlices) use(PivotTerms) use(AddSlices) use(StartTriangles) \
   use(JoinTriangles) use(TraceInterchanges) use(InterchangeRows) use(NormaliseEigenvectors) use(TakeModuli) \
+  use(ConvertPacked) use(SolveAntidiagonal) use(TakeDiagonalPivot) \
   use(MeasureColumns) use(TakeLongestColumn) use(UpdateCandidate) use(TakePivot) use(SeparateFactors) use(ApplyBlocks) \
   use(FindExtremes) use(Mirror) use(AddScaled) use(CorrectEigenvectors) use(CorrectLeftVectors) \
   use(ReflectUnlessNegligible)

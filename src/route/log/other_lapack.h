@@ -12,18 +12,17 @@ namespace gpublas::route {
 
 // Without the letter of their precision. All are subroutines, whose arguments are addresses and hidden lengths.
 inline constexpr auto kOtherLapack = std::to_array<std::string_view>(
-    {"bdsdc",  "bdsqr",  "bdsvdx", "gbbrd",  "gbsv",   "gbsvx", "gbtrf", "gbtrs",  "gebrd",  "gedmd",  "gedmdq",
-     "gehrd",  "gejsv",  "gelq",   "gelqf",  "gelst",  "gemlq", "gemqr", "geqlf",  "geqpf",  "geqr",   "geqrfp",
-     "gerfs",  "gerqf",  "gesvdq", "gesvdx", "gesvj",  "gesvx", "getc2", "getrf2", "getsls", "gges",   "gges3",
-     "ggesx",  "ggev",   "ggev3",  "ggevx",  "ggglm",  "gghd3", "gghrd", "gglse",  "ggqrf",  "ggrqf",  "ggsvd",
-     "ggsvd3", "hbev",   "hbevd",  "hbevx",  "hbgv",   "hbgvd", "hegst", "hesvx",  "hetrd",  "hetri2", "hgeqz",
-     "hpev",   "hpevd",  "hpgv",   "hpgvd",  "hsein",  "hseqr", "lauum", "orcsd",  "orgbr",  "orghr",  "orglq",
-     "orgrq",  "orgtr",  "ormbr",  "ormhr",  "ormlq",  "ormrz", "ormtr", "pbsv",   "pbtrf",  "pbtrs",  "pftrf",
-     "pftri",  "posvx",  "ppsv",   "pptrf",  "pptri",  "pstrf", "sbev",  "sbevd",  "sbevx",  "sbgv",   "sbgvd",
-     "spev",   "spevd",  "spgv",   "spgvd",  "spsv",   "sptrf", "stebz", "stedc",  "stegr",  "stein",  "stemr",
-     "steqr",  "sterf",  "stev",   "stevd",  "stevr",  "sygst", "sysvx", "sytrd",  "sytri2", "tgevc",  "tgsen",
-     "tgsyl",  "tpmqrt", "tpqrt",  "trevc",  "trevc3", "trsen", "trsyl", "trsyl3", "tzrzf",  "uncsd",  "ungbr",
-     "unghr",  "unglq",  "ungrq",  "ungtr",  "unmbr",  "unmhr", "unmlq", "unmrz",  "unmtr"});
+    {"bdsdc",  "bdsqr",  "bdsvdx", "gbbrd",  "gbsv",  "gbsvx",  "gbtrf", "gbtrs",  "gebrd",  "gedmd",  "gedmdq",
+     "gehrd",  "gejsv",  "gelq",   "gelqf",  "gelst", "gemlq",  "gemqr", "geqlf",  "geqpf",  "geqr",   "geqrfp",
+     "gerfs",  "gerqf",  "gesvdq", "gesvdx", "gesvj", "gesvx",  "getc2", "getrf2", "getsls", "gges",   "gges3",
+     "ggesx",  "ggev",   "ggev3",  "ggevx",  "ggglm", "gghd3",  "gghrd", "gglse",  "ggqrf",  "ggrqf",  "ggsvd",
+     "ggsvd3", "hbev",   "hbevd",  "hbevx",  "hbgv",  "hbgvd",  "hesvx", "hetrd",  "hetri2", "hgeqz",  "hsein",
+     "hseqr",  "lauum",  "orcsd",  "orgbr",  "orghr", "orglq",  "orgrq", "orgtr",  "ormbr",  "ormhr",  "ormlq",
+     "ormrz",  "ormtr",  "pbsv",   "pbtrf",  "pbtrs", "pftrf",  "pftri", "posvx",  "sbev",   "sbevd",  "sbevx",
+     "sbgv",   "sbgvd",  "spsv",   "sptrf",  "stebz", "stedc",  "stegr", "stein",  "stemr",  "steqr",  "sterf",
+     "stev",   "stevd",  "stevr",  "sysvx",  "sytrd", "sytri2", "tgevc", "tgsen",  "tgsyl",  "tpmqrt", "tpqrt",
+     "trevc",  "trevc3", "trsen",  "trsyl3", "tzrzf", "uncsd",  "ungbr", "unghr",  "unglq",  "ungrq",  "ungtr",
+     "unmbr",  "unmhr",  "unmlq",  "unmrz",  "unmtr"});
 static_assert(std::ranges::is_sorted(kOtherLapack));
 
 inline constexpr std::string_view kPrecisionLetters = "sdcz";
