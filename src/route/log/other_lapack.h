@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/naming.h"
+#include "core/routine.h"
 
 namespace gpublas::route {
 
@@ -28,7 +29,7 @@ static_assert(std::ranges::is_sorted(kOtherLapack));
 inline constexpr std::string_view kPrecisionLetters = "sdcz";
 inline constexpr std::size_t kOtherRoutines = kOtherLapack.size() * kPrecisionLetters.size();
 
-// The number of the routine that has this symbol, in any naming.
+// The number of the routine that has this symbol, in any naming. One that gpublas has come to export has none.
 inline std::optional<std::size_t> other_routine(std::string_view symbol) {
   if (!symbol.ends_with('_')) return std::nullopt;
   const Symbol plain = plain_name(symbol);
@@ -37,6 +38,11 @@ inline std::optional<std::size_t> other_routine(std::string_view symbol) {
   if (precision == name.npos) return std::nullopt;
   const auto found = std::ranges::equal_range(kOtherLapack, name.substr(1, name.size() - 2));
   if (found.empty()) return std::nullopt;
+  bool is_ours = false;
+  for_each_routine([&](Routine routine, Precision own) {
+    is_ours = is_ours || name.substr(0, name.size() - 1) == routine_name(routine, own);
+  });
+  if (is_ours) return std::nullopt;
   return (found.begin() - kOtherLapack.begin()) * kPrecisionLetters.size() + precision;
 }
 
