@@ -130,7 +130,7 @@ contains
     integer :: i
     allocate (z(rows, columns), values(n), zx(rows), zlx(rows), integer_work(7 * n + 8 * grid_columns + 2))
     call pdsyevd('V', 'L', n, a, 1, 1, matrix, values, z, 1, 1, matrix, wanted, -1, integer_work, size(integer_work), info)
-    ! The query leaves out what pdormtr needs for large blocks.
+    ! The query asks for less than pdlasrt needs with large blocks.
     allocate (work(int(wanted(1)) + matrix(5) * (rows + columns + 2 * matrix(5))))
     call pdsyevd('V', 'L', n, a, 1, 1, matrix, values, z, 1, 1, matrix, work, size(work), integer_work, size(integer_work), info)
     call stop_clock()
