@@ -52,9 +52,10 @@ def mopac_long(site: Site) -> Job:
 
 @entrant("long", conda="dftbplus=*=nompi*")
 def dftbplus_long(site: Site) -> Job:
-    """DFTB+: the GFN2-xTB energy of a droplet of 750 water molecules, which has 4500 orbitals"""
-    droplet = xyz(water_droplet(site.size(750, 8)))
-    site.write("dftb_in.hsd", f'Geometry = xyzFormat {{\n{droplet}}}\nHamiltonian = xTB {{ Method = "GFN2-xTB" }}\n')
+    """DFTB+: the GFN1-xTB energy of a droplet of 550 water molecules, which has 4400 orbitals"""
+    # DFTB's own parameters are in no package. Of the built-in methods, this is the nearest to it.
+    droplet = xyz(water_droplet(site.size(550, 8)))
+    site.write("dftb_in.hsd", f'Geometry = xyzFormat {{\n{droplet}}}\nHamiltonian = xTB {{ Method = "GFN1-xTB" }}\n')
     return Job(
         [site.program("dftb+")],
         results=r"^Total Energy: +(\S+)",
