@@ -12,6 +12,10 @@ namespace gpublas::solvers {
 // errors are then only of what is left. So here the blocks start as single reflectors, and double.
 Reflectors in_growing_blocks(Reflectors q);
 
+// c = op(Q) c, checked. The rows of a design repeat, and equal terms round the same way. So the error of a sum grows
+// with their number, on the host too, and not with its root.
+void reflect_design(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c);
+
 // These take Q^T Y, and leave it as it is.
 DeviceMatrix coefficients_from(Workspace& gpu, const DeviceMatrix& r, const DeviceMatrix& effects);
 // The part of Y that these columns of Q span.

@@ -39,7 +39,7 @@ class LinpackQr {
   };
   [[nodiscard]] Fit fit(const DeviceMatrix& y) const {
     const Range kept{0, pivots_.rank};
-    reflect(gpu_, Op::adjoint, q_, y);
+    reflect_design(gpu_, Op::adjoint, q_, y);
     const Fit fit{gpu_.zeros(a_.cols, y.cols, y.precision), projection_from(gpu_, q_, y, {kept.end, y.rows}), y};
     gpu_.copy(coefficients_from(gpu_, a_.columns(kept), y), fit.coefficients.rows_in(kept),
               {.row_factors = inverse_scales_});
@@ -84,7 +84,7 @@ class LinpackQr {
   // The host goes on to factorise what remains of the aliased columns, though that is mostly rounding errors.
   void factorise_rest() const {
     const Range rest{pivots_.rank, a_.cols};
-    if (rest.size() > 0) reflect(gpu_, Op::adjoint, q_, a_.columns(rest));
+    if (rest.size() > 0) reflect_design(gpu_, Op::adjoint, q_, a_.columns(rest));
     if (rest.begin == tau_.rows) return;
     const DeviceMatrix remainder = a_.block({{rest.begin, a_.rows}, rest});
     std::vector<double> is_nonzero(scales_.begin() + rest.begin, scales_.end());

@@ -21,7 +21,7 @@ struct ReflectedSides {
   ReflectedSides(Workspace& gpu, Op op, const auto& call, const Operand& output)
       : a(gpu.upload_copy(call.a)), y(gpu.upload_copy(call.y)), q(reflectors_of(gpu, a, call.qraux)) {
     require_apart(call.y, output);
-    reflect(gpu, op, q, y);
+    reflect_design(gpu, op, q, y);
   }
 
   DeviceMatrix a, y;
@@ -42,6 +42,11 @@ Reflectors in_growing_blocks(Reflectors q) {
   return q;
 }
 
+// The limit becomes 5 n rounding errors, where LAPACK's tests allow 30 n.
+void reflect_design(Workspace& gpu, Op op, const Reflectors& q, const DeviceMatrix& c) {
+  reflect(gpu, op, q, c, std::max(std::sqrt(static_cast<double>(c.rows)) / 2, 1.0));
+}
+
 DeviceMatrix coefficients_from(Workspace& gpu, const DeviceMatrix& r, const DeviceMatrix& effects) {
   const DeviceMatrix coefficients = gpu.copy_of(effects.rows_in({0, r.cols}));
   solve_triangular(gpu, Op::none, upper(r), coefficients);
@@ -51,7 +56,7 @@ DeviceMatrix coefficients_from(Workspace& gpu, const DeviceMatrix& r, const Devi
 DeviceMatrix projection_from(Workspace& gpu, const Reflectors& q, const DeviceMatrix& effects, Range columns) {
   const DeviceMatrix projection = gpu.zeros(effects.rows, effects.cols, effects.precision);
   gpu.copy(effects.rows_in(columns), projection.rows_in(columns));
-  reflect(gpu, Op::none, q, projection);
+  reflect_design(gpu, Op::none, q, projection);
   return projection;
 }
 

@@ -95,6 +95,13 @@ for (is_sorted in c(FALSE, TRUE)) {
   })
 }
 
+test("long sums of equal terms pass the checks", {
+  class <- sort(levels_of(6, 2 * n))
+  x <- model.matrix(~ class + factor(as.integer(class) %/% 3))
+  y <- cbind(1, 100 + as.integer(class))
+  with(on_both(function() .lm.fit(x, y)), expect_close(gpu$coefficients, host$coefficients, "a coefficient"))
+})
+
 test("columns that are nearly aliased", {
   x <- normal(n, p)
   x[, 4] <- x[, 1] + 1e-6 * x[, 4]
