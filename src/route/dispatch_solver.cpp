@@ -23,12 +23,9 @@ bool lacks_solver(const SolverCall& call) {
 
 // A call that the GPU cannot take whole may still gain from sending its products, if no pivot, rank or basis hangs on
 // how they are rounded.
-bool may_send_products(Routine routine, Reason reason) {
+bool may_send_products(const solvers::Task& task, Reason reason) {
   using enum Reason;
-  using enum Routine;
-  const bool is_beyond_gpu = reason == no_gpu_path || reason == no_solver || reason == no_gpu_memory;
-  return is_beyond_gpu &&
-         is_among(routine, {getrs, getri, potrs, potri, trtrs, trtri, geqrf, geqrt, orgqr, ormqr, gemqrt});
+  return (reason == no_gpu_path || reason == no_solver || reason == no_gpu_memory) && solvers::is_continuous(task);
 }
 
 using canonical::Freedom;
@@ -47,7 +44,7 @@ double weight_of(const solvers::Task& task) { return solver_weight(task.facts.mu
 
 void run_on_host(const solvers::Task& task, Reason reason) {
   const SharingCores sharing(task.call.head(), weight_of(task));
-  if (may_send_products(task.call.routine, reason))
+  if (may_send_products(task, reason))
     return through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable, InnerBlas::is_routed); });
   through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
 }

@@ -57,4 +57,19 @@ void sleep_on_shared(os::Word& word, std::uint32_t value, double most_seconds) {
 
 void wake_on_shared(os::Word& word) { syscall(SYS_futex, &word, FUTEX_WAKE, INT_MAX); }
 
+// From Linux 6.6 a thread that wakes may wait milliseconds for another's turn to end. From 6.12 it need not, if it has
+// asked for shorter turns.
+void prefer_short_turns() {
+  struct {  // sched_attr, which older C libraries lack
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t nanoseconds, deadline, period;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.nanoseconds = 100'000;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
 }  // namespace gpublas::service

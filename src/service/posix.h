@@ -72,4 +72,7 @@ class Mapping {
 void sleep_on_shared(os::Word& word, std::uint32_t value, double most_seconds);
 void wake_on_shared(os::Word& word);
 
+// Asks that this thread may run as soon as it wakes, also on a busy core.
+void prefer_short_turns();
+
 }  // namespace gpublas::service

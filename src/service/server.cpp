@@ -156,6 +156,7 @@ void Server::serve_channel(const Socket& client, const Request& request) {
   auto watcher = os::start_threads(1, [&](int) { channel.await_client_end(); });
   if (watcher.empty()) throw DeviceError("no thread could be started");
   client.send_whole(Grant{channel.profile()}, std::exchange(memory, {}));
+  prefer_short_turns();
   if (!channel.serve(channels_.shares_of(open))) leave("the GPU has had a fault", 1);
   watcher.front().join();
 }

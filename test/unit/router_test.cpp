@@ -34,6 +34,8 @@ class Program {
     return seconds;
   }
 
+  void stall(const Timed& call, Side side, double seconds) { router_->observe(call.question, side, seconds); }
+
   // Their time over that of the faster side.
   double slowness(const Timed& each, int calls) {
     double seconds = 0;
@@ -133,6 +135,16 @@ void a_stall_does_not_condemn_a_side() {
   }
 }
 
+void a_crowd_soon_returns_after_a_bunch_of_stalls() {
+  Program program;
+  Timed call = call_that_takes(1, 0.3);
+  call.question.alone = call.question.loaded = call.after_change = call.seconds;
+  call.question.callers = 16;
+  for (int i = 0; i < 16; ++i) program.stall(call, Side::gpu, 0.05);
+  program.slowness(call, 2000);
+  assert_true(program.slowness(call, 100) < 1.1);
+}
+
 void a_long_call_is_believed_at_once_and_speaks_for_other_sizes() {
   Program program;
   Timed call = call_that_takes(10, 1, 2);
@@ -154,10 +166,13 @@ void a_slight_gain_does_not_change_the_side() {
 }  // namespace
 
 int run_all() {
-  const CMUnitTest tests[] = {
-      TEST(real_programs_come_close_to_the_best_choice_in_hindsight),   TEST(any_call_settles_on_the_faster_side),
-      TEST(a_gpu_that_becomes_busy_and_then_free_is_followed),          TEST(a_stall_does_not_condemn_a_side),
-      TEST(a_long_call_is_believed_at_once_and_speaks_for_other_sizes), TEST(a_slight_gain_does_not_change_the_side)};
+  const CMUnitTest tests[] = {TEST(real_programs_come_close_to_the_best_choice_in_hindsight),
+                              TEST(any_call_settles_on_the_faster_side),
+                              TEST(a_gpu_that_becomes_busy_and_then_free_is_followed),
+                              TEST(a_stall_does_not_condemn_a_side),
+                              TEST(a_crowd_soon_returns_after_a_bunch_of_stalls),
+                              TEST(a_long_call_is_believed_at_once_and_speaks_for_other_sizes),
+                              TEST(a_slight_gain_does_not_change_the_side)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }
 

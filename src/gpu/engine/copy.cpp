@@ -55,7 +55,7 @@ void copy_bytes(const void* from, void* to, Index bytes) { std::memcpy(to, from,
 // Streaming stores skip the read of the target, and keep it out of this core's cache, from which DMA reads slowly.
 // Lines shared with the neighbouring data take ordinary stores, which have to read them.
 // If it `Tests` the numbers on their way, which costs no time, true means that all are finite.
-template <bool Tests>
+template <bool Tests, bool Caches>
 [[gnu::target("avx")]] bool stream(const Bundle runs, Precision precision) {
   // The high half of a double that is not finite has a float's whole exponent set too.
   const __m256 exponents =
@@ -79,8 +79,8 @@ template <bool Tests>
       const auto* in = reinterpret_cast<const __m256i*>(source + heads[way] + offset);
       auto* out = reinterpret_cast<__m256i*>(runs.to + way * runs.to_pitch + heads[way] + offset);
       const __m256i first = _mm256_loadu_si256(in), second = _mm256_loadu_si256(in + 1);
-      _mm256_stream_si256(out, first);
-      _mm256_stream_si256(out + 1, second);
+      Caches ? _mm256_store_si256(out, first) : _mm256_stream_si256(out, first);
+      Caches ? _mm256_store_si256(out + 1, second) : _mm256_stream_si256(out + 1, second);
       if constexpr (Tests) {
         const __m256 most = _mm256_max_ps(_mm256_and_ps(_mm256_castsi256_ps(first), exponents),
                                           _mm256_and_ps(_mm256_castsi256_ps(second), exponents));
@@ -121,9 +121,10 @@ bool copy_columns(const Matrix& from, const Matrix& to, [[maybe_unused]] const M
 #ifdef __x86_64__
   if (from.rows * from.element_size >= 4 * kLine && __builtin_cpu_supports("avx")) {
     bool is_finite = true;
-    for_each_bundle(from, to, [&](const Bundle& runs) {
-      is_finite &= (merge.tests_numbers ? stream<true> : stream<false>)(runs, merge.precision);
-    });
+    const auto copy = merge.stays_in_cache  ? stream<true, true>
+                      : merge.tests_numbers ? stream<true, false>
+                                            : stream<false, false>;
+    for_each_bundle(from, to, [&](const Bundle& runs) { is_finite &= copy(runs, merge.precision); });
     _mm_sfence();
     return is_finite;
   }

@@ -11,6 +11,7 @@ struct Merge {
   Scalar keep{};
   bool real_diagonal = false;  // the band's edge then loses its imaginary parts
   bool tests_numbers = false;
+  bool stays_in_cache = false;  // this thread is about to read `to`
 };
 
 // Touches nothing outside the band, which is a triangle or everything. True if it has tested all of `from` on the

@@ -9,9 +9,12 @@
 namespace gpublas::gpu {
 namespace {
 
-Merge merge_for(const Call& call) {
+Merge merge_for(const Task& task) {
+  // About what a core's own cache holds.
+  constexpr Index kCacheBytes = 1 << 20;
+  const Call& call = task.call;
   return {call.precision, loads_output(call) ? Scalar() : call.beta, has_real_diagonal(call.routine),
-          !reads_output(call)};
+          !reads_output(call), task.is_in_crowd && call.c.bytes() * task.count <= kCacheBytes};
 }
 
 }  // namespace
@@ -20,7 +23,7 @@ JobRunner::Participant::Participant(DeviceState& own, const Schedule& schedule, 
                                     const FreshOutput& fresh)
     : state(own),
       builder(schedule.task(), schedule.layout(), own.grain(), own.memory(), own.resident(schedule.task())),
-      pipeline(own, pool, builder.plan(), merge_for(schedule.task().call), traffic(schedule.task(), schedule.layout()),
+      pipeline(own, pool, builder.plan(), merge_for(schedule.task()), traffic(schedule.task(), schedule.layout()),
                &fresh, schedule.task().exceptions, schedule.task().is_in_crowd) {
   if (!schedule.layout().has_own_kernels) return;
   const Entered entered(own.device());

@@ -52,9 +52,15 @@ void Router::observe(const Question& call, Side side, double seconds) {
     credit_ = 0;
     seconds = std::max(seconds - kChangeSeconds / 2, seconds / 2);
   }
+  // Stalls come in bunches, and must not put a side so far behind that it is hardly tried again. What a trial loses
+  // beyond that delays the next.
+  const Side other = side == Side::cpu ? Side::gpu : Side::cpu;
   const double prior = ratio_of(call, side), modelled = call.loaded[side];
+  const double most = std::max(2 * ratio_of(call, other) * call.loaded[other], prior * modelled);
+  if (Record& kind = record_of(call.kind); kind.estimates[side].samples == 1 && seconds > most)
+    kind.budget = static_cast<float>(kind.budget - (seconds - most));
   for (const std::uint64_t key : {call.kind, call.broad_class})
-    record_of(key).estimates[side].add(seconds / modelled, (seconds - kLongestStall) / modelled, prior);
+    record_of(key).estimates[side].add(std::min(seconds, most) / modelled, (seconds - kLongestStall) / modelled, prior);
 }
 
 // One slow call must not condemn a side, so a sample is believed only as far as the one before it agrees.

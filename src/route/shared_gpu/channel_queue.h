@@ -9,7 +9,8 @@
 
 namespace gpublas::route {
 
-inline constexpr int kMostChannels = 32;
+// As many as there are cores, within these bounds.
+inline constexpr int kLeastChannels = 4, kMostChannels = 32;
 // About what opening one costs the program, in seconds.
 inline constexpr double kChannelPrice = 0.01;
 
@@ -20,6 +21,7 @@ struct Claim {
   double patience = kForever;
   double memory_share = 0;       // of what the process may take on the GPU
   std::optional<int> channel{};  // if no other will do
+  int abreast = kMostChannels;   // the most callers for which there are cores
 };
 
 // Any thread may use it. It has no destructor.

@@ -149,9 +149,8 @@ void open_devices(Channel& own) {
     own.executor = channel == 0 ? make_first_executor() : make_further_executor(channel);
     for (int known = opened; known <= channel && !opened.compare_exchange_weak(known, channel + 1);) continue;
   }
-  // More than the cores could not all copy. A channel's staging memory has a say in the bits.
-  constexpr int kLeastChannels = 4;
-  if (channel == 0 && !settings().reproducible) queue.limit(std::max(own_cpus(), kLeastChannels));
+  // A channel's staging memory has a say in the bits.
+  if (channel == 0 && !settings().reproducible) queue.limit(kMostChannels);
 }
 
 void open_in_process(Channel& own) {
