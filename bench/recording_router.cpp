@@ -25,8 +25,8 @@ Choice Router::choose(const Question& /*call*/) {
 void Router::observe(const Question& call, Side side, double seconds) {
   if (call.callers > 1) return;
   ++calls;
-  std::fprintf(stderr, "trace %" PRIu64 " %" PRIu64 " %g %g %c %g\n", call.kind, call.broad_class, call.alone.cpu,
-               call.alone.gpu, side == Side::gpu ? 'g' : 'c', seconds);
+  std::fprintf(stderr, "trace %" PRIu64 " %" PRIu64 " %g %g %c %g\n", call.kind, call.broad_class, call.modelled.cpu,
+               call.modelled.gpu, side == Side::gpu ? 'g' : 'c', seconds);
 }
 // NOLINTEND(readability-convert-member-functions-to-static)
 

@@ -62,9 +62,11 @@ GpuWork::~GpuWork() {
 }
 
 int size() { return peak; }
-int on_cpu() { return std::max(members - members_at_gpu, 0); }
 
-Load load() { return {peak, std::max(on_cpu(), 1), members_at_gpu, 1e-9 * static_cast<double>(nanoseconds_at_gpu)}; }
+Load load() {
+  const int at_gpu = members_at_gpu;
+  return {peak, std::max(members - at_gpu, 1), at_gpu, 1e-9 * static_cast<double>(nanoseconds_at_gpu)};
+}
 
 // Each caller of a crowd brings a core. Workers join them only if there is at least one for each.
 int copying_threads(int allowed) {

@@ -45,7 +45,6 @@ class GpuWork {
 
 // The most that there have been of late, since threads also work between their calls. At least 1.
 int size();
-int on_cpu();
 Load load();
 
 // The threads that copy for a call, its caller included, if it may have so many.

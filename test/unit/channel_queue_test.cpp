@@ -42,7 +42,6 @@ void each_caller_gets_the_lowest_free_channel() {
   assert_int_equal(queue.waiting(), 0);
   for (const int channel : {2, 1}) queue.give_back(channel);
   assert_false(queue.take({.patience = 0, .channel = 0}).has_value());
-  assert_false(queue.take({.patience = 0, .abreast = 1}).has_value());
   assert_true(queue.take({.patience = 0}) == 1);
 }
 

@@ -117,6 +117,7 @@ void a_crowd_keeps_both_sides_at_work() {
 }
 
 void no_caller_takes_a_core_that_would_keep_the_others_waiting() {
+  assert_int_equal(callers_on_gpu("dgemm:700", 64), 64);
   for (const int callers : {2, 16, 64}) assert_int_equal(callers_on_gpu("dgemm:2048", callers), callers);
 }
 

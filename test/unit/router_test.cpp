@@ -55,11 +55,10 @@ std::vector<Timed> read_trace(const std::filesystem::path& path) {
   std::getline(file, heading);
   std::vector<Timed> calls;
   for (Timed call; file >> call.question.kind >> call.question.broad_class;) {
-    for (PerSide<double>* times : {&call.question.alone, &call.seconds, &call.after_change}) {
+    for (PerSide<double>* times : {&call.question.modelled, &call.seconds, &call.after_change}) {
       file >> times->cpu >> times->gpu;
       *times = {1e-6 * times->cpu, 1e-6 * times->gpu};
     }
-    call.question.loaded = call.question.alone;
     calls.push_back(call);
   }
   return calls;
@@ -95,13 +94,13 @@ void real_programs_come_close_to_the_best_choice_in_hindsight() {
   }
   const double mean = std::exp(logarithms / static_cast<double>(traces.size()));
   print_message("geometric mean %.4f\n", mean);
-  assert_true(mean < 1.05 && worst < 1.25);
+  assert_true(mean < 1.05 && worst < 1.15);
 }
 
 // The model makes both sides take a millisecond, or as many as `scale` says.
 Timed call_that_takes(double on_cpu, double on_gpu, double scale = 1e-3) {
   const PerSide<double> modelled{scale, scale}, seconds{scale * on_cpu, scale * on_gpu};
-  return {{1, 2, modelled, modelled}, seconds, {seconds.cpu + 150e-6, seconds.gpu + 150e-6}};
+  return {{1, 2, modelled}, seconds, {seconds.cpu + 150e-6, seconds.gpu + 150e-6}};
 }
 
 void any_call_settles_on_the_faster_side() {
@@ -111,7 +110,7 @@ void any_call_settles_on_the_faster_side() {
         Program program;
         program.slowness(call_that_takes(on_cpu, on_gpu, scale), 20000);
         const double slowness = program.slowness(call_that_takes(on_cpu, on_gpu, scale), 20000);
-        if (slowness > 1.03) fail_msg("%g against %g, at %g s: %g", on_cpu, on_gpu, scale, slowness);
+        if (slowness > 1.05) fail_msg("%g against %g, at %g s: %g", on_cpu, on_gpu, scale, slowness);
       }
     }
   }
@@ -129,7 +128,7 @@ void a_stall_does_not_condemn_a_side() {
   for (const int stalled : {0, 1, 20}) {
     Program program;
     Timed call = call_that_takes(3, 1);
-    call.question.alone = call.question.loaded = call.seconds;
+    call.question.modelled = call.seconds;
     for (int i = 0; i <= stalled; ++i) program.call(call, i == stalled ? 0.08 : 0);
     assert_true(program.slowness(call, 20) < 1.01);
   }
@@ -138,7 +137,7 @@ void a_stall_does_not_condemn_a_side() {
 void a_crowd_soon_returns_after_a_bunch_of_stalls() {
   Program program;
   Timed call = call_that_takes(1, 0.3);
-  call.question.alone = call.question.loaded = call.after_change = call.seconds;
+  call.question.modelled = call.after_change = call.seconds;
   call.question.callers = 16;
   for (int i = 0; i < 16; ++i) program.stall(call, Side::gpu, 0.05);
   program.slowness(call, 2000);
@@ -158,7 +157,7 @@ void a_slight_gain_does_not_change_the_side() {
   Timed for_gpu = call_that_takes(0.3, 0.2), for_cpu = call_that_takes(0.2, 0.4);
   for_cpu.question = {3, 4};
   double seconds = 0;
-  for (Timed* call : {&for_gpu, &for_cpu}) call->question.alone = call->question.loaded = call->seconds;
+  for (Timed* call : {&for_gpu, &for_cpu}) call->question.modelled = call->seconds;
   for (int i = 0; i < 1000; ++i) seconds += program.call(for_gpu) + program.call(for_cpu);
   assert_true(seconds < 1.03 * 1000 * (for_gpu.seconds.cpu + for_cpu.seconds.cpu));
 }

@@ -64,7 +64,12 @@ Question ask(const auto& task, const Machine& machine, const GpuTimes& on_gpu) {
   const Load& load = machine.load;
   const int threads = cpu_threads(task, machine.cpu);
   const double on_cpu = cpu_seconds(task, machine.cpu);
-  const double cores_wanted = load.on_cpu * threads + std::min(load.on_gpu, machine.cores);
+  // At a full GPU, a call delays the others by as much as they delay it. Where the callers want more cores than there
+  // are, a call on the CPU delays them all, since those at the GPU need cores to copy.
+  const double beside_others = std::max(on_gpu.alone, load.gpu_seconds + on_gpu.occupancy);
+  const auto slowdown = [&](double cores) { return load.callers > 1 ? std::max(1.0, cores / machine.cores) : 1; };
+  const double cpu_slowdown = slowdown(load.on_cpu * threads + std::min(load.on_gpu, machine.cores));
+  const double most_slowdown = slowdown(load.callers * threads);
   // Hosts differ in speed, and each side fares differently under a limit on its threads, or in a crowd.
   const auto key = [&](Key call) {
     call.add(std::bit_cast<std::uintptr_t>(task.call.host)).add(ordinal(task.call.naming));
@@ -74,9 +79,8 @@ Question ask(const auto& task, const Machine& machine, const GpuTimes& on_gpu) {
   constexpr int kOctavesOfAClass = 3;
   return {.kind = key(Key(kind_of(task))),
           .broad_class = key(Key(class_of(task)).add(std::ilogb(1e6 * on_cpu) / kOctavesOfAClass)),
-          .alone = {on_cpu, on_gpu.alone},
-          .loaded = {on_cpu * (load.callers > 1 ? std::max(1.0, cores_wanted / machine.cores) : 1),
-                     std::max(on_gpu.alone, load.gpu_seconds + on_gpu.occupancy)},
+          .modelled = {on_cpu * cpu_slowdown, beside_others},
+          .delay = {on_cpu * (most_slowdown - 1), beside_others - on_gpu.alone},
           .callers = load.callers};
 }
 

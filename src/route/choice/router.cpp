@@ -6,8 +6,6 @@
 namespace gpublas::route {
 namespace {
 
-// The GPU has costs that no timing shows, such as an output that is not in the CPU's caches.
-constexpr double kMargin = 1.1;
 // One side's threads fall asleep while the other works, and have to be woken.
 constexpr double kChangeSeconds = 300e-6;
 // The share of the time in calls that trials of the slower side may lose.
@@ -19,19 +17,19 @@ constexpr int kSamplesRemembered = 8;
 }  // namespace
 
 Choice Router::choose(const Question& call) {
-  // Among other callers, a call delays them by about as much as they delay it.
-  const auto cost_on = [&](Side side) { return ratio_of(call, side) * (2 * call.loaded[side] - call.alone[side]); };
-  const double cpu = cost_on(Side::cpu), gpu = kMargin * cost_on(Side::gpu), gain = cpu - gpu;
+  const auto cost_on = [&](Side side) { return ratio_of(call, side) * (call.modelled[side] + call.delay[side]); };
+  const double cpu = cost_on(Side::cpu), gpu = cost_on(Side::gpu), gain = cpu - gpu;
   const Side faster = gain > 0 ? Side::gpu : Side::cpu, slower = gain > 0 ? Side::cpu : Side::gpu;
 
   // The slower side may have been timed at a bad moment, or never. It is tried more rarely if even the model puts it
   // far behind. A slow call may keep all the other callers waiting at a barrier.
   Record& kind = record_of(call.kind);
   const auto [least, most] = std::minmax(cpu, gpu);
-  const double hope = least / std::clamp(call.alone[slower], least, most);
+  const double hope = least / std::clamp(call.modelled[slower], least, most);
   kind.budget = static_cast<float>(kind.budget + kTrialShare * hope * least);
   if (kind.budget >= call.callers * (std::max(most - least, least / 4) + 2 * kChangeSeconds)) {
     kind.budget = 0;
+    kind.is_on_trial = true;
     kind.estimates[slower].samples = std::min(kind.estimates[slower].samples.load(), 1);
     return {slower == Side::gpu ? Reason::gpu_trial : Reason::cpu_trial, {cpu, gpu}};
   }
@@ -43,8 +41,8 @@ Choice Router::choose(const Question& call) {
       return {slower == Side::gpu ? Reason::gpu_is_awake : Reason::cpu_is_awake, {cpu, gpu}};
   }
   if (faster == Side::gpu) return {Reason::gpu_faster, {cpu, gpu}};
-  return {gpu * call.alone.gpu / (2 * call.loaded.gpu - call.alone.gpu) < cpu ? Reason::gpu_busy : Reason::cpu_faster,
-          {cpu, gpu}};
+  const double on_idle_gpu = ratio_of(call, Side::gpu) * (call.modelled.gpu - call.delay.gpu);
+  return {on_idle_gpu < cpu ? Reason::gpu_busy : Reason::cpu_faster, {cpu, gpu}};
 }
 
 void Router::observe(const Question& call, Side side, double seconds) {
@@ -55,10 +53,10 @@ void Router::observe(const Question& call, Side side, double seconds) {
   // Stalls come in bunches, and must not put a side so far behind that it is hardly tried again. What a trial loses
   // beyond that delays the next.
   const Side other = side == Side::cpu ? Side::gpu : Side::cpu;
-  const double prior = ratio_of(call, side), modelled = call.loaded[side];
-  const double most = std::max(2 * ratio_of(call, other) * call.loaded[other], prior * modelled);
-  if (Record& kind = record_of(call.kind); kind.estimates[side].samples == 1 && seconds > most)
-    kind.budget = static_cast<float>(kind.budget - (seconds - most));
+  const double prior = ratio_of(call, side), modelled = call.modelled[side];
+  const double most = std::max(2 * ratio_of(call, other) * call.modelled[other], prior * modelled);
+  if (Record& kind = record_of(call.kind); kind.estimates[side].samples == 1 && kind.is_on_trial.exchange(false))
+    kind.budget = static_cast<float>(kind.budget - std::max(seconds - most, 0.0));
   for (const std::uint64_t key : {call.kind, call.broad_class})
     record_of(key).estimates[side].add(std::min(seconds, most) / modelled, (seconds - kLongestStall) / modelled, prior);
 }

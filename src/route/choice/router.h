@@ -25,8 +25,8 @@ struct PerSide {
 struct Question {
   // Keys other than 0. Calls of a kind have one routine and like sizes. Those of a class run at about one pace.
   std::uint64_t kind = 0, broad_class = 0;
-  // Modelled seconds: with that side to itself, and beside the calls that are there now.
-  PerSide<double> alone{}, loaded{};
+  // By the model: the call's seconds beside the calls that are there now, and those by which it would delay them.
+  PerSide<double> modelled{}, delay{};
   int callers = 1;  // threads that are making such calls
 };
 
@@ -53,6 +53,7 @@ class Router {
     std::atomic<std::uint64_t> key;
     PerSide<Estimate> estimates;
     std::atomic<float> budget;  // seconds that a trial of the slower side may lose
+    std::atomic<bool> is_on_trial;
   };
 
   Record& record_of(std::uint64_t key);

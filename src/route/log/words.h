@@ -25,7 +25,7 @@ inline constexpr std::array<ReasonWords, kReasons> kReasonWords{{
     {"gpu_is_awake", "changing to the CPU would cost more than it gains"},
     {"mode_cpu", "GPUBLAS_MODE=cpu"},
     {"small", "small call"},
-    {"cpu_faster", "the CPU is predicted faster, or about as fast"},
+    {"cpu_faster", "the CPU is predicted faster"},
     {"cpu_trial", "to time the CPU"},
     {"cpu_is_home", "the GPU might choose other vectors or pivots"},
     {"cpu_is_awake", "changing to the GPU would cost more than it gains"},

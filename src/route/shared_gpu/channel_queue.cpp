@@ -16,7 +16,7 @@ struct ChannelQueue::Waiter {
 
 std::optional<int> ChannelQueue::take(const Claim& claim) {
   std::unique_lock guard(lock_);
-  if (!claim.channel && !free_channel_for(claim) && in_use_ < std::min(limit_, claim.abreast) &&
+  if (!claim.channel && !free_channel_for(claim) && in_use_ < limit_ &&
       (seconds_lost_ += claim.patience) >= kChannelPrice) {
     seconds_lost_ = 0;
     ++in_use_;
@@ -76,7 +76,7 @@ void ChannelQueue::serve_waiters() {
 
 std::optional<int> ChannelQueue::free_channel_for(const Claim& claim) const {
   if (claim.channel) return held_[*claim.channel] ? std::nullopt : claim.channel;
-  for (int channel = 0; channel < std::min(in_use_, claim.abreast); ++channel) {
+  for (int channel = 0; channel < in_use_; ++channel) {
     if (!held_[channel]) return channel;
   }
   return std::nullopt;

@@ -21,7 +21,6 @@ struct Claim {
   double patience = kForever;
   double memory_share = 0;       // of what the process may take on the GPU
   std::optional<int> channel{};  // if no other will do
-  int abreast = kMostChannels;   // the most callers for which there are cores
 };
 
 // Any thread may use it. It has no destructor.

@@ -150,7 +150,7 @@ void open_devices(Channel& own) {
     for (int known = opened; known <= channel && !opened.compare_exchange_weak(known, channel + 1);) continue;
   }
   // A channel's staging memory has a say in the bits.
-  if (channel == 0 && !settings().reproducible) queue.limit(kMostChannels);
+  if (channel == 0 && !settings().reproducible) queue.limit(std::max(own_cpus(), kLeastChannels));
 }
 
 void open_in_process(Channel& own) {

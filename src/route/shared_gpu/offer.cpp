@@ -86,8 +86,6 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   const crowd::AtGpu at_gpu;
   if (needs_own_cuda(task)) leave_service();
   Claim claim{patience, memory_share(task)};
-  // A caller that shared its core with a call on the CPU would hold its channel for many times as long.
-  claim.abreast = std::max(own_cpus() - crowd::on_cpu(), kLeastChannels);
   if (task.shares_gpu_memory()) claim.channel = 0;
   host::OpenMpTeam team;
   const Lease gpus(claim, kind_of_use(call, options, task.flops()));
