@@ -139,6 +139,7 @@ void a_crowd_soon_returns_after_a_bunch_of_stalls() {
   Timed call = call_that_takes(1, 0.3);
   call.question.modelled = call.after_change = call.seconds;
   call.question.callers = 16;
+  call.question.has_helpers = false;
   for (int i = 0; i < 16; ++i) program.stall(call, Side::gpu, 0.05);
   program.slowness(call, 2000);
   assert_true(program.slowness(call, 100) < 1.1);

@@ -81,7 +81,8 @@ Question ask(const auto& task, const Machine& machine, const GpuTimes& on_gpu) {
           .broad_class = key(Key(class_of(task)).add(std::ilogb(1e6 * on_cpu) / kOctavesOfAClass)),
           .modelled = {on_cpu * cpu_slowdown, beside_others},
           .delay = {on_cpu * (most_slowdown - 1), beside_others - on_gpu.alone},
-          .callers = load.callers};
+          .callers = load.callers,
+          .has_helpers = load.callers == 1 && threads > 1};
 }
 
 }  // namespace

@@ -34,8 +34,8 @@ Choice Router::choose(const Question& call) {
     return {slower == Side::gpu ? Reason::gpu_trial : Reason::cpu_trial, {cpu, gpu}};
   }
 
-  // A lone caller changes sides once the calls in a row would have paid for that.
-  if (call.callers == 1) {
+  // The side changes once the calls in a row would have paid for that.
+  if (call.has_helpers) {
     credit_ = std::max(credit_ + (faster == last_side_ ? -1 : 1) * std::abs(gain), 0.0);
     if (faster != last_side_ && credit_ < kChangeSeconds)
       return {slower == Side::gpu ? Reason::gpu_is_awake : Reason::cpu_is_awake, {cpu, gpu}};
@@ -46,7 +46,7 @@ Choice Router::choose(const Question& call) {
 }
 
 void Router::observe(const Question& call, Side side, double seconds) {
-  if (call.callers == 1 && last_side_.exchange(side) != side) {
+  if (call.has_helpers && last_side_.exchange(side) != side) {
     credit_ = 0;
     seconds = std::max(seconds - kChangeSeconds / 2, seconds / 2);
   }

@@ -27,7 +27,8 @@ struct Question {
   std::uint64_t kind = 0, broad_class = 0;
   // By the model: the call's seconds beside the calls that are there now, and those by which it would delay them.
   PerSide<double> modelled{}, delay{};
-  int callers = 1;  // threads that are making such calls
+  int callers = 1;          // threads that are making such calls
+  bool has_helpers = true;  // other threads share its work, and fall asleep while the other side has it
 };
 
 struct Choice {
