@@ -14,10 +14,7 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 sanitized = get_option('b_sanitize') != 'none'
 if sanitized
-  # This check alone makes inlined code many times slower to compile.
-  add_project_arguments('-fno-sanitize-address-use-after-scope', '-fno-sanitize-recover=all', language: 'cpp')
-  # These take a third of the time to compile, and AddressSanitizer reports the use of such a pointer.
-  add_project_arguments('-fno-sanitize=null,object-size,pointer-overflow,vptr', language: 'cpp')
+  add_project_arguments('-fno-sanitize-recover=all', language: 'cpp')
 endif
 # For code that sanitizers need not watch, such as the making and checking of data, which would take most of their time.
 unwatched = sanitized ? '-fno-sanitize=all' : []

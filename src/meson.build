@@ -15,16 +15,8 @@ if host_machine.cpu_family() == 'x86_64'
     'Avx512': ['-mavx512f', '-mavx512vl', '-mavx512dq', '-mfma', '-mtune=skylake-avx512'],
   }
 endif
-# The sets are one source and slow to compile. Bounds are checked at both extremes of width, and races at one.
-left_out = {'none': [], 'thread': ['Avx512']}.get(get_option('b_sanitize'), ['Avx2'])
-substitute = get_option('b_sanitize') == 'thread' ? 'Avx2' : 'Portable'
 kernel_sets = []
-substitutes = []
 foreach name, flags : instruction_sets
-  if name in left_out
-    substitutes += ['-Dk@0@Kernels=k@1@Kernels'.format(name, substitute), '-Wno-redundant-decls']
-    continue
-  endif
   # Checks for undefined behaviour take long to compile, and one build of this source is enough for them. The tests of
   # whole programs, which look for races elsewhere, would spend most of their time in watched arithmetic.
   checks = sanitized and name != 'Portable' ? '-fno-sanitize=undefined,thread' : []
@@ -59,7 +51,6 @@ core_and_cpu = static_library('core_and_cpu',
   'cpu/scratch.cpp',
   'cpu/triangular.cpp',
   link_whole: [core_and_os, kernel_sets],
-  cpp_args: substitutes,
   # The time is spent in the kernels, and optimising the rest under a sanitizer takes three times as long.
   override_options: sanitized ? 'optimization=0' : [],
   include_directories: private_headers,

@@ -110,8 +110,10 @@ std::vector<Turn> orient_rows(const Matrix& adjoints, Precision precision) {
 }
 
 std::vector<Number> numbers_in(const Matrix& column, Precision precision) {
-  return with_type(precision,
-                   [&]<class T>(T) { return std::vector<Number>(&column.at<T>(0, 0), &column.at<T>(column.rows, 0)); });
+  return with_type(precision, [&]<class T>(T) {
+    const T* first = reinterpret_cast<const T*>(column.data);
+    return std::vector<Number>(first, first + column.rows);
+  });
 }
 
 }  // namespace gpublas::canonical

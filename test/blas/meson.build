@@ -21,7 +21,7 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
-to_sanitize = ['builtin', 'builtin, portable', 'host', 'simulated, three devices']
+to_sanitize = ['builtin', 'builtin, avx2', 'builtin, portable', 'host', 'simulated, three devices']
 threaded = [
   ['batch', 'builtin'], ['gemm', 'builtin'], ['level1', 'builtin'], ['routines', 'builtin'],
   ['batch', 'simulated, three devices'], ['gemm', 'simulated, three devices'], ['memory', 'simulated, three devices'],

@@ -2,17 +2,12 @@
 #include <cstdlib>
 #include <new>
 
-#include "support/sanitizers.h"
 #include "unit/rig.h"
 
 namespace faults_test {
 namespace {
 
 using namespace unit;
-
-// Under a sanitizer each point fails in one of the two ways, by turns.
-constexpr Index kStep = support::kSanitized ? 2 : 1;
-constexpr Index first_point(bool sticky) { return sticky ? kStep - 1 : 0; }
 
 // Allocations that operator new has yet to grant this thread. Once it is negative, they fail only if that is sticky.
 thread_local bool starving = false;
@@ -40,15 +35,15 @@ void fail_each_allocation(auto& problem, Index memory, const std::vector<int>& n
   for (const bool sticky : {false, true}) {
     starves_for_good = sticky;
     bool met_a_job = false;
-    for (Index allocation = first_point(sticky);; allocation += kStep) {
+    for (Index allocation = 0;; ++allocation) {
       Machine machine({.seed = static_cast<unsigned>(allocation), .memory = memory}, numbers,
-                      allocation % (8 * kStep) < kStep ? 2 : 1);
+                      allocation % 8 == 0 ? 2 : 1);
       allocations_left = allocation;
       const Kind kind = problem.template run<Starving>(machine.executor);
       if (allocations_left >= 0) break;
       assert_true(kind == Kind::failed || kind == Kind::no_memory);
       met_a_job = met_a_job || kind == during_work;
-      if (allocation % (4 * kStep) < kStep) assert_int_equal(problem.run(machine.executor), Kind::done);
+      if (allocation % 4 == 0) assert_int_equal(problem.run(machine.executor), Kind::done);
     }
     assert_true(met_a_job);
   }
@@ -58,9 +53,9 @@ void fail_each_allocation(auto& problem, Index memory, const std::vector<int>& n
 void fail_each_device_operation(auto& problem, Index memory, const std::vector<int>& numbers, Kind worst) {
   for (const bool sticky : {false, true}) {
     bool met_the_worst = false;
-    for (Index operation = first_point(sticky);; operation += kStep) {
+    for (Index operation = 0;; ++operation) {
       Machine machine({.seed = static_cast<unsigned>(operation), .memory = memory}, numbers,
-                      operation % (8 * kStep) < kStep ? 2 : 1);
+                      operation % 8 == 0 ? 2 : 1);
       machine.devices[0]->fail_after(operation, sticky);
       const Kind kind = problem.run(machine.executor);
       if (!machine.has_failed) break;
