@@ -113,7 +113,7 @@ bool Copies::lend(Executor& executor, Copy& copy, const Input& input, const Requ
   const Part part = copy.is_named ? Part{bytes_at(input.extent)} : input.part;
   bool was_lacking = false;
   const auto lend_to = [&](DeviceState& state) {
-    const std::shared_ptr<Replica> replica = replica_on(state, copy);
+    const std::shared_ptr<Replica> replica = replica_on(state, copy, request.reuse ? request.reuse->callers : 1);
     const auto send = [&](const Matrix& from, const Matrix& to) {
       if (request.before_upload) request.before_upload(from.bytes());
       upload(from, to, state, executor.pool());
@@ -151,7 +151,7 @@ void Copies::note_address_space(const Changing& /*changing*/, const DeviceState&
 }
 
 // Null if there is no room.
-std::shared_ptr<Replica> Copies::replica_on(DeviceState& state, Copy& copy) {
+std::shared_ptr<Replica> Copies::replica_on(DeviceState& state, Copy& copy, int callers) {
   const auto known = [&]() -> std::shared_ptr<Replica> {
     const std::lock_guard guard(lock_);
     const auto found = copy.replicas.find(state.number());
@@ -163,7 +163,7 @@ std::shared_ptr<Replica> Copies::replica_on(DeviceState& state, Copy& copy) {
   if (auto replica = known(); replica || copy.is_dropped) return replica;
   const Stopwatch spent;
   Allotment memory = slabs_.allot(state, copy.addresses.size(), copy.is_named);
-  credit(copy, -spent.seconds());
+  credit(copy, -spent.seconds() / callers);
   if (!memory.slab) return nullptr;
   if (!copy.is_named) holds_working_memory_ = true;
   const auto replica = std::make_shared<Replica>(copy.addresses, std::move(memory));

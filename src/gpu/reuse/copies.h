@@ -28,6 +28,7 @@ struct ReuseRules {
   os::Pins pins;          // that rule reuse out
   bool is_forced;         // whatever it costs
   Index least_bytes = 0;  // of an input
+  int callers = 1;        // at once. The others go on while one adds a copy, so it costs the program that much less
 
   [[nodiscard]] bool admit(const Matrix& input) const;
 };
@@ -99,10 +100,10 @@ class Copies {
   CopyPointer take_dropped();
   void remove_dropped(const Changing& changing);
   void note_address_space(const Changing& changing, const DeviceState& state);
-  std::shared_ptr<Replica> replica_on(DeviceState& state, Copy& copy);
+  std::shared_ptr<Replica> replica_on(DeviceState& state, Copy& copy, int callers);
   bool lend(Executor& executor, Copy& copy, const Input& input, const Request& request);
 
-  bool seems_watchable(Range extent, os::Pins pins);
+  bool seems_watchable(Range extent, const ReuseRules& rules);
   CopyPointer add_reused(Executor& executor, const Matrix& input, const ReuseRules& rules);
   [[nodiscard]] std::optional<Range> span_for(const Matrix& input, Index room) const;
 

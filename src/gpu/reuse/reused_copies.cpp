@@ -28,13 +28,13 @@ bool Copies::is_reused(const Matrix& input, const ReuseRules& rules, bool counts
   if (!rules.admit(input)) return false;
   if (reused_for(input)) return true;
   return counts && history_.note(input) && (rules.is_forced || budget_.is_left()) &&
-         seems_watchable(input.extent(), rules.pins);
+         seems_watchable(input.extent(), rules);
 } catch (const std::bad_alloc&) {
   return false;
 }
 
 // So that the GPU is not started for a copy that cannot be had. The answer that counts comes as the pages are watched.
-bool Copies::seems_watchable(Range extent, os::Pins pins) {
+bool Copies::seems_watchable(Range extent, const ReuseRules& rules) {
   constexpr std::size_t kMostMappings = 64;
   {
     const std::lock_guard guard(lock_);
@@ -45,9 +45,9 @@ bool Copies::seems_watchable(Range extent, os::Pins pins) {
   const os::CallerShielded shielded;
   const Stopwatch spent;
   std::optional<Range> mapping = mappings_of(extent);
-  if (mapping && watch_.process_obstacle(pins) != nullptr) mapping.reset();
+  if (mapping && watch_.process_obstacle(rules.pins) != nullptr) mapping.reset();
   if (!mapping) history_.start_anew(history_.array_around(extent, {0, kBoundless}, kBoundless), true);
-  budget_.add(-spent.seconds());
+  budget_.add(-spent.seconds() / rules.callers);
   const std::lock_guard guard(lock_);
   if (watchable_.size() == kMostMappings) watchable_.clear();
   if (mapping) watchable_.push_back(*mapping);
@@ -81,7 +81,7 @@ Copies::CopyPointer Copies::add_reused(Executor& executor, const Matrix& input, 
   }
   remove_dropped(changing);
   const bool is_watched = span && watch(changing, *copy, rules.pins);
-  credit(*copy, -spent.seconds());
+  credit(*copy, -spent.seconds() / rules.callers);
   if (!is_watched) {
     history_.start_anew(copy->addresses, true);
     remove_dropped(changing);
@@ -100,16 +100,15 @@ std::optional<Range> Copies::span_for(const Matrix& input, Index room) const {
   const Range extent = input.extent();
   std::optional<Range> bounds = mappings_of(extent);
   if (!bounds) return std::nullopt;
-  Range span = extent;
-  Index just_before = 0;
+  Range span = extent, before;
   for (const CopyPointer& copy : all()) {
     const Range other = copy->addresses;
     if (other.overlaps(extent)) {
       if (copy->is_named) return std::nullopt;
       span = {std::min(span.begin, other.begin), std::max(span.end, other.end)};
     } else if (other.end <= extent.begin) {
+      if (other.end >= bounds->begin) before = copy->is_named ? Range() : other;
       bounds->begin = std::max(bounds->begin, other.end);
-      if (other.end == extent.begin && !copy->is_named) just_before = other.size();
     } else {
       bounds->end = std::min(bounds->end, other.begin);
     }
@@ -117,9 +116,10 @@ std::optional<Range> Copies::span_for(const Matrix& input, Index room) const {
   const Range array = history_.array_around(extent, *bounds, room);
   // A program that goes through an array block by block would otherwise need a new copy for each. But the guess may
   // reach past the array, into memory that is written.
-  const bool reads_ahead = array.end == extent.end && !history_.has_lost(extent);
-  const Index ahead =
-      reads_ahead ? std::min({2 * just_before, bounds->end - extent.begin, room}) / extent.size() * extent.size() : 0;
+  const bool reads_ahead = before.end == array.begin && array.end == extent.end && !history_.has_lost(extent);
+  const Index most_ahead =
+      std::min({2 * (extent.begin - before.begin), bounds->end - extent.begin, room - array.size()});
+  const Index ahead = reads_ahead ? most_ahead / extent.size() * extent.size() : 0;
   span = {std::min(span.begin, array.begin), std::max({span.end, array.end, extent.begin + ahead})};
   return (extent.begin - span.begin) % input.element_size == 0 ? span : extent;
 }

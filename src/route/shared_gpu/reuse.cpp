@@ -6,6 +6,7 @@
 #include "gpu/reuse/copies.h"
 #include "host/hush.h"
 #include "os/process.h"
+#include "route/crowd.h"
 #include "route/shared_gpu/offer.h"
 #include "route/shortcut.h"
 
@@ -51,7 +52,7 @@ std::optional<gpu::ReuseRules> reuse_rules(const gpu::Resources& gpus) {
   // A smaller input is sent in about the time that it takes to check.
   const Index least_bytes = gpus.grain.step_bytes / 8;
   return gpu::ReuseRules{reuse == Reuse::on ? os::Pins::counted : os::Pins::possible, current_mode() == Mode::gpu,
-                         least_bytes};
+                         least_bytes, std::max(crowd::size(), 1)};
 }
 
 // Says which of a call's inputs it may be priced without.
