@@ -460,7 +460,7 @@ void it_can_be_switched_off() {
 int main(int argc, char** argv) {
   const char* cap = std::getenv("GPUBLAS_GPU_MEMORY");
   const bool is_capped = cap != nullptr && *cap != '\0';
-  if (!suite::begin(argc, argv)) return kSkipped;
+  if (!suite::begin(argc, argv, suite::is_set("GPUBLAS_REUSE"))) return kSkipped;
   if (close(open_userfaultfd()) != 0 || (!suite::is_set("GPUBLAS_REUSE") && prctl(PR_GET_SECCOMP) != 0)) {
     std::puts("skipped: this system cannot watch pages");
     return kSkipped;

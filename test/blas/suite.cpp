@@ -1,5 +1,8 @@
 #include "blas/suite.h"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
@@ -14,16 +17,24 @@ namespace {
 std::string_view executor;
 bool in_any_memory = false;
 
+bool child_finds_gpu() {
+  const pid_t child = fork();
+  if (child == 0) _exit(support::has_real_gpu() ? 0 : 1);
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status == 0;
+}
+
 }  // namespace
 
-bool begin(int argc, char** argv) {
+bool begin(int argc, char** argv, bool may_start_cuda) {
   in_any_memory = argc == 3 && std::string_view(argv[2]) == "anywhere";
   executor = argc == 2 || in_any_memory ? argv[1] : "";
   if (executor != "builtin" && executor != "host" && executor != "simulated" && executor != "gpu") {
     std::fprintf(stderr, "usage: %s builtin|host|simulated|gpu [anywhere]\n", argv[0]);
     std::exit(2);
   }
-  if (executor != "gpu" || support::has_real_gpu()) return true;
+  if (executor != "gpu" || (may_start_cuda ? support::has_real_gpu() : child_finds_gpu())) return true;
   std::puts("skipped: no GPU");
   return false;
 }

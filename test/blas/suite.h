@@ -10,7 +10,8 @@
 namespace suite {
 
 // False if the executor is a real GPU and there is none.
-bool begin(int argc, char** argv);
+// Unless it `may_start_cuda`, a child looks for the GPU.
+bool begin(int argc, char** argv, bool may_start_cuda = true);
 
 // Whether this environment variable has a value.
 bool is_set(const char* name);
