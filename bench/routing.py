@@ -1,7 +1,7 @@
 """How well automatic mode chooses once the GPU has started.
 
-mixed: in a shuffled sequence of calls. crowds: among many threads. iterative: with reuse, where one matrix comes back.
-rewrites: with reuse, where it keeps changing.
+mixed: in a shuffled sequence of calls. crowds: among many threads. iterative: where one matrix comes back.
+rewrites: where it keeps changing.
 """
 
 from __future__ import annotations
@@ -117,7 +117,8 @@ def time_rewrites(options: argparse.Namespace) -> Seconds:
     ones, seconds = np.ones(order), {}
     for a, (name, (part, step, period)) in zip(arrays, REWRITES.items()):
         total, began = a.size, time.perf_counter()
-        for number in range(200):
+        # Rewriting it all takes many times as long as a product.
+        for number in range(30 if a[part].size == a.size and period == 1 else 200):
             if number % period == 0:
                 a[part] += step
                 total += step * a[part].size
@@ -131,8 +132,8 @@ def time_rewrites(options: argparse.Namespace) -> Seconds:
 TRIALS = {
     "mixed": (time_mixed, ["cpu", "gpu", "auto"]),
     "crowds": (time_crowds, ["without", "auto"]),
-    "iterative": (time_iterative, ["without", "reuse"]),
-    "rewrites": (time_rewrites, ["without", "reuse"]),
+    "iterative": (time_iterative, ["without", "auto"]),
+    "rewrites": (time_rewrites, ["without", "auto"]),
 }
 
 
@@ -140,8 +141,7 @@ def compare(trial: str, options: argparse.Namespace) -> None:
     sides = TRIALS[trial][1]
     runs: dict[str, list[Seconds]] = {side: [] for side in sides}
     for side in sides * options.rounds:
-        flags = ["--reuse"] if side == "reuse" else ["--mode", side]
-        launcher = [] if side == "without" else [options.command, "run", *flags, "--"]
+        launcher = [] if side == "without" else [options.command, "run", "--mode", side, "--"]
         child = [*launcher, sys.executable, __file__, "--child", *sys.argv[1:]]
         runs[side].append(json.loads(subprocess.run(child, check=True, stdout=subprocess.PIPE).stdout))
     print(f"{'median milliseconds':22}", *(f"{side:>9}" for side in sides), f"  {sides[-1]}'s gain on the best")
