@@ -26,11 +26,13 @@ inline int order() { return suite::many_tiles() > 1000 ? 1600 : 90; }
 inline std::size_t elements() { return static_cast<std::size_t>(order()) * order(); }
 inline std::size_t bytes() { return elements() * sizeof(float); }
 
-// A square of small whole numbers that begins and ends inside a page. Each has addresses that none has had before, and
-// so no history.
+// Squares of small whole numbers, side by side, that begin and end inside a page. Each has addresses that none has had
+// before, and so no history.
 struct Square {
-  explicit Square(int flags = kAnonymous, int file = -1) : length((bytes() / kPage + 2) * kPage) {
-    static auto* next = static_cast<char*>(mmap(nullptr, 8000 * length, PROT_NONE, kAnonymous | MAP_NORESERVE, -1, 0));
+  explicit Square(int flags = kAnonymous, int file = -1, int count = 1)
+      : length((count * bytes() / kPage + 2) * kPage) {
+    static auto* next =
+        static_cast<char*>(mmap(nullptr, 8000 * (bytes() + 2 * kPage), PROT_NONE, kAnonymous | MAP_NORESERVE, -1, 0));
     mapping = std::exchange(next, next + length + kPage);
     map(flags, file);
     fill(1);

@@ -17,6 +17,7 @@
 #include <cmath>
 #include <csignal>
 #include <numeric>
+#include <span>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -364,7 +365,9 @@ void a_crowd_shares_one_copy_of_blocks_that_take_turns() {
   constexpr int kThreads = 4, kBlocks = 12;
   const int cols = order() / 2;
   const std::size_t block = static_cast<std::size_t>(order()) * cols;
-  std::vector<float> array(kBlocks * block, 1);
+  const Square squares(kAnonymous, -1, kBlocks / 2);
+  const std::span array(squares.data(), kBlocks * block);
+  std::ranges::fill(array, 1);
   const auto blocks_sent_in = [&](int turns) {
     const auto before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
     std::atomic<bool> are_right = true;
@@ -383,10 +386,11 @@ void a_crowd_shares_one_copy_of_blocks_that_take_turns() {
   };
   support::Random random(7);
   for (int round = 0; round < 4; ++round) {
-    for (int turns = 0; turns < 100 && blocks_sent_in(1) > 0; ++turns) continue;
-    assert_int_equal(blocks_sent_in(6), 0);
+    for (int turns = 0; turns < 100 && blocks_sent_in(1) > 1; ++turns) continue;
+    // A second GPU may yet need them once, and gets the vectors too.
+    assert_in_range(blocks_sent_in(6), 0, 2 * kBlocks);
     ++array[round == 0 ? 0 : round == 1 ? array.size() - 1 : random.between(0, static_cast<int>(array.size()) - 1)];
-    assert_true(blocks_sent_in(1) > 0);
+    assert_true(blocks_sent_in(1) > 1);
   }
 }
 
@@ -395,18 +399,14 @@ void blocks_that_come_in_order_are_sent_once_each() {
   const int cols = order() / 2;
   const std::size_t block = static_cast<std::size_t>(order()) * cols;
   gpublas_release_gpu_memory();
-  // The last page keeps the mapping from merging with another, into which a copy might reach.
-  const std::size_t length = kBlocks * block * sizeof(float);
-  void* mapping = mmap(nullptr, length + kPage, PROT_NONE, kAnonymous, -1, 0);
-  mprotect(mapping, length, kReadWrite);
-  auto* array = static_cast<float*>(mapping);
+  const Square squares(kAnonymous, -1, kBlocks / 2);
+  float* array = squares.data();
   std::fill_n(array, kBlocks * block, 2);
   int sent = 0;
   for (int call = 0; call < kBlocks * kUses; ++call)
     sent += travels(&array[call / kUses * block], order(), cols) ? 1 : 0;
   // The first of each copy must recur.
   assert_in_range(sent, kBlocks, kBlocks + 4 * 3);
-  munmap(mapping, length + kPage);
 }
 
 // Only the elements that a call has read count as sent.
