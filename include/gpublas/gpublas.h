@@ -21,7 +21,7 @@ typedef enum gpublas_counter_id {
   GPUBLAS_GPU_FAILURES = 3,     /* calls that the GPU began and the CPU finished; also counted as CPU calls */
   GPUBLAS_BYTES_UPLOADED = 4,   /* host to GPU */
   GPUBLAS_BYTES_DOWNLOADED = 5, /* GPU to host */
-  GPUBLAS_PINNED_BYTES = 6,     /* page-locked host memory held now for transfers */
+  GPUBLAS_PINNED_BYTES = 6,     /* page-locked CPU memory held now for transfers */
   GPUBLAS_DEVICE_BYTES = 7,     /* GPU memory held now for operands and copies of arrays */
   GPUBLAS_REJECTED_RESULTS = 8, /* LAPACK results from the GPU that failed a check, and that the caller never saw */
   GPUBLAS_EMULATED_KERNELS = 9  /* parts of calls that were given to an emulation (see GPUBLAS_PRECISION) */
@@ -58,7 +58,7 @@ int gpublas_get_num_threads(void);
 void* gpublas_malloc(size_t bytes);
 void gpublas_free(void* memory);
 
-/* Promises that these bytes of host memory will be neither changed nor freed until gpublas_release_promise(array).
+/* Promises that these bytes of CPU memory will be neither changed nor freed until gpublas_release_promise(array).
    They are copied to the GPU now, and calls that read a part of them use that copy. If one of our routines writes to
    them, the copy is not used again; any other write gives stale results. A second promise at the same address replaces
    the first. The first use starts the GPU.

@@ -1,5 +1,5 @@
-// Tells callers apart. Each slot through which a module calls one of our stubs is pointed at a thunk instead, which
-// enters the right body with the right Link. A call that still comes to a stub is traced by its return address.
+// Tells callers apart. Each GOT entry through which a module calls one of our stubs is pointed at a thunk instead,
+// which enters the right body with the right Link. A call that still comes to a stub is traced by its return address.
 #include "abi/arrival.h"
 
 #include <link.h>
@@ -75,7 +75,7 @@ class Sites {
 };
 constinit Sites sites;
 
-// Counts the slots that calls, and not loads, have had redirected.
+// Counts the GOT entries that calls, and not loads, have had redirected.
 constinit std::atomic<std::uint32_t> late_redirections{0};
 
 const char* name_at(const void* address) {
@@ -102,19 +102,19 @@ struct Traced {
   bool lasts = true;  // for later calls from the same place
 };
 
-// The loader fills a lazy slot at its first call, so a slot that holds the stub shows who is calling.
-Traced through_slot(const os::Stub& stub, const void* module) {
+// The loader fills a lazy GOT entry at its first call, so a GOT entry that holds the stub shows who is calling.
+Traced through_got_entry(const os::Stub& stub, const void* module) {
   std::vector<os::Import> imports = os::imports_of(module, name_at);
-  // Other slots are left for their own calls to find.
+  // Other GOT entries are left for their own calls to find.
   std::erase_if(imports, [&](const os::Import& import) { return import.found != &stub; });
   send_to_thunks(imports, false);
-  // A slot that cannot be changed says nothing about another module's call.
+  // A GOT entry that cannot be changed says nothing about another module's call.
   if (module == nullptr) std::erase_if(imports, [](const os::Import& import) { return import.instead == nullptr; });
   if (imports.empty()) return {};
   return {&link_of(imports.back()), imports.back().instead == nullptr};
 }
 
-// The module may have copied the address before its slot was changed.
+// The module may have copied the address before its GOT entry was changed.
 StubLink* link_in_module(const os::Stub& stub, const void* site) {
   StubLink* found = nullptr;
   os::for_each_imported_address(site, [&](const void* address) {
@@ -128,9 +128,9 @@ Traced trace(const os::Stub& stub, const void* site, bool is_nested) {
   const os::CallerShielded shielded;
   // After a tail call, the return address is not in the calling module.
   for (const void* module : {site, static_cast<const void*>(nullptr)}) {
-    if (const Traced traced = through_slot(stub, module); traced.link != nullptr) return traced;
+    if (const Traced traced = through_got_entry(stub, module); traced.link != nullptr) return traced;
   }
-  // Another thread, that came through the same slot, may have changed it just now.
+  // Another thread, that came through the same GOT entry, may have changed it just now.
   for (StubLink* link = newest_link(stub); link != nullptr; link = link->older) {
     if (link->redirected_at > arrived_at) return {link, false};
   }
@@ -205,7 +205,7 @@ const void* os::gpublas_find_destination(void* from, const void* return_address)
   return body;
 }
 
-// Meant for profilers, this is called by every module's start-up code: after its slots are filled, and before its
+// Meant for profilers, this is called by every module's start-up code: after its GOT entries are filled, and before its
 // constructors. So no module has used or copied one of our addresses yet.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" [[gnu::visibility("default"), gnu::no_sanitize("address", "thread")]] void __gmon_start__() noexcept {

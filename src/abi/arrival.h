@@ -2,7 +2,7 @@
 
 namespace gpublas::abi {
 
-// For a thread that is inside the loader, once the slots of the new modules are filled.
+// For a thread that is inside the loader, once the GOT entries of the new modules are filled.
 void meet_new_modules() noexcept;
 
 }  // namespace gpublas::abi

@@ -20,14 +20,14 @@ class Caller {
   }
 
   // A caller for which a routine changes nothing and reports nothing, but sets `host_function` if the host's function
-  // of the same name may take over. Inlined, such a rehearsal leaves only the comparisons.
-  [[nodiscard]] Caller rehearsing(host::Link& link, void*& host_function) const {
+  // of the same name may take over. Inlined, such a dry run leaves only the comparisons.
+  [[nodiscard]] Caller for_dry_run(host::Link& link, void*& host_function) const {
     Caller copy = *this;
     copy.link_ = &link;
     copy.host_function_ = &host_function;
     return copy;
   }
-  [[nodiscard]] bool rehearses() const { return host_function_ != nullptr; }
+  [[nodiscard]] bool is_dry_run() const { return host_function_ != nullptr; }
 
   [[nodiscard]] Caller in_earnest(host::Link& link, route::Replay& replay) const {
     Caller copy = *this;
@@ -45,12 +45,12 @@ class Caller {
     return call.host->is_callers_own() ? replay_ : nullptr;
   }
   void dispatch(Call& call) const {
-    if (!rehearses()) return route::dispatch(call, bind(call));
+    if (!is_dry_run()) return route::dispatch(call, bind(call));
     call.naming = naming_;
     *host_function_ = route::forward(call, *link_);
   }
   void scale_output(Call call) const {
-    if (rehearses()) return;
+    if (is_dry_run()) return;
     call.host = link_->host;
     route::scale_output(call);
   }
@@ -69,8 +69,8 @@ class Caller {
   // Checks, in any order. Positions count from 1 in the Fortran argument list, which has no layout.
   Caller& require(int position, bool valid) {
     if (!valid) [[unlikely]] {
-      first_bad_ = rehearses() ? 0 : std::min(first_bad_, position);
-      if (rehearses()) asm("");  // keeps this a jump, which is cheaper than a conditional move
+      first_bad_ = is_dry_run() ? 0 : std::min(first_bad_, position);
+      if (is_dry_run()) asm("");  // keeps this a jump, which is cheaper than a conditional move
     }
     return *this;
   }
@@ -81,8 +81,8 @@ class Caller {
   Caller& trans(int position, char option) {
     return require(position, option == 'N' || option == 'T' || option == 'C' || option == 'R');
   }
-  // An empty call is never forwarded, so a rehearsal may take every size to be positive.
-  Caller& size(int position, Index size) { return require(position, size >= (rehearses() ? 1 : 0)); }
+  // An empty call is never forwarded, so a dry run may take every size to be positive.
+  Caller& size(int position, Index size) { return require(position, size >= (is_dry_run() ? 1 : 0)); }
   Caller& increment(int position, const Matrix& vector) { return require(position, vector.ld != 0); }
   // Netlib asks for at least 1 even without rows. Other libraries take 0 then.
   Caller& leading(int position, const Matrix& matrix) { return require(position, matrix.ld >= matrix.rows); }
@@ -93,7 +93,7 @@ class Caller {
     if (first_bad_ == kNone) [[likely]] {
       return true;
     }
-    if (!rehearses()) report_bad_argument(naming_of(link_->name), routine_, is_cblas_, first_bad_ + layout_arguments_);
+    if (!is_dry_run()) report_bad_argument(naming_of(link_->name), routine_, is_cblas_, first_bad_ + layout_arguments_);
     return false;
   }
 

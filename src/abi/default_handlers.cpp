@@ -29,7 +29,7 @@ void xerbla_(const char* routine, const int* position, size_t routine_length) {
 }
 
 void xerbla_64_(const char* routine, const int64_t* position, size_t routine_length) {
-  pass_on_or_print(Naming::wide, routine, *position, routine_length);
+  pass_on_or_print(Naming::ilp64, routine, *position, routine_length);
 }
 
 void cblas_xerbla(int position, const char* routine, const char* format, ...) {
@@ -42,7 +42,8 @@ void cblas_xerbla(int position, const char* routine, const char* format, ...) {
 void cblas_xerbla_64(int64_t position, const char* routine, const char* format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  pass_on_from_cblas(hidden_handler(Naming::wide, "cblas_xerbla_64"), xerbla_64_, position, routine, format, arguments);
+  pass_on_from_cblas(hidden_handler(Naming::ilp64, "cblas_xerbla_64"), xerbla_64_, position, routine, format,
+                     arguments);
   va_end(arguments);
 }
 

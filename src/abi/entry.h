@@ -5,7 +5,7 @@
 #include "abi/caller.h"
 #include "os/stubs.h"
 
-// Otherwise GCC passes such a function the values behind its pointers, and has to hold both during a rehearsal.
+// Otherwise GCC passes such a function the values behind its pointers, and has to hold both during a dry run.
 #if __has_cpp_attribute(gnu::noipa)
 #define GPUBLAS_OPAQUE gnu::noipa
 #else
@@ -36,10 +36,10 @@
   const Caller caller = make_caller.in_earnest(link, replay);         \
   return (call, replay).result();
 
-// A body that hands a small call to the host's function, if `rehearsal` finds one, and else does `in_full`. That adds
+// A body that hands a small call to the host's function, if `dry_run` finds one, and else does `in_full`. That adds
 // a few nanoseconds to the call, where building a Call adds thirty.
 // clang-format off
-#define GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments, rehearsal, in_full)        \
+#define GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments, dry_run, in_full)        \
   GPUBLAS_DECLARE(symbol)                                                                       \
   [[GPUBLAS_OPAQUE]] static Result in_full_##symbol parameters {                                \
     in_full                                                                                     \
@@ -48,7 +48,7 @@
     gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                           \
     void* host_function = nullptr;                                                              \
     bool is_query = false;                                                                      \
-    rehearsal                                                                                   \
+    dry_run                                                                                   \
     if (auto* own = gpublas::route::row_for_forwarding(host_function)) [[likely]] {             \
       const gpublas::host::Visit visit(own);                                                    \
       if (gpublas::route::counts_as_forwarded(*own, is_query)) [[likely]]                       \
@@ -60,7 +60,7 @@
 // Two ways to define a BLAS routine as the expression `call`, which uses a `caller`.
 #define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call)            \
   GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments,                                  \
-                        const Caller caller = make_caller.rehearsing(link, host_function); (void)call;, \
+                        const Caller caller = make_caller.for_dry_run(link, host_function); (void)call;, \
                         GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call))
 #define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call)                \
   GPUBLAS_DECLARE(symbol)                                                                       \
@@ -71,7 +71,7 @@
 // A LAPACK routine. `addresses` has a null for each argument that this precision lacks.
 #define GPUBLAS_SOLVER(symbol, Result, Arguments, precision, naming, parameters, arguments, addresses) \
   GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments,                                  \
-      host_function = (rehearse_solver<Arguments>(link, as_passed(precision, naming, GPUBLAS_UNPACK addresses), \
+      host_function = (dry_run_solver<Arguments>(link, as_passed(precision, naming, GPUBLAS_UNPACK addresses), \
                                                   is_query));,                                  \
       return (solve<Result>(GPUBLAS_LINK(symbol), Arguments::kRoutine, precision, naming, {GPUBLAS_UNPACK addresses}));)
 

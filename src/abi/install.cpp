@@ -1,4 +1,4 @@
-// A slot that leads to another library's routine gets the thunk that it would have got had we been preloaded.
+// A GOT entry that leads to another library's routine gets the thunk that it would have got had we been preloaded.
 #include "abi/install.h"
 
 #include "abi/arrival.h"

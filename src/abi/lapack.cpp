@@ -9,7 +9,7 @@ namespace gpublas::abi {
 namespace {
 
 Index integer_at(const void* address, Naming naming) {
-  return is_wide(naming) ? *static_cast<const Index*>(address) : *static_cast<const int*>(address);
+  return is_ilp64(naming) ? *static_cast<const Index*>(address) : *static_cast<const int*>(address);
 }
 
 // An option may also be a digit.
@@ -18,7 +18,7 @@ char letter_at(const void* address) {
   return given >= 'a' ? decode(&given) : given;
 }
 
-// What the structs of core/solver_arguments.h read in a rehearsal. Inlined, it leaves only their comparisons.
+// What the structs of core/solver_arguments.h read in a dry run. Inlined, it leaves only their comparisons.
 template <std::size_t Count>
 struct AsPassed {
   Precision precision;
@@ -38,7 +38,7 @@ auto as_passed(Precision precision, Naming naming, auto... addresses) {
 
 // The host's function if the call is valid, and small or a query; else null.
 template <class Arguments>
-void* rehearse_solver(const host::Link& link, const auto& passed, bool& is_query) {
+void* dry_run_solver(const host::Link& link, const auto& passed, bool& is_query) {
   const Arguments arguments(passed);
   if (arguments.first_bad() != 0) return nullptr;
   is_query = arguments.is_query();

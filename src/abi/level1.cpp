@@ -143,7 +143,7 @@ gpublas_complex_double to_c(DoubleComplex z) { return std::bit_cast<gpublas_comp
 
 template <class T>
 void store(Caller caller, T value, Out result) {
-  if (!caller.rehearses() && !caller.was_replayed()) *static_cast<T*>(result) = value;
+  if (!caller.is_dry_run() && !caller.was_replayed()) *static_cast<T*>(result) = value;
 }
 
 }  // namespace

@@ -8,8 +8,8 @@ namespace {
 
 // The commonest small call needs no column-major form to be forwarded: any product of its sizes weighs the same.
 template <class T>
-void rehearse_gemm(Caller& caller, char transa, char transb, Index m, Index n, Index k, T alpha, Index lda, Index ldb,
-                   Index ldc) {
+void dry_run_gemm(Caller& caller, char transa, char transb, Index m, Index n, Index k, T alpha, Index lda, Index ldb,
+                  Index ldc) {
   const auto is_usual = [](char trans) { return trans == 'N' || trans == 'T' || trans == 'C'; };
   if (!is_usual(transa) || !is_usual(transb) || m < 1 || n < 1 || k < 1 || alpha == T(0) || !caller.passed()) return;
   const bool a_is_plain = transa == 'N', b_is_plain = transb == 'N';
@@ -26,7 +26,7 @@ void rehearse_gemm(Caller& caller, char transa, char transb, Index m, Index n, I
 template <class T>
 void gemm(Caller caller, char transa, char transb, Index m, Index n, Index k, In alpha, In a, Index lda, In b,
           Index ldb, In beta, Out c, Index ldc) {
-  if (caller.rehearses()) return rehearse_gemm(caller, transa, transb, m, n, k, load<T>(alpha), lda, ldb, ldc);
+  if (caller.is_dry_run()) return dry_run_gemm(caller, transa, transb, m, n, k, load<T>(alpha), lda, ldb, ldc);
   Call call = decode_gemm<T>(caller, kGemmPositions, transa, transb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
   if (caller.passed()) submit<T>(caller, call);
 }
@@ -76,7 +76,7 @@ void syr2k(Caller caller, char uplo, char trans, Index n, Index k, In alpha, In 
             .b = caller.matrix<T>(b, n, k, ldb, op),
             .c = caller.matrix<T>(c, n, n, ldc)};
   // Netlib's CBLAS takes either kind of transpose for the right one in row-major calls. OpenBLAS's does not.
-  const bool lenient = !kComplex<T> || (caller.row_major() && !caller.rehearses());
+  const bool lenient = !kComplex<T> || (caller.row_major() && !caller.is_dry_run());
   caller.either(1, uplo, 'U', 'L')
       .require(2, trans == 'N' || trans == (kHermitian ? 'C' : 'T') || (lenient && transposes(op)));
   if (caller.size(3, n).size(4, k).leading(7, call.a).leading(9, call.b).leading(kHasB ? 12 : 10, call.c).passed())

@@ -28,12 +28,12 @@ const void* body_called(const Symbol& name) {
 // The body for callers that speak as this library does, or null if we have none or cannot tell.
 const void* body_like(const host::HostBlas& blas, const StubLink& link) {
   const host::Returns returns = blas.examine(link.name);
-  if (!blas.has_wide_integers()) return link.is_relinked ? link.stub->body() : nullptr;
+  if (!blas.has_ilp64_integers()) return link.is_relinked ? link.stub->body() : nullptr;
   const Naming names = naming_of(link.name);
-  const Naming naming = names == Naming::plain && blas.is_wide() ? Naming::wide : names;
+  const Naming naming = names == Naming::plain && blas.is_ilp64() ? Naming::ilp64 : names;
   // A program that is linked to us follows our headers, whatever else it is linked to.
   if (link.is_relinked && naming == names) return link.stub->body();
-  if (is_wide(naming) != blas.is_wide() || returns == host::Returns::unknown) return nullptr;
+  if (is_ilp64(naming) != blas.is_ilp64() || returns == host::Returns::unknown) return nullptr;
   const bool is_foreign = returns != host::Returns::plainly;
   if (naming == names && !is_foreign) return link.stub->body();
   const Symbol name = symbol_in(naming, plain_name(link.name).data());

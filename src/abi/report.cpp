@@ -23,7 +23,7 @@ void report_bad_argument(Naming naming, const char* routine, bool is_cblas, int 
   std::snprintf(name.data(), name.size(), is_cblas ? "cblas_%s" : "%-6s", routine);
   if (to_cblas) {
     RowMajorStrg = 0;  // the position needs no renumbering
-    if (is_wide(naming)) return cblas_xerbla_64(position, name.data(), "%s", "");
+    if (is_ilp64(naming)) return cblas_xerbla_64(position, name.data(), "%s", "");
     return cblas_xerbla(position, name.data(), "%s", "");
   }
   for (char& letter : name) letter = is_cblas ? letter : upper_case(letter);
@@ -31,7 +31,7 @@ void report_bad_argument(Naming naming, const char* routine, bool is_cblas, int 
   if (is_pypi(naming)) return pass_on_or_print(naming, name.data(), position, length);
   // The handler may have 64-bit integers under either name.
   const Index wide_position = position;
-  if (is_wide(naming)) return xerbla_64_(name.data(), &wide_position, length);
+  if (is_ilp64(naming)) return xerbla_64_(name.data(), &wide_position, length);
   xerbla_(name.data(), reinterpret_cast<const int*>(&wide_position), length);
 }
 

@@ -151,7 +151,7 @@ std::string crossover(const std::string& routine) {
   int winning_since = 0;
   int tried = 0;
   for (const int order : {128, 192, 256, 384, 512, 768, 1024, 1536, 2048, 3072, 4096}) {
-    const bench::Problem problem(bench::parse_case(routine + ":" + std::to_string(tried = order)));
+    const problems::Problem problem(problems::parse_case(routine + ":" + std::to_string(tried = order)));
     bool served = true;
     const auto run_on_gpu = [&] {
       using route::shared_gpu::offer;
@@ -208,7 +208,7 @@ int info(int argc, char** argv) {
   std::puts("The GPU is faster, on square matrices in ordinary memory");
   for (const char* routine :
        {"sgemm", "dgemm", "cgemm", "zgemm", "dsyrk", "dtrsm", "dgetrf", "dpotrf", "dgeqrf", "dsyevd"}) {
-    const Call call = bench::parse_case(routine + std::string(":1")).call;
+    const Call call = problems::parse_case(routine + std::string(":1")).call;
     if (is_lapack(call.routine) && (route::shared_gpu::why_no_solver(call.routine, call.precision) != nullptr ||
                                     host::lapack_path(call.head()) == nullptr))
       continue;

@@ -1,5 +1,5 @@
 # Problems with reproducible values, and the checks of their results: for the benchmark, `info` and the tests.
-bench_problems = static_library('bench_problems', 'problems/case.cpp', 'problems/check.cpp', 'problems/problem.cpp',
+problems = static_library('problems', 'problems/case.cpp', 'problems/check.cpp', 'problems/problem.cpp',
   'problems/residual.cpp', 'problems/arrays.cpp', 'problems/spectral_residuals.cpp', 'problems/solver_problem.cpp',
   cpp_args: unwatched,
   override_options: in_groups,
@@ -23,7 +23,7 @@ linux_commands = [
 command = executable('gpublas', 'info.cpp', 'main.cpp', on_linux ? linux_commands : 'only_info.cpp',
   cpp_args: [cuda_args, version_arg],
   include_directories: private_headers,
-  link_with: [bench_problems, device, internals],
+  link_with: [problems, device, internals],
   dependencies: system_deps,
   # Optimising these further would cost more time to build than it saves.
   override_options: ['optimization=1'] + in_groups,

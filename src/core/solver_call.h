@@ -17,7 +17,7 @@ namespace gpublas {
 enum class Element : std::uint8_t { number, real, integer };
 
 constexpr Index size_of(Element element, Precision precision, Naming naming) {
-  if (element == Element::integer) return is_wide(naming) ? sizeof(Index) : sizeof(int);
+  if (element == Element::integer) return is_ilp64(naming) ? sizeof(Index) : sizeof(int);
   return size_of(element == Element::real ? real_of(precision) : precision);
 }
 

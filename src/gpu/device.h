@@ -192,7 +192,7 @@ bool is_driver_started() noexcept;
 
 // What lies at this address. It never loads or starts the driver, and any thread may call it.
 Location locate(const std::byte* address) noexcept;
-// Copies between host memory and `gpu_side`, one of the two, after the program's own work there. Throws DeviceError.
+// Copies between CPU memory and `gpu_side`, one of the two, after the program's own work there. Throws DeviceError.
 void copy_now(const Matrix& from, const Matrix& to, const std::byte* gpu_side);
 
 }  // namespace gpublas::gpu

@@ -69,8 +69,8 @@ class Finder {
     const bool is_standard = blas_.examine(Routine::gemm, Precision::d, dgemm) != Returns::unknown;
     if (called_back) return "its routines call back into gpublas";
     if (!is_standard) return "its dgemm_ is not the standard one";
-    if (!blas_.has_wide_integers()) return "the width of its integers cannot be established";
-    if (blas_.is_wide() && !is_wide(naming_)) return "it takes 64-bit integers";
+    if (!blas_.has_ilp64_integers()) return "the width of its integers cannot be established";
+    if (blas_.is_ilp64() && !is_ilp64(naming_)) return "it takes 64-bit integers";
     blas_.find_thread_control();
     return nullptr;
   }

@@ -43,7 +43,7 @@ constexpr Letter kColumnMajor{'C'};
 struct HostFunction {
   void* function;
   const Call& call;
-  bool is_wide;
+  bool is_ilp64;
   Returns returns;
 
   void run(const auto&... arguments) const { invoke(function, arguments...); }
@@ -56,7 +56,7 @@ struct HostFunction {
   }
   void for_double(const auto&... arguments) const { store<double>(arguments...); }
   void for_position(const auto&... arguments) const {
-    call.c.at<Index>(0, 0) = is_wide ? invoke<Index>(function, arguments...) : invoke<int>(function, arguments...);
+    call.c.at<Index>(0, 0) = is_ilp64 ? invoke<Index>(function, arguments...) : invoke<int>(function, arguments...);
   }
 
  private:
@@ -69,8 +69,8 @@ struct HostFunction {
 }  // namespace
 
 // A real alpha or beta is the first part of the complex one, so it has the same address.
-[[gnu::flatten]] void call_fortran(void* f, const Call& call, bool wide, Returns returns) {
-  const HostFunction host{f, call, wide, returns};
+[[gnu::flatten]] void call_fortran(void* f, const Call& call, bool ilp64, Returns returns) {
+  const HostFunction host{f, call, ilp64, returns};
   switch (call.routine) {
 #include "routines/host_calls.inc"
     default: break;

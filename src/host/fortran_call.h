@@ -35,9 +35,9 @@ Result call_returning(void* function, [[maybe_unused]] Returns returns, Argument
   return reinterpret_cast<Result (*)(Arguments...)>(function)(arguments...);
 }
 
-// `f` is the address of that symbol in some library, whose integers may be `wide`. Increments must be positive, and
+// `f` is the address of that symbol in some library, whose integers may be ILP64. Increments must be positive, and
 // arrays of integers and the info of the library's width.
-void call_fortran(void* f, const Call& call, bool wide = false, Returns returns = Returns::plainly);
+void call_fortran(void* f, const Call& call, bool ilp64 = false, Returns returns = Returns::plainly);
 void call_fortran(void* f, const SolverCall& call, Returns returns = Returns::plainly);
 
 }  // namespace gpublas::host

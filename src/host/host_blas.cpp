@@ -30,7 +30,7 @@ HostBlas::HostBlas(const os::SharedLibrary& library, Naming names, Origin origin
   is_openblas_ = function("openblas_get_config") != nullptr && !is_dispatcher(library);
   is_vendors_ = names != Naming::plain || is_vendors_own(defined_by(library));
   if (!is_vendors_) lamch_ = {library.own_symbol("slamch_"), library.own_symbol("dlamch_")};
-  if (names != Naming::plain) learn_width(gpublas::is_wide(names));
+  if (names != Naming::plain) learn_width(gpublas::is_ilp64(names));
   for_each_routine([&](Routine routine, Precision precision) {
     if (is_lapack(routine) && !is_callers_own()) return;
     // OpenBLAS's gemmtr is a loop over gemv, and its dsdot rounds the products to single precision.
@@ -45,7 +45,7 @@ HostBlas::HostBlas(const os::SharedLibrary& library, Naming names, Origin origin
 void* HostBlas::function(const char* plain_name) const {
   if (!library_) return nullptr;
   void* address = library_->symbol(symbol_in(names_, plain_name).data());
-  if (address == nullptr && names_ == Naming::wide && std::string_view(plain_name).starts_with("cblas_"))
+  if (address == nullptr && names_ == Naming::ilp64 && std::string_view(plain_name).starts_with("cblas_"))
     address = library_->symbol(symbol_in(Naming::plain, plain_name, "_64").data());
   // Asking the loader who owns an address takes long, so that is done only where there is a doubt.
   return address == nullptr || (depends_on_us_ && leads_to_gpublas(address)) ? nullptr : address;
@@ -57,7 +57,7 @@ Returns HostBlas::examine_now(Routine routine, Precision precision, void* functi
   const auto run = [&] {
     const Probing probing;
     const Findings found = probe(*this, function, routine, precision);
-    learn_width(found.has_wide_integers);
+    learn_width(found.has_ilp64_integers);
     if (found.is_faulty || (found.returns == Returns::unknown && !is_lapack(routine))) facts.is_dropped = true;
     facts.returns = found.returns;
     facts.is_examined = true;
@@ -81,9 +81,9 @@ Returns HostBlas::examine(const char* exported) const {
   void* address = is_usual ? function(fortran->routine, fortran->precision) : nullptr;
   if (address == nullptr) address = function(fortran->name.data());
   if (address == nullptr) {
-    if (is_cblas && !has_wide_integers()) {
+    if (is_cblas && !has_ilp64_integers()) {
       const Probing probing;
-      visit_regardless([&] { learn_width(has_wide_cblas(*this)); });
+      visit_regardless([&] { learn_width(has_ilp64_cblas(*this)); });
     }
     return is_cblas ? Returns::plainly : Returns::unknown;
   }

@@ -7,7 +7,7 @@
 
 #include "core/call.h"
 #include "host/fortran_call.h"
-#include "host/hush.h"
+#include "host/idle_threads.h"
 #include "host/recognition.h"
 #include "host/threads.h"
 #include "os/shared_library.h"
@@ -37,7 +37,7 @@ class HostBlas {
   }
   void run(const Call& call) const {
     const Facts& facts = facts_of(call.routine, call.precision);
-    call_fortran(facts.function, call, is_wide(), facts.returns);
+    call_fortran(facts.function, call, is_ilp64(), facts.returns);
   }
 
   // Whether its function of the same name as our entry point may be given that one's arguments.
@@ -73,11 +73,11 @@ class HostBlas {
   // The same for its function with this exported name, which may be of the C interface.
   Returns examine(const char* exported) const;
   // Empty until a probe has told.
-  [[nodiscard]] std::optional<bool> has_wide_integers() const {
+  [[nodiscard]] std::optional<bool> has_ilp64_integers() const {
     const Width width = width_;
-    return width != Width::unknown ? std::optional(width == Width::wide) : std::nullopt;
+    return width != Width::unknown ? std::optional(width == Width::ilp64) : std::nullopt;
   }
-  [[nodiscard]] bool is_wide() const { return width_ == Width::wide; }
+  [[nodiscard]] bool is_ilp64() const { return width_ == Width::ilp64; }
 
   // After a call, since only then has oneMKL loaded its threading. The library that has the threads stays loaded.
   void find_thread_control();
@@ -98,7 +98,7 @@ class HostBlas {
   [[nodiscard]] const char* path() const { return path_; }
 
  private:
-  enum class Width : std::uint8_t { unknown, narrow, wide };
+  enum class Width : std::uint8_t { unknown, lp64, ilp64 };
   struct Facts {
     void* function = nullptr;  // the Fortran one
     mutable std::atomic<Returns> returns{};
@@ -106,8 +106,8 @@ class HostBlas {
   };
 
   Returns examine_now(Routine routine, Precision precision, void* function) const;
-  void learn_width(std::optional<bool> wide) const {
-    if (wide) width_ = *wide ? Width::wide : Width::narrow;
+  void learn_width(std::optional<bool> ilp64) const {
+    if (ilp64) width_ = *ilp64 ? Width::ilp64 : Width::lp64;
   }
 
   [[nodiscard]] const Facts& facts_of(Routine routine, Precision precision) const {
@@ -124,7 +124,7 @@ class HostBlas {
   [[nodiscard]] bool takes_arguments_of(const Call& call) const {
     // Libraries differ from Netlib on these.
     if (has_increment(call, [](Index ld) { return ld <= 0; })) return false;
-    if (gpublas::is_wide(call.naming) && !is_wide() &&
+    if (gpublas::is_ilp64(call.naming) && !is_ilp64() &&
         (call.a.needs_64_bits() || call.b.needs_64_bits() || call.c.needs_64_bits()))
       return false;
     if (call.op_a != Op::conjugate && call.op_b != Op::conjugate) return true;

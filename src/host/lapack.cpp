@@ -23,7 +23,7 @@ namespace {
 
 struct Found {
   void* function = nullptr;
-  bool is_wide = false;
+  bool is_ilp64 = false;
   const char* path = nullptr;
 };
 
@@ -37,7 +37,7 @@ bool has_routine(const os::SharedLibrary& library, const CallHead& call, const c
   void* function = library.own_symbol(symbol);
   bool suits = function != nullptr;
   if (suits && has_info(call.routine))
-    visit_regardless([&] { suits = has_wide_info(function, call.routine, call.precision) == is_wide(names); });
+    visit_regardless([&] { suits = has_ilp64_info(function, call.routine, call.precision) == is_ilp64(names); });
   return suits;
 }
 
@@ -80,7 +80,7 @@ Found search_lapack(const CallHead& call, Where where) {
     const Symbol symbol = fortran_symbol(call.routine, call.precision, names);
     const std::optional<os::SharedLibrary> library = find_lapack(call, symbol.data(), names, where);
     if (library) guard(*library);
-    if (library) return {library->own_symbol(symbol.data()), is_wide(names), library->path()};
+    if (library) return {library->own_symbol(symbol.data()), is_ilp64(names), library->path()};
     if (names == Naming::plain) break;
   }
   return {};
@@ -89,7 +89,7 @@ Found search_lapack(const CallHead& call, Where where) {
 // Threads race, as they do for the BLAS.
 Found function_for(const CallHead& call) {
   if (const HostBlas* own = call.host; own != nullptr && own->is_callers_own()) {
-    if (void* function = own->function(call.routine, call.precision)) return {function, own->is_wide(), own->path()};
+    if (void* function = own->function(call.routine, call.precision)) return {function, own->is_ilp64(), own->path()};
   }
   using ByNaming = std::array<std::array<std::atomic<const Found*>, 2>, kNamings.size()>;
   static constinit std::array<std::array<ByNaming, kPrecisions>, kRoutines> all{};
@@ -141,10 +141,10 @@ const char* run_narrowed(void* function, const SolverCall& wide) {
 }
 
 const char* run_on_found_host(const SolverCall& call) {
-  const auto [function, has_wide_integers, path] = function_for(call.head());
+  const auto [function, has_ilp64_integers, path] = function_for(call.head());
   if (function == nullptr) return "no LAPACK was found. Install OpenBLAS or LAPACK, or name one in GPUBLAS_CPU_BLAS";
   try {
-    if (has_wide_integers != is_wide(call.naming)) return run_narrowed(function, call);
+    if (has_ilp64_integers != is_ilp64(call.naming)) return run_narrowed(function, call);
   } catch (const std::bad_alloc&) {
     return "there is no memory for 32-bit integers";
   }
@@ -160,7 +160,7 @@ bool named_library_has(const CallHead& call) {
 
 void* lapack_function(const CallHead& call) {
   const Found found = function_for(call);
-  return has_info(call.routine) && found.is_wide == is_wide(call.naming) ? found.function : nullptr;
+  return has_info(call.routine) && found.is_ilp64 == is_ilp64(call.naming) ? found.function : nullptr;
 }
 
 const char* lapack_path(const CallHead& call) { return is_linpack(call.routine) ? nullptr : function_for(call).path; }

@@ -29,7 +29,7 @@ const HostBlas& Link::choose_host(const CallHead& call) {
   const Returns convention = is_in_host ? chosen->examine(name) : Returns::plainly;
   void* function = original;
   if (!chosen->is_callers_own()) {
-    const bool suits = chosen->is_wide() == is_wide(call.naming) && convention != Returns::unknown;
+    const bool suits = chosen->is_ilp64() == is_ilp64(call.naming) && convention != Returns::unknown;
     CallHead hosted = call;
     hosted.host = chosen;
     function = is_lapack(call.routine) ? lapack_function(hosted)

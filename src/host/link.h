@@ -23,10 +23,10 @@ struct Link {
   std::atomic<void*> host_function{};
   std::atomic<Returns> returns{};
 
-  // From the naming of a body, which is plain or wide.
+  // From the naming of a body, which is plain or ILP64.
   [[nodiscard]] Naming naming_of_call(Naming of_body) const {
     if (std::strncmp(name, "scipy_", std::strlen("scipy_")) != 0) return of_body;
-    return is_wide(of_body) ? Naming::pypi_wide : Naming::pypi;
+    return is_ilp64(of_body) ? Naming::pypi_ilp64 : Naming::pypi;
   }
 
   // The host for this call. Sets those three.

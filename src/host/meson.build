@@ -3,7 +3,7 @@ host_sources = files(
   'fortran_call.cpp',
   'gate.cpp',
   'host_blas.cpp',
-  'hush.cpp',
+  'idle_threads.cpp',
   'lapack.cpp',
   'link.cpp',
   has_stubs ? 'openmp_regions.cpp' : 'no_openmp.cpp',

@@ -138,7 +138,7 @@ class Redirections {
     std::vector<os::Import> imports = os::other_imports_of(
         {}, [](const char* symbol) { return observer_of_program(symbol) != nullptr || is_target_region(symbol); });
     std::erase_if(imports, [](const os::Import& import) {
-      return is_runtime(os::path_of_module(static_cast<const void*>(import.slot)));
+      return is_runtime(os::path_of_module(static_cast<const void*>(import.got_entry)));
     });
     if (std::ranges::any_of(imports, is_target_region, &os::Import::symbol)) return false;
     for (os::Import& import : imports) {

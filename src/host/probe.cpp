@@ -214,15 +214,15 @@ double seconds_of(Run run) {
 Findings probe(const HostBlas& blas, void* function, Routine routine, Precision precision) {
   // R has no other integers or numbers.
   if (is_linpack(routine)) return {Returns::plainly, false};
-  const bool seeks_width = !blas.has_wide_integers();
+  const bool seeks_width = !blas.has_ilp64_integers();
   if (is_lapack(routine) && has_info(routine)) {
     if (!(is_double(precision) ? has_standard_reals<double>(blas) : has_standard_reals<float>(blas))) return {};
-    return {Returns::plainly, seeks_width ? has_wide_info(function, routine, precision) : std::nullopt};
+    return {Returns::plainly, seeks_width ? has_ilp64_info(function, routine, precision) : std::nullopt};
   }
   const std::optional<bool> stated = seeks_width && level(routine) > 1 ? stated_width(blas) : std::nullopt;
   Findings found =
       with_type(precision, [&]<class T>(T) { return probe_arithmetic<T>(function, routine, seeks_width && !stated); });
-  if (stated) found.has_wide_integers = stated;
+  if (stated) found.has_ilp64_integers = stated;
   if (routine == Routine::asum && precision == Precision::c && found.returns != Returns::unknown)
     found.is_faulty = has_wrong_tail(function, found.returns);
 #ifdef __aarch64__
@@ -232,7 +232,7 @@ Findings probe(const HostBlas& blas, void* function, Routine routine, Precision 
   return found;
 }
 
-std::optional<bool> has_wide_cblas(const HostBlas& blas) {
+std::optional<bool> has_ilp64_cblas(const HostBlas& blas) {
   void* dot = blas.function("cblas_ddot");
   if (dot == nullptr) return std::nullopt;
   const std::array<double, 2> x{1, 2};
@@ -243,7 +243,7 @@ std::optional<bool> has_wide_cblas(const HostBlas& blas) {
 bool has_info(Routine routine) { return SolverCall{routine}.position_of("info") >= 0; }
 
 // Either width can read our arguments. It is a query if the routine has workspaces to ask about.
-std::optional<bool> has_wide_info(void* function, Routine routine, Precision precision) {
+std::optional<bool> has_ilp64_info(void* function, Routine routine, Precision precision) {
   constexpr std::size_t kWords = 16;
   std::array<Index, kWords> zeros{};
   std::array<int, 2> halves{-1, -1};

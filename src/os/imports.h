@@ -1,4 +1,5 @@
-// The slots through which other modules call our exported functions, and what they would hold without us. For Linux.
+// The GOT entries through which other modules call our exported functions, and what they would hold without us. For
+// Linux.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +9,8 @@
 namespace gpublas::os {
 
 struct Import {
-  const void** slot;
-  const void* found;         // what the slot holds
+  const void** got_entry;
+  const void* found;         // what the GOT entry holds
   void* original = nullptr;  // what the loader would have put there without gpublas; null if nothing
   bool is_relinked = false;  // the module was linked to gpublas itself
   bool is_borrowed = false;  // the original is neither in the module nor in a library that it is linked to
@@ -55,7 +56,7 @@ const char* hear_of_loads(void (*on_load)());
 // Lets the loads that other threads have begun end.
 void await_loads();
 
-// What the slots of the module that holds `address` hold now.
+// What the GOT entries of the module that holds `address` hold now.
 void for_each_imported_address(const void* address, const std::function<void(const void*)>& visit);
 
 // By the module that holds `address`, or with null by any but gpublas. The name's text must last.
@@ -63,7 +64,7 @@ bool is_defined(const char* symbol, const void* address, bool inside_loader = fa
 // Empty for the program.
 const char* path_of_module(const void* address);
 
-// Puts `instead` into each slot that still holds `found`. Where that cannot be done, `instead` becomes null.
+// Puts `instead` into each GOT entry that still holds `found`. Where that cannot be done, `instead` becomes null.
 void redirect(std::vector<Import>& imports, bool inside_loader);
 
 // What the program would get from dlsym(RTLD_DEFAULT) without gpublas; null if nothing.

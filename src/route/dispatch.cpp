@@ -10,7 +10,7 @@
 #include "cpu/parallel.h"
 #include "gpu/exceptions/exception_finder.h"
 #include "route/serve.h"
-#include "route/through_host.h"
+#include "route/through_cpu_memory.h"
 
 namespace gpublas::route {
 namespace {
@@ -26,7 +26,7 @@ bool may_have_lost_subnormals(const Call& call) {
 
 Place run_from_anywhere(const gpu::Task& task, Replay* replay) {
   if (!task.has(gpu::Memory::device)) return run_on_cpu(task.call, replay);
-  through_host(task, [](const Call& call) { run_on_cpu(call); });
+  through_cpu_memory(task, [](const Call& call) { run_on_cpu(call); });
   return cpu_place(task.call);
 }
 
@@ -39,7 +39,7 @@ Served run_as_placed(gpu::Task& task, const Placement& placement, Replay* replay
     if (gpu::ExceptionFinder::suits(task)) task.exceptions = &exceptions;
     result = shared_gpu::offer(task, placement.reason, placement.patience());
     const bool on_gpu = chooses_gpu(result.reason), is_done = on_gpu || result.reason == Reason::gpu_failed;
-    if (on_gpu && may_have_lost_subnormals(task.call)) through_host(task, cpu::run);
+    if (on_gpu && may_have_lost_subnormals(task.call)) through_cpu_memory(task, cpu::run);
     if (std::exchange(task.exceptions, nullptr) != nullptr && is_done) exceptions.raise();
     if (is_done) return {task.count, on_gpu ? Place::gpu : cpu_place(task.call), result};
   }
@@ -146,7 +146,7 @@ void scale_output(const Call& call) {
   if (is_examined(current_mode(), path_of(task.call, std::max(weight(call), 2 * elements)).weight))
     shared_gpu::examine(task);
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
-  through_host(task, cpu::scale_output);
+  through_cpu_memory(task, cpu::scale_output);
 }
 
 }  // namespace gpublas::route

@@ -8,7 +8,7 @@
 #include "host/lapack.h"
 #include "route/serve.h"
 #include "route/shared_gpu/warm_up.h"
-#include "route/through_host.h"
+#include "route/through_cpu_memory.h"
 
 namespace gpublas::route {
 namespace {
@@ -45,8 +45,8 @@ double weight_of(const solvers::Task& task) { return solver_weight(task.facts.mu
 void run_on_host(const solvers::Task& task, Reason reason) {
   const SharingCores sharing(task.call.head(), weight_of(task));
   if (may_send_products(task, reason))
-    return through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable, InnerBlas::is_routed); });
-  through_host(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
+    return through_cpu_memory(task, [](const SolverCall& reachable) { run_on_cpu(reachable, InnerBlas::is_routed); });
+  through_cpu_memory(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
 }
 
 Result run(const solvers::Task& task, Reason reason, double patience) {
@@ -58,10 +58,10 @@ Result run(const solvers::Task& task, Reason reason, double patience) {
 // Says whether the other side would come to the same.
 bool put_in_form(const solvers::Task& task) {
   if (task.has(gpu::Memory::device)) {
-    through_host(task, [](const SolverCall& reachable) { canonical::put_in_form(reachable); });
+    through_cpu_memory(task, [](const SolverCall& reachable) { canonical::put_in_form(reachable); });
     return true;
   }
-  const host::Hush hush(task.threads);
+  const host::IdleThreadsAsleep asleep(task.threads);
   return canonical::put_in_form(task.call);
 }
 

@@ -22,7 +22,7 @@ route_sources = files(
   'sharing_cores.cpp',
   'shortcut.cpp',
   'starting.cpp',
-  'through_host.cpp',
+  'through_cpu_memory.cpp',
 )
 
 # Apart, so that the benchmark can link one that records traces in its place.

@@ -94,7 +94,7 @@ Place run_on_cpu(const Call& call, Replay* replay) {
     return Place::host;
   const cpu::ThreadLimit limit(thread_limit_of(call.host));
   const bool may_be_shared = weight(call) >= kSmallCall || is_scattered_copy(call) || is_long_reduction(call);
-  const host::Hush hush(may_be_shared ? cpu::most_threads() : 1);
+  const host::IdleThreadsAsleep asleep(may_be_shared ? cpu::most_threads() : 1);
   cpu::run(call);
   return Place::builtin;
 }

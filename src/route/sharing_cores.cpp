@@ -9,7 +9,7 @@ namespace gpublas::route {
 
 void SharingCores::begin(const CallHead& call) {
   const host::HostBlas& blas = host::host_of(call);
-  hush_.emplace(blas);
+  asleep_.emplace(blas);
   if (blas.threads().count() <= 1) serial_.emplace();
   // Other callers need our workers, and the cores are crowded anyway.
   if (crowd::size() > 1 || blas.threads().count() <= 1) return;

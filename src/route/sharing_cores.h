@@ -5,7 +5,7 @@
 
 #include "core/call.h"
 #include "host/gate.h"
-#include "host/hush.h"
+#include "host/idle_threads.h"
 
 namespace gpublas::route {
 
@@ -22,7 +22,7 @@ class SharingCores {
  private:
   void begin(const CallHead& call);
 
-  std::optional<host::Hush> hush_;
+  std::optional<host::IdleThreadsAsleep> asleep_;
   std::optional<host::SerialCall> serial_;
 };
 

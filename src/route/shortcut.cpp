@@ -4,10 +4,10 @@
 #include <limits>
 
 #include "core/settings.h"
-#include "os/host_memory.h"
+#include "os/cpu_memory.h"
 #include "os/shared_library.h"
 #include "route/shared_gpu/reuse.h"
-#include "route/through_host.h"
+#include "route/through_cpu_memory.h"
 
 namespace gpublas::route {
 namespace {
@@ -32,7 +32,7 @@ bool is_driver_loaded() {
 
 // The driver takes longer to answer than a small call takes to run, and most small arrays need no asking.
 bool is_in_device_memory(const std::byte* data) {
-  return !os::is_plainly_host_memory(data) && shared_gpu::may_ask_driver() &&
+  return !os::is_plainly_cpu_memory(data) && shared_gpu::may_ask_driver() &&
          gpu::locate(data).memory == gpu::Memory::device;
 }
 

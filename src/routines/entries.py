@@ -10,7 +10,7 @@ CPP_TYPES = {"s": "float", "d": "double", "c": "Complex", "z": "DoubleComplex"}
 
 
 def naming(function: Function) -> str:
-    return "Naming::wide" if function.is_wide else "Naming::plain"
+    return "Naming::ilp64" if function.is_ilp64 else "Naming::plain"
 
 
 def caller(function: Function) -> str:

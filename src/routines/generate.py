@@ -27,10 +27,10 @@ FRAGMENTS = {
 
 
 def header(routines: list[Routine], output: str, template: str) -> str:
-    is_wide = output.endswith("_64.h")
-    name = output[: -len("_64.h" if is_wide else ".h")]
+    is_ilp64 = output.endswith("_64.h")
+    name = output[: -len("_64.h" if is_ilp64 else ".h")]
     text = template.replace("@NAME@", name).replace("@GUARD@", name.upper())
-    return text.replace("@DECLARATIONS@", interface.declarations(routines, name, is_wide))
+    return text.replace("@DECLARATIONS@", interface.declarations(routines, name, is_ilp64))
 
 
 def generate(routines: list[Routine], output: str, template: str) -> str:

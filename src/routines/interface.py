@@ -35,7 +35,7 @@ class Function:
     routine: Routine
     precision: str
     is_cblas: bool
-    is_wide: bool
+    is_ilp64: bool
     is_subroutine: bool = False  # the form of a function that stores its value through a last argument
 
     @property
@@ -44,7 +44,7 @@ class Function:
 
     @property
     def integer(self) -> str:
-        return "int64_t" if self.is_wide else "int"
+        return "int64_t" if self.is_ilp64 else "int"
 
     @property
     def stem(self) -> str:
@@ -54,12 +54,12 @@ class Function:
 
     @property
     def symbol(self) -> str:
-        return self.stem + ("" if not self.is_wide else "_64" if self.is_cblas else "64_")
+        return self.stem + ("" if not self.is_ilp64 else "_64" if self.is_cblas else "64_")
 
     @property
     def openblas_symbol(self) -> str | None:
-        """OpenBLAS spells the wide CBLAS names without Netlib's first underscore."""
-        return f"{self.stem}64_" if self.is_wide and self.is_cblas else None
+        """OpenBLAS spells the ILP64 CBLAS names without Netlib's first underscore."""
+        return f"{self.stem}64_" if self.is_ilp64 and self.is_cblas else None
 
     @property
     def wheel_symbol(self) -> str | None:
@@ -67,7 +67,7 @@ class Function:
         has_gpu_path = self.routine.is_lapack or self.routine.planner != "none"
         if not has_gpu_path or not self.routine.is_exported or (self.is_subroutine and not self.is_cblas):
             return None
-        return f"scipy_{self.stem}{'64_' if self.is_wide else ''}"
+        return f"scipy_{self.stem}{'64_' if self.is_ilp64 else ''}"
 
     @property
     def symbols(self) -> list[str]:
@@ -125,21 +125,21 @@ class Function:
         return ", ".join(f"{type_} {name}" for type_, name in self.parameters)
 
 
-def functions_of(routine: Routine, is_cblas: bool, is_wide: bool) -> Iterator[Function]:
-    if not routine.has_entry_points or (is_cblas and routine.is_lapack) or (is_wide and routine.has("linpack")):
+def functions_of(routine: Routine, is_cblas: bool, is_ilp64: bool) -> Iterator[Function]:
+    if not routine.has_entry_points or (is_cblas and routine.is_lapack) or (is_ilp64 and routine.has("linpack")):
         return
     for precision in routine.names:
-        function = Function(routine, precision, is_cblas, is_wide)
+        function = Function(routine, precision, is_cblas, is_ilp64)
         yield function
         # Netlib's CBLAS reaches Fortran's functions through subroutines.
         if function.has_complex_value if is_cblas else routine.has("subroutine_too"):
-            yield Function(routine, precision, is_cblas, is_wide, is_subroutine=True)
+            yield Function(routine, precision, is_cblas, is_ilp64, is_subroutine=True)
 
 
 def all_functions_of(routine: Routine) -> Iterator[Function]:
-    for is_wide in (False, True):
+    for is_ilp64 in (False, True):
         for is_cblas in (False, True):
-            yield from functions_of(routine, is_cblas, is_wide)
+            yield from functions_of(routine, is_cblas, is_ilp64)
 
 
 def prototype(function: Function) -> str:
@@ -149,13 +149,15 @@ def prototype(function: Function) -> str:
     return textwrap.fill(f"{glued});", 120, initial_indent=head, subsequent_indent=" " * len(head)).replace("\0", " ")
 
 
-def declarations(routines: list[Routine], header: str, is_wide: bool) -> str:
+def declarations(routines: list[Routine], header: str, is_ilp64: bool) -> str:
     """Those of cblas.h, f77blas.h or f77lapack.h."""
     paragraphs: list[str] = []
     for routine in routines:
-        functions = list(functions_of(routine, header == "cblas", is_wide))
+        functions = list(functions_of(routine, header == "cblas", is_ilp64))
         if routine.is_exported and functions and routine.is_lapack == (header == "f77lapack"):
             paragraphs.append("\n".join([f"/* {routine.keys['says']} */", *map(prototype, functions), ""]))
     if header in HANDLERS:
-        paragraphs.append(HANDLERS[header].format(suffix="_64" if is_wide else "", int="int64_t" if is_wide else "int"))
+        paragraphs.append(
+            HANDLERS[header].format(suffix="_64" if is_ilp64 else "", int="int64_t" if is_ilp64 else "int")
+        )
     return "\n".join(paragraphs)

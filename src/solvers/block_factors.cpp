@@ -60,7 +60,7 @@ BlockFactors::BlockFactors(Workspace& gpu, Op op, char uplo, const DeviceMatrix&
   apply_blocks(halfway.columns({0, kProbes}), false);
   image_ = gpu.copy_of(times(gpu, Op::none, l_, halfway), {.row_order = inverse_order_});
 
-  const HostMatrix blocks = gpu.read(blocks_);
+  const CpuMatrix blocks = gpu.read(blocks_);
   for (Index row = 0; row < n; ++row) Workspace::require(partners[row] != row || blocks(row) != 0.0);
   size_ = Sketch(gpu, image_).largest_product() + Sketch(gpu, halfway).largest_product();
   Workspace::require(std::isfinite(size_));

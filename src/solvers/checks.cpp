@@ -128,7 +128,7 @@ double epsilon(const Workspace& gpu) {
 // error. The 16 leaves room for the fixed number of roundings that dominates at small orders.
 double limit(const Workspace& gpu, Index n) { return 10 * std::sqrt(static_cast<double>(n + 16)) * epsilon(gpu); }
 
-void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMatrix& y, double allowed) {
+void check_equal(Workspace& gpu, Check check, const CpuMatrix& x, const CpuMatrix& y, double allowed) {
   const auto error = [&](Index line) { return distance(x, y, line); };
   gpu.reject_unless_passes(check, worst_share(x.rows(), error, [=](Index /*line*/) { return allowed; }));
 }

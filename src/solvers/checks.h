@@ -34,9 +34,9 @@ inline double length_of(double sum, double squares, Index terms) {
 }
 
 // A sketch that has been read to the host. A line is a row of op(a).
-class Sketch : public HostMatrix {
+class Sketch : public CpuMatrix {
  public:
-  Sketch(Workspace& gpu, const DeviceMatrix& product, Made made = Made::lately) : HostMatrix(gpu.read(product, made)) {}
+  Sketch(Workspace& gpu, const DeviceMatrix& product, Made made = Made::lately) : CpuMatrix(gpu.read(product, made)) {}
 
   // The 1-norm of a line.
   [[nodiscard]] double sum(Index line) const { return real(line, gpu::kernels::kSumColumn); }
@@ -87,7 +87,7 @@ double worst_share(Index count, auto error, auto allowed) {
 }
 
 // How far x is from factor y in one line, for the probe that shows the most.
-inline double distance(const HostMatrix& x, const HostMatrix& y, Index line, double factor = 1) {
+inline double distance(const CpuMatrix& x, const CpuMatrix& y, Index line, double factor = 1) {
   double largest = 0, total = 0;
   for (int probe = 0; probe < kProbes; ++probe) {
     double own = std::abs(x.real(line, probe) - factor * y.real(line, probe));
@@ -99,7 +99,7 @@ inline double distance(const HostMatrix& x, const HostMatrix& y, Index line, dou
 }
 
 // Rejects the attempt unless x and y agree within `allowed`.
-void check_equal(Workspace& gpu, Check check, const HostMatrix& x, const HostMatrix& y, double allowed);
+void check_equal(Workspace& gpu, Check check, const CpuMatrix& x, const CpuMatrix& y, double allowed);
 
 // Rejects the attempt unless Q Q^H probes = probes, for a square Q.
 void check_orthogonal(Workspace& gpu, const DeviceMatrix& q, const DeviceMatrix& probes);

@@ -32,7 +32,7 @@ Original factorise_in_place(Workspace& gpu, char uplo, const DeviceMatrix& a) {
   gpu.require_success();
   const Sketch product(gpu, of_factors);
   check_equal(gpu, Check::residual, product, input, limit(gpu, a.rows) * size);
-  const HostMatrix diagonal = gpu.read(diagonal_row);
+  const CpuMatrix diagonal = gpu.read(diagonal_row);
   // A negative diagonal element would pass the residual check, but LAPACK's is positive. So it counts as a pivot of
   // zero.
   const auto pivot = [&](Index i) { return diagonal.real(0, i) * std::max(diagonal.real(0, i), 0.0); };

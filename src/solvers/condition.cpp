@@ -15,7 +15,7 @@ struct Inverse {
   [[nodiscard]] Numbers times(const Numbers& x, bool adjoint) const {
     const DeviceMatrix column = gpu.upload(x);
     solve(column, adjoint);
-    const HostMatrix solved = gpu.read(column);
+    const CpuMatrix solved = gpu.read(column);
     Numbers result(x.size());
     for (Index i = 0; i < solved.rows(); ++i) result[i] = solved(i);
     return result;

@@ -28,13 +28,13 @@ Scaled scaled(Workspace& gpu, const Sketched& input, bool drops_negligible = fal
   return {{gpu, a, input.a.band}, factor};
 }
 
-double largest_magnitude(const HostMatrix& values) {
+double largest_magnitude(const CpuMatrix& values) {
   return std::max(std::abs(values.real(0)), std::abs(values.real(values.rows() - 1)));
 }
 
 // cuSOLVER can leave values that repeat out of order. Vectors, if there are any, move with them.
-HostMatrix read_in_order(Workspace& gpu, DeviceMatrix& w, DeviceMatrix* vectors) {
-  const HostMatrix values = gpu.read(w);
+CpuMatrix read_in_order(Workspace& gpu, DeviceMatrix& w, DeviceMatrix* vectors) {
+  const CpuMatrix values = gpu.read(w);
   gpu.require_success();
   std::vector<int> order = ascending(w.rows);
   const auto value = [&](Index i) { return values.real(i); };
@@ -55,7 +55,7 @@ void scale_back(Workspace& gpu, const DeviceMatrix& w, const Scaled& input) {
 
 // Without vectors there is no residual. Instead the values must sum to the trace, and their squares to the squared
 // Frobenius norm. The allowance includes a rounding error of each value, since those may all have one sign.
-double share_of_invariants(const Workspace& gpu, const HostMatrix& values, const HostMatrix& diagonal,
+double share_of_invariants(const Workspace& gpu, const CpuMatrix& values, const CpuMatrix& diagonal,
                            const Sketch& input) {
   long double trace_error = 0, squares_error = 0, magnitudes = 0;
   for (Index i = 0; i < values.rows(); ++i) {
@@ -75,11 +75,11 @@ double share_of_invariants(const Workspace& gpu, const HostMatrix& values, const
 // Nothing if the values are in doubt.
 std::optional<Eigenpairs> solve_for_values(Workspace& gpu, const Scaled& input) {
   const DeviceMatrix& a = input.a.matrix;
-  const HostMatrix diagonal = gpu.read(a.diagonal());
+  const CpuMatrix diagonal = gpu.read(a.diagonal());
   DeviceMatrix w = gpu.allocate(a.rows, 1, real_of(gpu.precision()));
   gpu.run(lapack::syevd('N', input.uplo(), w.rows, a, w));
 
-  const HostMatrix values = read_in_order(gpu, w, nullptr);
+  const CpuMatrix values = read_in_order(gpu, w, nullptr);
   if (!gpu.passes(Check::invariants, share_of_invariants(gpu, values, diagonal, input.sketch))) return std::nullopt;
   scale_back(gpu, w, input);
   return Eigenpairs{w, a};
@@ -89,7 +89,7 @@ Eigenpairs solve_with_vectors(Workspace& gpu, const Scaled& input) {
   DeviceMatrix z = input.a.matrix, w = gpu.allocate(z.rows, 1, real_of(gpu.precision()));
   gpu.run(lapack::syevd('V', input.uplo(), z.rows, z, w));
 
-  const HostMatrix values = read_in_order(gpu, w, &z);
+  const CpuMatrix values = read_in_order(gpu, w, &z);
   check_orthogonal(gpu, z, input.probes);
   const auto value = [&](Index i) { return values.real(i); };
   check_pairs(gpu, z, z, value, input.probes, input.image, largest_magnitude(values));

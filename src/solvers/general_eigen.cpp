@@ -95,7 +95,7 @@ double span_for_values(Workspace& gpu, const DeviceMatrix& a, bool is_balanced) 
 using Sum = std::complex<long double>;
 
 Sum trace_of(Workspace& gpu, const DeviceMatrix& a) {
-  const HostMatrix diagonal = gpu.read(a.diagonal());
+  const CpuMatrix diagonal = gpu.read(a.diagonal());
   Sum trace;
   for (Index i = 0; i < a.rows; ++i) trace += diagonal(0, i);
   return trace;

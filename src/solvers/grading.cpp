@@ -23,7 +23,7 @@ bool is_graded(const Workspace& gpu, double span) {
 Lines::Lines(Workspace& gpu, Op op, const Factor& a) {
   const Index terms = transposes(op) ? a.matrix.rows : a.matrix.cols;
   const DeviceMatrix sketch = times(gpu, op, a, random_probes(gpu, terms));
-  const HostMatrix sizes = gpu.read(sketch.columns({gpu::kernels::kSumColumn, gpu::kernels::kSketchColumns}));
+  const CpuMatrix sizes = gpu.read(sketch.columns({gpu::kernels::kSumColumn, gpu::kernels::kSketchColumns}));
   lengths_.reserve(sizes.rows());
   for (Index line = 0; line < sizes.rows(); ++line) add(sizes.real(line, 0), sizes.real(line, 1), terms);
 }

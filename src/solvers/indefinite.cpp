@@ -48,7 +48,7 @@ Stored eliminate_by_blocks(Workspace& gpu, Op op, const DeviceMatrix& a) {
       multiply(gpu, {.alpha = -1, .beta = 1, .op_b = op, .a = l.columns(panel), .b = w.columns(panel), .c = a});
   }
 
-  const HostMatrix of_rows = gpu.read(margins);
+  const CpuMatrix of_rows = gpu.read(margins);
   for (Index row = 0; row < n; ++row) Workspace::require(is_normal(gpu, of_rows.real(row, 1)));
   decline_pivots_of_noise(
       gpu, n, [&](Index row) { return of_rows.real(row, 1); }, [&](Index row) { return of_rows.real(row, 0); });

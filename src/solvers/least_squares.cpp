@@ -26,7 +26,7 @@ Index rank_of(const Workspace& gpu, const std::vector<double>& s, double share_o
 void decline_rank_of_noise(Workspace& gpu, const DeviceMatrix& factors, const Grading& grading,
                            double share_of_largest) {
   if (share_of_largest > noise(gpu)) return;
-  const HostMatrix diagonal = gpu.read(factors.diagonal());
+  const CpuMatrix diagonal = gpu.read(factors.diagonal());
   const double doubt = limit(gpu, factors.cols) * std::max(grading.rows.longest(), grading.cols.longest());
   for (Index i = 0; i < factors.cols; ++i) Workspace::require(std::abs(diagonal(0, i)) > doubt);
 }
@@ -80,7 +80,7 @@ void solve_by_svd(Workspace& gpu, const auto& call, double share_of_largest) {
 void decline_short_diagonal(Workspace& gpu, const Factor& r, double span_of_rows) {
   const Index n = r.matrix.cols;
   const Lines columns(gpu, Op::adjoint, r);
-  const HostMatrix diagonal = gpu.read(r.matrix.diagonal());
+  const CpuMatrix diagonal = gpu.read(r.matrix.diagonal());
   const auto element = [&](Index i) { return std::abs(diagonal(0, i)); };
   const auto length = [&](Index i) { return columns.lengths()[i]; };
   decline_graded(std::min(span_of_rows, worst_share(n, length, element)));

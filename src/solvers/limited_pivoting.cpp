@@ -9,7 +9,7 @@ namespace {
 // angles of A's, so they come to the same decisions, with far less work.
 std::vector<int> count_kept(Workspace& gpu, const Factor& r, double tol) {
   const Index rows = r.matrix.rows, cols = r.matrix.cols;
-  const HostMatrix diagonal = gpu.read(r.matrix.diagonal());
+  const CpuMatrix diagonal = gpu.read(r.matrix.diagonal());
   Index next = 0;
   while (next < rows && std::abs(diagonal(0, next)) > tol) ++next;
   if (next == rows) return ascending(rows + 1);
@@ -88,7 +88,7 @@ void confirm_pivots(Workspace& gpu, const DeviceMatrix& factors, const LimitedPi
   std::fill(steps.begin() + rank, steps.end(), rank);
   std::ranges::copy(pivots.kept_before, steps.begin() + first_aliased);
   const std::vector<double> terms = lengths_of_terms(gpu, factors.rows_in({0, rank}), steps);
-  const HostMatrix r = gpu.read(upper(factors).matrix);
+  const CpuMatrix r = gpu.read(upper(factors).matrix);
   const double error = error_of_host(gpu, factors.rows, r.rows()), error_of_square = 4 * error;
 
   std::vector<double> squares;

@@ -96,7 +96,7 @@ class LinpackQr {
   // LINPACK reflects every column that is not zero, but for the last row. LAPACK need not reflect one that is zero
   // below its diagonal. Such a reflector only negates a row of R.
   void match_signs() {
-    const HostMatrix tau = gpu_.read(tau_), diagonal = gpu_.read(a_.diagonal());
+    const CpuMatrix tau = gpu_.read(tau_), diagonal = gpu_.read(a_.diagonal());
     std::vector<double> qraux(a_.cols), signs(a_.rows, 1);
     for (Index i = 0; i < tau_.rows; ++i) {
       const bool reflects = i + 1 < a_.rows && diagonal.real(0, i) != 0;
@@ -105,7 +105,7 @@ class LinpackQr {
     }
     // There, `qraux` still holds what remains of each column's length.
     if (const Index last = a_.rows - 1; last < a_.cols) {
-      const HostMatrix last_row = gpu_.read(a_.rows_in({last, a_.rows}));
+      const CpuMatrix last_row = gpu_.read(a_.rows_in({last, a_.rows}));
       for (Index col = last; col < a_.cols; ++col) qraux[col] = std::abs(last_row.real(0, col)) * scales_[col];
     }
     qraux_ = gpu_.upload(qraux);

@@ -78,7 +78,7 @@ LuFactors factorise(Workspace& gpu, const Operand& matrix, const Operand& ipiv) 
   const std::vector<int> rows = read_pivots(gpu, pivots, a.rows);
   check_equal(gpu, Check::residual, Sketch(gpu, adjoint_times(gpu, a, rows, probes)), input,
               limit(gpu, pivots.rows) * size);
-  const HostMatrix subtracted = gpu.read(terms), diagonal = gpu.read(diagonal_row);
+  const CpuMatrix subtracted = gpu.read(terms), diagonal = gpu.read(diagonal_row);
   decline_pivots_of_noise(
       gpu, pivots.rows, [&](Index i) { return magnitude(diagonal(0, i)); },
       [&](Index i) { return subtracted.real(i); });

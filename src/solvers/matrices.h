@@ -45,9 +45,9 @@ inline Factor lower(const DeviceMatrix& a) { return {a.corner(a.rows, std::min(a
 inline Factor unit_lower(const DeviceMatrix& a) { return {lower(a).matrix, {.lowest = 0}, Diagonal::one}; }
 
 // A small matrix that has been read from the device, in double precision. Its memory is the workspace's.
-class HostMatrix {
+class CpuMatrix {
  public:
-  explicit HostMatrix(const Matrix& storage)
+  explicit CpuMatrix(const Matrix& storage)
       : values_(&storage.at<double>(0, 0)), rows_(storage.rows), parts_(storage.element_size / Index{sizeof(double)}) {}
 
   [[nodiscard]] Index rows() const { return rows_; }

@@ -22,7 +22,7 @@ class PivotedCholesky {
         order_(ascending(a.rows)),
         places_(order_) {
     const Index n = a.rows;
-    const HostMatrix stored = gpu.read(a.diagonal());
+    const CpuMatrix stored = gpu.read(a.diagonal());
     std::vector<double> diagonal(n);
     for (Index i = 0; i < n; ++i) {
       diagonal[i] = stored.real(0, i);
@@ -87,7 +87,7 @@ class PivotedCholesky {
 
   // Up to the first that is within the tolerance. They are interchanged as in LAPACK, which also orders the rest.
   void accept_pivots(Range panel) {
-    const HostMatrix words = gpu_.read(pivots_.rows_in({panel.begin * kWords, panel.end * kWords}));
+    const CpuMatrix words = gpu_.read(pivots_.rows_in({panel.begin * kWords, panel.end * kWords}));
     for (Index at = 0; at < words.rows(); at += kWords, ++rank_) {
       const auto pivot =
           std::bit_cast<DiagonalPivot>(std::array{words.real(at), words.real(at + 1), words.real(at + 2)});

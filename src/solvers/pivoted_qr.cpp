@@ -46,7 +46,7 @@ class ColumnChooser {
                   complex});
       }
       multiply(gpu_, {.alpha = -1, .beta = 1, .op_b = Op::adjoint, .a = panel, .b = panel, .c = gram});
-      const HostMatrix squares = gpu_.read(peaks);
+      const CpuMatrix squares = gpu_.read(peaks);
       for (Index step = 0; step < peaks.rows; ++step) {
         if (!(squares.real(step) > least)) return chosen;
         chosen.push_back(static_cast<int>(std::bit_cast<gpu::kernels::Peak>(squares.real(step)).row()));
@@ -140,7 +140,7 @@ struct PivotedQr {
   }
 
   void check_descent(Index first) const {
-    const HostMatrix diagonal = gpu.read(a.diagonal());
+    const CpuMatrix diagonal = gpu.read(a.diagonal());
     const auto size = [&](Index i) { return std::abs(diagonal(0, first + i)); };
     const auto allowed = [&](Index i) { return 100 * kLeastSquare * size(i) + limit(gpu, a.rows) * size(0); };
     const auto rise = [&](Index i) { return std::max(size(i + 1) - size(i), 0.0); };
@@ -155,7 +155,7 @@ struct PivotedQr {
 // LAPACK stops where its estimate of the leading triangle's condition number passes 1 / rcond. That estimate lies
 // between the ratio of two diagonal elements and the true number, so a rank that is plain by both is the host's too.
 Index plain_rank(Workspace& gpu, const DeviceMatrix& factors, double rcond) {
-  const HostMatrix diagonal = gpu.read(factors.diagonal());
+  const CpuMatrix diagonal = gpu.read(factors.diagonal());
   const Index most = std::min(factors.rows, factors.cols);
   Index rank = 0;
   while (rank < most && std::abs(diagonal(0, rank)) > (rcond - noise(gpu)) * std::abs(diagonal(0, 0))) ++rank;

@@ -26,7 +26,7 @@ double orthogonality_limit(const Workspace& gpu, const DeviceMatrix& a) {
 // I - tau v v^H is orthogonal if |tau|^2 |v|^2 = 2 re(tau).
 double share_of_reflectors(Workspace& gpu, const Reflectors& q, const DeviceMatrix& tau, const DeviceMatrix& probes) {
   const Sketch vectors(gpu, times(gpu, Op::adjoint, lower(q.vectors()), probes));
-  const HostMatrix factors = gpu.read(tau);
+  const CpuMatrix factors = gpu.read(tau);
   const auto error = [&](Index i) {
     return std::abs(std::norm(factors(i)) * vectors.squares(i) - 2 * factors.real(i)) * vectors.squares(i);
   };

@@ -13,7 +13,7 @@ constexpr Index kSlices = 16;
 // The most strongly graded matrices that we accept take about seven steps.
 constexpr int kMostSteps = 16;
 
-double largest_in_row(const HostMatrix& matrix, Index row, Range cols) {
+double largest_in_row(const CpuMatrix& matrix, Index row, Range cols) {
   double largest = 0;
   for (Index col = cols.begin; col < cols.end; ++col) largest = std::max(largest, matrix.real(row, col));
   return largest;
@@ -53,7 +53,7 @@ Refinement::Step Refinement::correct(const DeviceMatrix& z) const {
   for (const DeviceMatrix& each : {projected, gram}) mirror(gpu_, Op::adjoint, lower(each));
   gpu_.copy(z, product, {.row_factors = scales_});
   const Lines weighted(gpu_, Op::adjoint, {product});
-  const HostMatrix quotients = gpu_.read(projected.diagonal()), squares = gpu_.read(gram.diagonal());
+  const CpuMatrix quotients = gpu_.read(projected.diagonal()), squares = gpu_.read(gram.diagonal());
 
   Step step{.values = std::vector<double>(n), .clusters = {}};
   std::vector<double> scales(n);
@@ -77,7 +77,7 @@ Refinement::Step Refinement::correct(const DeviceMatrix& z) const {
   multiply(gpu_, {.a = z, .b = projected, .c = product});
   gpu_.copy(product, z, {.kept = 1});
 
-  const HostMatrix found = gpu_.read(findings);
+  const CpuMatrix found = gpu_.read(findings);
   for (Index i = 0; i < n; ++i) {
     step.size = std::max(step.size, largest_in_row(found, i, of_steps));
     const Index end = static_cast<Index>(largest_in_row(found, i, of_partners)) + 1;

@@ -36,7 +36,7 @@ SavedInput::SavedInput(const gpu::Loan& loan, const SolverFacts& facts) : pool_(
     });
   }
   if (ExtraMemory::is_plentiful(bytes)) {
-    kept_ = {loan.state.host_memory(bytes), static_cast<std::size_t>(bytes)};
+    kept_ = {loan.state.cpu_memory(bytes), static_cast<std::size_t>(bytes)};
   } else if (bytes > 0) {
     scarce_.emplace(bytes);
   }

@@ -11,7 +11,7 @@ DeviceMatrix below_diagonal(const DeviceMatrix& a) { return a.rows_in({1, a.rows
 
 // A conjugate pair's block gets equal diagonal elements from the left singular vectors of its block of R.
 void rotate_pairs(Workspace& gpu, const Spectrum& values, const DeviceMatrix& r, const DeviceMatrix& q) {
-  const HostMatrix diagonal = gpu.read(r.diagonal()), above = gpu.read(above_diagonal(r));
+  const CpuMatrix diagonal = gpu.read(r.diagonal()), above = gpu.read(above_diagonal(r));
   std::vector<int> partners = ascending(q.cols);
   std::vector<double> cosines(q.cols, 1), sines(q.cols, 0);
   for (Index i = 0; i < q.cols; ++i) {
@@ -30,8 +30,8 @@ void rotate_pairs(Workspace& gpu, const Spectrum& values, const DeviceMatrix& r,
 
 // Makes exact what has held but for rounding errors.
 void settle_blocks(Workspace& gpu, const Spectrum& values, const DeviceMatrix& t) {
-  const HostMatrix diagonal = gpu.read(t.diagonal());
-  const HostMatrix above = gpu.read(above_diagonal(t)), below = gpu.read(below_diagonal(t));
+  const CpuMatrix diagonal = gpu.read(t.diagonal());
+  const CpuMatrix above = gpu.read(above_diagonal(t)), below = gpu.read(below_diagonal(t));
   std::vector<double> new_diagonal(t.rows), new_below(t.rows);
   for (Index i = 0; i < t.rows; i += values.columns_of(i)) {
     const Index last = i + values.columns_of(i) - 1;
@@ -48,7 +48,7 @@ void settle_blocks(Workspace& gpu, const Spectrum& values, const DeviceMatrix& t
 std::vector<double> imaginary_parts(Workspace& gpu, const DeviceMatrix& t) {
   std::vector<double> parts(t.rows);
   if (t.rows == 1 || is_complex(t.precision)) return parts;
-  const HostMatrix above = gpu.read(above_diagonal(t)), below = gpu.read(below_diagonal(t));
+  const CpuMatrix above = gpu.read(above_diagonal(t)), below = gpu.read(below_diagonal(t));
   for (Index i = 0; i + 1 < t.rows; ++i) {
     if (below.real(0, i) == 0) continue;
     parts[i] = std::sqrt(std::abs(above.real(0, i))) * std::sqrt(std::abs(below.real(0, i)));

@@ -8,7 +8,7 @@ namespace gpublas::solvers {
 class Spectrum {
  public:
   // A real matrix's values are stored as all the real parts and then all the imaginary ones.
-  Spectrum(const HostMatrix& stored, Index n) : stored_(stored), n_(n) {}
+  Spectrum(const CpuMatrix& stored, Index n) : stored_(stored), n_(n) {}
 
   [[nodiscard]] std::complex<double> operator[](Index i) const {
     return stored_.is_complex() ? stored_(i) : std::complex(stored_.real(i), stored_.real(n_ + i));
@@ -20,7 +20,7 @@ class Spectrum {
   [[nodiscard]] bool has_its_pairs() const;
 
  private:
-  HostMatrix stored_;
+  CpuMatrix stored_;
   Index n_;
 };
 

@@ -70,7 +70,7 @@ Svd complete_by_qr(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& v,
   gpu.copy(spare, product, {.factor = least_scale * epsilon(gpu) / 64 / static_cast<double>(n), .kept = 1});
   const DeviceMatrix tau = gpu.allocate(n, 1);
   gpu.run(lapack::geqrf(n, n, product, tau));
-  const HostMatrix diagonal = gpu.read(product.diagonal());
+  const CpuMatrix diagonal = gpu.read(product.diagonal());
   set_to_identity(gpu, spare);
   Reflectors(gpu, product, tau).apply_to_triangle(spare);
   orthogonalise(gpu, spare, product);
@@ -103,7 +103,7 @@ Svd square_svd(Workspace& gpu, const DeviceMatrix& a, const Grading& grading) {
   const auto [negated, v] = grading.span == 1 ? eigenpairs_of_negated(gpu, a, q, h)
                                               : graded_eigenpairs_of_negated(gpu, a, grading.span, q, h);
 
-  const HostMatrix values = gpu.read(negated);
+  const CpuMatrix values = gpu.read(negated);
   Svd svd{u, v, std::vector<double>(n)};
   for (Index i = 0; i < n; ++i) svd.s[i] = -values.real(i);
   const double least_scale = svd.s.front() / grading.span;

@@ -19,7 +19,7 @@ struct BlockTriangle {
     const Index n = matrix.rows, beside = is_complex(matrix.precision) || n == 1 ? 0 : 1;
     factor = {matrix, is_lower ? Band{.lowest = -beside} : Band{.highest = beside}};
     if (beside > 0) {
-      const HostMatrix couplings = gpu.read((is_lower ? matrix.columns({1, n}) : matrix.rows_in({1, n})).diagonal());
+      const CpuMatrix couplings = gpu.read((is_lower ? matrix.columns({1, n}) : matrix.rows_in({1, n})).diagonal());
       const auto ends_pair = [&](Index i) { return i > 0 && i < n && couplings.real(0, i - 1) != 0; };
       // Blocks that overlap are not Schur's form.
       for (Index i = 1; i < n; ++i) Workspace::require(!ends_pair(i) || !ends_pair(i + 1));

@@ -13,7 +13,7 @@ namespace {
 // Each row of zeros has a value that is exactly zero, as the host finds. Those are the values of least magnitude.
 void set_zeros(Workspace& gpu, const DeviceMatrix& w, Index count) {
   if (count == 0) return;
-  const HostMatrix values = gpu.read(w);
+  const CpuMatrix values = gpu.read(w);
   Range least{0, w.rows};
   while (least.size() > count) -values.real(least.begin) > values.real(least.end - 1) ? ++least.begin : --least.end;
   gpu.fill(w.rows_in(least), 0);
@@ -110,7 +110,7 @@ class Pencil {
 // Declines if a value is within rounding of a bound, since the caller may have room for only as many vectors as the
 // host would find.
 Range values_between(Workspace& gpu, const DeviceMatrix& w, double low, double high) {
-  const HostMatrix values = gpu.read(w);
+  const CpuMatrix values = gpu.read(w);
   const double doubt = noise(gpu) * std::max(std::abs(values.real(0)), std::abs(values.real(w.rows - 1)));
   Range found;
   for (Index i = 0; i < w.rows; ++i) {

@@ -14,7 +14,7 @@ struct Task {
   // As if all were in ordinary memory.
   explicit Task(const SolverCall& solver_call);
 
-  // Asks the driver where the operands lie. `has_copy` is asked about the constant ones in host memory.
+  // Asks the driver where the operands lie. `has_copy` is asked about the constant ones in CPU memory.
   void examine(const std::function<bool(const Matrix&, gpu::Memory)>& has_copy);
 
   [[nodiscard]] bool has(gpu::Memory memory) const { return memories[ordinal(memory)]; }

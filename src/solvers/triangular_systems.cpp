@@ -17,7 +17,7 @@ void solve_triangular(Workspace& gpu, Op op, const Factor& triangle, const Devic
   const SolutionCheck check(gpu, b, probes, Made::lately);
   divide(gpu, Side::left, op, triangle, b);
 
-  const HostMatrix diagonal = gpu.read(diagonal_row);
+  const CpuMatrix diagonal = gpu.read(diagonal_row);
   for (Index i = 0; triangle.diagonal != Diagonal::one && i < b.rows; ++i) Workspace::require(diagonal(0, i) != 0.0);
   check.run(b, image, Sketch(gpu, image).largest_sum());
 }

@@ -247,10 +247,10 @@ DeviceMatrix Workspace::gathered(const DeviceMatrix& matrix) {
   return compact;
 }
 
-HostMatrix Workspace::read(const DeviceMatrix& matrix, Made made) {
+CpuMatrix Workspace::read(const DeviceMatrix& matrix, Made made) {
   deliver();
   const bool is_ready = is_double(matrix.precision) && matrix.ld <= 2 * matrix.rows;
-  return HostMatrix(is_ready ? transfers_.fetch(matrix, made) : transfers_.fetch(gathered(matrix), Made::lately));
+  return CpuMatrix(is_ready ? transfers_.fetch(matrix, made) : transfers_.fetch(gathered(matrix), Made::lately));
 }
 
 std::vector<int> Workspace::read_integers(const Matrix& integers) {

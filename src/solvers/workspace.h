@@ -86,7 +86,7 @@ class Workspace {
   DeviceMatrix gathered(const DeviceMatrix& matrix);
 
   // These wait for the device.
-  HostMatrix read(const DeviceMatrix& matrix, Made made = Made::lately);
+  CpuMatrix read(const DeviceMatrix& matrix, Made made = Made::lately);
   std::vector<int> read_integers(const Matrix& integers);
   // Whether every step since this was last asked has given info = 0.
   [[nodiscard]] bool have_steps_succeeded();

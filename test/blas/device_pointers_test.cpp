@@ -30,7 +30,7 @@ void the_first_call_after_starting_cuda_is_small() {
   call.verify();
 }
 
-void small_calls_on_host_memory_stay_on_the_cpu() {
+void small_calls_on_cpu_memory_stay_on_the_cpu() {
   Values x(4, 2);
   const std::array<double, 4> on_stack{2, 2, 2, 2};
   const Placed pinned(x, Memory::pinned);
@@ -101,7 +101,7 @@ int main(int argc, char** argv) {
   if (small_dot(x.data()) + small_dot(x.data()) != 8) return 1;
   if (!suite::begin(argc, argv)) return kSkipped;
   const CMUnitTest tests[] = {TEST(the_first_call_after_starting_cuda_is_small),
-                              TEST(small_calls_on_host_memory_stay_on_the_cpu), TEST(a_blocked_cholesky_factorisation),
+                              TEST(small_calls_on_cpu_memory_stay_on_the_cpu), TEST(a_blocked_cholesky_factorisation),
                               TEST(calls_without_a_product_or_a_gpu_path), TEST(small_batches_of_several_groups)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

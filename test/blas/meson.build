@@ -27,13 +27,13 @@ threaded = [
   ['batch', 'simulated, three devices'], ['gemm', 'simulated, three devices'], ['memory', 'simulated, three devices'],
 ]
 
-suite_support = static_library('suite_support', 'placed.cpp', 'suite.cpp', 'trial.cpp',
+suite_support = static_library('suite_support', 'placed.cpp', 'suite.cpp', 'comparison.cpp',
   cpp_args: unwatched,
   dependencies: test_deps,
   override_options: ['optimization=2', 'unity=off'],  # CMocka's header must come last
 )
 
-foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'wide']
+foreach name : ['batch', 'gemm', 'level1', 'memory', 'routines', 'values', 'ilp64']
   code = static_library(name + '_suite', name + '_test.cpp',
     cpp_args: unwatched,
     dependencies: test_deps,

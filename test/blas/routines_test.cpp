@@ -5,21 +5,21 @@
 #include <regex>
 #include <sstream>
 
+#include "blas/comparison.h"
 #include "blas/suite.h"
-#include "blas/trial.h"
 #include "support/sanitizers.h"
 
 #include "support/cmocka.h"
 
 namespace {
 
+using suite::Comparison;
 using suite::Part;
-using suite::Trial;
 using support::Interface;
-using enum Trial::Use;
+using enum Comparison::Use;
 using enum Part::Layout;
 using Diagonal = Part::Diagonal;
-using Result = Trial::Result;
+using Result = Comparison::Result;
 
 // Large enough for several threads, and for several blocks in each dimension.
 constexpr int kVector = 100'000;
@@ -43,14 +43,15 @@ suite::Spelling spelling(const std::string& name, int turn) {
 
 std::uint64_t cpu_calls() { return gpublas_counter(GPUBLAS_HOST_CALLS) + gpublas_counter(GPUBLAS_BUILTIN_CALLS); }
 
-// Under a cap the simulated device's tiles are so small that a trial takes twice as long.
+// Under a cap the simulated device's tiles are so small that a comparison takes twice as long.
 int trials() {
   const char* cap = std::getenv("GPUBLAS_GPU_MEMORY");
   return support::kSanitized ? 6 : cap != nullptr && std::string_view(cap).ends_with('%') ? 12 : 24;
 }
 
-// `names` are the routine's in s, d, c and z, or a dash. arguments(trial) adds them, and returns the terms in a sum.
-void compare(const std::string& names, const std::function<int(Trial&)>& arguments, Result result = Result::none,
+// `names` are the routine's in s, d, c and z, or a dash. arguments(comparison) adds them, and returns the terms in a
+// sum.
+void compare(const std::string& names, const std::function<int(Comparison&)>& arguments, Result result = Result::none,
              const std::string& oracle = "") {
   std::istringstream words(names);
   for (const char precision : {'s', 'd', 'c', 'z'}) {
@@ -61,10 +62,10 @@ void compare(const std::string& names, const std::function<int(Trial&)>& argumen
     const std::uint64_t on_gpu_before = gpublas_counter(GPUBLAS_GPU_CALLS);
     const std::uint64_t on_cpu_before = cpu_calls();
     for (int i = 0; i < trials(); ++i) {
-      Trial trial(precision, static_cast<Interface>(i % 3), random);
-      const int terms = arguments(trial);
+      Comparison comparison(precision, static_cast<Interface>(i % 3), random);
+      const int terms = arguments(comparison);
       const std::string difference =
-          trial.difference(name, spelling(name, i / 3), oracle.empty() ? name : precision + oracle, result, terms);
+          comparison.difference(name, spelling(name, i / 3), oracle.empty() ? name : precision + oracle, result, terms);
       assert_string_equal(difference.c_str(), "");
     }
     const bool on_gpu = suite::on_gpu() && has_gpu_path(name);
@@ -75,8 +76,9 @@ void compare(const std::string& names, const std::function<int(Trial&)>& argumen
 }
 
 // A length and two vectors, with other arguments before or after the vectors.
-auto on_pair(Trial::Use x_use, Trial::Use y_use, void (*before)(Trial&) = nullptr, void (*after)(Trial&) = nullptr) {
-  return [=](Trial& t) {
+auto on_pair(Comparison::Use x_use, Comparison::Use y_use, void (*before)(Comparison&) = nullptr,
+             void (*after)(Comparison&) = nullptr) {
+  return [=](Comparison& t) {
     const int n = t.size(y_use == read ? kSum : kVector);
     if (before != nullptr) before(t);
     t.vector(n, x_use);
@@ -87,14 +89,15 @@ auto on_pair(Trial::Use x_use, Trial::Use y_use, void (*before)(Trial&) = nullpt
 }
 
 void vector_updates() {
-  compare("saxpy daxpy caxpy zaxpy", on_pair(read, updated, [](Trial& t) { t.alpha(); }));
+  compare("saxpy daxpy caxpy zaxpy", on_pair(read, updated, [](Comparison& t) { t.alpha(); }));
   compare("scopy dcopy ccopy zcopy", on_pair(read, overwritten));
   compare("sswap dswap cswap zswap", on_pair(updated, updated));
-  compare("srot drot csrot zdrot", on_pair(updated, updated, nullptr, [](Trial& t) { t.alpha(true), t.alpha(true); }));
-  compare("srotm drotm - -", on_pair(updated, updated, nullptr, [](Trial& t) {
+  compare("srot drot csrot zdrot",
+          on_pair(updated, updated, nullptr, [](Comparison& t) { t.alpha(true), t.alpha(true); }));
+  compare("srotm drotm - -", on_pair(updated, updated, nullptr, [](Comparison& t) {
             t.reals({t.random.between(-2, 1) * 1.0, 0.3, -0.9, 0.7, 0.6});
           }));
-  compare("saxpby daxpby caxpby zaxpby", [](Trial& t) {
+  compare("saxpby daxpby caxpby zaxpby", [](Comparison& t) {
     const int n = t.size(kVector);
     t.alpha();
     t.vector(n, read);
@@ -102,7 +105,7 @@ void vector_updates() {
     return 2;
   });
   for (const bool real : {false, true}) {
-    compare(real ? "- - csscal zdscal" : "sscal dscal cscal zscal", [real](Trial& t) {
+    compare(real ? "- - csscal zdscal" : "sscal dscal cscal zscal", [real](Comparison& t) {
       const int n = t.size(kVector);
       t.alpha(real);
       t.vector(n, updated, false);
@@ -114,11 +117,11 @@ void vector_updates() {
 void reductions() {
   compare("sdot ddot - -", on_pair(read, read), Result::real);
   compare("dsdot - - -", on_pair(read, read), Result::wide);
-  compare("sdsdot - - -", on_pair(read, read, [](Trial& t) { t.alpha(); }), Result::real);
+  compare("sdsdot - - -", on_pair(read, read, [](Comparison& t) { t.alpha(); }), Result::real);
   compare("- - cdotu zdotu", on_pair(read, read), Result::complex);
   compare("- - cdotc zdotc", on_pair(read, read), Result::complex);
   const auto of_one = [](int largest) {
-    return [largest](Trial& t) {
+    return [largest](Comparison& t) {
       const int n = t.size(largest);
       t.vector(n, read, false);
       return n;
@@ -130,7 +133,7 @@ void reductions() {
   compare("isamin idamin icamin izamin", of_one(kVector), Result::position);
 }
 
-int band_width(Trial& t) { return t.integer(t.random.between(0, t.random.one_of({2, 40, 300}))); }
+int band_width(Comparison& t) { return t.integer(t.random.between(0, t.random.one_of({2, 40, 300}))); }
 
 Part triangle(char uplo, Part::Layout layout, Diagonal diagonal, int width = Part::kAll) {
   return {layout, uplo == 'L' ? width : 0, uplo == 'U' ? width : 0, diagonal};
@@ -141,7 +144,7 @@ int triangular_terms(int n) { return 4 * static_cast<int>(std::sqrt(n)); }
 
 void general_matrix_vector() {
   for (const Part::Layout layout : {full, band}) {
-    compare(layout == full ? "sgemv dgemv cgemv zgemv" : "sgbmv dgbmv cgbmv zgbmv", [layout](Trial& t) {
+    compare(layout == full ? "sgemv dgemv cgemv zgemv" : "sgbmv dgbmv cgbmv zgbmv", [layout](Comparison& t) {
       t.layout();
       const bool plain = t.trans() == 'N';
       const int m = t.size(kLevel2);
@@ -158,7 +161,7 @@ void general_matrix_vector() {
 
 void symmetric_matrix_vector() {
   const auto symv = [](Part::Layout layout) {
-    return [layout](Trial& t) {
+    return [layout](Comparison& t) {
       t.layout();
       const char uplo = t.uplo();
       const int n = t.size(kLevel2);
@@ -177,7 +180,7 @@ void symmetric_matrix_vector() {
 
 void triangular_matrix_vector() {
   const auto trmv = [](Part::Layout layout) {
-    return [layout](Trial& t) {
+    return [layout](Comparison& t) {
       t.layout();
       const char uplo = t.uplo();
       t.trans();
@@ -195,7 +198,7 @@ void triangular_matrix_vector() {
 
 void rank_updates() {
   for (const char* names : {"sger dger cgeru zgeru", "- - cgerc zgerc"}) {
-    compare(names, [](Trial& t) {
+    compare(names, [](Comparison& t) {
       t.layout();
       const int m = t.size(kLevel2);
       const int n = t.size(kLevel2);
@@ -207,7 +210,7 @@ void rank_updates() {
     });
   }
   const auto syr = [](Part::Layout layout, int vectors) {
-    return [=](Trial& t) {
+    return [=](Comparison& t) {
       t.layout();
       const char uplo = t.uplo();
       const int n = t.size(kLevel2);
@@ -224,14 +227,14 @@ void rank_updates() {
 }
 
 // The matrix X for which op(X) has these rows and columns.
-void operand(Trial& t, char trans, int rows, int cols, Trial::Use use = read) {
+void operand(Comparison& t, char trans, int rows, int cols, Comparison::Use use = read) {
   t.matrix(trans == 'N' ? rows : cols, trans == 'N' ? cols : rows, use);
 }
 
 // Older versions of OpenBLAS have no gemmtr, so its oracle is gemm, of whose result one triangle counts.
 void general_products() {
   const auto gemm = [](bool one_triangle) {
-    return [one_triangle](Trial& t) {
+    return [one_triangle](Comparison& t) {
       t.layout();
       const Part part = one_triangle ? triangle(t.uplo(), full, Diagonal::ordinary) : Part();
       if (one_triangle) t.withhold_last();
@@ -256,7 +259,7 @@ void general_products() {
 
 void symmetric_products() {
   for (const bool hermitian : {false, true}) {
-    compare(hermitian ? "- - chemm zhemm" : "ssymm dsymm csymm zsymm", [hermitian](Trial& t) {
+    compare(hermitian ? "- - chemm zhemm" : "ssymm dsymm csymm zsymm", [hermitian](Comparison& t) {
       t.layout();
       const bool left = t.side() == 'L';
       const char uplo = t.uplo();
@@ -273,7 +276,7 @@ void symmetric_products() {
 
 void rank_k_updates() {
   const auto syrk = [](bool hermitian, int operands) {
-    return [=](Trial& t) {
+    return [=](Comparison& t) {
       t.layout();
       const char uplo = t.uplo();
       const char trans = t.trans(hermitian ? "NC" : t.is_complex() ? "NT" : "NTC");
@@ -293,7 +296,7 @@ void rank_k_updates() {
 
 void triangular_products_and_solves() {
   for (const char* names : {"strmm dtrmm ctrmm ztrmm", "strsm dtrsm ctrsm ztrsm"}) {
-    compare(names, [](Trial& t) {
+    compare(names, [](Comparison& t) {
       t.layout();
       const bool left = t.side() == 'L';
       const char uplo = t.uplo();
@@ -310,7 +313,7 @@ void triangular_products_and_solves() {
 }
 
 void matrix_copies() {
-  compare("somatcopy domatcopy comatcopy zomatcopy", [](Trial& t) {
+  compare("somatcopy domatcopy comatcopy zomatcopy", [](Comparison& t) {
     t.order();
     const char trans = t.trans();
     const int rows = t.size(kLevel3);

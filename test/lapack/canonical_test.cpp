@@ -117,7 +117,7 @@ void general_eigenvalues_descend_and_their_vectors_keep_lapacks_scale() {
       const auto vector_in = [&](const Array& vectors) {
         Vector x = vectors.column(j);
         for (Index i = 0; imaginary > 0 && i < 130; ++i) x[i].imag(vectors(i, j + 1).real());
-        assert_true(std::abs(gpublas::bench::length_of(x) - 1) < 20 * std::numeric_limits<Real<T>>::epsilon());
+        assert_true(std::abs(gpublas::problems::length_of(x) - 1) < 20 * std::numeric_limits<Real<T>>::epsilon());
         assert_true(std::ranges::max(x, {}, [](auto each) { return std::abs(each); }).imag() == 0);
         return x;
       };

@@ -104,8 +104,8 @@ void factorisations_in_stages() {
   singular.edit("a", [=](Index /*i*/, Index j, T x) { return j == least - 1 ? T(0) : x; });
   assert_int_equal(singular.run(), least);
   SolverCall factors = singular.call();
-  gpublas::bench::set_value(factors, "nrhs", 0);
-  assert_true(gpublas::bench::residual(singular.original(), factors) < gpublas::bench::kMostResidual);
+  gpublas::problems::set_value(factors, "nrhs", 0);
+  assert_true(gpublas::problems::residual(singular.original(), factors) < gpublas::problems::kMostResidual);
 }
 
 void a_driver_sends_its_matrix_once() {
@@ -135,11 +135,11 @@ void a_singular_matrix_is_reported() {
     for (const int column : {0, middling() / 2, middling() - 1}) {
       Problem<T> problem(at_order(routine, middling(), ":pad=1"));
       problem.edit("a", [=](Index /*i*/, Index j, T x) { return j == column ? T(0) : x; });
-      assert_int_equal(problem.run(column == 0 ? Naming::wide : Naming::plain), column + 1);
+      assert_int_equal(problem.run(column == 0 ? Naming::ilp64 : Naming::plain), column + 1);
       assert_true(!problem.ran_on_gpu() && problem.is_unchanged("b") && problem.keeps_the_rest());
       SolverCall factors = problem.call();
-      gpublas::bench::set_value(factors, "nrhs", 0);
-      assert_true(gpublas::bench::residual(problem.original(), factors) < gpublas::bench::kMostResidual);
+      gpublas::problems::set_value(factors, "nrhs", 0);
+      assert_true(gpublas::problems::residual(problem.original(), factors) < gpublas::problems::kMostResidual);
     }
   }
 }
@@ -235,8 +235,9 @@ void graded_rows_and_columns() {
       graded.edit("a", [&](Index i, Index j, T) { return times_power_of_two(ungraded.at<T>(i, j), of_input(i, j)); });
       assert_int_equal(graded.run(), 0);
       graded.edit("a", [&](Index i, Index j, T x) { return times_power_of_two(x, -of_output(i, j)); });
-      const double residual = gpublas::bench::residual(plain.original(), graded.call());
-      if (!(residual < gpublas::bench::kMostResidual)) fail_msg("%s, graded by %g: %g", graded.name(), share, residual);
+      const double residual = gpublas::problems::residual(plain.original(), graded.call());
+      if (!(residual < gpublas::problems::kMostResidual))
+        fail_msg("%s, graded by %g: %g", graded.name(), share, residual);
     };
     for (const char* routine : {"getrf", "geqrf"})
       check(
@@ -310,7 +311,7 @@ void workspaces_are_the_hosts_to_size() {
     const Index least = call.routine != Routine::syevd ? n
                         : support::kComplex<T>         ? (vectors ? n * n + 2 * n : n + 1)
                                                        : (vectors ? 2 * n * n + 6 * n + 1 : 2 * n + 1);
-    gpublas::bench::set_value(call, "lwork", least);
+    gpublas::problems::set_value(call, "lwork", least);
     numbers[least] = numbers[0] = 5;
     expect_right(problem, problem.run(call));
     assert_true(std::real(numbers[0]) >= n && numbers[least] == T(5));
@@ -318,7 +319,7 @@ void workspaces_are_the_hosts_to_size() {
     assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());
 
     problem.restore();
-    gpublas::bench::set_value(call, "lwork", least - 1);
+    gpublas::problems::set_value(call, "lwork", least - 1);
     const int verdict = info_of_openblas(problem, call);
     assert_int_equal(problem.run(call), verdict);
     assert_false(problem.ran_on_gpu());
@@ -385,7 +386,7 @@ std::jmp_buf* way_out = nullptr;
 void a_jump_out_of_the_host_does_not_keep_later_calls_there() {
   static Problem<double> problem("geqrf:9");
   SolverCall call = problem.call();
-  gpublas::bench::set_value(call, "lwork", 1);
+  gpublas::problems::set_value(call, "lwork", 1);
   static std::jmp_buf target;
   way_out = &target;
   if (setjmp(target) == 0) problem.run(call);  // NOLINT(cert-err52-cpp, modernize-avoid-setjmp-longjmp)
@@ -397,7 +398,7 @@ void a_jump_out_of_the_host_does_not_keep_later_calls_there() {
 void a_bad_argument_changes_nothing() {
   Problem<double> problem("gesv:9");
   SolverCall call = problem.call();
-  gpublas::bench::set_value(call, "ldb", 8);
+  gpublas::problems::set_value(call, "ldb", 8);
   assert_int_equal(problem.run(call), -7);
   assert_true(problem.is_unchanged("a") && problem.is_unchanged("b"));
   std::int64_t n = -1, info = 0;

@@ -45,8 +45,8 @@ void every_routine() {
     if (precision != gpublas::kPrecisionOf<T> || !has_problem) return;
     for (const Naming naming : gpublas::kNamings) {
       // Packed storage has another shape at even orders.
-      const int order = naming == Naming::plain ? 1 : modest() + (is_wide(naming) ? 1 : 0);
-      Problem<T> problem(gpublas::bench::parse_case(at_order(routine_name(routine, precision), order, ":pad=1")));
+      const int order = naming == Naming::plain ? 1 : modest() + (is_ilp64(naming) ? 1 : 0);
+      Problem<T> problem(gpublas::problems::parse_case(at_order(routine_name(routine, precision), order, ":pad=1")));
       expect_right_in_place(problem, naming);
     }
   });
@@ -87,8 +87,8 @@ void expect_as_from_openblas(Problem<T>& problem, const char* array, double roun
     ours.resize(rows);
     expected.resize(rows);
   }
-  const double error =
-      gpublas::bench::length_of(gpublas::bench::difference(ours, expected)) / gpublas::bench::length_of(expected);
+  const double error = gpublas::problems::length_of(gpublas::problems::difference(ours, expected)) /
+                       gpublas::problems::length_of(expected);
   if (!(error <= roundings * std::numeric_limits<support::Real<T>>::epsilon()))
     fail_msg("%s: %s is off by %g", problem.name(), array, error);
 }
@@ -98,7 +98,7 @@ template <class T>
 void matrices_that_lack_rank() {
   for (const char* text :
        {"gesdd:M:rank=N", "gesdd:M:rank=1", "gesvd:MxNx1:rank=3:jobu=a", "gesdd:NxMx1:rank=5:values"}) {
-    const gpublas::bench::Case chosen = gpublas::bench::parse_case(support::kLetter<T> + sized(text, modest()));
+    const gpublas::problems::Case chosen = gpublas::problems::parse_case(support::kLetter<T> + sized(text, modest()));
     Problem<T> problem(chosen);
     const double hosts = from_openblas(problem, "s")[chosen.rank].real();
     expect_right(problem, problem.run());
@@ -203,7 +203,7 @@ void a_reduction_keeps_the_grading() {
     graded.edit("a", [&](Index i, Index j, T x) { return x * scale(i) * scale(j); });
     graded.edit("b", [&](Index i, Index j, T x) { return x * scale(is_upper ? j : i); });
     assert_true(graded.run() == 0 && graded.ran_on_gpu() == suite::on_gpu());
-    assert_true(gpublas::bench::residual(plain.original(), graded.call()) < gpublas::bench::kMostResidual);
+    assert_true(gpublas::problems::residual(plain.original(), graded.call()) < gpublas::problems::kMostResidual);
   }
 }
 
@@ -258,7 +258,7 @@ void left_vectors_of_a_markov_matrix() {
       errors[j] = -values[one] * left(j, one);
       for (Index i = 0; i < n; ++i) errors[j] += left(i, one) * a(i, j);
     }
-    return gpublas::bench::length_of(errors);
+    return gpublas::problems::length_of(errors);
   };
   run_openblas(problem.call());
   const double hosts = residual();
@@ -435,10 +435,10 @@ void least_workspaces_are_netlibs() {
     Problem<T> problem(text);
     SolverCall call = problem.call();
     const auto least = static_cast<Index>(call.facts().scratch.begin()->least);
-    gpublas::bench::set_value(call, "lwork", least - 1);
+    gpublas::problems::set_value(call, "lwork", least - 1);
     const int refusal = info_of_openblas(problem, call);
     if (refusal >= 0 || problem.run(call) != refusal) fail_msg("%s takes less", problem.name());
-    gpublas::bench::set_value(call, "lwork", least);
+    gpublas::problems::set_value(call, "lwork", least);
     if (info_of_openblas(problem, call) != 0) fail_msg("%s needs more", problem.name());
     expect_right(problem, problem.run(call));
     assert_int_equal(problem.ran_on_gpu(), suite::on_gpu());

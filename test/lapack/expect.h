@@ -12,8 +12,8 @@
 
 namespace lapack {
 
-using gpublas::bench::Array;
-using gpublas::bench::Vector;
+using gpublas::problems::Array;
+using gpublas::problems::Vector;
 
 // The tests in the files of these names. Each returns the count of failures.
 int test_drivers();
@@ -31,7 +31,7 @@ inline std::string at_order(const char* routine, int order, const char* options 
 template <class T>
 void expect_right(const Problem<T>& problem, int info) {
   const double residual = problem.residual();
-  if (info != 0 || !(residual < gpublas::bench::kMostResidual) || !problem.keeps_the_rest())
+  if (info != 0 || !(residual < gpublas::problems::kMostResidual) || !problem.keeps_the_rest())
     fail_msg("%s: info %d, residual %g, on the GPU %d", problem.name(), info, residual, problem.ran_on_gpu());
 }
 

@@ -8,7 +8,7 @@ contract = static_library('contract', 'contract_test.cpp', 'drivers_test.cpp', '
 programs = {}
 foreach kind, lib : {'shipped': libgpublas, 'simulated': libsimulated}
   programs += {kind: executable('contract_' + kind, link_whole: contract,
-    link_with: [suite_support, bench_problems, device, internals, lib], dependencies: test_deps)}
+    link_with: [suite_support, problems, device, internals, lib], dependencies: test_deps)}
 endforeach
 foreach label : ['host', 'simulated, three devices', 'simulated, through the service', 'gpu', 'gpu, twice']
   setup = configurations[label]
@@ -33,7 +33,7 @@ canonical = static_library('canonical_suite', 'canonical_test.cpp', cpp_args: un
   include_directories: private_headers, dependencies: test_deps, override_options: test_options)
 foreach kind, lib : {'shipped': libgpublas, 'simulated': libsimulated}
   programs += {kind: executable('canonical_' + kind, link_whole: canonical,
-    link_with: [suite_support, bench_problems, device, internals, lib], dependencies: test_deps)}
+    link_with: [suite_support, problems, device, internals, lib], dependencies: test_deps)}
 endforeach
 test('canonical forms (simulated)', programs['simulated'], args: 'simulated',
   env: default_settings + {'GPUBLAS_THREADS': '3'}, suite: ['simulated', 'sanitize'], timeout: 300)

@@ -36,8 +36,8 @@ void the_rank_is_found() {
     for (const int rank : {1, 8, order / 3, order - 1}) {
       Problem<T> problem(at_order("pstrf", order, options));
       make_gram_matrix(problem, rank, [](Index /*i*/) { return 1.0; });
-      const bool ran_on_gpu = expect_pivots_of_host(problem, rank == 8 ? Naming::wide : Naming::plain);
-      assert_true(problem.integer("rank") == rank && problem.residual() < gpublas::bench::kMostResidual);
+      const bool ran_on_gpu = expect_pivots_of_host(problem, rank == 8 ? Naming::ilp64 : Naming::plain);
+      assert_true(problem.integer("rank") == rank && problem.residual() < gpublas::problems::kMostResidual);
       // Among hundreds of pivots in single precision, some two are too close.
       if (sizeof(support::Real<T>) == sizeof(double) || rank <= 8) assert_int_equal(ran_on_gpu, suite::on_gpu());
     }

@@ -40,8 +40,9 @@ template <class T>
 class Problem {
  public:
   // Such as "syevd:30:upper". What the routine must not touch holds NaN.
-  explicit Problem(const std::string& text) : Problem(gpublas::bench::parse_case(full_name(text))) {}
-  explicit Problem(const gpublas::bench::Case& chosen) : name_(chosen.name), problem_(chosen.solver, {}, chosen.rank) {
+  explicit Problem(const std::string& text) : Problem(gpublas::problems::parse_case(full_name(text))) {}
+  explicit Problem(const gpublas::problems::Case& chosen)
+      : name_(chosen.name), problem_(chosen.solver, {}, chosen.rank) {
     for (const char* array : {"a", "b", "c"}) {
       const Operand own = operand(array);
       const Matrix first = operand_named(original(), array).matrix;
@@ -69,12 +70,12 @@ class Problem {
   }
   // The same by the rows and columns of a triangle, which may be packed.
   void edit_triangle(const char* array, auto change) const {
-    if (!gpublas::bench::is_packed(call(), array)) return edit(array, change);
+    if (!gpublas::problems::is_packed(call(), array)) return edit(array, change);
     const char uplo = letter_named(call(), "uplo");
     const Index n = call().integer(call().position_of("n"));
     for (Index j = 0; j < n; ++j) {
       for (Index i = uplo == 'U' ? 0 : j; i < (uplo == 'U' ? j + 1 : n); ++i) {
-        const Index place = gpublas::bench::packed_place(uplo, n, i, j);
+        const Index place = gpublas::problems::packed_place(uplo, n, i, j);
         set(array, place, 0, change(i, j, operand(array).matrix.template at<T>(place, 0)));
       }
     }
@@ -97,7 +98,7 @@ class Problem {
     own.naming = naming;
     std::vector<std::pair<Matrix, std::vector<Index>>> widened;
     for (const Operand& each : operands_of(call())) {
-      if (!is_wide(naming) || each.element != gpublas::Element::integer) continue;
+      if (!is_ilp64(naming) || each.element != gpublas::Element::integer) continue;
       const int* first = &each.matrix.at<int>(0, 0);
       auto& wide = widened.emplace_back(each.matrix, std::vector<Index>(first, first + each.matrix.rows)).second;
       own.arguments[each.position].address = wide.data();
@@ -127,7 +128,7 @@ class Problem {
   // Of the last run.
   [[nodiscard]] bool ran_on_gpu() const { return ran_on_gpu_; }
   [[nodiscard]] int rejections() const { return rejections_; }
-  [[nodiscard]] double residual() const { return gpublas::bench::residual(original(), call()); }
+  [[nodiscard]] double residual() const { return gpublas::problems::residual(original(), call()); }
 
   [[nodiscard]] bool is_unchanged(const char* array) const { return is_unchanged(operand(array)); }
 
@@ -175,7 +176,7 @@ class Problem {
   }
 
   std::string name_;
-  gpublas::bench::SolverProblem problem_;
+  gpublas::problems::SolverProblem problem_;
   bool ran_on_gpu_ = false;
   int rejections_ = 0;
 };

@@ -6,9 +6,9 @@ namespace {
 
 template <class T>
 Problem<T> equation(int m, int n, const std::string& options = "", int sign = 1) {
-  gpublas::bench::Case chosen = gpublas::bench::parse_case(support::kLetter<T> + ("trsyl:" + std::to_string(m)) + "x" +
-                                                           std::to_string(n) + "x1:pad=1" + options);
-  gpublas::bench::set_value(chosen.solver, "isgn", sign);
+  gpublas::problems::Case chosen = gpublas::problems::parse_case(support::kLetter<T> + ("trsyl:" + std::to_string(m)) +
+                                                                 "x" + std::to_string(n) + "x1:pad=1" + options);
+  gpublas::problems::set_value(chosen.solver, "isgn", sign);
   return Problem<T>(chosen);
 }
 
@@ -42,7 +42,7 @@ void graded_equations() {
   graded.edit("c", [&](Index i, Index j, T x) { return x / (d(i) * e(j)); });
   SolverCall scaled_back = plain.call();
   for (const char* name : {"c", "scale"}) scaled_back.relocate(plain.operand(name), graded.operand(name).matrix);
-  assert_true(gpublas::bench::residual(plain.original(), scaled_back) < gpublas::bench::kMostResidual);
+  assert_true(gpublas::problems::residual(plain.original(), scaled_back) < gpublas::problems::kMostResidual);
 }
 
 // Lyapunov's equation for lightly damped oscillators: the systems of the blocks have next to nothing on their diagonal.

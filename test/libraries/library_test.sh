@@ -39,13 +39,13 @@ case $1 in
     export MKL_INTERFACE_LAYER=GNU
     with_mkl -lmkl_rt
     MKL_INTERFACE_LAYER=ILP64
-    with_mkl -DHIDDEN_RESULTS -DWIDE_INTEGERS -lmkl_rt
+    with_mkl -DHIDDEN_RESULTS -DILP64 -lmkl_rt
     unset MKL_INTERFACE_LAYER
     with_mkl -DHIDDEN_RESULTS -lmkl_intel_lp64 -lmkl_sequential -lmkl_core
-    with_mkl -DHIDDEN_RESULTS -DWIDE_INTEGERS -lmkl_intel_ilp64 -lmkl_sequential -lmkl_core
+    with_mkl -DHIDDEN_RESULTS -DILP64 -lmkl_intel_ilp64 -lmkl_sequential -lmkl_core
     with_mkl -lmkl_gf_lp64 -lmkl_gnu_thread -lmkl_core -fopenmp
-    with_mkl -DWIDE_INTEGERS -lmkl_gf_ilp64 -lmkl_gnu_thread -lmkl_core -fopenmp
-    with_mkl -DHIDDEN_RESULTS -DWIDE_INTEGERS -Dzdotc_=zdotc_64_ -Dcdotu_=cdotu_64_ -Dsdot_=sdot_64_ -Dsnrm2_=snrm2_64_ \
+    with_mkl -DILP64 -lmkl_gf_ilp64 -lmkl_gnu_thread -lmkl_core -fopenmp
+    with_mkl -DHIDDEN_RESULTS -DILP64 -Dzdotc_=zdotc_64_ -Dcdotu_=cdotu_64_ -Dsdot_=sdot_64_ -Dsnrm2_=snrm2_64_ \
       -Disamax_=isamax_64_ -Ddgemm_=dgemm_64_ -Ddgetrf_=dgetrf_64_ -Dcblas_sdot=cblas_sdot_64 -lmkl_rt
     serves_us "$conda/lib/libmkl_rt.so"
     # An empty library hides OpenBLAS.

@@ -60,7 +60,7 @@ void a_global_library_serves_later_plugins_and_lookups_by_name() {
   assert_string_equal(succeed(command, {preload()}).out.c_str(), alone.c_str());
 }
 
-// Slots that are bound, lazy and read-only, of plugins that came before it and after.
+// GOT entries that are bound, lazy and read-only, of plugins that came before it and after.
 void installing_later_is_as_good_as_preloading() {
   const Words earlier{plugin("wide"), plugin("f2c"), "lazy", plugin("lazy_f2c")};
   const Words later{plugin("intel"), plugin("lazy_wide"), plugin("plain")};

@@ -1,9 +1,9 @@
 odd_blas = {}
 maths = meson.get_compiler('c').find_library('m')
 oddities = {
-  'plain': [], 'wide': '-DWIDE_INTEGERS', 'f2c': '-DF2C_RESULTS', 'intel': '-DHIDDEN_RESULTS', 'looping': '-DCALLS_CBLAS',
-  'opaque': ['-DOPAQUE', '-DWIDE_INTEGERS'],
-  'suffixed': ['-DWIDE_INTEGERS', '-Ddgemm_=dgemm_64_', '-Disamax_=isamax_64_', '-Dsdot_=sdot_64_',
+  'plain': [], 'wide': '-DILP64', 'f2c': '-DF2C_RESULTS', 'intel': '-DHIDDEN_RESULTS', 'looping': '-DCALLS_CBLAS',
+  'opaque': ['-DOPAQUE', '-DILP64'],
+  'suffixed': ['-DILP64', '-Ddgemm_=dgemm_64_', '-Disamax_=isamax_64_', '-Dsdot_=sdot_64_',
     '-Dcblas_sdot=cblas_sdot64_'],
 }
 foreach name, oddity : oddities
@@ -11,7 +11,7 @@ foreach name, oddity : oddities
     link_args: name == 'wide' ? '-Wl,--hash-style=sysv' : [], override_options: 'b_lundef=false')}
 endforeach
 
-# By name: the library, and how the caller is compiled and linked. The slots of some are read-only.
+# By name: the library, and how the caller is compiled and linked. The GOT entries of some are read-only.
 callers = []
 foreach name, setup : {
   'plain': ['plain', [], []], 'wide': ['wide', '-fno-plt', []], 'f2c': ['f2c', [], '-Wl,-z,now'],

@@ -29,7 +29,7 @@ void every_routine_tells() {
     assert_true(named && named->routine == routine && named->precision == precision);
     const host::Findings found = host::probe(blas, function, routine, precision);
     if (found.returns == host::Returns::unknown) fail_msg("%s was not recognised", name.data());
-    if (found.has_wide_integers != is_wide_one) fail_msg("%s did not show its integers", name.data());
+    if (found.has_ilp64_integers != is_wide_one) fail_msg("%s did not show its integers", name.data());
     ++probed;
   });
   assert_true(probed > 30);

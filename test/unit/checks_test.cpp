@@ -75,7 +75,7 @@ struct Run {
   bool is_right, is_untouched;
 };
 
-Run run(const bench::Problem& problem, const std::function<void(const SolverCall&)>& spoil,
+Run run(const problems::Problem& problem, const std::function<void(const SolverCall&)>& spoil,
         const std::function<void(const Call&)>& spoil_blas = {}) {
   Machine machine({.spoil_step = spoil, .spoil_blas = spoil_blas});
   const SolverCall& call = problem.solver()->call();
@@ -83,7 +83,7 @@ Run run(const bench::Problem& problem, const std::function<void(const SolverCall
   slip = is_double(call.precision) ? 1e-10 : 3e-2;
   Run result{};
   result.kind = solve(machine.executor, solvers::Task(call), result.report).kind;
-  result.is_right = result.kind == Kind::done && bench::check_output(problem).right;
+  result.is_right = result.kind == Kind::done && problems::check_output(problem).right;
   result.is_untouched = std::ranges::all_of(call.facts().operands, [&](const Operand& each) {
     return std::memcmp(each.matrix.data, problem.solver()->original().address(each.position), each.matrix.bytes()) == 0;
   });
@@ -100,7 +100,7 @@ std::string in_precision(char letter, std::string name) {
 void expect_caught(const char* problem_name, const Fault& fault) {
   for (const char letter : {'s', 'd', 'c', 'z'}) {
     for (const bool lasts : {true, false}) {
-      const bench::Problem problem(bench::parse_case(in_precision(letter, problem_name)));
+      const problems::Problem problem(problems::parse_case(in_precision(letter, problem_name)));
       if (!lasts && is_double(problem.call().precision)) continue;
       const Index counted = Counters::total(GPUBLAS_REJECTED_RESULTS);
       const Run result = run(problem, [&](const SolverCall& step) {
@@ -154,7 +154,7 @@ void wrong_qr_factors() {
 // At this size the first part of the factors has left before the check.
 void a_late_fault_takes_back_what_has_left() {
   for (const char* name : {"dgetrf:70", "sgesv:64x64x2", "zgeqrf:64", "sgeqrf:66x80x1"}) {
-    const bench::Problem problem(bench::parse_case(name));
+    const problems::Problem problem(problems::parse_case(name));
     const Index downloaded = Counters::total(GPUBLAS_BYTES_DOWNLOADED);
     const Run result = run(problem, [](const SolverCall& step) {
       const Matrix a = operand_named(step, "a").matrix;
@@ -169,7 +169,7 @@ void a_late_fault_takes_back_what_has_left() {
 // The products that apply the reflectors have beta = 1, and those for a block's triangle have V as both factors.
 void a_wrong_q() {
   for (const char* name : {"dorgqr:20", "zungqr:40x9x5"}) {
-    const bench::Problem problem(bench::parse_case(name));
+    const problems::Problem problem(problems::parse_case(name));
     const auto expect = [&](Check check, void (*spoil)(const Call&)) {
       const Run result = run(problem, {}, spoil);
       assert_true(result.is_untouched && result.report.rejections[ordinal(check)] == 1);
@@ -211,7 +211,7 @@ void wrong_general_eigenpairs() {
     expect_caught(name, {Routine::geev, "vr", nudge_second, Check::residual});
     expect_caught(name, {Routine::geev, "w", spoil_with_nan, Check::finiteness});
   }
-  const bench::Problem problem(bench::parse_case("dgeev:12"));
+  const problems::Problem problem(problems::parse_case("dgeev:12"));
   const Run result = run(problem, [](const SolverCall& step) {
     if (step.routine == Routine::geev) nudge_first(operand_named(step, "wi").matrix, step.precision);
   });
@@ -221,7 +221,7 @@ void wrong_general_eigenpairs() {
 // Each pair is right, so only the traces can tell.
 void an_eigenvalue_that_stands_in_for_another() {
   for (const char* name : {"zgeev:12", "cgeevx:12:values"}) {
-    const bench::Problem problem(bench::parse_case(name));
+    const problems::Problem problem(problems::parse_case(name));
     const Run result = run(problem, [](const SolverCall& step) {
       if (step.routine != Routine::geev) return;
       const Matrix w = operand_named(step, "w").matrix;
@@ -234,7 +234,7 @@ void an_eigenvalue_that_stands_in_for_another() {
 
 // The matrix is graded, so the products after syevd are those of the refinement.
 void a_refinement_that_goes_wrong() {
-  const bench::Problem problem(bench::parse_case("dsyevd:20"));
+  const problems::Problem problem(problems::parse_case("dsyevd:20"));
   for (const SolverCall* call : {&problem.solver()->call(), &problem.solver()->original()})
     operand_named(*call, "a").matrix.at<double>(0, 0) = 1e6;
   assert_true(run(problem, {}).is_right);
@@ -253,7 +253,7 @@ void wrong_products_and_triangular_solves() {
         {"dtrsyl:30x9x1", gemm},      {"ztrsyl:9x30x1", gemm},   {"dgels:20x9x2", trsm},      {"dormqr:20x3x9", gemm},
         {"dsytrf:20", gemm},          {"zhetrs:20x20x2", trsm},  {"dsytri:20:upper", gemm},   {"zsycon:20", trsm},
         {"dtrcon:20", trsm},          {"dgelsy:20x9x2", trsm}}) {
-    const bench::Problem problem(bench::parse_case(name));
+    const problems::Problem problem(problems::parse_case(name));
     const Run result = run(problem, {}, [wrong = wrong](const Call& call) {
       if (call.routine == wrong) change_number(call.c.data, call.precision, [](double x) { return x + 1e-9; });
     });
@@ -263,14 +263,14 @@ void wrong_products_and_triangular_solves() {
 
 // The products update the Schur complement.
 void a_wrong_pivoted_cholesky_factor() {
-  const bench::Problem problem(bench::parse_case("dpstrf:20"));
+  const problems::Problem problem(problems::parse_case("dpstrf:20"));
   const Run result = run(problem, {}, [](const Call& call) { call.c.at<double>(7, 7) += 1e-9; });
   assert_true(result.is_untouched && result.report.rejections[ordinal(Check::residual)] == 1);
 }
 
 // The first product is A^H A.
 void a_wrong_order_of_columns() {
-  const bench::Problem problem(bench::parse_case("dgeqp3:30x12x1"));
+  const problems::Problem problem(problems::parse_case("dgeqp3:30x12x1"));
   const Run result = run(problem, {}, [is_first = true](const Call& call) mutable {
     if (std::exchange(is_first, false)) call.c.at<double>(3, 3) *= 2;
   });
@@ -278,7 +278,7 @@ void a_wrong_order_of_columns() {
 }
 
 void doubtful_values_are_found_again_with_vectors() {
-  const bench::Problem problem(bench::parse_case("dsyevd:20:values"));
+  const problems::Problem problem(problems::parse_case("dsyevd:20:values"));
   const Run result = run(problem, [](const SolverCall& step) {
     if (letter_named(step, "jobz") == 'N') spread_the_values(operand_named(step, "w").matrix, step.precision);
   });
@@ -286,7 +286,7 @@ void doubtful_values_are_found_again_with_vectors() {
 }
 
 void negligible_elements_are_dropped_for_a_second_try() {
-  const bench::Problem problem(bench::parse_case("dsyevd:20"));
+  const problems::Problem problem(problems::parse_case("dsyevd:20"));
   for (const SolverCall* call : {&problem.solver()->call(), &problem.solver()->original()})
     operand_named(*call, "a").matrix.at<double>(19, 0) = 1e-157;
   int tries = 0;
@@ -298,7 +298,7 @@ void negligible_elements_are_dropped_for_a_second_try() {
 
 void eigenpairs_out_of_order_are_sorted() {
   for (const char* name : {"ssyevd:20", "zheevd:20", "dsyevd:20:values"}) {
-    const bench::Problem problem(bench::parse_case(name));
+    const problems::Problem problem(problems::parse_case(name));
     const Run result = run(problem, [](const SolverCall& step) {
       const Matrix w = operand_named(step, "w").matrix;
       swap_columns({w.data, 1, w.rows, 1, w.element_size}, step.precision);
@@ -308,7 +308,7 @@ void eigenpairs_out_of_order_are_sorted() {
   }
 }
 
-void scale_inputs(const bench::Problem& problem, const char* array, double factor) {
+void scale_inputs(const problems::Problem& problem, const char* array, double factor) {
   for (const SolverCall* call : {&problem.solver()->call(), &problem.solver()->original()}) {
     const Matrix matrix = operand_named(*call, array).matrix;
     for (std::byte* part = matrix.data; part < matrix.data + matrix.bytes(); part += size_of(real_of(call->precision)))
@@ -320,7 +320,7 @@ void scale_inputs(const bench::Problem& problem, const char* array, double facto
 void checks_hold_at_any_scale() {
   const auto expect = [](const char* name, const char* scaled, double factor, Routine step, const char* output) {
     for (const bool is_wrong : {false, true}) {
-      const bench::Problem problem(bench::parse_case(name));
+      const problems::Problem problem(problems::parse_case(name));
       scale_inputs(problem, scaled, factor);
       const Run result = run(problem, [&](const SolverCall& each) {
         if (is_wrong && each.routine == step)
@@ -350,7 +350,7 @@ void checks_hold_at_any_scale() {
 
 // Double precision finds it, but single cannot hold it.
 void a_solution_that_overflows_is_left_to_the_host() {
-  const bench::Problem problem(bench::parse_case("sgesv:20x20x2"));
+  const problems::Problem problem(problems::parse_case("sgesv:20x20x2"));
   scale_inputs(problem, "a", 0x1p-30);
   scale_inputs(problem, "b", 0x1p120);
   const Run result = run(problem, {});
@@ -359,7 +359,7 @@ void a_solution_that_overflows_is_left_to_the_host() {
 
 // Double precision finds 1 + 1e-50 i and its conjugate. Rounded, those would claim two real vectors.
 void a_pair_that_underflows_is_left_to_the_host() {
-  const bench::Problem problem(bench::parse_case("sgeev:2"));
+  const problems::Problem problem(problems::parse_case("sgeev:2"));
   for (const SolverCall* call : {&problem.solver()->call(), &problem.solver()->original()})
     std::ranges::copy(std::array{1.0F, -1e-30F, 1e-30F, 1.0F}, &operand_named(*call, "a").matrix.at<float>(0, 0));
   const Run result = run(problem, [](const SolverCall& step) {

@@ -80,8 +80,8 @@ void sizes_do_not_overflow() {
 
 void a_matrix_that_does_not_come_back_is_not_paid_for() {
   for (const std::string routine : {"ssyevd", "zheevd", "dsyev", "dsyevr"}) {
-    const solvers::Task values(bench::parse_case(routine + ":2048:values").solver);
-    const solvers::Task vectors(bench::parse_case(routine + ":2048").solver);
+    const solvers::Task values(problems::parse_case(routine + ":2048:values").solver);
+    const solvers::Task vectors(problems::parse_case(routine + ":2048").solver);
     assert_true(values.traffic.down < 32 * 2048 && vectors.traffic.down >= 4 * 2048 * 2048);
     assert_true(route::gpu_times(values, kDataCentreGpu).value_or(route::GpuTimes()).alone <
                 route::gpu_times(vectors, kDataCentreGpu).value_or(route::GpuTimes()).alone);
@@ -90,7 +90,7 @@ void a_matrix_that_does_not_come_back_is_not_paid_for() {
 
 void decompositions_of_middle_size_go_to_the_gpu() {
   for (const char* name : {"dgesdd:1000", "dsyevd:1000", "dgelsd:1000"}) {
-    const solvers::Task task(bench::parse_case(name).solver);
+    const solvers::Task task(problems::parse_case(name).solver);
     assert_int_equal(guess(task, {route::rates_of_cores(16), kDataCentreGpu, 16}), Reason::gpu_faster);
   }
 }

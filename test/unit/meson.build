@@ -9,7 +9,7 @@ endforeach
 unit_tests = executable('unit_tests', 'main.cpp', sources,
   cpp_args: '-DGPUBLAS_UNIT_TESTS=' + listed,
   include_directories: private_headers,
-  link_with: [bench_problems, internals, simulator],
+  link_with: [problems, internals, simulator],
   dependencies: test_deps,
   override_options: test_options,
 )

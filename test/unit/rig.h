@@ -10,7 +10,7 @@
 #include "cpu/builtin.h"
 #include "gpu/executor.h"
 #include "route/on_cpu.h"
-#include "route/through_host.h"
+#include "route/through_cpu_memory.h"
 #include "simulator/program_memory.h"
 #include "simulator/simulated_device.h"
 #include "solvers/solve.h"
@@ -31,7 +31,7 @@ inline constexpr Index kPlenty = 1 << 20;
 // Small whole numbers, so that every order of summation gives the same bits.
 class Problem {
  public:
-  explicit Problem(const std::string& name, gpu::PerRole<gpu::Memory> memory = {}) : case_(bench::parse_case(name)) {
+  explicit Problem(const std::string& name, gpu::PerRole<gpu::Memory> memory = {}) : case_(problems::parse_case(name)) {
     support::Random random(1);
     Call& call = case_.call;
     for (const Role role : kRoles) {
@@ -98,7 +98,7 @@ class Problem {
   static void on_cpu(const Call& part) {
     gpu::Task task{part};
     gpu::examine(task);
-    route::through_host(task, cpu::run);
+    route::through_cpu_memory(task, cpu::run);
   }
   static std::byte* as_bytes(std::vector<float>& values) { return reinterpret_cast<std::byte*>(values.data()); }
   [[nodiscard]] Index bytes(Role role) const { return std::ssize(before_[role]) * Index{sizeof(float)}; }
@@ -107,7 +107,7 @@ class Problem {
     return matrix.ld * matrix.cols * matrix.element_size;
   }
 
-  bench::Case case_;
+  problems::Case case_;
   gpu::PerRole<std::vector<float>> before_, expected_;
   std::function<Call(Index)> call_at_ = [this](Index i) {
     Call call = case_.call;
@@ -118,7 +118,7 @@ class Problem {
 
 class LapackProblem {
  public:
-  explicit LapackProblem(const char* name) : problem_(bench::parse_case(name)) {}
+  explicit LapackProblem(const char* name) : problem_(problems::parse_case(name)) {}
 
   template <class Shortage = std::monostate>
   Kind run(gpu::Executor& executor) {
@@ -131,12 +131,12 @@ class LapackProblem {
       return solve(executor, task, report).kind;
     }();
     if (kind != Kind::done) route::run_on_cpu(task.call);
-    if (!bench::check_output(problem_).right) fail_msg("%s is wrong", problem_.chosen().name.c_str());
+    if (!problems::check_output(problem_).right) fail_msg("%s is wrong", problem_.chosen().name.c_str());
     return kind;
   }
 
  private:
-  bench::Problem problem_;
+  problems::Problem problem_;
 };
 
 struct Machine {  // NOLINT(clang-analyzer-optin.performance.Padding): the executor must come last

@@ -9,7 +9,7 @@
 namespace unit {
 
 inline gpublas::Call shape(const std::string& name) {
-  gpublas::Call call = gpublas::bench::parse_case(name).call;
+  gpublas::Call call = gpublas::problems::parse_case(name).call;
   static constexpr std::array<char, 1> kAnchor{};
   // Far from the inputs, which are null: overlapping vectors have no GPU path.
   call.c.point_at(kAnchor.data());

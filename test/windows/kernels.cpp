@@ -12,10 +12,10 @@ int main() try {
   const os::SharedLibrary library = cli::own_library();
   int checked = 0;
   const auto check = [&](const std::string& name) {
-    const bench::Problem problem(bench::parse_case(name));
+    const problems::Problem problem(problems::parse_case(name));
     const Call& call = problem.call();
     host::call_fortran(library.symbol(host::fortran_symbol(call.routine, call.precision).data()), call);
-    if (!bench::check_output(problem).right) throw std::runtime_error("WRONG: " + name);
+    if (!problems::check_output(problem).right) throw std::runtime_error("WRONG: " + name);
     ++checked;
   };
   for (const std::string size : {":7", ":37:pad=3", ":210"}) {

@@ -1,11 +1,11 @@
 # wine_test.sh builds the programs that link to the installed DLL. These are the rest.
 helpers = [
   executable('kernels', 'kernels.cpp', include_directories: private_headers,
-    link_with: [bench_problems, device, internals], dependencies: system_deps, override_options: 'optimization=1'),
+    link_with: [problems, device, internals], dependencies: system_deps, override_options: 'optimization=1'),
   shared_library('plugin', 'plugin.c', dependencies: gpublas_dep),
   executable('loader', 'plugin.c', c_args: '-DLOADER', include_directories: public_headers),
   shared_library('plain_blas', '../process/fixtures/odd_blas.c', link_args: '-static-libgcc'),
-  shared_library('wide_blas', '../process/fixtures/odd_blas.c', c_args: '-DWIDE_INTEGERS', link_args: '-static-libgcc'),
+  shared_library('wide_blas', '../process/fixtures/odd_blas.c', c_args: '-DILP64', link_args: '-static-libgcc'),
 ]
 # For the compiler's warnings and for clang-tidy.
 static_library('linked', 'linked.c', include_directories: public_headers)

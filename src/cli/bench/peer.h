@@ -10,6 +10,8 @@
 
 namespace gpublas::bench {
 
+using namespace problems;
+
 class Runner {
  public:
   virtual ~Runner() = default;

@@ -9,6 +9,8 @@
 
 namespace gpublas::bench {
 
+using namespace problems;
+
 // Prints a line for each case, and a summary. `csv` may be null. False if a result was wrong.
 bool sweep(const std::vector<Case>& cases, double seconds_per_turn, int rounds, std::FILE* csv);
 

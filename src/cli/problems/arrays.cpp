@@ -6,7 +6,7 @@
 #include "cli/problems/probing.h"
 #include "cli/problems/solver_problem.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 Array::Array(const SolverCall& call, std::string_view name) {
   const Operand operand = operand_named(call, name);
@@ -34,10 +34,10 @@ Vector Array::column(Index col) const {
   return values;
 }
 
-Vector Array::times(const Vector& x, Op op) const { return bench::times(matrix, op, x, *this); }
+Vector Array::times(const Vector& x, Op op) const { return problems::times(matrix, op, x, *this); }
 
 Vector Array::triangle_times(char uplo, char diag, const Vector& x, Op op) const {
-  return bench::times(matrix, op, x, [&](Index i, Index j) {
+  return problems::times(matrix, op, x, [&](Index i, Index j) {
     if (i == j) return diag == 'U' ? 1 : (*this)(i, i);
     return (i < j) == (uplo == 'U') ? (*this)(i, j) : 0;
   });
@@ -48,8 +48,8 @@ Vector Array::hermitian_times(char uplo, const Vector& x, Op mirror) const {
     if (i == j) return (conjugates(mirror) ? (*this)(i, i).real() : (*this)(i, i)) / 2.0;
     return (i < j) == (uplo == 'U') ? (*this)(i, j) : 0;
   };
-  Vector y = bench::times(matrix, Op::none, x, half);
-  std::ranges::transform(y, bench::times(matrix, mirror, x, half), y.begin(), std::plus());
+  Vector y = problems::times(matrix, Op::none, x, half);
+  std::ranges::transform(y, problems::times(matrix, mirror, x, half), y.begin(), std::plus());
   return y;
 }
 
@@ -85,4 +85,4 @@ double Finished::distance(const Vector& x, const Vector& y, double scale) const 
   return error == 0 ? 0 : error / std::max(scale, length_of(y)) / (epsilon * std::sqrt(std::max(a.rows, a.cols)));
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

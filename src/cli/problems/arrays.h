@@ -6,7 +6,7 @@
 
 #include "core/solver_call.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 using Number = std::complex<double>;
 using Vector = std::vector<Number>;
@@ -52,4 +52,4 @@ struct Finished {
   const SolverCall &before, &after;
 };
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

@@ -13,7 +13,7 @@
 #include "cli/text.h"
 #include "gpu/plan/layout.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 namespace {
 
 // Those whose results can be checked.
@@ -217,4 +217,4 @@ Case parse_case(const std::string& name) {
   return result;
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

@@ -5,7 +5,7 @@
 
 #include "core/solver_call.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 struct Case {
   std::string name;
@@ -33,4 +33,4 @@ inline bool is_triangular(const Call& call) {
 // Such as "dgemm:4096", "sgemm:1000x800x500:TN:beta=1:pad=8" or "dtrsm:512:right:t". Throws std::invalid_argument.
 Case parse_case(const std::string& name);
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

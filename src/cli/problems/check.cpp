@@ -8,7 +8,7 @@
 #include "cli/problems/probing.h"
 #include "cli/problems/residual.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 namespace {
 
 // Roundings of random data add up like a random walk. This is far above that, and far below TF32 or a wrong element.
@@ -155,4 +155,4 @@ Accuracy check_output(const Problem& problem, Index product, double input_roundi
   });
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

@@ -2,7 +2,7 @@
 
 #include "cli/problems/problem.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 struct Accuracy {
   bool right = false;
@@ -13,4 +13,4 @@ struct Accuracy {
 // rounds its inputs.
 Accuracy check_output(const Problem& problem, Index product = 0, double input_rounding = 0);
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

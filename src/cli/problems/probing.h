@@ -7,7 +7,7 @@
 #include "cli/problems/values.h"
 #include "core/call.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 // Sums are checked in double precision.
 template <class T>
@@ -40,4 +40,4 @@ std::vector<E> random_probe(Index length) {
   return x;
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

@@ -6,7 +6,7 @@
 #include "cli/problems/values.h"
 #include "gpu/plan/layout.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 Problem::Problem(const Case& chosen, Allocator allocator) : case_(chosen), allocator_(allocator) {
   if (is_lapack(call().routine)) {
@@ -59,4 +59,4 @@ void Problem::allocate(Role role) {
   matrix.data = static_cast<std::byte*>(memory) + (16 - reinterpret_cast<std::uintptr_t>(memory)) % kLine;
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

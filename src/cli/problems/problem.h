@@ -7,7 +7,7 @@
 #include "cli/problems/solver_problem.h"
 #include "gpu/task.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 class Problem {
  public:
@@ -40,4 +40,4 @@ class Problem {
   std::shared_ptr<SolverProblem> solver_;
 };
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

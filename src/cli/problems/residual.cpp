@@ -7,7 +7,7 @@
 #include "cli/problems/solver_problem.h"
 #include "cli/problems/spectral_residuals.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 namespace {
 
 Vector tau_of(const SolverCall& call) {
@@ -277,4 +277,4 @@ double residual(const SolverCall& before, const SolverCall& after) {
   }
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

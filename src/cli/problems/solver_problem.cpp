@@ -7,7 +7,7 @@
 
 #include "cli/problems/values.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 namespace {
 
 Index bytes_with_gaps(const Matrix& matrix) { return matrix.ld * matrix.cols * matrix.element_size; }
@@ -143,7 +143,7 @@ SolverProblem::SolverProblem(const SolverCall& shape, Allocator allocator, Index
     const Index for_blocks = 256 * std::max(a.cols, operand_named(shape, "c").matrix.cols);
     const Index length = static_cast<Index>(scratch.least) + 8192 + for_blocks + for_products;
     call_.arguments[scratch.position].address =
-        allocate(length * size_of(scratch.element, shape.precision, Naming::wide));
+        allocate(length * size_of(scratch.element, shape.precision, Naming::ilp64));
     if (shape.parameters()[scratch.position + 1].kind == Parameter::Kind::length)
       call_.arguments[scratch.position + 1].value = length;
   }
@@ -176,4 +176,4 @@ void* SolverProblem::allocate(Index bytes, Allocator allocator) {
   return memory;
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

@@ -7,7 +7,7 @@
 
 #include "core/solver_call.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 struct Allocator {
   void* (*allocate)(std::size_t) = std::malloc;
@@ -41,4 +41,4 @@ class SolverProblem {
   std::vector<std::shared_ptr<void>> memory_;
 };
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

@@ -4,7 +4,7 @@
 
 #include "cli/problems/solver_problem.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 namespace {
 
 double real_part(Number x) { return x.real(); }
@@ -162,4 +162,4 @@ double of_singular_vectors(const Finished& call) {
   return total + call.distance(product, a.times(x), values.front().real() * length_of(x));
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

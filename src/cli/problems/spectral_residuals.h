@@ -3,7 +3,7 @@
 
 #include "cli/problems/arrays.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 double of_hermitian_eigenproblem(const Finished& call);
 double of_reduction(const Finished& call);
@@ -13,4 +13,4 @@ double of_schur_form(const Finished& call);
 double of_singular_values(const Finished& call);
 double of_singular_vectors(const Finished& call);
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

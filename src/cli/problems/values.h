@@ -7,7 +7,7 @@
 #include "core/matrix.h"
 #include "os/machine.h"
 
-namespace gpublas::bench {
+namespace gpublas::problems {
 
 enum Seed : std::uint8_t { kSeedA, kSeedB, kSeedC, kSeedProbe };
 
@@ -37,4 +37,4 @@ void in_parallel(Index count, auto work) {
     threads.emplace_back(work, Range{first, std::min(first + share, count)});
 }
 
-}  // namespace gpublas::bench
+}  // namespace gpublas::problems

@@ -93,15 +93,15 @@ std::byte* DeviceState::take(Index bytes) {
   return block->data + std::exchange(block->taken, block->taken + bytes);
 }
 
-std::byte* DeviceState::host_memory(Index bytes) {
-  if (bytes > host_bytes_) {
-    host_memory_.reset();
-    host_bytes_ = 0;
-    host_memory_.reset(os::allocate_pages(bytes));
-    if (host_memory_ == nullptr) throw std::bad_alloc();
-    host_bytes_ = bytes;
+std::byte* DeviceState::cpu_memory(Index bytes) {
+  if (bytes > cpu_bytes_) {
+    cpu_memory_.reset();
+    cpu_bytes_ = 0;
+    cpu_memory_.reset(os::allocate_pages(bytes));
+    if (cpu_memory_ == nullptr) throw std::bad_alloc();
+    cpu_bytes_ = bytes;
   }
-  return static_cast<std::byte*>(host_memory_.get());
+  return static_cast<std::byte*>(cpu_memory_.get());
 }
 
 // Freeing a block waits for all work on the GPU. So small ones stay, and each new one doubles the memory.
@@ -151,8 +151,8 @@ void DeviceState::forget_memory() {
   blocks_.clear();
   memory_ = nullptr;
   count(-std::exchange(memory_bytes_, 0));
-  host_memory_.reset();
-  host_bytes_ = 0;
+  cpu_memory_.reset();
+  cpu_bytes_ = 0;
 }
 
 bool DeviceState::take_use() { return std::exchange(used_, false); }

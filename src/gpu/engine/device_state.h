@@ -70,8 +70,8 @@ class DeviceState {
   void rewind();
   std::byte* take(Index bytes);
   // Ordinary memory that is kept, and given back, with the device's. Throws std::bad_alloc.
-  std::byte* host_memory(Index bytes);
-  [[nodiscard]] bool holds_memory() const { return !blocks_.empty() || host_memory_ != nullptr; }
+  std::byte* cpu_memory(Index bytes);
+  [[nodiscard]] bool holds_memory() const { return !blocks_.empty() || cpu_memory_ != nullptr; }
   void release_memory();
   // Only the GPU's, and only if another user of the GPU could miss it.
   void release_large_memory();
@@ -127,8 +127,8 @@ class DeviceState {
   Index memory_bytes_ = 0;  // of all the blocks
   Index taken_bytes_ = 0;
   std::byte* memory_ = nullptr;
-  std::unique_ptr<void, void (*)(void*)> host_memory_{nullptr, os::free_pages};
-  Index host_bytes_ = 0;
+  std::unique_ptr<void, void (*)(void*)> cpu_memory_{nullptr, os::free_pages};
+  Index cpu_bytes_ = 0;
   bool used_ = false;
   std::vector<HeldCopy> copies_;
 };

@@ -53,7 +53,9 @@ class LocalScope {
   std::size_t expanded_ = 0;
 };
 
-const void* read_slot(const void** slot) { return std::atomic_ref(*slot).load(std::memory_order_relaxed); }
+const void* read_got_entry(const void** got_entry) {
+  return std::atomic_ref(*got_entry).load(std::memory_order_relaxed);
+}
 
 // The one that holds the address, or with null all.
 std::span<const Module> those_at(const Modules& modules, const void* address) {
@@ -68,9 +70,9 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, Choose choo
   std::vector<std::size_t> contested;
   const auto add_those_of = [&](Modules& modules, const Module& module) {
     const std::size_t first = imports.size();
-    module.for_each_slot([&](const void** slot, const char* /*symbol*/) {
-      if (const void* value = read_slot(slot); name_of(value) != nullptr)
-        imports.push_back({.slot = slot, .found = value, .module = module.identity()});
+    module.for_each_got_entry([&](const void** got_entry, const char* /*symbol*/) {
+      if (const void* value = read_got_entry(got_entry); name_of(value) != nullptr)
+        imports.push_back({.got_entry = got_entry, .found = value, .module = module.identity()});
     });
     if (imports.size() == first) return;
     LocalScope scope(modules, modules.opened_for(module)), own(modules, &module);
@@ -98,9 +100,9 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, Choose choo
   return imports;
 }
 
-// A lazy slot leads back into its own module. The loader would then look among the global libraries, and among the
+// A lazy GOT entry leads back into its own module. The loader would then look among the global libraries, and among the
 // module's own, in an order that we cannot see.
-// False if the slot leads to no library's function of its name.
+// False if the GOT entry leads to no library's function of its name.
 bool find_likely_target(Modules& modules, const Module& importer, Import& import) {
   const SymbolName symbol(import.symbol);
   const Module* holder = modules.holding(import.found);
@@ -123,21 +125,21 @@ void* global_definition(const char* symbol) {
 }
 
 // The kernel adds 0 to the word, and fails where a store would fault.
-bool is_writable(const void** slot) {
+bool is_writable(const void** got_entry) {
   int unwatched = 0;
-  return syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0, slot,
+  return syscall(SYS_futex, &unwatched, FUTEX_WAKE_OP_PRIVATE, 0, 0, got_entry,
                  FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
 bool rewrite(const Module& module, const Import& import) {
   const auto exchange = [&] {
     const void* expected = import.found;
-    return std::atomic_ref(*import.slot).compare_exchange_strong(expected, import.instead);
+    return std::atomic_ref(*import.got_entry).compare_exchange_strong(expected, import.instead);
   };
-  auto* byte = reinterpret_cast<char*>(import.slot);
+  auto* byte = reinterpret_cast<char*>(import.got_entry);
   if (!module.holds(byte, PT_GNU_RELRO)) return module.holds(byte, PT_LOAD, PF_W) && exchange();
   // Then another thread may still be relocating the module, and be about to protect the page.
-  if (is_writable(import.slot)) return false;
+  if (is_writable(import.got_entry)) return false;
   char* page = byte - reinterpret_cast<std::uintptr_t>(byte) % getpagesize();
   if (mprotect(page, 1, PROT_READ | PROT_WRITE) != 0) return false;
   const bool done = exchange();
@@ -176,8 +178,9 @@ std::vector<Import> own_pointers_in_newest(std::size_t count, const char* symbol
     for (const Module& module : modules.newest(count)) {
       void* own = module.defines(SymbolName(mark)) ? module.function(SymbolName(symbol)) : nullptr;
       if (own == nullptr) continue;
-      for (const void** slot : module.pointers_to(own))
-        imports.push_back({.slot = slot, .found = own, .original = own, .module = module.identity(), .symbol = symbol});
+      for (const void** got_entry : module.pointers_to(own))
+        imports.push_back(
+            {.got_entry = got_entry, .found = own, .original = own, .module = module.identity(), .symbol = symbol});
     }
   });
   return imports;
@@ -188,10 +191,11 @@ std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const
   with_modules(which.inside_loader(), [&](Modules& modules) {
     for (const Module& module : modules.newest(which.newest)) {
       if (is_gpublas(module)) continue;
-      module.for_each_slot([&](const void** slot, const char* symbol) {
+      module.for_each_got_entry([&](const void** got_entry, const char* symbol) {
         // Most are the long names of C++.
         if ((symbol[0] == '_' && symbol[1] == 'Z') || !is_wanted(symbol)) return;
-        Import import{.slot = slot, .found = read_slot(slot), .module = module.identity(), .symbol = symbol};
+        Import import{
+            .got_entry = got_entry, .found = read_got_entry(got_entry), .module = module.identity(), .symbol = symbol};
         if (find_likely_target(modules, module, import)) imports.push_back(import);
       });
     }
@@ -212,9 +216,9 @@ std::vector<Import> imports_holding(bool (*is_wanted)(const void* address)) {
   std::vector<Import> imports;
   with_modules(false, [&](const Modules& modules) {
     for (const Module& module : modules.all()) {
-      module.for_each_slot([&](const void** slot, const char* /*symbol*/) {
-        if (const void* value = read_slot(slot); is_wanted(value))
-          imports.push_back({.slot = slot, .found = value, .module = module.identity()});
+      module.for_each_got_entry([&](const void** got_entry, const char* /*symbol*/) {
+        if (const void* value = read_got_entry(got_entry); is_wanted(value))
+          imports.push_back({.got_entry = got_entry, .found = value, .module = module.identity()});
       });
     }
   });
@@ -228,7 +232,8 @@ std::vector<Import> imports_of(const void* address, NameOf name_of) {
 void for_each_imported_address(const void* address, const std::function<void(const void*)>& visit) {
   with_modules(false, [&](const Modules& modules) {
     if (const Module* module = modules.holding(address))
-      module->for_each_slot([&](const void** slot, const char* /*symbol*/) { visit(read_slot(slot)); });
+      module->for_each_got_entry(
+          [&](const void** got_entry, const char* /*symbol*/) { visit(read_got_entry(got_entry)); });
   });
 }
 
@@ -255,7 +260,7 @@ void redirect(std::vector<Import>& imports, bool inside_loader) {
   with_modules(inside_loader, [&](const Modules& modules) {
     for (Import& import : imports) {
       if (import.instead == nullptr) continue;
-      const Module* module = modules.holding(static_cast<const void*>(import.slot));
+      const Module* module = modules.holding(static_cast<const void*>(import.got_entry));
       if (module == nullptr || module->identity() != import.module || !rewrite(*module, import))
         import.instead = nullptr;
     }

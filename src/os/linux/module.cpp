@@ -87,16 +87,16 @@ void* Module::function(const SymbolName& symbol) const {
   return reinterpret_cast<void* (*)(unsigned long)>(address)(getauxval(AT_HWCAP));
 }
 
-void Module::for_each_slot(const std::function<void(const void**, const char*)>& visit) const {
+void Module::for_each_got_entry(const std::function<void(const void**, const char*)>& visit) const {
   const Tables& own = tables();
   const auto visit_table = [&](ElfW(Sxword) tag, ElfW(Sxword) size_tag, std::size_t nameless) {
     const auto* entries = at<ElfW(Rela)>(value_of(tag));
     const std::size_t count = entries != nullptr ? value_of(size_tag) / sizeof *entries : 0;
     for (std::size_t i = nameless; i < count; ++i) {
-      const ElfW(Addr) slot = base_ + entries[i].r_offset;
+      const ElfW(Addr) got_entry = base_ + entries[i].r_offset;
       const ElfW(Xword) symbol = ELF64_R_SYM(entries[i].r_info);
-      if (symbol != 0 && slot % sizeof slot == 0)
-        visit(reinterpret_cast<const void**>(slot), own.names + own.symbols[symbol].st_name);
+      if (symbol != 0 && got_entry % sizeof got_entry == 0)
+        visit(reinterpret_cast<const void**>(got_entry), own.names + own.symbols[symbol].st_name);
     }
   };
   visit_table(DT_RELA, DT_RELASZ, value_of(DT_RELACOUNT));

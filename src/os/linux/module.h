@@ -42,7 +42,7 @@ class Module {
   // Whether the address is in a segment of this type that has these flags.
   [[nodiscard]] bool holds(const void* address, ElfW(Word) type = PT_LOAD, ElfW(Word) flags = 0) const;
   // The words in which the loader puts the addresses of named symbols.
-  void for_each_slot(const std::function<void(const void** slot, const char* symbol)>& visit) const;
+  void for_each_got_entry(const std::function<void(const void** got_entry, const char* symbol)>& visit) const;
   // The words of its initialised data that hold this address. It reads them all.
   [[nodiscard]] std::vector<const void**> pointers_to(const void* address) const;
 

@@ -100,7 +100,7 @@ void remark_on_host(Tally& tally, const CallHead& call) {
   thread_local std::array<std::pair<const host::HostBlas*, Naming>, 4> remarked{};
   const host::HostBlas& blas = host::host_of(call);
   const std::pair key(&blas, call.naming);
-  auto& last = remarked[(is_lapack(call.routine) ? 2 : 0) + (is_wide(call.naming) ? 1 : 0)];
+  auto& last = remarked[(is_lapack(call.routine) ? 2 : 0) + (is_ilp64(call.naming) ? 1 : 0)];
   if (std::exchange(last, key) == key) return;
   const Naming names = blas.is_callers_own() ? blas.names() : call.naming;
   if (!is_lapack(call.routine))

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "cpu/parallel.h"
-#include "host/hush.h"
+#include "host/idle_threads.h"
 #include "os/process.h"
 #include "route/shared_gpu/reuse.h"
 
@@ -61,7 +61,7 @@ bool promise(const Matrix& bytes, bool is_checked) {
   const Lease gpus(kFirstChannel);
   if (!gpus) return false;
   gpus->use_threads(cpu::most_threads());
-  const host::Hush hush(static_cast<double>(bytes.rows) > gpu::kBytesThatWake ? cpu::most_threads() : 1);
+  const host::IdleThreadsAsleep asleep(static_cast<double>(bytes.rows) > gpu::kBytesThatWake ? cpu::most_threads() : 1);
   return add_copy(gpus, bytes, is_checked) || (release_memory_of_idle_channels() && add_copy(gpus, bytes, is_checked));
 }
 

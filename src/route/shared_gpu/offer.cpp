@@ -5,13 +5,13 @@
 #include "core/counters.h"
 #include "core/message.h"
 #include "gpu/trace_range.h"
-#include "host/hush.h"
+#include "host/idle_threads.h"
 #include "host/openmp_team.h"
 #include "route/crowd.h"
 #include "route/on_cpu.h"
 #include "route/shared_gpu/memory.h"
 #include "route/shared_gpu/reuse.h"
-#include "route/through_host.h"
+#include "route/through_cpu_memory.h"
 #include "service/client.h"
 #include "solvers/solve.h"
 
@@ -41,7 +41,7 @@ void on_cpu(const Call& part) {
 void on_cpu_from_anywhere(const Call& part) {
   gpu::Task task{part};
   gpu::examine(task);
-  through_host(task, on_cpu);
+  through_cpu_memory(task, on_cpu);
 }
 
 Reason reason_for(gpu::Outcome::Kind kind, Reason why) {
@@ -98,7 +98,7 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   if constexpr (requires { task.is_in_crowd; }) task.is_in_crowd = !is_alone && task.threads == 1;
   gpus->spare_a_core(is_alone && team.size() == 1);
   const bool copies_much = staged_bytes(task) > gpu::kBytesThatWake;
-  const host::Hush hush(copies_much ? task.threads + callers - 1 : 1);
+  const host::IdleThreadsAsleep asleep(copies_much ? task.threads + callers - 1 : 1);
   const gpu::TraceRange range(routine_name(call.routine, call.precision));
   const Index up = Counters::of_this_thread(GPUBLAS_BYTES_UPLOADED);
   const Index down = Counters::of_this_thread(GPUBLAS_BYTES_DOWNLOADED);

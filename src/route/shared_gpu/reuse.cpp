@@ -4,7 +4,7 @@
 
 #include "core/once.h"
 #include "gpu/reuse/copies.h"
-#include "host/hush.h"
+#include "host/idle_threads.h"
 #include "os/process.h"
 #include "route/crowd.h"
 #include "route/shared_gpu/offer.h"
@@ -99,13 +99,13 @@ void sweep_until_done(gpu::Copies& copies) {
 // Says whether that took more than a check.
 bool hold(gpu::Copies& copies, const Lease& gpus, const Inputs& inputs, bool may_reuse) {
   // The host has served the calls so far, so its threads may still spin.
-  std::optional<host::Hush> hush;
-  const auto hush_host = [&](Index bytes) {
-    if (!hush && static_cast<double>(bytes) > gpu::kBytesThatWake) hush.emplace(gpus->pool().workers() + 1);
+  std::optional<host::IdleThreadsAsleep> asleep;
+  const auto stop_spinning = [&](Index bytes) {
+    if (!asleep && static_cast<double>(bytes) > gpu::kBytesThatWake) asleep.emplace(gpus->pool().workers() + 1);
   };
   const bool took_more = copies.hold(
       *gpus,
-      {{inputs.begin(), inputs.end()}, may_reuse ? reuse_rules(resources()) : std::nullopt, std::cref(hush_host)});
+      {{inputs.begin(), inputs.end()}, may_reuse ? reuse_rules(resources()) : std::nullopt, std::cref(stop_spinning)});
   if (!copies.needs_sweeper()) return took_more;
   for (const os::Thread& thread : os::start_threads(1, [own = &copies](int) { sweep_until_done(*own); }))
     thread.detach();

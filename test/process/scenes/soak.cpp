@@ -96,7 +96,7 @@ void mixed_calls() {
   const Usage first = after.front(), last = after.back();
   require(last.gpu - first.gpu <= 8 << 10, "GPU memory grew");
   if (!support::kSanitized)
-    require(last.heap - first.heap < 1 << 10 && last.resident - first.resident < 32 << 10, "host memory grew");
+    require(last.heap - first.heap < 1 << 10 && last.resident - first.resident < 32 << 10, "CPU memory grew");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-#include "host/hush.h"
+#include "host/idle_threads.h"
 
 #include <atomic>
 
@@ -60,14 +60,14 @@ const ThreadPool* enrol_pool(const os::SharedLibrary& library, const ThreadContr
   return nullptr;
 }
 
-bool can_hush(const HostBlas& blas) { return blas.pool() != nullptr && blas.pool()->cycles != nullptr; }
+bool can_stop_spinning(const HostBlas& blas) { return blas.pool() != nullptr && blas.pool()->cycles != nullptr; }
 
 // With one pool or none, there is nobody else to ask.
-Hush::Hush(const HostBlas& working)
-    : Hush(pools[working.pool() != nullptr ? 1 : 0].identity != nullptr ? working.threads().count() : 0,
-           working.pool()) {}
+IdleThreadsAsleep::IdleThreadsAsleep(const HostBlas& working)
+    : IdleThreadsAsleep(pools[working.pool() != nullptr ? 1 : 0].identity != nullptr ? working.threads().count() : 0,
+                        working.pool()) {}
 
-Hush::Hush(int threads, const ThreadPool* working) {
+IdleThreadsAsleep::IdleThreadsAsleep(int threads, const ThreadPool* working) {
   if (threads <= 1) return;
   const int cpus = once([] { return usable_cpus(); });
   for (std::size_t number = 0; number < pools.size() && pools[number].identity != nullptr; ++number) {
@@ -79,7 +79,7 @@ Hush::Hush(int threads, const ThreadPool* working) {
   }
 }
 
-Hush::~Hush() {
+IdleThreadsAsleep::~IdleThreadsAsleep() {
   for (std::size_t number = 0; pools_ >> number != 0; ++number) {
     if ((pools_ >> number & 1U) == 0) continue;
     --pools[number].requests;

@@ -1,4 +1,4 @@
-#include "route/through_host.h"
+#include "route/through_cpu_memory.h"
 
 #include <cstdlib>
 #include <optional>
@@ -10,9 +10,9 @@
 namespace gpublas::route {
 namespace {
 
-class HostCopy {
+class CpuCopy {
  public:
-  explicit HostCopy(const Matrix& stored) : original_(stored), copy_(original_), bytes_(copy_.bytes()) {
+  explicit CpuCopy(const Matrix& stored) : original_(stored), copy_(original_), bytes_(copy_.bytes()) {
     copy_.data = bytes_.data();
     copy_.ld = copy_.rows;
     gpu::copy_now(original_, copy_, original_.data);
@@ -57,15 +57,15 @@ Matrix stored_part(const Call& call, Role role) {
   return part;
 }
 
-void through_host(const gpu::Task& task, gpu::Fallback compute) {
+void through_cpu_memory(const gpu::Task& task, gpu::Fallback compute) {
   const Call& original = task.call;
   if (!task.has(gpu::Memory::device)) return compute(original);
   try {
     Call call = original;
-    gpu::PerRole<std::optional<HostCopy>> copies;
+    gpu::PerRole<std::optional<CpuCopy>> copies;
     for (const Role role : kRoles) {
       if (task.where[role].memory != gpu::Memory::device) continue;
-      const HostCopy& copy = copies[role].emplace(stored_part(original, role));
+      const CpuCopy& copy = copies[role].emplace(stored_part(original, role));
       for (const Role same : kRoles) {
         if (same == role || (!original.has_array(same) && original[same].data == original[role].data))
           call[same] = copy.in_place_of(original[same]);
@@ -73,7 +73,7 @@ void through_host(const gpu::Task& task, gpu::Fallback compute) {
     }
     compute(call);
     for (const Role role : kRoles) {
-      if (const std::optional<HostCopy>& copy = copies[role]; copy && call.writes(role))
+      if (const std::optional<CpuCopy>& copy = copies[role]; copy && call.writes(role))
         copy->write_back(storage(call.routine) == Storage::full ? call.band(role) : Band());
     }
   } catch (const std::exception& error) {
@@ -81,14 +81,14 @@ void through_host(const gpu::Task& task, gpu::Fallback compute) {
   }
 }
 
-void through_host(const solvers::Task& task, void (*compute)(const SolverCall&)) {
+void through_cpu_memory(const solvers::Task& task, void (*compute)(const SolverCall&)) {
   if (!task.has(gpu::Memory::device)) return compute(task.call);
   try {
     SolverCall call = task.call;
-    std::vector<std::pair<Operand, HostCopy>> copies;
+    std::vector<std::pair<Operand, CpuCopy>> copies;
     for (const Operand& operand : task.facts.operands) {
       if (operand.matrix.bytes() == 0 || gpu::locate(operand.matrix.data).memory != gpu::Memory::device) continue;
-      const HostCopy& copy = copies.emplace_back(operand, HostCopy(operand.matrix)).second;
+      const CpuCopy& copy = copies.emplace_back(operand, CpuCopy(operand.matrix)).second;
       call.relocate(operand, copy.in_place_of(operand.matrix));
     }
     compute(call);

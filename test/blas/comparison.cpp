@@ -1,4 +1,4 @@
-#include "blas/trial.h"
+#include "blas/comparison.h"
 
 #include <dlfcn.h>
 
@@ -13,48 +13,48 @@ namespace suite {
 
 using support::Interface;
 
-void Trial::layout() {
+void Comparison::layout() {
   if (interface_ != Interface::fortran) order();
 }
 
-void Trial::order() {
+void Comparison::order() {
   row_major_ = option(interface_ == Interface::fortran ? "RC" : row_major_ ? "R" : "C", "RC", 101) == 'R';
 }
 
-char Trial::option(std::string_view choices, std::string_view letters, int first_value) {
+char Comparison::option(std::string_view choices, std::string_view letters, int first_value) {
   const char letter = choices[random.between(0, static_cast<int>(choices.size()) - 1)];
   arguments_.push_back({Argument::Kind::option, first_value + static_cast<int>(letters.find(letter)), letter});
   return letter;
 }
 
-int Trial::integer(int value) {
+int Comparison::integer(int value) {
   arguments_.push_back({Argument::Kind::integer, value});
   return value;
 }
 
-int Trial::size(int largest) {
+int Comparison::size(int largest) {
   return integer(random.between(1, random.one_of({3, 20, 70, largest / 4, largest, largest})));
 }
 
-void Trial::scalar(double real, double imaginary, bool is_real) {
+void Comparison::scalar(double real, double imaginary, bool is_real) {
   arguments_.push_back({.kind = Argument::Kind::scalar, .values = {real}});
   if (is_complex() && !is_real) arguments_.back().values.push_back(imaginary);
 }
 
-void Trial::alpha(bool real) {
+void Comparison::alpha(bool real) {
   const bool one = random.between(0, 3) == 0;
   scalar(one ? 1 : random.value<double>(), one ? 0 : random.value<double>(), real);
 }
 
-Trial::Use Trial::beta(bool real) {
+Comparison::Use Comparison::beta(bool real) {
   const int kind = random.between(0, 3);
   scalar(kind < 2 ? kind : random.value<double>(), kind < 3 ? 0 : random.value<double>(), real);
   return kind == 0 ? Use::overwritten : Use::updated;
 }
 
-void Trial::reals(std::vector<double> values) { array(0, Use::read).values = std::move(values); }
+void Comparison::reals(std::vector<double> values) { array(0, Use::read).values = std::move(values); }
 
-Trial::Argument& Trial::array(std::size_t elements, Use use) {
+Comparison::Argument& Comparison::array(std::size_t elements, Use use) {
   using enum Memory;
   const Memory memory = anywhere() && elements > 0
                             ? random.one_of({pageable, pinned, use == Use::read ? promised : pageable, managed, device})
@@ -65,7 +65,7 @@ Trial::Argument& Trial::array(std::size_t elements, Use use) {
                                           .memory = memory});
 }
 
-void Trial::vector(int n, Use use, bool may_run_backwards) {
+void Comparison::vector(int n, Use use, bool may_run_backwards) {
   const int step = random.one_of({1, 1, 1, 2, 3});
   std::vector<double>& values = array(static_cast<std::size_t>(n - 1) * step + 1, use).values;
   for (std::size_t i = 0; i < n * parts(); ++i)
@@ -73,7 +73,7 @@ void Trial::vector(int n, Use use, bool may_run_backwards) {
   integer(may_run_backwards && random.between(0, 3) == 0 ? -step : step);
 }
 
-void Trial::matrix(int rows, int cols, Use use, Part part) {
+void Comparison::matrix(int rows, int cols, Use use, Part part) {
   if (row_major_) {
     std::swap(rows, cols);
     std::swap(part.below, part.above);
@@ -104,11 +104,12 @@ void Trial::matrix(int rows, int cols, Use use, Part part) {
 
 // The arguments in memory, and the call. On x86-64 and AArch64 Linux, integers and addresses travel in one sequence and
 // reals in another, and surplus arguments do no harm: so one signature serves for every routine.
-class Trial::Invocation {
+class Comparison::Invocation {
  public:
   // OpenBLAS is the oracle for ordinary values only, so it gets zeros where gpublas gets NaN.
-  Invocation(const Trial& trial, bool for_oracle) : trial_(trial), fortran_(trial.interface_ == Interface::fortran) {
-    for (const Argument& argument : trial.arguments_) {
+  Invocation(const Comparison& comparison, bool for_oracle)
+      : trial_(comparison), fortran_(comparison.interface_ == Interface::fortran) {
+    for (const Argument& argument : comparison.arguments_) {
       std::vector<double> values = argument.values;
       for (double& value : values) {
         if (std::isnan(value) || argument.use == Use::overwritten) value = for_oracle ? 0 : NAN;
@@ -167,7 +168,7 @@ class Trial::Invocation {
     return 0;
   }
 
-  const Trial& trial_;
+  const Comparison& trial_;
   bool fortran_;
   std::deque<std::vector<float>> singles_;
   std::deque<std::vector<double>> doubles_;
@@ -195,8 +196,8 @@ void* oracle_function(const std::string& symbol) {
 
 }  // namespace
 
-std::string Trial::difference(const std::string& name, const Spelling& spelling, const std::string& oracle,
-                              Result result, int terms) const {
+std::string Comparison::difference(const std::string& name, const Spelling& spelling, const std::string& oracle,
+                                   Result result, int terms) const {
   const auto symbol = [&](const std::string& routine, const Spelling& way = {"", "_", ""}) {
     return way.prefix +
            (interface_ == Interface::fortran ? routine + way.fortran_suffix : "cblas_" + routine + way.cblas_suffix);
@@ -231,7 +232,7 @@ std::string Trial::difference(const std::string& name, const Spelling& spelling,
   return {};
 }
 
-std::string Trial::describe(const std::string& name) const {
+std::string Comparison::describe(const std::string& name) const {
   std::string text = name;
   for (const Argument& argument : arguments_) {
     switch (argument.kind) {

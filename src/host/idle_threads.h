@@ -17,19 +17,19 @@ class ThreadControl;
 // Null if the library has no such threads, or the user has set the time.
 const struct ThreadPool* enrol_pool(const os::SharedLibrary& library, const ThreadControl& threads);
 
-bool can_hush(const HostBlas& blas);
+bool can_stop_spinning(const HostBlas& blas);
 
 // While one lasts, idle pools sleep if the cores are too few for them and the threads that work.
-class Hush {
+class IdleThreadsAsleep {
  public:
-  explicit Hush(int own_threads) : Hush(own_threads, nullptr) {}
-  explicit Hush(const HostBlas& working);
-  ~Hush();
-  Hush(const Hush&) = delete;
-  Hush& operator=(const Hush&) = delete;
+  explicit IdleThreadsAsleep(int own_threads) : IdleThreadsAsleep(own_threads, nullptr) {}
+  explicit IdleThreadsAsleep(const HostBlas& working);
+  ~IdleThreadsAsleep();
+  IdleThreadsAsleep(const IdleThreadsAsleep&) = delete;
+  IdleThreadsAsleep& operator=(const IdleThreadsAsleep&) = delete;
 
  private:
-  Hush(int threads, const ThreadPool* working);
+  IdleThreadsAsleep(int threads, const ThreadPool* working);
 
   std::uint32_t pools_ = 0;  // one bit each
 };

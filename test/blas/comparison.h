@@ -31,12 +31,12 @@ struct Spelling {
 };
 
 // Most methods add the next argument, in the order of the Fortran routine's list.
-class Trial {
+class Comparison {
  public:
   enum class Result : std::uint8_t { none, real, wide, complex, position };
   enum class Use : std::uint8_t { read, updated, overwritten };
 
-  Trial(char precision, support::Interface interface, support::Random& source)
+  Comparison(char precision, support::Interface interface, support::Random& source)
       : random(source), precision_(precision), interface_(interface) {}
 
   [[nodiscard]] bool is_complex() const { return precision_ == 'c' || precision_ == 'z'; }

@@ -65,7 +65,7 @@ void lengths_beyond_32_bits() {
   assert_true(cblas_snrm2_64(length, array.data, 1) == 5);
 }
 
-void batches_take_wide_lists() {
+void batches_take_ilp64_lists() {
   const std::array<CBLAS_TRANSPOSE, 2> plain{CblasNoTrans, CblasNoTrans};
   const std::array<std::int64_t, 2> ones{1, 1};
   const std::array<double, 2> alpha{2, 3}, beta{0, 0};
@@ -79,7 +79,7 @@ void batches_take_wide_lists() {
 }
 
 // Cut to 32 bits, this size would be 1.
-void bad_arguments_reach_the_wide_handlers() {
+void bad_arguments_reach_the_ilp64_handlers() {
   const std::int64_t negative = 1 - (std::int64_t{1} << 32);
   const std::int64_t one = 1;
   double c = 7;
@@ -121,8 +121,8 @@ int main(int argc, char** argv) {
       TEST(the_mode_can_be_changed),
       TEST(strides_beyond_32_bits),
       TEST(lengths_beyond_32_bits),
-      TEST(batches_take_wide_lists),
-      TEST(bad_arguments_reach_the_wide_handlers),
+      TEST(batches_take_ilp64_lists),
+      TEST(bad_arguments_reach_the_ilp64_handlers),
       TEST(suite::the_executor_ran),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -13,10 +13,10 @@
 namespace gpublas::os {
 
 #ifdef _WIN32
-inline bool is_plainly_host_memory(const void* /*data*/) { return false; }
+inline bool is_plainly_cpu_memory(const void* /*data*/) { return false; }
 #else
 // Whether it is in the program's static data, the heap that `brk` grows after that, or this thread's stack.
-inline bool is_plainly_host_memory(const void* data) {
+inline bool is_plainly_cpu_memory(const void* data) {
   struct Bounds {
     std::uintptr_t start_of_program, stack_bottom, stack_top;
   };
