@@ -7,9 +7,9 @@
 // output has the case and its microseconds for each call, all threads counted together.
 #include <cblas.h>
 #include <dlfcn.h>
-#include <omp.h>
 
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <complex>
 #include <cstdio>
@@ -153,6 +153,8 @@ Caller dsyevd(Shape shape) {
 // Each case runs so long to warm up, and as long again on the clock.
 constexpr double kSeconds = 0.4;
 
+double now() { return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count(); }
+
 double in_a_crowd(int threads, const Caller& model) {
   openblas_set_num_threads(1);
   long calls = 0;
@@ -163,11 +165,11 @@ double in_a_crowd(int threads, const Caller& model) {
     for (int pass = 0; pass < 2; ++pass) {
 #pragma omp barrier
 #pragma omp single
-      began = omp_get_wtime();
-      for (calls = 0; calls == 0 || omp_get_wtime() < began + kSeconds; ++calls) own();
+      began = now();
+      for (calls = 0; calls == 0 || now() < began + kSeconds; ++calls) own();
     }
   }
-  return (omp_get_wtime() - began) / static_cast<double>(calls);
+  return (now() - began) / static_cast<double>(calls);
 }
 
 // The loop is on the clock too, since gpublas must not slow it.
@@ -176,7 +178,7 @@ double in_a_team(int threads, const Caller& caller) {
   long calls = 0, sum = 0;
   double began = 0;
   for (int pass = 0; pass < 2; ++pass) {
-    for (calls = 0, began = omp_get_wtime(); calls == 0 || omp_get_wtime() < began + kSeconds; ++calls) {
+    for (calls = 0, began = now(); calls == 0 || now() < began + kSeconds; ++calls) {
       const auto [output, bytes] = caller();
       const auto* first = static_cast<const unsigned char*>(output);
       const std::size_t count = bytes;
@@ -185,7 +187,7 @@ double in_a_team(int threads, const Caller& caller) {
     }
   }
   require(sum >= 0, "an overflow");
-  return (omp_get_wtime() - began) / static_cast<double>(calls);
+  return (now() - began) / static_cast<double>(calls);
 }
 
 }  // namespace

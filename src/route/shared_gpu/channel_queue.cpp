@@ -16,8 +16,8 @@ struct ChannelQueue::Waiter {
 
 std::optional<int> ChannelQueue::take(const Claim& claim) {
   std::unique_lock guard(lock_);
-  if (!claim.channel && !free_channel_for(claim) && in_use_ < limit_ &&
-      (seconds_lost_ += claim.patience) >= kChannelPrice) {
+  if (!claim.channel && !free_channel_for(claim) && in_use_ < limit_) seconds_lost_ += claim.patience;
+  if (seconds_lost_ >= kChannelPrice) {
     seconds_lost_ = 0;
     ++in_use_;
   }
