@@ -80,7 +80,12 @@ Lock<std::shared_mutex> without_sleeping(std::shared_mutex& gate) {
 int WriteWatch::File::get() const { return descriptor >= 0 && inode_of(descriptor) == inode ? descriptor : -1; }
 
 std::size_t WriteWatch::page_bytes() { return getpagesize(); }
-const char* WriteWatch::system_obstacle(Pins pins) { return WriteWatch().start(pins); }
+
+const char* WriteWatch::system_obstacle(Pins pins) try {
+  return WriteWatch().start(pins);
+} catch (const std::bad_alloc&) {
+  return "memory has run out";
+}
 
 // A mapping can belong to only one userfaultfd, and the program's needs come first.
 bool WriteWatch::has_rival() const {

@@ -48,7 +48,7 @@ const char* system_obstacle() {
 
 std::optional<gpu::ReuseRules> reuse_rules(const gpu::Resources& gpus) {
   const Reuse reuse = current_reuse();
-  if (reuse == Reuse::off || why_unusable() != nullptr) return std::nullopt;
+  if (reuse == Reuse::off || why_unusable() != nullptr || !is_gpu_present()) return std::nullopt;
   // A smaller input is sent in about the time that it takes to check.
   const Index least_bytes = gpus.grain.step_bytes / 8;
   return gpu::ReuseRules{reuse == Reuse::on ? os::Pins::counted : os::Pins::possible, current_mode() == Mode::gpu,
