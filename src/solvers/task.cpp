@@ -25,7 +25,8 @@ void Task::examine(const std::function<bool(const Matrix&, gpu::Memory)>& has_co
   for (const Operand& operand : facts.operands) {
     if (operand.matrix.bytes() == 0) continue;
     const gpu::Memory memory = gpu::locate(operand.matrix.data).memory;
-    const bool is_promised = operand.is_constant && memory <= gpu::Memory::pinned && has_copy(operand.matrix, memory);
+    const bool is_promised =
+        operand.is_constant && operand.is_read() && memory <= gpu::Memory::pinned && has_copy(operand.matrix, memory);
     add(operand, is_promised ? gpu::Memory::promised : memory);
   }
 }

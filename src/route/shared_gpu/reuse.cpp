@@ -3,6 +3,7 @@
 #include <new>
 
 #include "core/once.h"
+#include "gpu/planners/planner.h"
 #include "gpu/reuse/copies.h"
 #include "host/idle_threads.h"
 #include "os/process.h"
@@ -143,6 +144,8 @@ void note_write(const Matrix& output) {
 void examine(gpu::Task& task) {
   if (!may_ask_driver()) return;
   gpu::examine(task);
+  // Band and packed matrices are among these, and do not fill their rectangles.
+  if (gpu::planner_for(task) == nullptr) return;
   const Call& call = task.call;
   const Marker marker(call.flops(), call.precision, call.bytes_touched(Role::a) + call.bytes_touched(Role::b));
   const gpu::Copies* named = with_named_copies();
