@@ -18,7 +18,7 @@ Task::Task(const SolverCall& solver_call) : call(solver_call), facts(call.facts(
   for (const Operand& operand : facts.operands) add(operand, gpu::Memory::pageable);
 }
 
-void Task::examine(const std::function<bool(const Matrix&, gpu::Memory)>& has_copy) {
+void Task::examine(const std::function<bool(const Operand&, gpu::Memory)>& has_copy) {
   memories.reset();
   traffic = {};
   touched_bytes = device_bytes = 0;
@@ -26,7 +26,7 @@ void Task::examine(const std::function<bool(const Matrix&, gpu::Memory)>& has_co
     if (operand.matrix.bytes() == 0) continue;
     const gpu::Memory memory = gpu::locate(operand.matrix.data).memory;
     const bool is_promised =
-        operand.is_constant && operand.is_read() && memory <= gpu::Memory::pinned && has_copy(operand.matrix, memory);
+        operand.is_constant && operand.is_read() && memory <= gpu::Memory::pinned && has_copy(operand, memory);
     add(operand, is_promised ? gpu::Memory::promised : memory);
   }
 }

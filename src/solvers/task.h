@@ -15,7 +15,7 @@ struct Task {
   explicit Task(const SolverCall& solver_call);
 
   // Asks the driver where the operands lie. `has_copy` is asked about the constant ones in CPU memory.
-  void examine(const std::function<bool(const Matrix&, gpu::Memory)>& has_copy);
+  void examine(const std::function<bool(const Operand&, gpu::Memory)>& has_copy);
 
   [[nodiscard]] bool has(gpu::Memory memory) const { return memories[ordinal(memory)]; }
   [[nodiscard]] bool shares_gpu_memory() const { return has(gpu::Memory::managed) || has(gpu::Memory::device); }

@@ -155,6 +155,11 @@ void the_other_triangle_is_never_read() {
         }
         assert_all(b, number<T>(n, 0));
       }
+      // With one column the upload is the larger cost, so the matrix is looked at for reuse.
+      const int one_column = 1;
+      for (int again = 0; again < 6; ++again)
+        FORTRAN(symm)("L", uplo, &n, &one_column, &one, a.data, &a.ld, ones.data(), &n, &zero, b.data(), &n);
+      assert_all(b, number<T>(n, 0));
     }
   }
 }

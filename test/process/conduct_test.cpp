@@ -179,7 +179,9 @@ void callers_get_channels_of_their_own() {
 }
 
 void memory_goes_back_when_asked() { play({"memory_goes_back_when_asked"}); }
-void memory_goes_back_when_unused() { play({"memory_goes_back_when_unused"}); }
+void memory_goes_back_when_unused() {
+  play({"memory_goes_back_when_unused"}, {machine == "gpu" ? "LARGE_ORDER=6000" : "LARGE_ORDER=600"});
+}
 void thirty_two_processes_share_the_gpu() { play({"processes_together"}); }
 void the_program_resets_the_gpu() { play({"one_solve", "reset_between_calls", "one_solve"}); }
 void the_program_keeps_its_context() { play({"the_current_context_stays"}); }

@@ -95,9 +95,10 @@ endforeach
 foreach name : ['callers', 'guest']
   test(name, process_tests[name], env: fixture_env, depends: fixture_targets, suite: 'process', timeout: 300)
 endforeach
+# These are about CUDA in the process.
 foreach kind : ['simulated', 'gpu']
   test('offload (@0@)'.format(kind), process_tests['offload'],
-    args: kind, env: fixture_env, depends: fixture_targets, suite: kind, timeout: 300)
+    args: kind, env: fixture_env + {'GPUBLAS_SERVICE': 'off'}, depends: fixture_targets, suite: kind, timeout: 300)
 endforeach
 
 # Name: the machine, its suite, and settings.

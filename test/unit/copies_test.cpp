@@ -169,10 +169,10 @@ void thousands_of_blocks_that_take_turns_are_one_array() {
   for (int turn = 0; turn < 3; ++turn) {
     // The last one keeps changing.
     std::fill_n(&array[kBlocks * kLength], kLength, static_cast<float>(turn));
-    for (Index number = 0; number <= kBlocks; ++number) assert_false(history.note(block(number)));
+    for (Index number = 0; number <= kBlocks; ++number) assert_false(history.note(block(number), {}));
   }
   const Range middle = block(kBlocks / 2).extent(), anywhere{0, INT64_MAX};
-  assert_true(history.note(block(kBlocks / 2)));
+  assert_true(history.note(block(kBlocks / 2), {}));
   assert_true(history.array_around(middle, anywhere, INT64_MAX) ==
               (Range{block(0).extent().begin, block(kBlocks).extent().begin}));
   assert_int_equal(history.array_around(middle, anywhere, 3 * middle.size()).size(), 3 * middle.size());

@@ -77,6 +77,11 @@ void long_sums_are_cut_into_runs() {
       assert_int_equal(Problem(name, {{memory, memory, memory}}).run(machine.executor), Kind::done);
       assert_in_range(machine.devices[0]->longest_sum(), 1, Options().grain.run_terms);
     }
+    Machine machine({});
+    Problem among_others(name);
+    among_others.is_in_crowd = true;
+    assert_int_equal(among_others.run(machine.executor), Kind::done);
+    assert_in_range(machine.devices[0]->longest_sum(), 1, Options().grain.run_terms / 4);
   }
 }
 

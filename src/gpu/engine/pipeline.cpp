@@ -27,7 +27,8 @@ Pipeline::Pipeline(DeviceState& state, WorkerPool& pool, const Plan& plan, const
       merge_(merge),
       fresh_(fresh),
       exceptions_(exceptions),
-      run_terms_(state.grain().run_terms),
+      // A crowd waits for the link, so shorter sums, which are more accurate, cost it nothing.
+      run_terms_(state.grain().run_terms / (is_in_crowd ? 4 : 1)),
       timeline_(device_, is_in_crowd),
       uploads_(plan.uploads(), state.ring(Queue::upload), chunk_bytes(traffic.up, state.grain(), is_in_crowd)),
       downloads_(plan.downloads(), state.ring(Queue::download), chunk_bytes(traffic.down, state.grain(), is_in_crowd)) {

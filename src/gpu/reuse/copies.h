@@ -47,7 +47,7 @@ class Copies {
   // These two are for pricing a call, and wait for no GPU and no check. With `counts`, the second also notes the call,
   // and says yes to an input that hold() would give a copy.
   [[nodiscard]] bool is_named(Range extent, Index element_size) const;
-  bool is_reused(const Matrix& input, const ReuseRules& rules, bool counts) noexcept;
+  bool is_reused(const Matrix& input, Band band, const ReuseRules& rules, bool counts) noexcept;
 
   struct Request {
     std::span<const Input> inputs;

@@ -8,31 +8,34 @@ namespace {
 
 constexpr std::uint64_t kScatter = 0x9E3779B97F4A7C15;
 
-// `place` gives the row and the column of each.
-std::uint64_t hash_of_elements(const Matrix& input, Index count, auto place) {
+// `place` gives the row and the column of each. Only the band may be read, so the nearest row in it stands in.
+std::uint64_t hash_of_elements(const Matrix& input, Band band, Index count, auto place) {
   std::uint64_t hash = 0;
   for (Index i = 0; i < count; ++i) {
     const auto [row, col] = place(i);
+    const Range rows = trim({{0, input.rows}, {col, col + 1}}, band).rows;
+    if (rows.size() <= 0) continue;
     std::uint64_t bits = 0;
-    std::memcpy(&bits, input.address(row, col), std::min<std::size_t>(input.element_size, sizeof bits));
+    std::memcpy(&bits, input.address(std::clamp(row, rows.begin, rows.end - 1), col),
+                std::min<std::size_t>(input.element_size, sizeof bits));
     hash = (hash ^ bits ^ (hash >> 32)) * kScatter;
   }
   return hash;
 }
 
 // Quick enough for every call, and it shows an array that has been rewritten.
-std::uint64_t sample_of(const Matrix& input) {
+std::uint64_t sample_of(const Matrix& input, Band band) {
   constexpr Index kElements = 16;
-  return hash_of_elements(input, kElements, [&](Index i) {
+  return hash_of_elements(input, band, kElements, [&](Index i) {
     const auto element = static_cast<Index>((i * kScatter >> 8) % (input.rows * input.cols));
     return std::pair(element % input.rows, element / input.rows);
   });
 }
 
 // In a square matrix it shows a shift, and a new row or column.
-std::uint64_t diagonal_of(const Matrix& input) {
+std::uint64_t diagonal_of(const Matrix& input, Band band) {
   const Index steps = std::min(input.rows, input.cols);
-  return hash_of_elements(input, steps,
+  return hash_of_elements(input, band, steps,
                           [&](Index i) { return std::pair(i * input.rows / steps, i * input.cols / steps); });
 }
 
@@ -58,8 +61,8 @@ InputHistory::Record* InputHistory::record_for(Range extent) {
   return records_.size() < kMostRecords ? &records_[key] : nullptr;
 }
 
-bool InputHistory::note(const Matrix& input) {
-  const std::uint64_t sample = sample_of(input);
+bool InputHistory::note(const Matrix& input, Band band) {
+  const std::uint64_t sample = sample_of(input, band);
   std::unique_lock guard(lock_);
   Record* own = record_for(input.extent());
   if (own == nullptr) return false;
@@ -68,7 +71,7 @@ bool InputHistory::note(const Matrix& input) {
   if (own->recurs || ++own->calls < own->needed - 1) return own->recurs;
   // The last two calls get a closer look.
   guard.unlock();
-  const std::uint64_t diagonal = diagonal_of(input);
+  const std::uint64_t diagonal = diagonal_of(input, band);
   guard.lock();
   own = record_for(input.extent());
   if (own == nullptr) return false;

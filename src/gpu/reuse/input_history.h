@@ -20,7 +20,7 @@ inline constexpr double kIdleSeconds = 4;
 class InputHistory {
  public:
   // Counts a call that reads it, and says whether it recurs. May throw std::bad_alloc.
-  bool note(const Matrix& input);
+  bool note(const Matrix& input, Band band);
   [[nodiscard]] bool recurs(Range extent) const;
   // Whether its last copy was a loss.
   [[nodiscard]] bool has_lost(Range extent) const;

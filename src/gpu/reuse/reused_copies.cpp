@@ -24,10 +24,10 @@ bool ReuseRules::admit(const Matrix& input) const {
          input.extent().size() <= kMostSpread * input.bytes();
 }
 
-bool Copies::is_reused(const Matrix& input, const ReuseRules& rules, bool counts) noexcept try {
+bool Copies::is_reused(const Matrix& input, Band band, const ReuseRules& rules, bool counts) noexcept try {
   if (!rules.admit(input)) return false;
   if (reused_for(input)) return true;
-  return counts && history_.note(input) && (rules.is_forced || budget_.is_left()) &&
+  return counts && history_.note(input, band) && (rules.is_forced || budget_.is_left()) &&
          seems_watchable(input.extent(), rules);
 } catch (const std::bad_alloc&) {
   return false;

@@ -65,10 +65,10 @@ class Marker {
         rules_(reuse_rules(gpus_)),
         may_gain_(flops / gpus_.rates.flops(precision) < input_bytes / gpus_.rates.link) {}
 
-  [[nodiscard]] bool is_reused(const Matrix& input) const {
+  [[nodiscard]] bool is_reused(const Matrix& input, Band band) const {
     if (!rules_ || !rules_->admit(input) || why_no_reuse(current_reuse()) != nullptr) return false;
     gpu::Copies* copies = make_copies();
-    return copies != nullptr && copies->is_reused(input, *rules_, may_gain_);
+    return copies != nullptr && copies->is_reused(input, band, *rules_, may_gain_);
   }
 
  private:
@@ -155,7 +155,8 @@ void examine(gpu::Task& task) {
     const bool is_again = role == Role::b && call.has_array(Role::a) && call.b.extent() == call.a.extent();
     const bool may_reuse = task.count == 1 && task.where[role].memory == gpu::Memory::pageable;
     if ((named != nullptr && named->is_named(task.usable_extent(role), call[role].element_size)) ||
-        (may_reuse && (is_again ? task.where[Role::a].memory == gpu::Memory::promised : marker.is_reused(call[role]))))
+        (may_reuse && (is_again ? task.where[Role::a].memory == gpu::Memory::promised
+                                : marker.is_reused(call[role], call.band(role)))))
       task.where[role] = {gpu::Memory::promised};
   }
 }
@@ -164,9 +165,9 @@ void examine(solvers::Task& task) {
   if (!may_ask_driver()) return;
   const Marker marker(task.flops(), task.call.precision, task.touched_bytes);
   const gpu::Copies* named = with_named_copies();
-  const auto has_copy = [&](const Matrix& input, gpu::Memory memory) {
-    return (named != nullptr && named->is_named(input.extent(), input.element_size)) ||
-           (memory == gpu::Memory::pageable && marker.is_reused(input));
+  const auto has_copy = [&](const Operand& input, gpu::Memory memory) {
+    return (named != nullptr && named->is_named(input.matrix.extent(), input.matrix.element_size)) ||
+           (memory == gpu::Memory::pageable && marker.is_reused(input.matrix, input.read));
   };
   task.examine(std::cref(has_copy));
 }

@@ -20,6 +20,11 @@ std::uint64_t device_bytes() { return gpublas_counter(GPUBLAS_DEVICE_BYTES); }
 
 std::uint64_t most_channels() { return std::clamp(std::thread::hardware_concurrency(), 4U, 32U); }
 
+int large_order() {
+  const char* text = std::getenv("LARGE_ORDER");
+  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : 8192;
+}
+
 void first_calls_together() {
   constexpr int kThreads = 200;
   const std::vector<Checked> calls = checked_calls<double>(170);
@@ -53,7 +58,7 @@ void callers_get_channels_of_their_own() {
   if (!support::kSanitized) await_child(start_child([&] { calls.front()(); }));
   await([&, until = made + 10 * calls.size()] { return made >= until; }, "the callers are stuck");
   threads.clear();
-  require(gpublas_counter(GPUBLAS_PINNED_BYTES) <= 6 * pinned_for_one, "there are more channels than callers");
+  require(gpublas_counter(GPUBLAS_PINNED_BYTES) <= most_channels() * pinned_for_one, "too many channels were opened");
   require(device_bytes() > held_by_one, "only one channel was used");
   gpublas_release_gpu_memory();
   require(device_bytes() == 0, "a channel kept its memory");
@@ -89,8 +94,7 @@ void processes_together() {
 }
 
 void small_calls_beside_a_large_one() {
-  const char* text = std::getenv("LARGE_ORDER");
-  const int n = text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : 8192;
+  const int n = large_order();
   const std::vector<double> ones(static_cast<std::size_t>(n) * n, 1);
   std::vector<double> c(ones.size());
   const int order = gpublas_get_mode() == GPUBLAS_MODE_GPU ? 64 : 400;
@@ -124,8 +128,9 @@ void memory_goes_back_when_asked() {
   gpublas_release_promise(promised.data());
 }
 
+// Large is more than a thousandth of the GPU's memory.
 void memory_goes_back_when_unused() {
-  product(600);
+  product(large_order());
   const std::uint64_t large = device_bytes();
   require(large > 0, "no memory was kept");
   await([&] { return product(20), device_bytes() < large / 2; }, "small calls kept a large call's memory");
