@@ -11,5 +11,5 @@ index = faiss.index_factory(vectors.shape[1], "Flat" if is_exact else f"IVF{int(
 index.train(base)
 index.add(base)
 if not is_exact:
-    index.nprobe = 8
+    faiss.extract_index_ivf(index).nprobe = 8
 print(index.search(queries, 10)[0].mean(dtype=float))
