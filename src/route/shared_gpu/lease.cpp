@@ -257,7 +257,7 @@ Lease::~Lease() {
     stay_first_at_exit(stop_for_exit, *kind_of_use_);
     if (!gpus_->works()) give_up("it failed");
   }
-  if (channel_ == 0) service_may_poll = true;
+  if (channel_ == 0 && !channels.front().is_in_process) service_may_poll = true;
   if (channel_) queue.give_back(*channel_);
   if (shielded_) in_line = false;
 }

@@ -2,6 +2,7 @@
 #include <cblas.h>
 #include <malloc.h>
 
+#include <algorithm>
 #include <array>
 #include <barrier>
 #include <cinttypes>
@@ -93,10 +94,16 @@ void mixed_calls() {
   require(on_gpu > on_cpu / 10 && on_cpu > on_gpu / 10, "the calls were not mixed");
   require(gpublas_counter(GPUBLAS_GPU_FAILURES) == 0 && gpublas_counter(GPUBLAS_DEVICE_BYTES) == 0, "counters");
   // Buffers follow the most calls that have ever been in progress at once, and cuBLAS loads kernels as it meets them.
-  const Usage first = after.front(), last = after.back();
-  require(last.gpu - first.gpu <= 8 << 10, "GPU memory grew");
+  // So one round may add a step, where a leak adds to all.
+  const auto growth_of = [&](long Usage::*part) {
+    std::array<long, kRounds - 1> steps{};
+    for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = after[i + 1].*part - after[i].*part;
+    std::ranges::sort(steps);
+    return steps[steps.size() - 2];
+  };
+  require(growth_of(&Usage::gpu) <= 2 << 10, "GPU memory grew");
   if (!support::kSanitized)
-    require(last.heap - first.heap < 1 << 10 && last.resident - first.resident < 32 << 10, "CPU memory grew");
+    require(growth_of(&Usage::heap) < 256 && growth_of(&Usage::resident) < 8 << 10, "CPU memory grew");
 }
 
 }  // namespace
