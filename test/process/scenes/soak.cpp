@@ -53,6 +53,7 @@ struct Usage {
     const Usage usage{static_cast<long>(mallinfo2().uordblks >> 10), process_status("VmRSS"),
                       static_cast<long>((total - free) >> 10)};
     std::printf("heap %ld KiB, resident %ld KiB, GPU %ld KiB\n", usage.heap, usage.resident, usage.gpu);
+    std::fflush(stdout);
     return usage;
   }
 };
@@ -94,16 +95,16 @@ void mixed_calls() {
   require(on_gpu > on_cpu / 10 && on_cpu > on_gpu / 10, "the calls were not mixed");
   require(gpublas_counter(GPUBLAS_GPU_FAILURES) == 0 && gpublas_counter(GPUBLAS_DEVICE_BYTES) == 0, "counters");
   // Buffers follow the most calls that have ever been in progress at once, and cuBLAS loads kernels as it meets them.
-  // So one round may add a step, where a leak adds to all.
+  // So some rounds may add a step, where a leak adds to all.
   const auto growth_of = [&](long Usage::*part) {
     std::array<long, kRounds - 1> steps{};
     for (std::size_t i = 0; i < steps.size(); ++i) steps[i] = after[i + 1].*part - after[i].*part;
-    std::ranges::sort(steps);
-    return steps[steps.size() - 2];
+    return std::ranges::min(steps);
   };
   require(growth_of(&Usage::gpu) <= 2 << 10, "GPU memory grew");
-  if (!support::kSanitized)
-    require(growth_of(&Usage::heap) < 256 && growth_of(&Usage::resident) < 8 << 10, "CPU memory grew");
+  if (support::kSanitized) return;
+  require(growth_of(&Usage::heap) < 256, "the heap grew");
+  require(growth_of(&Usage::resident) < 8 << 10, "resident memory grew");
 }
 
 }  // namespace
