@@ -55,7 +55,7 @@ class Sites {
       entry.mixed = 0;
       entry.link = nullptr;
     }
-    for (const os::Stub& stub : os::stubs()) os::gpublas_stub_shortcuts[number_of(stub)].mixed_return_address = 0;
+    for (const os::Stub& stub : os::stubs()) os::gpublas_last_callers[number_of(stub)].mixed_return_address = 0;
   }
 
  private:
@@ -84,8 +84,9 @@ const char* name_at(const void* address) {
 }
 
 StubLink& link_of(const os::Import& import) {
-  return link_for(*stub_at(import.found),
-                  {.original = import.original, .is_relinked = import.is_relinked, .is_borrowed = import.is_borrowed});
+  return link_for(
+      *stub_at(import.found),
+      {.original = import.original, .is_relinked = import.is_relinked, .is_underlinked = import.is_underlinked});
 }
 
 void send_to_thunks(std::vector<os::Import>& imports, bool inside_loader) {
@@ -152,10 +153,10 @@ bool may_be_dispatching(const os::Stub& stub, const void* site) {
   if (!lasts || host::is_searching()) return *link;
   sites.add(Sites::key(stub, site, is_nested), *link);
   if (!is_nested && !may_be_dispatching(stub, site)) {
-    os::Shortcut& shortcut = os::gpublas_stub_shortcuts[number_of(stub)];
+    os::LastCaller& last = os::gpublas_last_callers[number_of(stub)];
     host::Link* pointer = link;
-    shortcut.pointer = pointer;
-    shortcut.mixed_return_address = std::bit_cast<std::uintptr_t>(site) ^ std::bit_cast<std::uintptr_t>(pointer);
+    last.pointer = pointer;
+    last.mixed_return_address = std::bit_cast<std::uintptr_t>(site) ^ std::bit_cast<std::uintptr_t>(pointer);
   }
   return *link;
 }
@@ -168,7 +169,7 @@ StubLink& link_of_call(const os::Stub& stub, const void* site) {
 
 }  // namespace
 
-void meet_new_modules() noexcept try {
+void redirect_new_modules() noexcept try {
   os::remember_cpus();
   const os::Changes changes = os::changes_since_last_load();
   const std::size_t count = changes.loads;
@@ -200,7 +201,7 @@ const void* os::gpublas_find_destination(void* from, const void* return_address)
   }
   if (stub == nullptr) static_cast<void>(thunks_ready.load());
   const void* body = link->body.load(std::memory_order_acquire);
-  if (!abi::is_settled(body)) body = abi::settle(*link);
+  if (!abi::is_resolved(body)) body = abi::resolve(*link);
   enter_with(static_cast<host::Link*>(link));
   return body;
 }
@@ -209,7 +210,7 @@ const void* os::gpublas_find_destination(void* from, const void* return_address)
 // constructors. So no module has used or copied one of our addresses yet.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" [[gnu::visibility("default"), gnu::no_sanitize("address", "thread")]] void __gmon_start__() noexcept {
-  // In the service we are the program. It has no callers to meet, and a sanitizer would not be ready yet.
+  // In the service we are the program. It has no callers to redirect, and a sanitizer would not be ready yet.
   const link_map* program = _r_debug.r_map;
-  if (program == nullptr || program->l_ld != _DYNAMIC) abi::meet_new_modules();
+  if (program == nullptr || program->l_ld != _DYNAMIC) abi::redirect_new_modules();
 }

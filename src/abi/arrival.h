@@ -3,6 +3,6 @@
 namespace gpublas::abi {
 
 // For a thread that is inside the loader, once the GOT entries of the new modules are filled.
-void meet_new_modules() noexcept;
+void redirect_new_modules() noexcept;
 
 }  // namespace gpublas::abi

@@ -29,7 +29,7 @@ class Caller {
   }
   [[nodiscard]] bool is_dry_run() const { return host_function_ != nullptr; }
 
-  [[nodiscard]] Caller in_earnest(host::Link& link, route::Replay& replay) const {
+  [[nodiscard]] Caller for_full_run(host::Link& link, route::Replay& replay) const {
     Caller copy = *this;
     copy.link_ = &link;
     copy.replay_ = &replay;

@@ -33,7 +33,7 @@
 #define GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call) \
   gpublas::host::Link& link = GPUBLAS_LINK(symbol);                   \
   auto replay = as_called<Result>(link, GPUBLAS_UNPACK arguments);    \
-  const Caller caller = make_caller.in_earnest(link, replay);         \
+  const Caller caller = make_caller.for_full_run(link, replay);       \
   return (call, replay).result();
 
 // A body that hands a small call to the host's function, if `dry_run` finds one, and else does `in_full`. That adds

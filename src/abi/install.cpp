@@ -27,7 +27,8 @@ void take_over_if_installed(os::WhichModules modules) {
   std::vector<os::Import> imports = os::other_imports_of(modules, is_exported);
   for (os::Import& import : imports)
     import.instead =
-        link_for(*stub_called(import.symbol), {.original = import.original, .is_borrowed = import.is_borrowed}).thunk;
+        link_for(*stub_called(import.symbol), {.original = import.original, .is_underlinked = import.is_underlinked})
+            .thunk;
   os::redirect(imports, modules.inside_loader());
 }
 
@@ -38,7 +39,7 @@ void watch_other_lapack_if_able() {
 const char* install() {
   if (os::Loading::was_cut_short()) return "the parent process was loading libraries as it forked";
   joined_late = !os::are_symbols_global();
-  if (const char* obstacle = joined_late ? os::hear_of_loads(meet_new_modules) : nullptr) return obstacle;
+  if (const char* obstacle = joined_late ? os::subscribe_to_loads(redirect_new_modules) : nullptr) return obstacle;
   set_passing_through(false);
   is_installed = true;
   take_over_if_installed({});

@@ -60,9 +60,9 @@ void keep_library_loaded(const StubLink& link) {
   os::SharedLibrary::containing(link.original);
 }
 
-// Its next call settles it anew.
-void lend(StubLink& link) {
-  if (!link.is_borrowed.exchange(true) && link.original != nullptr && !passing_through)
+// Its next call resolves it anew, and so keeps the library loaded.
+void mark_underlinked(StubLink& link) {
+  if (!link.is_underlinked.exchange(true) && link.original != nullptr && !passing_through)
     link.body = reinterpret_cast<const void*>(os::gpublas_detour);
 }
 
@@ -103,7 +103,7 @@ StubLink& link_for(const os::Stub& stub, const Callers& callers) {
         link->is_below_dispatcher != callers.is_below_dispatcher)
       continue;
     if (const host::HostBlas* library = link->library; library != nullptr && library->is_unloaded()) continue;
-    if (callers.is_borrowed) lend(*link);
+    if (callers.is_underlinked) mark_underlinked(*link);
     return *link;
   }
   auto* link = new StubLink;
@@ -113,7 +113,7 @@ StubLink& link_for(const os::Stub& stub, const Callers& callers) {
   link->is_below_dispatcher = callers.is_below_dispatcher;
   link->stub = &stub;
   link->is_relinked = is_relinked;
-  link->is_borrowed = callers.is_borrowed;
+  link->is_underlinked = callers.is_underlinked;
   add_to_list(*link, newest_links[number_of(stub)]);
   return *link;
 }
@@ -143,11 +143,11 @@ void set_passing_through(bool passes) {
 
 bool is_passing_through() { return passing_through; }
 
-const void* settle(StubLink& link) noexcept try {
+const void* resolve(StubLink& link) noexcept try {
   if (passing_through && can_pass_through(link)) return link.original;
   if (host::is_searching()) host::note_call_back();
   if (host::is_searching() || os::Loading::was_cut_short()) return link.original;
-  if (link.is_borrowed) keep_library_loaded(link);
+  if (link.is_underlinked) keep_library_loaded(link);
   if (!is_standard_routine(link)) return link.body = link.original;
   const host::HostBlas* blas = host::host_holding(link.original, link.name);
   if (blas == nullptr) return link.original;

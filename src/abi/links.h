@@ -12,7 +12,7 @@ struct StubLink : host::Link {
   const os::Stub* stub = nullptr;
   const void* thunk = nullptr;                   // null once they have run out
   std::atomic<const host::HostBlas*> library{};  // that holds the original; null until it has been examined
-  std::atomic<bool> is_borrowed{false};
+  std::atomic<bool> is_underlinked{false};
   std::atomic<std::uint32_t> redirected_at{0};
   StubLink* older = nullptr;
 };
@@ -21,7 +21,7 @@ struct Callers {
   void* original = nullptr;
   bool is_relinked = false;
   bool is_below_dispatcher = false;
-  bool is_borrowed = true;  // they are not linked to the library of the original
+  bool is_underlinked = true;  // they are not linked to the library of the original
 };
 
 // Null if the address is not that of a stub.
@@ -51,8 +51,8 @@ void set_passing_through(bool passes);
 bool is_passing_through();
 inline bool can_pass_through(const StubLink& link) { return link.original != nullptr && !link.is_relinked; }
 
-inline bool is_settled(const void* body) { return body != reinterpret_cast<const void*>(os::gpublas_detour); }
+inline bool is_resolved(const void* body) { return body != reinterpret_cast<const void*>(os::gpublas_detour); }
 // Where the link's calls must go. It is remembered, unless the callers' library cannot be examined now.
-const void* settle(StubLink& link) noexcept;
+const void* resolve(StubLink& link) noexcept;
 
 }  // namespace gpublas::abi

@@ -27,7 +27,8 @@ void take_over_linpack(std::size_t newest) {
   });
   for (os::Import& import : imports) {
     import.instead =
-        link_for(*stub_called(import.symbol), {.original = import.original, .is_borrowed = import.is_borrowed}).thunk;
+        link_for(*stub_called(import.symbol), {.original = import.original, .is_underlinked = import.is_underlinked})
+            .thunk;
   }
   os::redirect(imports, true);
 }

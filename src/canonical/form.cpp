@@ -15,14 +15,14 @@ namespace gpublas::canonical {
 namespace {
 
 // The values are real and sorted. Those that are not finite come only from the host.
-bool are_fixed(std::span<const Turn> turns, std::span<const Number> values, Precision precision) {
+bool are_fixed(std::span<const Phase> phases, std::span<const Number> values, Precision precision) {
   if (!std::ranges::all_of(values, is_finite) || values.empty()) return true;
   const Doubt doubt(precision, std::max(std::abs(values.front()), std::abs(values.back())));
   const auto gap_after = [&](Index i) {
     return i >= 0 && i + 1 < std::ssize(values) ? std::abs(values[i + 1].real() - values[i].real()) : HUGE_VAL;
   };
-  for (Index i = 0; i < std::ssize(turns); ++i) {
-    if (!(turns[i].margin > doubt.of_vector(std::min(gap_after(i - 1), gap_after(i))))) return false;
+  for (Index i = 0; i < std::ssize(phases); ++i) {
+    if (!(phases[i].margin > doubt.of_vector(std::min(gap_after(i - 1), gap_after(i))))) return false;
   }
   return true;
 }
@@ -44,23 +44,23 @@ bool orient_eigenvectors(const SolverCall& call) {
                    call.precision);
 }
 
-// A right vector turns with its left one, if both are there.
+// A right vector gets the phase of its left one, if both are there.
 bool orient_singular_vectors(const SolverCall& call) {
   const auto [u, vt] = singular_vectors_of(call);
   std::vector<Number> values = numbers_in(operand_named(call, "s").matrix, real_of(call.precision));
   const Index paired = std::min(u.cols, vt.rows);
   const auto rows_of_vt = [&, &all = vt](Range rows) { return all.block({rows, {0, all.cols}}); };
-  std::vector<Turn> turns = orient_columns(u, call.precision);
-  if (paired > 0) turn_rows(rows_of_vt({0, paired}), call.precision, turns);
+  std::vector<Phase> phases = orient_columns(u, call.precision);
+  if (paired > 0) scale_rows(rows_of_vt({0, paired}), call.precision, phases);
   if (paired < vt.rows) {
-    std::vector<Turn> unpaired = orient_rows(rows_of_vt({paired, vt.rows}), call.precision);
-    if (paired == 0) turns = std::move(unpaired);
+    std::vector<Phase> unpaired = orient_rows(rows_of_vt({paired, vt.rows}), call.precision);
+    if (paired == 0) phases = std::move(unpaired);
   }
-  turns.resize(values.size());
+  phases.resize(values.size());
   // A singular value s pairs with -s in the equivalent symmetric problem. So one near zero counts as repeated: the
   // signs of its left and right vectors are then independent.
   values.push_back(-values.back());
-  return are_fixed(turns, values, call.precision);
+  return are_fixed(phases, values, call.precision);
 }
 
 // With Z D for Z, T becomes D^H T D, which has the same diagonal and the same form of blocks.
@@ -69,10 +69,10 @@ void orient_schur_vectors(const SolverCall& call) {
   if (z.rows == 0) return;
   with_type(call.precision, [&]<class T>(T) {
     std::vector<T> diagonal(t.rows);
-    const std::vector<Turn> turns = orient_columns(z, call.precision);
+    const std::vector<Phase> phases = orient_columns(z, call.precision);
     for (Index i = 0; i < t.rows; ++i) diagonal[i] = t.at<T>(i, i);
-    turn_rows(t, call.precision, turns);
-    turn_columns(t, call.precision, turns);
+    scale_rows(t, call.precision, phases);
+    scale_columns(t, call.precision, phases);
     for (Index i = 0; i < t.rows; ++i) t.at<T>(i, i) = diagonal[i];
   });
 }

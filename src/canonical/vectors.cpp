@@ -10,9 +10,9 @@ void in_parallel(const Matrix& matrix, Index count, Index granule, auto body) {
   cpu::parallel_ranges(count, granule, cpu::threads_for_bytes(matrix.bytes()), body);
 }
 
-Turn turn_for(Number product, double squares) {
+Phase phase_for(Number product, double squares) {
   const double size = std::abs(product);
-  return std::isnormal(size) ? Turn{std::conj(product) / size, size / std::sqrt(squares)} : Turn{};
+  return std::isnormal(size) ? Phase{std::conj(product) / size, size / std::sqrt(squares)} : Phase{};
 }
 
 template <class T>
@@ -25,7 +25,7 @@ T narrowed(Number factor) {
 }
 
 template <class T>
-void turn(T* column, Index length, Number factor) {
+void scale_column(T* column, Index length, Number factor) {
   if (factor != 1.0) cpu::kernels<T>().scale(length, narrowed<T>(factor), column);
 }
 
@@ -51,21 +51,21 @@ std::vector<double> fixed_vector(Index length) {
   return elements;
 }
 
-void turn_columns(const Matrix& vectors, Precision precision, std::span<const Turn> turns) {
+void scale_columns(const Matrix& vectors, Precision precision, std::span<const Phase> phases) {
   with_type(precision, [&]<class T>(T) {
     in_parallel(vectors, vectors.cols, 1, [&](Range cols) {
-      for (Index j = cols.begin; j < cols.end; ++j) turn(&vectors.at<T>(0, j), vectors.rows, turns[j].factor);
+      for (Index j = cols.begin; j < cols.end; ++j) scale_column(&vectors.at<T>(0, j), vectors.rows, phases[j].factor);
     });
   });
 }
 
-void turn_rows(const Matrix& adjoints, Precision precision, std::span<const Turn> turns) {
+void scale_rows(const Matrix& adjoints, Precision precision, std::span<const Phase> phases) {
   with_type(precision, [&]<class T>(T) {
     in_parallel(adjoints, adjoints.cols, 1, [&](Range cols) {
       cpu::Buffer<T> buffer;
       T* const factors = buffer.data();
       for_each_step({0, adjoints.rows}, buffer.kSize, [&](Range rows) {
-        for (Index i = 0; i < rows.size(); ++i) factors[i] = narrowed<T>(std::conj(turns[rows.begin + i].factor));
+        for (Index i = 0; i < rows.size(); ++i) factors[i] = narrowed<T>(std::conj(phases[rows.begin + i].factor));
         for (Index j = cols.begin; j < cols.end; ++j) {
           T* const part = &adjoints.at<T>(rows.begin, j);
           for (Index i = 0; i < rows.size(); ++i) part[i] = multiply(factors[i], part[i]);
@@ -75,27 +75,27 @@ void turn_rows(const Matrix& adjoints, Precision precision, std::span<const Turn
   });
 }
 
-// A column is turned while it is still in the cache. A thread that starts late takes fewer.
-std::vector<Turn> orient_columns(const Matrix& vectors, Precision precision) {
-  std::vector<Turn> turns(vectors.cols);
+// A column is scaled while it is still in the cache. A thread that starts late takes fewer.
+std::vector<Phase> orient_columns(const Matrix& vectors, Precision precision) {
+  std::vector<Phase> phases(vectors.cols);
   with_type(precision, [&]<class T>(T) {
     const std::vector<T> weights = fixed_vector_of<T>(vectors.rows);
     cpu::parallel_for(vectors.cols, cpu::threads_for_bytes(vectors.bytes()), [&](Index j) {
       const cpu::Vector<T> column{&vectors.at<T>(0, j), vectors.rows};
       T product{};
       cpu::kernels<T>().dot_columns(column.as_column(), weights.data(), &product);
-      turns[j] =
-          turn_for(product, cpu::kernels<T>().wide_dot(column.size * kParts<T>, column.reals(), column.reals(), 1));
-      turn(&vectors.at<T>(0, j), vectors.rows, turns[j].factor);
+      phases[j] =
+          phase_for(product, cpu::kernels<T>().wide_dot(column.size * kParts<T>, column.reals(), column.reals(), 1));
+      scale_column(&vectors.at<T>(0, j), vectors.rows, phases[j].factor);
     });
   });
-  return turns;
+  return phases;
 }
 
 // These are singular vectors, which have length 1.
-std::vector<Turn> orient_rows(const Matrix& adjoints, Precision precision) {
+std::vector<Phase> orient_rows(const Matrix& adjoints, Precision precision) {
   constexpr Index kRowsAtOnce = 64;
-  std::vector<Turn> turns(adjoints.rows);
+  std::vector<Phase> phases(adjoints.rows);
   with_type(precision, [&]<class T>(T) {
     const std::vector<T> weights = fixed_vector_of<T>(adjoints.cols);
     std::vector<T> products(adjoints.rows);
@@ -103,10 +103,10 @@ std::vector<Turn> orient_rows(const Matrix& adjoints, Precision precision) {
       cpu::kernels<T>().add_columns({&adjoints.at<T>(rows.begin, 0), rows.size(), adjoints.cols, adjoints.ld, false},
                                     weights.data(), &products[rows.begin]);
     });
-    for (Index i = 0; i < adjoints.rows; ++i) turns[i] = turn_for(conjugate(products[i]), 1);
+    for (Index i = 0; i < adjoints.rows; ++i) phases[i] = phase_for(conjugate(products[i]), 1);
   });
-  turn_rows(adjoints, precision, turns);
-  return turns;
+  scale_rows(adjoints, precision, phases);
+  return phases;
 }
 
 std::vector<Number> numbers_in(const Matrix& column, Precision precision) {

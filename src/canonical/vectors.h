@@ -17,19 +17,18 @@ inline bool is_finite(Number x) { return std::isfinite(x.real()) && std::isfinit
 // Its elements do not depend on its length.
 std::vector<double> fixed_vector(Index length);
 
-struct Turn {
+struct Phase {
   Number factor = 1;  // of modulus 1
   double margin = 0;  // the least change of the vector, as a share of its length, that could reverse it
 };
 
-// Multiply each vector by its factor. Rows are turned by the conjugate, since they hold adjoints. These allocate
-// nothing.
-void turn_columns(const Matrix& vectors, Precision precision, std::span<const Turn> turns);
-void turn_rows(const Matrix& adjoints, Precision precision, std::span<const Turn> turns);
+// Multiply each vector by its factor. Rows get its conjugate, since they hold adjoints. These allocate nothing.
+void scale_columns(const Matrix& vectors, Precision precision, std::span<const Phase> phases);
+void scale_rows(const Matrix& adjoints, Precision precision, std::span<const Phase> phases);
 
 // Give each vector its canonical sign or phase, and say how.
-std::vector<Turn> orient_columns(const Matrix& vectors, Precision precision);
-std::vector<Turn> orient_rows(const Matrix& adjoints, Precision precision);
+std::vector<Phase> orient_columns(const Matrix& vectors, Precision precision);
+std::vector<Phase> orient_rows(const Matrix& adjoints, Precision precision);
 
 // Of a real or a complex column.
 std::vector<Number> numbers_in(const Matrix& column, Precision precision);

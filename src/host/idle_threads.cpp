@@ -18,7 +18,7 @@ struct ThreadPool {
   std::atomic<int> requests;  // that it should not spin
 
   // The thread that writes last sees the last count.
-  void settle() const {
+  void apply_requests() const {
     constexpr std::uint32_t kFewCycles = 1 << 16;
     for (int count = -1; count != requests;) {
       count = requests;
@@ -34,7 +34,7 @@ constinit std::array<ThreadPool, 8> pools{};
 [[gnu::constructor]] void restore_spinning_in_child() {
   os::on_fork(nullptr, nullptr, [] {
     for (ThreadPool& pool : pools) {
-      if (pool.requests.exchange(0) != 0) pool.settle();
+      if (pool.requests.exchange(0) != 0) pool.apply_requests();
     }
   });
 }
@@ -75,7 +75,7 @@ IdleThreadsAsleep::IdleThreadsAsleep(int threads, const ThreadPool* working) {
     if (&pool == working || pool.cycles == nullptr || pool.threads.count() - 1 + threads <= cpus) continue;
     pools_ |= 1U << number;
     ++pool.requests;
-    pool.settle();
+    pool.apply_requests();
   }
 }
 
@@ -83,7 +83,7 @@ IdleThreadsAsleep::~IdleThreadsAsleep() {
   for (std::size_t number = 0; pools_ >> number != 0; ++number) {
     if ((pools_ >> number & 1U) == 0) continue;
     --pools[number].requests;
-    pools[number].settle();
+    pools[number].apply_requests();
   }
 }
 

@@ -10,11 +10,11 @@ namespace gpublas::os {
 
 struct Import {
   const void** got_entry;
-  const void* found;         // what the GOT entry holds
-  void* original = nullptr;  // what the loader would have put there without gpublas; null if nothing
-  bool is_relinked = false;  // the module was linked to gpublas itself
-  bool is_borrowed = false;  // the original is neither in the module nor in a library that it is linked to
-  const void* module;        // differs between modules
+  const void* found;            // what the GOT entry holds
+  void* original = nullptr;     // what the loader would have put there without gpublas; null if nothing
+  bool is_relinked = false;     // the module was linked to gpublas itself
+  bool is_underlinked = false;  // the original is neither in the module nor in a library that it is linked to
+  const void* module;           // differs between modules
   const char* symbol = nullptr;
   const void* instead = nullptr;  // for redirect()
 };
@@ -52,7 +52,7 @@ std::vector<Import> imports_holding(bool (*is_wanted)(const void* address));
 // Then each module calls our __gmon_start__ as it is loaded.
 bool are_symbols_global();
 // Otherwise this has later modules call `on_load`. Null, or why that cannot be done.
-const char* hear_of_loads(void (*on_load)());
+const char* subscribe_to_loads(void (*on_load)());
 // Lets the loads that other threads have begun end.
 void await_loads();
 

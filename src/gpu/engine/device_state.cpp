@@ -56,14 +56,15 @@ std::span<std::byte> DeviceState::pinned_for_reading() {
   return for_reading_;
 }
 
-// The last tenth is left for cuBLAS's own needs and for the GPU's other users. So are the crumbs that a full GPU still
-// has, in which tiles would be too small to beat the CPU.
+// The last tenth is left for cuBLAS's own needs and for the GPU's other users. So is the little that a full GPU still
+// has free, in which tiles would be too small to beat the CPU.
 Index DeviceState::available() const {
-  const Index free = (std::max<Index>(device_->free_memory() - crumbs(), 0) / sharers_ + memory_bytes_) / 10 * 9;
+  const Index free =
+      (std::max<Index>(device_->free_memory() - negligible_bytes(), 0) / sharers_ + memory_bytes_) / 10 * 9;
   return std::min(allowance(), std::max(memory_bytes_, std::min(free, cap_ * sharers_ - held_->all + memory_bytes_)));
 }
 
-void DeviceState::note_use(Index bytes) { used_ = used_ || memory_bytes_ <= std::max(2 * bytes, crumbs()); }
+void DeviceState::note_use(Index bytes) { used_ = used_ || memory_bytes_ <= std::max(2 * bytes, negligible_bytes()); }
 
 bool DeviceState::reserve(Index bytes) {
   note_use(bytes);
@@ -108,11 +109,12 @@ std::byte* DeviceState::cpu_memory(Index bytes) {
 DeviceState::Block* DeviceState::grow(Index bytes) {
   const Index room = available();
   if (bytes > room) return nullptr;
-  if (memory_bytes_ + bytes > std::min(room, crumbs())) release_untaken_blocks();
+  if (memory_bytes_ + bytes > std::min(room, negligible_bytes())) release_untaken_blocks();
   const Index spare = room - memory_bytes_;
   if (bytes > spare) return nullptr;
   used_ = true;
-  return add_block(std::max(bytes, std::min({std::max(grain().step_bytes, memory_bytes_), crumbs(), spare / 4})));
+  return add_block(
+      std::max(bytes, std::min({std::max(grain().step_bytes, memory_bytes_), negligible_bytes(), spare / 4})));
 }
 
 DeviceState::Block* DeviceState::add_block(Index bytes) {
@@ -141,7 +143,7 @@ void DeviceState::release_memory() {
 }
 
 void DeviceState::release_large_memory() {
-  if (memory_bytes_ <= crumbs()) return;
+  if (memory_bytes_ <= negligible_bytes()) return;
   rewind();
   release_untaken_blocks();
   memory_ = nullptr;

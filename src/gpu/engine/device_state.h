@@ -107,7 +107,7 @@ class DeviceState {
     Index taken = 0;
   };
 
-  [[nodiscard]] Index crumbs() const { return profile_.memory / 1000; }
+  [[nodiscard]] Index negligible_bytes() const { return profile_.memory / 1000; }
   void note_use(Index bytes);
   Block* grow(Index bytes);
   Block* add_block(Index bytes);

@@ -33,9 +33,10 @@ class GrowingCorner {
   }
 
   [[nodiscard]] double seconds() const { return forecast_.seconds(); }
-  // Where the link sets the pace, the forecast is kinder to many thin strips than the host's memory is. Where the GPU
-  // does, several leads come close to a tie, and the smallest of them starves it if the link falls a little short.
-  [[nodiscard]] double doubt() const {
+  // A larger lead wins if it is forecast to be at most this much slower. Where the link sets the pace, the forecast
+  // underestimates the cost of copying many thin strips. Where the GPU does, several leads nearly tie, and the smallest
+  // leaves the GPU waiting if the link is a little slower than expected.
+  [[nodiscard]] double tie_margin() const {
     return is_compute_bound() ? 0.003 * seconds() : 0.06 * forecast_.upload_seconds();
   }
   std::vector<ProductJob> take_jobs() { return std::move(jobs_); }
@@ -133,7 +134,9 @@ std::vector<ProductJob> fastest_corner(const Task& task, const Resources& resour
   candidates.reserve(kShares.size());
   for (const double share : kShares) candidates.emplace_back(task, resources, share);
   const GrowingCorner& best = *std::ranges::min_element(candidates, {}, &GrowingCorner::seconds);
-  const auto keeps_up = [&](const GrowingCorner& other) { return other.seconds() <= best.seconds() + best.doubt(); };
+  const auto keeps_up = [&](const GrowingCorner& other) {
+    return other.seconds() <= best.seconds() + best.tie_margin();
+  };
   return std::ranges::find_if(candidates, keeps_up)->take_jobs();
 }
 

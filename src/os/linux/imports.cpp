@@ -83,7 +83,7 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, Choose choo
       const std::size_t rivals = modules.count_defining(name);
       imports[i].is_relinked = is_relinked;
       imports[i].original = rivals > 0 ? scope.function(name) : nullptr;
-      imports[i].is_borrowed = rivals > 0 && own.function(name) != imports[i].original;
+      imports[i].is_underlinked = rivals > 0 && own.function(name) != imports[i].original;
       if (rivals > (imports[i].original != nullptr ? 1U : 0U)) contested.push_back(i);
     }
   };
@@ -95,7 +95,7 @@ std::vector<Import> find_imports(bool inside_loader, NameOf name_of, Choose choo
     void* global = hidden_global(name_of(imports[i].found));
     if (global == nullptr || global == imports[i].original) continue;
     imports[i].original = global;
-    imports[i].is_borrowed = true;
+    imports[i].is_underlinked = true;
   }
   return imports;
 }
@@ -110,7 +110,7 @@ bool find_likely_target(Modules& modules, const Module& importer, Import& import
     import.original = const_cast<void*>(import.found);
   } else if (holder == &importer) {
     import.original = LocalScope(modules, modules.opened_for(importer)).function(symbol);
-    import.is_borrowed = LocalScope(modules, &importer).function(symbol) != import.original;
+    import.is_underlinked = LocalScope(modules, &importer).function(symbol) != import.original;
   }
   return import.original != nullptr || holder == &importer;
 }
@@ -206,7 +206,7 @@ std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const
     const bool has_no_rival =
         import.original == nullptr && !is_defined("gpublas_version", global, which.inside_loader());
     import.original = has_no_rival ? global : nullptr;
-    import.is_borrowed = true;
+    import.is_underlinked = true;
   }
   std::erase_if(imports, [](const Import& import) { return import.original == nullptr; });
   return imports;

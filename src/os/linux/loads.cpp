@@ -17,7 +17,7 @@ bool are_symbols_global() {
   return SharedLibrary::identity_at(found) == SharedLibrary::identity_at(reinterpret_cast<void*>(are_symbols_global));
 }
 
-const char* hear_of_loads(void (*on_load)()) {
+const char* subscribe_to_loads(void (*on_load)()) {
   const Loading loading;
   Dl_info own{};
   dladdr(reinterpret_cast<const void*>(on_load), &own);

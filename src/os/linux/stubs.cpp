@@ -8,7 +8,7 @@ namespace gpublas::os {
 
 extern "C" {
 [[gnu::used]] std::atomic<void*> gpublas_thunk_data[GPUBLAS_THUNKS];
-[[gnu::used]] Shortcut gpublas_stub_shortcuts[kMostStubs];
+[[gnu::used]] LastCaller gpublas_last_callers[kMostStubs];
 [[gnu::used]] EntryShard gpublas_entry_shards[kShards];
 }
 
@@ -47,7 +47,7 @@ gpublas_arrive:
   mov %r11, %rax
   sub %r10, %rax
   shr %rax
-  lea gpublas_stub_shortcuts(%rip), %r10
+  lea gpublas_last_callers(%rip), %r10
   add %r10, %rax
   mov (%rax), %r10
   mov 8(%rax), %rax
@@ -94,8 +94,8 @@ gpublas_thunks:
   adrp x9, __start_gpublas_stubs
   add x9, x9, :lo12:__start_gpublas_stubs
   sub x9, x17, x9
-  adrp x10, gpublas_stub_shortcuts
-  add x10, x10, :lo12:gpublas_stub_shortcuts
+  adrp x10, gpublas_last_callers
+  add x10, x10, :lo12:gpublas_last_callers
   add x9, x10, x9, lsr 1
   ldp x10, x9, [x9]
   eor x9, x9, x10

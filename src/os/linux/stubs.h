@@ -26,13 +26,14 @@ struct alignas(64) EntryShard {
   std::atomic<void*> entered_with;  // a later thread may have the same identity
 };
 
-// Thunk i enters the address in the first word of what gpublas_thunk_data[i] points to, with that pointer.
+// Thunk i enters the address in the first word of what gpublas_thunk_data[i] points to, with that pointer. All thunks
+// are assembled in advance, so no code is generated at run time. Once they run out, calls keep going through the stubs.
 using Thunk = std::array<std::uint32_t, 8>;
 #define GPUBLAS_THUNKS 4096
 
-// A stub that is called from this place acts as a thunk with this pointer. The place is stored mixed with the pointer,
-// so that a torn entry matches nothing.
-struct Shortcut {
+// A cache of one entry for each stub: called from this return address, the stub acts as a thunk with this pointer. The
+// address is stored mixed with the pointer, so that a torn entry matches nothing.
+struct LastCaller {
   std::atomic<void*> pointer;
   std::atomic<std::uintptr_t> mixed_return_address;
 };
@@ -44,11 +45,11 @@ extern "C" {
 extern const Stub __start_gpublas_stubs[], __stop_gpublas_stubs[];
 extern const Thunk gpublas_thunks[];
 extern std::atomic<void*> gpublas_thunk_data[];
-extern Shortcut gpublas_stub_shortcuts[];
+extern LastCaller gpublas_last_callers[];
 extern EntryShard gpublas_entry_shards[];
 
-// A stub leads here unless it has a shortcut, and a thunk may. It calls the next function with the stub or the thunk's
-// pointer, and jumps to the result.
+// A stub leads here unless its last caller is calling again, and a thunk may. It calls the next function with the stub
+// or the thunk's pointer, and jumps to the result.
 void gpublas_detour();
 const void* gpublas_find_destination(void* from, const void* return_address) noexcept;
 }
