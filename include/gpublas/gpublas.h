@@ -19,8 +19,8 @@ typedef enum gpublas_counter_id {
   GPUBLAS_HOST_CALLS = 1,       /* calls that the host BLAS completed */
   GPUBLAS_BUILTIN_CALLS = 2,    /* calls that the built-in kernels completed */
   GPUBLAS_GPU_FAILURES = 3,     /* calls that the GPU began and the CPU finished; also counted as CPU calls */
-  GPUBLAS_BYTES_UPLOADED = 4,   /* host to GPU */
-  GPUBLAS_BYTES_DOWNLOADED = 5, /* GPU to host */
+  GPUBLAS_BYTES_UPLOADED = 4,   /* CPU to GPU */
+  GPUBLAS_BYTES_DOWNLOADED = 5, /* GPU to CPU */
   GPUBLAS_PINNED_BYTES = 6,     /* page-locked CPU memory held now for transfers */
   GPUBLAS_DEVICE_BYTES = 7,     /* GPU memory held now for operands and copies of arrays */
   GPUBLAS_REJECTED_RESULTS = 8, /* LAPACK results from the GPU that failed a check, and that the caller never saw */
@@ -33,7 +33,7 @@ uint64_t gpublas_counter(gpublas_counter_id id);
 typedef enum gpublas_mode {
   GPUBLAS_MODE_AUTO = 0, /* each call runs where it is predicted to be faster */
   GPUBLAS_MODE_CPU = 1,
-  GPUBLAS_MODE_GPU = 2 /* every call that has a GPU path takes it, unless it is small and a long one is ahead */
+  GPUBLAS_MODE_GPU = 2 /* every call that has a GPU path takes it */
 } gpublas_mode;
 
 /* Overrides GPUBLAS_MODE for the later calls of all threads. A value that is no mode gives a message and is ignored. */
@@ -51,7 +51,7 @@ void gpublas_set_num_threads(int count);
 void gpublas_set_own_threads(int count);
 int gpublas_get_num_threads(void);
 
-/* Host memory that is page-locked, so that the GPU reads and writes it with no copy by the CPU. It is ordinary memory
+/* CPU memory that is page-locked, so that the GPU reads and writes it with no copy by the CPU. It is ordinary memory
    if there is no GPU or the system will not lock that much. The first use starts CUDA in this process.
    Null if memory runs out. It is aligned to a page, and must be freed by gpublas_free, which also releases a
    promise made at its address. */

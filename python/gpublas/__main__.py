@@ -47,7 +47,7 @@ def main(words: list[str]) -> None:
     if words and words[0] in (*_VERBS, "--version"):
         become([command(), *words])
     options, program = parse(words)
-    # Such as -O. Python 3.9 does not keep them.
+    # The interpreter's own flags, such as -O, are passed on. Python 3.9 does not keep them.
     original = getattr(sys, "orig_argv", [])
     flags = original[1 : -len(words) - (2 if original[-len(words) - 1 :][:1] == ["gpublas"] else 1)]
     python = [sys.executable, *flags, *program]

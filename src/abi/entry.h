@@ -5,7 +5,8 @@
 #include "abi/caller.h"
 #include "os/stubs.h"
 
-// Otherwise GCC passes such a function the values behind its pointers, and has to hold both during a dry run.
+// Keeps GCC from changing a function's signature. It would pass the values behind the pointers, and then have to keep
+// both in registers during a dry run.
 #if __has_cpp_attribute(gnu::noipa)
 #define GPUBLAS_OPAQUE gnu::noipa
 #else

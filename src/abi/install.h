@@ -8,7 +8,7 @@ namespace gpublas::abi {
 // Null, or why it cannot be done.
 const char* install();
 void uninstall();
-// Then our symbols hide no other library's.
+// Whether gpublas was opened privately and then installed. Its symbols then hide no other library's.
 bool has_joined_late();
 // For when the totals of calls have been asked for.
 void watch_other_lapack_if_able();

@@ -1,4 +1,4 @@
-// Host memory for a copy of a call's operands, which the program would not need without gpublas. A job that fits its
+// CPU memory for a copy of a call's operands, which the program would not need without gpublas. A job that fits its
 // limits alone must still fit, but the system grants more than it has and then kills the program. So we ask first.
 #pragma once
 

@@ -1,4 +1,4 @@
-// Non-owning views of column-major storage, on the host or on the device.
+// Non-owning views of column-major storage, in CPU or GPU memory.
 #pragma once
 
 #include <algorithm>

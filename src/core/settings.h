@@ -73,10 +73,10 @@ bool is_switched_on(const char* variable);
 // Reads the environment now. A bad value gives one line on stderr and leaves the default.
 Settings read_settings();
 
-// The same with the mode that the program has set. It says nothing of bad values, and settles no setting.
+// The same with the mode that the program has set. It says nothing of bad values, and does not count as the first use.
 Settings peek_at_settings();
 
-// Whether the environment asks for a summary now. It says nothing of bad values, and settles no setting.
+// Whether the environment asks for a summary now. It says nothing of bad values, and does not count as the first use.
 bool asks_for_summary();
 
 // The environment as it was at the first use.
@@ -85,7 +85,7 @@ const Settings& settings();
 // Whether the totals of calls are kept: for the summary at exit, or since the program has asked for them.
 bool keeps_totals();
 void keep_totals();
-// The same without settling any setting.
+// The same, without counting as the first use of the settings.
 bool expects_totals();
 // For the log or the totals.
 bool watches_calls();

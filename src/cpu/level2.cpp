@@ -1,3 +1,5 @@
+// Level 2. Threads share gemv, gbmv and the rank updates. The symmetric and triangular routines get threads only in
+// full storage, through gemv.
 #include "cpu/builtin.h"
 #include "cpu/columns.h"
 #include "cpu/gemv.h"

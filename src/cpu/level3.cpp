@@ -1,3 +1,5 @@
+// Level 3, all on the one product of product.h. symm and hemm mirror their triangle while packing it, and gemmtr and
+// the rank-k updates limit the product to a triangle of C.
 #include <optional>
 
 #include "cpu/builtin.h"

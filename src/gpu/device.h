@@ -20,7 +20,7 @@
 
 namespace gpublas::gpu {
 
-// Work on one queue runs in order. Between queues there is no order except through events.
+// A queue is a CUDA stream. Work on one queue runs in order. Between queues there is no order except through events.
 // Two compute queues let one kernel fill the multiprocessors that another's last wave leaves idle.
 enum class Queue : std::uint8_t { upload, compute, second_compute, download };
 inline constexpr std::array kQueues{Queue::upload, Queue::compute, Queue::second_compute, Queue::download};
@@ -104,8 +104,9 @@ class Device {
   // The bytes of scratch that a step of a solver needs, or nothing if the device cannot run it.
   virtual std::optional<Index> scratch_for(const SolverCall& step) = 0;
 
-  // These queue work and return at once, except that a solver's step may take its time. A step's operands and info lie
-  // on the device, its integers have 32 bits, and `scratch` stands for all its workspaces.
+  // These queue work and as a rule return at once. A solver's step and an emulated product may wait for the GPU, and
+  // any of them for room in a channel. A step's operands and info lie on the device, its integers have 32 bits, and
+  // `scratch` stands for all its workspaces.
   virtual void prefetch(const Matrix& managed) = 0;
   virtual void upload(Queue queue, const Matrix& pinned, const Matrix& device) = 0;
   virtual void download(Queue queue, const Matrix& device, const Matrix& pinned) = 0;

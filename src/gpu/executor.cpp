@@ -13,7 +13,7 @@ namespace {
 // The link is full long before this many threads copy.
 constexpr int kMostThreads = 32;
 
-// False if the device failed, or the host's memory ran out.
+// False if the device failed, or CPU memory ran out.
 template <class Action>
 bool attempt(DeviceState& state, Action action) noexcept {
   try {
@@ -58,7 +58,7 @@ std::unique_ptr<Executor> Executor::sibling(Open open, int number) const {
   auto other =
       std::make_unique<Executor>(std::move(open), std::vector{number}, shared_pool_, 1, cap_, reproducible_, held_);
   other->resources_.threads = resources_.threads;
-  // It has measured a link that was in use.
+  // Its own measurement of the link may have competed with other transfers.
   other->resources_.rates = resources_.rates;
   return other;
 }

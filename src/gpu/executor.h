@@ -20,8 +20,8 @@ struct Outcome {
     done,
     no_memory,  // nothing was written
     elsewhere,  // nothing was written: an operand is in GPU memory that none of the devices can use
-    declined,   // nothing was written: the result is one that only the CPU can give
-    rejected,   // nothing was written: the result failed a check
+    declined,   // the inputs are as they were: only the host can give this result
+    rejected,   // the inputs are as they were: the result failed a check
     failed,     // the fallback, if there is one, finished the task
     lost,       // the output lay on the device that failed, and is undefined
   };

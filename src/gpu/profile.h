@@ -46,7 +46,8 @@ struct Grain {
 // For a caller that copies on few threads, or is one of many.
 inline constexpr Grain kSmallGrain{.chunk_bytes = 1 << 20, .staging_bytes = 4 << 20};
 
-// Devices on one GPU that have the same may use each other's shared memory. An address means nothing in another.
+// Devices on one GPU that are in the same address space may use each other's shared memory. An address means nothing
+// outside its own.
 struct AddressSpace {
   std::uint64_t id = 0;
   bool is_remote = false;  // it is the service's
@@ -64,10 +65,11 @@ struct Profile {
 // What plans are made for when they must not depend on the machine's state.
 inline constexpr int kTypicalThreads = 16;
 
-// What both directions carry together, over the link's one-way rate. Our copies compete for the host's memory.
+// What both directions carry together, over the link's one-way rate. Our copies compete with the transfers for the
+// CPU's memory bandwidth.
 inline constexpr double kTwoWayGain = 1.15;
 
-// The caller copies up to a few vectors by itself.
+// A call that stages more than this wakes the workers. The caller copies less, such as a few vectors, by itself.
 inline constexpr double kBytesThatWake = 512 << 10;
 
 // Bytes per second that this many threads move between pageable and pinned memory, both ways together.

@@ -9,7 +9,7 @@
 namespace gpublas::host {
 namespace {
 
-// As it may in a library that is linked to us.
+// A look-up in a library that is linked to gpublas may find our own function.
 bool leads_to_gpublas(const void* address) {
   std::optional<os::SharedLibrary> owner = os::SharedLibrary::containing(address);
   if (!owner) return true;

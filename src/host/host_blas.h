@@ -84,7 +84,7 @@ class HostBlas {
 
   // Whether its maker's name, or that of its symbols, vouches for the sizes of its numbers.
   [[nodiscard]] bool is_vendors() const { return is_vendors_; }
-  // Else its own slamch_ or dlamch_, if it has one.
+  // For any other library: its own slamch_ or dlamch_, which shows those sizes. Null if it has none.
   [[nodiscard]] void* lamch(Precision precision) const { return lamch_[is_double(precision) ? 1 : 0]; }
   void note_unloading() { is_unloaded_ = true; }
   [[nodiscard]] bool is_unloaded() const { return is_unloaded_; }

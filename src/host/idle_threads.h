@@ -2,7 +2,8 @@
 // again and again: our copying threads, or those of a second OpenBLAS, as with the NumPy and SciPy wheels.
 //
 // OPENBLAS_THREAD_TIMEOUT sets that time once and for all. We lower the variable behind it, and only while another pool
-// works. Any value is valid, and OpenBLAS wakes its own threads as it always does.
+// works. OpenBLAS does not export that variable, so it is found in the machine code of blas_thread_init, which sets it.
+// Any value is valid, and OpenBLAS wakes its own threads as it always does.
 #pragma once
 
 #include <cstdint>

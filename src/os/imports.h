@@ -44,14 +44,14 @@ struct WhichModules {
   [[nodiscard]] bool inside_loader() const { return newest != SIZE_MAX; }
 };
 
-// Those that lead past us, where it is certain which library's function they lead to.
+// The GOT entries that lead to other libraries' functions. One whose target is uncertain is left out.
 std::vector<Import> other_imports_of(WhichModules which, bool (*is_wanted)(const char* symbol));
 // Of all modules. They have no original.
 std::vector<Import> imports_holding(bool (*is_wanted)(const void* address));
 
-// Then each module calls our __gmon_start__ as it is loaded.
+// If they are, each module calls our __gmon_start__ as it is loaded.
 bool are_symbols_global();
-// Otherwise this has later modules call `on_load`. Null, or why that cannot be done.
+// If they are not, this has later modules call `on_load`. Null, or why that cannot be done.
 const char* subscribe_to_loads(void (*on_load)());
 // Lets the loads that other threads have begun end.
 void await_loads();

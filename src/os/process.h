@@ -31,8 +31,8 @@ struct SharedMemory {
 struct Joins {
   bool ancestors, siblings;
 };
-// That which the nearest ancestor has under this name and size, or a sibling; or else new, and all zeros. It is no
-// file, and is never given back. Only Linux shares it.
+// The shared memory that the nearest ancestor, or a sibling, has under this name and size; or else new memory, all
+// zeros. It is no file, and is never given back. Only Linux shares it.
 SharedMemory share_in_job(const char* name, std::size_t bytes, Joins joins);
 
 // A page of zeros, anywhere or at exactly this address. Null if that is not free.

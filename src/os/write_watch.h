@@ -24,8 +24,8 @@ class WriteWatch {
   WriteWatch& operator=(const WriteWatch&) = delete;
 
   static std::size_t page_bytes();
-  // Null if this system can watch pages. With Pins::possible nobody has asked for that, so it runs no risk of being
-  // killed for a system call.
+  // Null if this system can watch pages. Pins::possible means that the user has not asked for reuse, so it also refuses
+  // under a seccomp filter, which might kill the process for our system calls.
   static const char* system_obstacle(Pins pins);
   // The same for the process as it is now.
   [[nodiscard]] const char* process_obstacle(Pins pins) const;

@@ -63,7 +63,7 @@ class Function:
 
     @property
     def wheel_symbol(self) -> str | None:
-        """A wheel keeps to itself the routines that no GPU speeds up."""
+        """The name in NumPy's and SciPy's wheels. It is exported only for a routine that has a GPU path."""
         has_gpu_path = self.routine.is_lapack or self.routine.planner != "none"
         if not has_gpu_path or not self.routine.is_exported or (self.is_subroutine and not self.is_cblas):
             return None

@@ -1,5 +1,5 @@
 // Runs a schedule on one or more devices, each taking the next job as it becomes free. One thread drives them all: the
-// host's memory is saturated long before its device calls are.
+// CPU's memory bandwidth runs out long before that thread does.
 #pragma once
 
 #include <deque>

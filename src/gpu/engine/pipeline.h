@@ -1,4 +1,4 @@
-// Runs one plan, of any routine. The calling thread makes every device call and never blocks in one, while the pool
+// Runs one plan, of any routine. The calling thread queues all work on the device and polls for its end, while the pool
 // copies between the caller's memory and pinned memory. So packing, upload, compute, download and unpacking overlap.
 #pragma once
 

@@ -5,7 +5,7 @@
 
 namespace gpublas::gpu::kernels {
 
-// One step finds one block. The device decides, so that the host can queue many steps without waiting.
+// One step finds one block. The device decides, so that the CPU can queue many steps without waiting.
 struct PivotStep {
   Peak peaks[2];  // off the diagonal, in each of the two candidates for the pivot's column
   int column;     // of the factors

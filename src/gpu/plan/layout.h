@@ -59,12 +59,12 @@ Matrix padded(std::byte* data, Index rows, Index cols, Index element_size);
 // Whether DMA from or to this pinned matrix is faster than packing it.
 bool has_long_runs(const Matrix& host, const Grain& grain);
 
-// Whether the old output goes up. Where it is only scaled and added, the host does that while copying out.
+// Whether the old output goes up. Where it is only scaled and added, the CPU does that while copying out.
 bool loads_output(const Call& call);
 // Whether the old output has any bearing on the new.
 bool reads_output(const Call& call);
 
-// All the devices if the task's arithmetic outweighs its transfers, else one: they share the host's memory.
+// All the devices if the task's arithmetic outweighs its transfers, else one: they share the CPU's memory bandwidth.
 int useful_devices(const Task& task, const Resources& resources);
 
 // Bytes that cross the link.

@@ -25,7 +25,7 @@ void add_mask_of(pid_t thread, CpuMask& mask) {
 
 int count_of(const CpuMask& mask) { return CPU_COUNT_S(sizeof mask, mask.data()); }
 
-// Then the runtime narrows the main thread's mask to one core, as early as in its constructor.
+// With one of these set, an OpenMP runtime narrows the main thread's mask to one core, as early as in its constructor.
 bool openmp_may_bind() {
   return std::ranges::any_of(std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"},
                              [](const char* name) { return environment(name) != nullptr; });

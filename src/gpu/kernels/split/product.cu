@@ -1,9 +1,15 @@
-// A single-precision product on the tensor cores of compute capability 9.0. Each float is the sum of
-// three bfloat16 pieces, and six of the nine products of pieces are large enough to matter.
+// A single-precision product on the tensor cores of compute capability 9.0. Each float is the sum of three bfloat16
+// pieces, and six of the nine products of pieces are large enough to matter. Two FP16 pieces would be faster, but hold
+// too few bits to multiply by the identity exactly. It splits as it goes, so it needs no memory of its own and takes
+// operands wherever they lie.
 //
 // A block of threads computes a tile of C. One group of warps splits B into shared memory; two split their rows of A in
 // registers, and multiply. If any thread meets a number that cannot be split, or a sum that nears overflow, the block
 // starts again in ordinary arithmetic.
+//
+// Tensor cores truncate toward zero, which biases the result. Summing the leading pieces apart leaves some of the bias,
+// and a correction in the last bit spoils exact products. So this kernel is not the default. Only a real GPU can run
+// it: the tests' stand-in computes what its arguments ask for.
 #include "gpu/kernels/split/fragments.cuh"
 
 namespace gpublas::gpu::split {
