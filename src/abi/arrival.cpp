@@ -137,6 +137,7 @@ Traced trace(const os::Stub& stub, const void* site, bool is_nested) {
   }
   // A host that calls us through a pointer has been told to, and must not get the call back.
   if (is_nested) return {&link_for(stub, {.is_below_dispatcher = true})};
+  // A pointer from dlsym goes to the library from which its module imports that name, or else to the first global one.
   if (StubLink* link = link_in_module(stub, site)) return {link};
   return {&link_for(stub, {.original = os::hidden_global(stub.name())})};
 }
@@ -207,7 +208,8 @@ const void* os::gpublas_find_destination(void* from, const void* return_address)
 }
 
 // Meant for profilers, this is called by every module's start-up code: after its GOT entries are filled, and before its
-// constructors. So no module has used or copied one of our addresses yet.
+// constructors. So no module has used or copied one of our addresses yet. A program that exports its own, as with -pg,
+// hides loads from us. A plugin's first call may then be credited to another plugin, if it is a tail call.
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" [[gnu::visibility("default"), gnu::no_sanitize("address", "thread")]] void __gmon_start__() noexcept {
   // In the service we are the program. It has no callers to redirect, and a sanitizer would not be ready yet.

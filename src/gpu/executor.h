@@ -50,6 +50,7 @@ class Executor {
   // Throws as the constructor does.
   [[nodiscard]] std::unique_ptr<Executor> sibling(Open open, int number) const;
 
+  // Of the first GPU, which is all that the router's model knows.
   [[nodiscard]] const Resources& resources() const { return resources_; }
   [[nodiscard]] const std::vector<int>& numbers() const { return numbers_; }
   [[nodiscard]] WorkerPool& pool() const { return *pool_; }

@@ -13,7 +13,8 @@ namespace gpublas::host {
 
 inline constexpr double kPatienceAtGate = 3;
 
-// Handlers run newest first, so call this again for each host that is found.
+// Handlers run newest first, so call this again for each host that is found. A fork during the very first call to an
+// OpenBLAS that was loaded late can still get ahead of ours.
 void guard_against_fork_and_exit();
 
 // Closes the gate for good, and waits for other threads' calls and searches.

@@ -1,4 +1,8 @@
 // An OpenMP team spins after each parallel region, and so takes the cores from our workers. It does their work instead.
+//
+// Only a team that is known and still spinning is used. So none is used inside a parallel region, before a region has
+// been seen, with a passive wait policy or more threads than cores, or once its size is in doubt: with OMP_DYNAMIC,
+// proc_bind clauses, GCC's target regions, a lowered limit, or a runtime that is paused or linked statically.
 #pragma once
 
 #include <optional>

@@ -1,6 +1,7 @@
 // A GPU raises no floating-point exceptions, but programs such as NumPy test the flags after a call. So they are
 // inferred from the results as those come down: what is not finite although its inputs are has overflowed, and a NaN
-// that no input explains comes from an invalid operation. The inputs are read only if some result is not finite.
+// that no input explains comes from an invalid operation. The inputs are read only if some result is not finite. In
+// trmm, trsm and trsv, a result is taken to depend on the whole triangle and on its own right-hand side.
 #pragma once
 
 #include <atomic>
