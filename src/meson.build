@@ -92,7 +92,7 @@ handlers = static_library('handlers', 'abi/default_handlers.cpp', include_direct
 
 install_without_stubs = on_linux ? 'abi/no_install.cpp' : 'abi/install_on_windows.cpp'
 entry_points = static_library('entry_points', 'abi/auxiliary.cpp', 'abi/gpublas.cpp', 'abi/memory.cpp', 'abi/report.cpp',
-  has_stubs ? ['abi/arrival.cpp', 'abi/install.cpp', 'abi/links.cpp', 'abi/linpack.cpp', 'abi/other_lapack.cpp',
+  has_stubs ? ['abi/arrival.cpp', 'abi/install.cpp', 'abi/bindings.cpp', 'abi/linpack.cpp', 'abi/other_lapack.cpp',
     stub_sources] : install_without_stubs,
   service_main,
   link_whole: [handlers, routine_entries],

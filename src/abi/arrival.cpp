@@ -1,5 +1,6 @@
 // Tells callers apart. Each GOT entry through which a module calls one of our stubs is pointed at a thunk instead,
-// which enters the right body with the right Link. A call that still comes to a stub is traced by its return address.
+// which enters the right body with the right Binding. A call that still comes to a stub is traced by its return
+// address.
 #include "abi/arrival.h"
 
 #include <link.h>
@@ -8,8 +9,8 @@
 #include <bit>
 #include <exception>
 
+#include "abi/bindings.h"
 #include "abi/install.h"
-#include "abi/links.h"
 #include "abi/linpack.h"
 #include "abi/other_lapack.h"
 #include "core/settings.h"
@@ -23,29 +24,29 @@
 namespace gpublas::abi {
 namespace {
 
-// The links of calls that come through a pointer, by return address. A key is stored mixed with its link, so that a
-// torn entry matches nothing.
+// The bindings of calls that come through a pointer, by return address. A key is stored mixed with its binding, so that
+// a torn entry matches nothing.
 class Sites {
  public:
   static std::uintptr_t key(const os::Stub& stub, const void* site, bool is_nested) {
     return std::bit_cast<std::uintptr_t>(site) ^ (2 * (number_of(stub) + 1) + (is_nested ? 1 : 0)) << 48;
   }
 
-  [[nodiscard]] StubLink* find(std::uintptr_t key) const {
+  [[nodiscard]] StubBinding* find(std::uintptr_t key) const {
     for (std::size_t probe = 0; probe < kProbes; ++probe) {
       const Entry& entry = entries_[place(key, probe)];
-      StubLink* link = entry.link.load(std::memory_order_acquire);
-      if ((entry.mixed.load(std::memory_order_relaxed) ^ std::bit_cast<std::uintptr_t>(link)) == key) return link;
+      StubBinding* binding = entry.binding.load(std::memory_order_acquire);
+      if ((entry.mixed.load(std::memory_order_relaxed) ^ std::bit_cast<std::uintptr_t>(binding)) == key) return binding;
     }
     return nullptr;
   }
 
-  void add(std::uintptr_t key, StubLink& link) {
+  void add(std::uintptr_t key, StubBinding& binding) {
     std::size_t probe = 0;
-    while (probe + 1 < kProbes && entries_[place(key, probe)].link != nullptr) ++probe;
+    while (probe + 1 < kProbes && entries_[place(key, probe)].binding != nullptr) ++probe;
     Entry& entry = entries_[place(key, probe)];
-    entry.mixed = key ^ std::bit_cast<std::uintptr_t>(&link);
-    entry.link = &link;
+    entry.mixed = key ^ std::bit_cast<std::uintptr_t>(&binding);
+    entry.binding = &binding;
     is_used_ = true;
   }
 
@@ -53,7 +54,7 @@ class Sites {
     if (!is_used_.exchange(false)) return;
     for (Entry& entry : entries_) {
       entry.mixed = 0;
-      entry.link = nullptr;
+      entry.binding = nullptr;
     }
     for (const os::Stub& stub : os::stubs()) os::gpublas_last_callers[number_of(stub)].mixed_return_address = 0;
   }
@@ -63,7 +64,7 @@ class Sites {
   static constexpr std::size_t kProbes = 8;
   struct Entry {
     std::atomic<std::uintptr_t> mixed;
-    std::atomic<StubLink*> link;
+    std::atomic<StubBinding*> binding;
   };
 
   static std::size_t place(std::uintptr_t key, std::size_t probe) {
@@ -83,23 +84,23 @@ const char* name_at(const void* address) {
   return stub != nullptr ? stub->name() : nullptr;
 }
 
-StubLink& link_of(const os::Import& import) {
-  return link_for(
+StubBinding& binding_of(const os::Import& import) {
+  return binding_for(
       *stub_at(import.found),
       {.original = import.original, .is_relinked = import.is_relinked, .is_underlinked = import.is_underlinked});
 }
 
 void send_to_thunks(std::vector<os::Import>& imports, bool inside_loader) {
   for (os::Import& import : imports) {
-    StubLink& link = link_of(import);
-    import.instead = is_passing_through() && can_pass_through(link) ? link.original : link.thunk;
-    if (!inside_loader) link.redirected_at = ++late_redirections;
+    StubBinding& binding = binding_of(import);
+    import.instead = is_passing_through() && can_pass_through(binding) ? binding.original : binding.thunk;
+    if (!inside_loader) binding.redirected_at = ++late_redirections;
   }
   os::redirect(imports, inside_loader);
 }
 
 struct Traced {
-  StubLink* link = nullptr;
+  StubBinding* binding = nullptr;
   bool lasts = true;  // for later calls from the same place
 };
 
@@ -112,14 +113,14 @@ Traced through_got_entry(const os::Stub& stub, const void* module) {
   // A GOT entry that cannot be changed says nothing about another module's call.
   if (module == nullptr) std::erase_if(imports, [](const os::Import& import) { return import.instead == nullptr; });
   if (imports.empty()) return {};
-  return {&link_of(imports.back()), imports.back().instead == nullptr};
+  return {&binding_of(imports.back()), imports.back().instead == nullptr};
 }
 
 // The module may have copied the address before its GOT entry was changed.
-StubLink* link_in_module(const os::Stub& stub, const void* site) {
-  StubLink* found = nullptr;
+StubBinding* binding_in_module(const os::Stub& stub, const void* site) {
+  StubBinding* found = nullptr;
   os::for_each_imported_address(site, [&](const void* address) {
-    if (StubLink* link = link_behind(address); link != nullptr && link->stub == &stub) found = link;
+    if (StubBinding* binding = binding_behind(address); binding != nullptr && binding->stub == &stub) found = binding;
   });
   return found;
 }
@@ -129,17 +130,17 @@ Traced trace(const os::Stub& stub, const void* site, bool is_nested) {
   const os::CallerShielded shielded;
   // After a tail call, the return address is not in the calling module.
   for (const void* module : {site, static_cast<const void*>(nullptr)}) {
-    if (const Traced traced = through_got_entry(stub, module); traced.link != nullptr) return traced;
+    if (const Traced traced = through_got_entry(stub, module); traced.binding != nullptr) return traced;
   }
   // Another thread, that came through the same GOT entry, may have changed it just now.
-  for (StubLink* link = newest_link(stub); link != nullptr; link = link->older) {
-    if (link->redirected_at > arrived_at) return {link, false};
+  for (StubBinding* binding = newest_binding(stub); binding != nullptr; binding = binding->older) {
+    if (binding->redirected_at > arrived_at) return {binding, false};
   }
   // A host that calls us through a pointer has been told to, and must not get the call back.
-  if (is_nested) return {&link_for(stub, {.is_below_dispatcher = true})};
+  if (is_nested) return {&binding_for(stub, {.is_below_dispatcher = true})};
   // A pointer from dlsym goes to the library from which its module imports that name, or else to the first global one.
-  if (StubLink* link = link_in_module(stub, site)) return {link};
-  return {&link_for(stub, {.original = os::hidden_global(stub.name())})};
+  if (StubBinding* binding = binding_in_module(stub, site)) return {binding};
+  return {&binding_for(stub, {.original = os::hidden_global(stub.name())})};
 }
 
 // Then the same place may call us both for the program and for ourselves.
@@ -148,23 +149,23 @@ bool may_be_dispatching(const os::Stub& stub, const void* site) {
          std::ranges::any_of(host::kDispatcherMarks, [](const char* mark) { return os::is_defined(mark, nullptr); });
 }
 
-[[gnu::noinline]] StubLink& trace_and_remember(const os::Stub& stub, const void* site, bool is_nested) {
-  const auto [link, lasts] = trace(stub, site, is_nested);
-  if (host::is_searching() && link->is_below_dispatcher) host::note_call_back();
-  if (!lasts || host::is_searching()) return *link;
-  sites.add(Sites::key(stub, site, is_nested), *link);
+[[gnu::noinline]] StubBinding& trace_and_remember(const os::Stub& stub, const void* site, bool is_nested) {
+  const auto [binding, lasts] = trace(stub, site, is_nested);
+  if (host::is_searching() && binding->is_below_dispatcher) host::note_call_back();
+  if (!lasts || host::is_searching()) return *binding;
+  sites.add(Sites::key(stub, site, is_nested), *binding);
   if (!is_nested && !may_be_dispatching(stub, site)) {
     os::LastCaller& last = os::gpublas_last_callers[number_of(stub)];
-    host::Link* pointer = link;
+    host::Binding* pointer = binding;
     last.pointer = pointer;
     last.mixed_return_address = std::bit_cast<std::uintptr_t>(site) ^ std::bit_cast<std::uintptr_t>(pointer);
   }
-  return *link;
+  return *binding;
 }
 
-StubLink& link_of_call(const os::Stub& stub, const void* site) {
-  const bool is_nested = host::Visit::is_under_way();
-  StubLink* known = sites.find(Sites::key(stub, site, is_nested));
+StubBinding& binding_of_call(const os::Stub& stub, const void* site) {
+  const bool is_nested = host::ActiveCall::is_under_way();
+  StubBinding* known = sites.find(Sites::key(stub, site, is_nested));
   return known != nullptr ? *known : trace_and_remember(stub, site, is_nested);
 }
 
@@ -194,16 +195,16 @@ using namespace gpublas;
 
 const void* os::gpublas_find_destination(void* from, const void* return_address) noexcept {
   const Stub* stub = abi::stub_at(from);
-  abi::StubLink* link = static_cast<abi::StubLink*>(static_cast<host::Link*>(from));
+  abi::StubBinding* binding = static_cast<abi::StubBinding*>(static_cast<host::Binding*>(from));
   try {
-    if (stub != nullptr) link = &abi::link_of_call(*stub, return_address);
+    if (stub != nullptr) binding = &abi::binding_of_call(*stub, return_address);
   } catch (const std::exception&) {
-    link = &abi::spare_link(*stub);
+    binding = &abi::spare_binding(*stub);
   }
   if (stub == nullptr) static_cast<void>(thunks_ready.load());
-  const void* body = link->body.load(std::memory_order_acquire);
-  if (!abi::is_resolved(body)) body = abi::resolve(*link);
-  enter_with(static_cast<host::Link*>(link));
+  const void* body = binding->body.load(std::memory_order_acquire);
+  if (!abi::is_resolved(body)) body = abi::resolve(*binding);
+  enter_with(static_cast<host::Binding*>(binding));
   return body;
 }
 

@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "host/link.h"
+#include "host/binding.h"
 #include "route/replay.h"
 
 namespace gpublas::abi {
@@ -36,8 +36,10 @@ class AsCalled final : public route::Replay {
 };
 
 template <class Result, class... Arguments>
-auto as_called(const host::Link& link, Arguments... arguments) {
-  const auto on_original = [&link, arguments...] { return link.call_host<Result>(link.original, arguments...); };
+auto as_called(const host::Binding& binding, Arguments... arguments) {
+  const auto on_original = [&binding, arguments...] {
+    return binding.call_host<Result>(binding.original, arguments...);
+  };
   return AsCalled<Result, decltype(on_original)>(on_original);
 }
 

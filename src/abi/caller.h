@@ -21,17 +21,17 @@ class Caller {
 
   // A caller for which a routine changes nothing and reports nothing, but sets `host_function` if the host's function
   // of the same name may take over. Inlined, such a dry run leaves only the comparisons.
-  [[nodiscard]] Caller for_dry_run(host::Link& link, void*& host_function) const {
+  [[nodiscard]] Caller for_dry_run(host::Binding& binding, void*& host_function) const {
     Caller copy = *this;
-    copy.link_ = &link;
+    copy.binding_ = &binding;
     copy.host_function_ = &host_function;
     return copy;
   }
   [[nodiscard]] bool is_dry_run() const { return host_function_ != nullptr; }
 
-  [[nodiscard]] Caller for_full_run(host::Link& link, route::Replay& replay) const {
+  [[nodiscard]] Caller for_full_run(host::Binding& binding, route::Replay& replay) const {
     Caller copy = *this;
-    copy.link_ = &link;
+    copy.binding_ = &binding;
     copy.replay_ = &replay;
     return copy;
   }
@@ -40,18 +40,18 @@ class Caller {
 
   // Gives the call its host. The result is null unless that is the caller's own library.
   route::Replay* bind(Call& call) const {
-    call.naming = link_->naming_of_call(naming_);
-    call.host = &link_->host_for(call.head());
+    call.naming = binding_->naming_of_call(naming_);
+    call.host = &binding_->host_for(call.head());
     return call.host->is_callers_own() ? replay_ : nullptr;
   }
   void dispatch(Call& call) const {
     if (!is_dry_run()) return route::dispatch(call, bind(call));
     call.naming = naming_;
-    *host_function_ = route::forward(call, *link_);
+    *host_function_ = route::forward(call, *binding_);
   }
   void scale_output(Call call) const {
     if (is_dry_run()) return;
-    call.host = link_->host;
+    call.host = binding_->host;
     route::scale_output(call);
   }
 
@@ -93,7 +93,8 @@ class Caller {
     if (first_bad_ == kNone) [[likely]] {
       return true;
     }
-    if (!is_dry_run()) report_bad_argument(naming_of(link_->name), routine_, is_cblas_, first_bad_ + layout_arguments_);
+    if (!is_dry_run())
+      report_bad_argument(naming_of(binding_->name), routine_, is_cblas_, first_bad_ + layout_arguments_);
     return false;
   }
 
@@ -104,7 +105,7 @@ class Caller {
       : routine_(routine), naming_(naming), is_cblas_(is_cblas), layout_arguments_(layout_arguments), layout_(layout) {}
 
   const char* routine_;
-  host::Link* link_ = nullptr;
+  host::Binding* binding_ = nullptr;
   void** host_function_ = nullptr;
   route::Replay* replay_ = nullptr;
   Naming naming_;

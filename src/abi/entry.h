@@ -15,26 +15,26 @@
 
 #define GPUBLAS_UNPACK(...) __VA_ARGS__
 
-// GPUBLAS_DEFINE begins the definition of the symbol's body, in which GPUBLAS_LINK is the Link of its caller.
+// GPUBLAS_DEFINE begins the definition of the symbol's body, in which GPUBLAS_BINDING is the Binding of its caller.
 #if GPUBLAS_HAS_STUBS
 #define GPUBLAS_BODY(symbol) body_of_##symbol
 #define GPUBLAS_DECLARE(symbol) GPUBLAS_STUB(#symbol, "body_of_" #symbol)
 #define GPUBLAS_DEFINE extern "C" [[gnu::used]]
-#define GPUBLAS_LINK(symbol) (*static_cast<gpublas::host::Link*>(gpublas::os::entered_with()))
+#define GPUBLAS_BINDING(symbol) (*static_cast<gpublas::host::Binding*>(gpublas::os::entered_with()))
 #define GPUBLAS_ALIAS(other, symbol) GPUBLAS_STUB(#other, "body_of_" #symbol)
 #else
 #define GPUBLAS_BODY(symbol) symbol
-#define GPUBLAS_DECLARE(symbol) static constinit gpublas::host::Link GPUBLAS_LINK(symbol){.name = #symbol};
+#define GPUBLAS_DECLARE(symbol) static constinit gpublas::host::Binding GPUBLAS_BINDING(symbol){.name = #symbol};
 #define GPUBLAS_DEFINE extern "C" [[gnu::visibility("default")]]
-#define GPUBLAS_LINK(symbol) link_of_##symbol
+#define GPUBLAS_BINDING(symbol) binding_of_##symbol
 #define GPUBLAS_ALIAS(other, symbol) \
   extern "C" [[gnu::visibility("default"), gnu::alias(#symbol)]] decltype(symbol) other;
 #endif
 
 #define GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call) \
-  gpublas::host::Link& link = GPUBLAS_LINK(symbol);                   \
-  auto replay = as_called<Result>(link, GPUBLAS_UNPACK arguments);    \
-  const Caller caller = make_caller.for_full_run(link, replay);       \
+  gpublas::host::Binding& binding = GPUBLAS_BINDING(symbol);          \
+  auto replay = as_called<Result>(binding, GPUBLAS_UNPACK arguments); \
+  const Caller caller = make_caller.for_full_run(binding, replay);    \
   return (call, replay).result();
 
 // A body that hands a small call to the host's function, if `dry_run` finds one, and else does `in_full`. That adds
@@ -46,14 +46,14 @@
     in_full                                                                                     \
   }                                                                                             \
   GPUBLAS_DEFINE [[gnu::flatten]] Result GPUBLAS_BODY(symbol) parameters {                      \
-    gpublas::host::Link& link = GPUBLAS_LINK(symbol);                                           \
+    gpublas::host::Binding& binding = GPUBLAS_BINDING(symbol);                                           \
     void* host_function = nullptr;                                                              \
     bool is_query = false;                                                                      \
     dry_run                                                                                   \
     if (auto* own = gpublas::route::row_for_forwarding(host_function)) [[likely]] {             \
-      const gpublas::host::Visit visit(own);                                                    \
+      const gpublas::host::ActiveCall active(own);                                                    \
       if (gpublas::route::counts_as_forwarded(*own, is_query)) [[likely]]                       \
-        return link.call_host<Result>(host_function, GPUBLAS_UNPACK arguments);                 \
+        return binding.call_host<Result>(host_function, GPUBLAS_UNPACK arguments);                 \
     }                                                                                           \
     return in_full_##symbol arguments;                                                          \
   }
@@ -61,7 +61,7 @@
 // Two ways to define a BLAS routine as the expression `call`, which uses a `caller`.
 #define GPUBLAS_FORWARDING(symbol, Result, parameters, arguments, make_caller, call)            \
   GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments,                                  \
-                        const Caller caller = make_caller.for_dry_run(link, host_function); (void)call;, \
+                        const Caller caller = make_caller.for_dry_run(binding, host_function); (void)call;, \
                         GPUBLAS_IN_FULL(symbol, Result, arguments, make_caller, call))
 #define GPUBLAS_DIRECT(symbol, Result, parameters, arguments, make_caller, call)                \
   GPUBLAS_DECLARE(symbol)                                                                       \
@@ -72,9 +72,9 @@
 // A LAPACK routine. `addresses` has a null for each argument that this precision lacks.
 #define GPUBLAS_SOLVER(symbol, Result, Arguments, precision, naming, parameters, arguments, addresses) \
   GPUBLAS_WITH_SHORTCUT(symbol, Result, parameters, arguments,                                  \
-      host_function = (dry_run_solver<Arguments>(link, as_passed(precision, naming, GPUBLAS_UNPACK addresses), \
+      host_function = (dry_run_solver<Arguments>(binding, as_passed(precision, naming, GPUBLAS_UNPACK addresses), \
                                                   is_query));,                                  \
-      return (solve<Result>(GPUBLAS_LINK(symbol), Arguments::kRoutine, precision, naming, {GPUBLAS_UNPACK addresses}));)
+      return (solve<Result>(GPUBLAS_BINDING(symbol), Arguments::kRoutine, precision, naming, {GPUBLAS_UNPACK addresses}));)
 
 // The bodies for callers that expect a float as a double, or a complex number through a first argument.
 #if GPUBLAS_HAS_STUBS

@@ -2,7 +2,7 @@
 #include "abi/install.h"
 
 #include "abi/arrival.h"
-#include "abi/links.h"
+#include "abi/bindings.h"
 #include "abi/other_lapack.h"
 #include "core/settings.h"
 #include "os/shared_library.h"
@@ -16,8 +16,8 @@ constinit std::atomic<bool> joined_late{false};
 bool is_exported(const char* symbol) { return stub_called(symbol) != nullptr; }
 
 bool can_be_given_back(const void* address) {
-  const StubLink* link = link_behind(address);
-  return link != nullptr && can_pass_through(*link);
+  const StubBinding* binding = binding_behind(address);
+  return binding != nullptr && can_pass_through(*binding);
 }
 
 }  // namespace
@@ -27,7 +27,7 @@ void take_over_if_installed(os::WhichModules modules) {
   std::vector<os::Import> imports = os::other_imports_of(modules, is_exported);
   for (os::Import& import : imports)
     import.instead =
-        link_for(*stub_called(import.symbol), {.original = import.original, .is_underlinked = import.is_underlinked})
+        binding_for(*stub_called(import.symbol), {.original = import.original, .is_underlinked = import.is_underlinked})
             .thunk;
   os::redirect(imports, modules.inside_loader());
 }
@@ -54,7 +54,7 @@ void uninstall() {
   set_passing_through(true);
   os::await_loads();
   std::vector<os::Import> imports = os::imports_holding(can_be_given_back);
-  for (os::Import& import : imports) import.instead = link_behind(import.found)->original;
+  for (os::Import& import : imports) import.instead = binding_behind(import.found)->original;
   os::redirect(imports, false);
 }
 

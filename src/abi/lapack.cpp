@@ -38,23 +38,23 @@ auto as_passed(Precision precision, Naming naming, auto... addresses) {
 
 // The host's function if the call is valid, and small or a query; else null.
 template <class Arguments>
-void* dry_run_solver(const host::Link& link, const auto& passed, bool& is_query) {
+void* dry_run_solver(const host::Binding& binding, const auto& passed, bool& is_query) {
   const Arguments arguments(passed);
   if (arguments.first_bad() != 0) return nullptr;
   is_query = arguments.is_query();
-  if (is_query) return link.host_function.load(std::memory_order_acquire);
+  if (is_query) return binding.host_function.load(std::memory_order_acquire);
   const double multiply_adds = arguments.multiply_adds();
   const double weight = route::solver_weight(multiply_adds, passed.precision);
   const bool is_small = multiply_adds > 0 && weight < route::kQueuesInHost;
-  void* host_function = is_small ? link.host_function.load(std::memory_order_acquire) : nullptr;
+  void* host_function = is_small ? binding.host_function.load(std::memory_order_acquire) : nullptr;
   if (route::skips_routing(weight) || host_function == nullptr) return host_function;
   return route::is_sampled(weight) && route::goes_untimed(Arguments::kRoutine, passed.precision, weight) ? host_function
                                                                                                          : nullptr;
 }
 
-[[gnu::noinline]] void enter_solver(host::Link& link, Routine routine, Precision precision, Naming naming,
+[[gnu::noinline]] void enter_solver(host::Binding& binding, Routine routine, Precision precision, Naming naming,
                                     std::initializer_list<const void*> addresses, void* value) {
-  SolverCall call{routine, precision, link.naming_of_call(naming)};
+  SolverCall call{routine, precision, binding.naming_of_call(naming)};
   for (std::size_t position = 0; const Parameter& parameter : call.parameters()) {
     const void* address = position < addresses.size() ? std::data(addresses)[position] : value;
     Argument& argument = call.arguments[position++];
@@ -68,20 +68,21 @@ void* dry_run_solver(const host::Link& link, const auto& passed, bool& is_query)
   // LAPACK's functions refuse no argument, nor do R's routines.
   const int refused = value != nullptr || is_linpack(routine) ? 0 : task.facts.first_bad;
   call.set_info(-refused);
-  if (refused != 0) return report_bad_argument(naming_of(link.name), routine_name(routine, precision), false, refused);
-  task.call.host = &link.host_for(call.head());
-  if (task.call.host->is_callers_own()) task.call.host_function = link.original;
+  if (refused != 0)
+    return report_bad_argument(naming_of(binding.name), routine_name(routine, precision), false, refused);
+  task.call.host = &binding.host_for(call.head());
+  if (task.call.host->is_callers_own()) task.call.host_function = binding.original;
   route::dispatch(task);
 }
 
 template <class Result>
-Result solve(host::Link& link, Routine routine, Precision precision, Naming naming,
+Result solve(host::Binding& binding, Routine routine, Precision precision, Naming naming,
              std::initializer_list<const void*> addresses) {
   if constexpr (std::is_void_v<Result>) {
-    enter_solver(link, routine, precision, naming, addresses, nullptr);
+    enter_solver(binding, routine, precision, naming, addresses, nullptr);
   } else {
     Result value = std::numeric_limits<Result>::quiet_NaN();  // stays if there is no host
-    enter_solver(link, routine, precision, naming, addresses, &value);
+    enter_solver(binding, routine, precision, naming, addresses, &value);
     return value;
   }
 }

@@ -1,6 +1,6 @@
 #include "abi/linpack.h"
 
-#include "abi/links.h"
+#include "abi/bindings.h"
 #include "os/imports.h"
 
 namespace gpublas::abi {
@@ -27,7 +27,7 @@ void take_over_linpack(std::size_t newest) {
   });
   for (os::Import& import : imports) {
     import.instead =
-        link_for(*stub_called(import.symbol), {.original = import.original, .is_underlinked = import.is_underlinked})
+        binding_for(*stub_called(import.symbol), {.original = import.original, .is_underlinked = import.is_underlinked})
             .thunk;
   }
   os::redirect(imports, true);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "abi/links.h"
+#include "abi/bindings.h"
 #include "os/imports.h"
 #include "route/log/call_log.h"
 #include "route/log/other_lapack.h"
@@ -11,11 +11,11 @@
 namespace gpublas::abi {
 namespace {
 
-struct Watcher : StubLink {
+struct Watcher : StubBinding {
   std::size_t routine = 0;
 };
 
-constinit std::array<std::atomic<StubLink*>, route::kOtherRoutines> newest_watchers{};
+constinit std::array<std::atomic<StubBinding*>, route::kOtherRoutines> newest_watchers{};
 
 template <std::size_t>
 using Word = std::uintptr_t;
@@ -24,7 +24,7 @@ using Word = std::uintptr_t;
 // never used.
 template <std::size_t... Position>
 void time_call(Word<Position>... words) {
-  const auto& watcher = *static_cast<Watcher*>(static_cast<host::Link*>(os::entered_with()));
+  const auto& watcher = *static_cast<Watcher*>(static_cast<host::Binding*>(os::entered_with()));
   const auto original = reinterpret_cast<void (*)(Word<Position>...)>(watcher.original);
   if (route::InsideCall::is_under_way()) return original(words...);
   const route::InsideCall inside;
@@ -43,8 +43,8 @@ const void* timer_of(std::index_sequence<Position...> /*positions*/) {
 // Null if there are too many.
 const void* thunk_for(std::size_t routine, void* original) {
   constexpr std::size_t kMostWords = 36;
-  std::atomic<StubLink*>& newest = newest_watchers.at(routine);
-  for (const StubLink* known = newest; known != nullptr; known = known->older) {
+  std::atomic<StubBinding*>& newest = newest_watchers.at(routine);
+  for (const StubBinding* known = newest; known != nullptr; known = known->older) {
     if (known->original == original) return known->thunk;
   }
   if (!has_thunks_to_spare()) return nullptr;

@@ -15,7 +15,7 @@ namespace gpublas {
 class Counters {
  public:
   static constexpr std::size_t kPublic = GPUBLAS_EMULATED_KERNELS + 1;
-  static constexpr std::size_t kHostVisits = kPublic;       // calls that are inside a host BLAS now
+  static constexpr std::size_t kActiveCalls = kPublic;      // calls that are inside a host BLAS now
   static constexpr std::size_t kSerialCalls = kPublic + 1;  // large ones that the host runs on the calling thread
   using Row = std::array<std::atomic<Index>, kPublic + 2>;
 

@@ -169,13 +169,13 @@ void Executor::let_go_of_copies() noexcept {
 void Executor::mark_copies(Task& task) const {
   const bool has_any = !devices_.empty() && devices_.front().holds_copies();
   for (const Role role : kRoles) {
-    if (task.where[role].memory == Memory::promised) task.where[role] = {};
+    if (task.where[role].memory == Memory::cached) task.where[role] = {};
     if (!has_any || !task.travels(role) || task.call.writes(role)) continue;
     const Range extent = task.usable_extent(role);
     const auto has_copy = [&](const DeviceState& state) {
       return state.copy_of(extent, task.call[role].ld) != nullptr;
     };
-    if (std::ranges::all_of(devices_, has_copy)) task.where[role] = {Memory::promised};
+    if (std::ranges::all_of(devices_, has_copy)) task.where[role] = {Memory::cached};
   }
 }
 

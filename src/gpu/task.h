@@ -24,7 +24,7 @@ struct PerRole {
 enum class Memory : std::uint8_t {
   pageable,  // crosses the link through our pinned memory
   pinned,    // crosses the link directly
-  promised,  // has a copy on the GPUs, or is about to get one
+  cached,    // has a copy on the GPUs, or is about to get one
   managed,   // both the CPU and the GPU can use it
   device,    // only one GPU can use it
 };
@@ -54,7 +54,7 @@ struct Task {
   // not all a whole number of elements apart.
   [[nodiscard]] Range usable_extent(Role role) const;
 
-  [[nodiscard]] bool is_resident(Role role) const { return where[role].memory >= Memory::promised; }
+  [[nodiscard]] bool is_resident(Role role) const { return where[role].memory >= Memory::cached; }
   [[nodiscard]] bool travels(Role role) const { return call.has_array(role) && !is_resident(role); }
   [[nodiscard]] bool has(Memory memory) const {
     return std::ranges::any_of(kRoles, [&](Role role) { return where[role].memory == memory; });

@@ -55,7 +55,7 @@ class Finder {
   bool adopt_present(const os::SharedLibrary& library, Naming names) {
     if (!is_meant_as_standard(defined_by(library), names, true) || adopt(library, names, origin_) != nullptr)
       return false;
-    visit_when_open([&] {
+    call_when_open([&] {
       if (!is_optimised(blas_)) std::construct_at(&blas_, origin_, library.path());
     });
     return true;
@@ -82,7 +82,7 @@ class Finder {
     guard(library);
     std::construct_at(&blas_, library, names, origin_ == Origin::found ? origin : origin_);
     const char* defect = "the process is exiting";
-    visit_when_open([&] { defect = find_defect(); });
+    call_when_open([&] { defect = find_defect(); });
     if (defect != nullptr) std::construct_at(&blas_, origin_);
     return defect;
   }
@@ -183,7 +183,7 @@ const HostBlas* host_holding(const void* function, const char* name, Origin orig
       guard(*library);
       std::construct_at(&fresh->blas, *library, names, origin);
       fresh->blas.examine(name);
-      visit_regardless([&] { fresh->blas.find_thread_control(); });
+      call_regardless([&] { fresh->blas.find_thread_control(); });
     } else {
       Finder(names, origin, fresh->blas).adopt_present(*library, names);
     }

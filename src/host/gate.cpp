@@ -25,41 +25,41 @@ class Gatekeeper {
  public:
   static void close(double patience_with_serial_calls) {
     if (++own_closings > 1) return;
-    ++Visit::closings;
+    ++ActiveCall::closings;
     if (os::is_single_threaded()) return;
-    // Visitors have no memory fence, which would double the cost of a small call. The first pause is ample for the
+    // Callers have no memory fence, which would double the cost of a small call. The first pause is ample for the
     // mark of one that has just found the gate open to leave its core.
     const os::CallerShielded shielded;
     const Stopwatch waiting;
     do pause_briefly();
-    while (other_visitors(waiting.seconds() < patience_with_serial_calls) > 0 && waiting.seconds() < kPatienceAtGate);
+    while (calls_of_other_threads(waiting.seconds() < patience_with_serial_calls) > 0 &&
+           waiting.seconds() < kPatienceAtGate);
   }
 
   static void open() {
-    if (--own_closings == 0) --Visit::closings;
+    if (--own_closings == 0) --ActiveCall::closings;
   }
 
   // The marks and closings of the parent's other threads would stay for ever.
   static void open_in_child() {
     const Counters::Row* own = Counters::own_row();
     Counters::for_each_row([own](Counters::Row& row) {
-      if (&row != own) row[Counters::kHostVisits] = row[Counters::kSerialCalls] = 0;
+      if (&row != own) row[Counters::kActiveCalls] = row[Counters::kSerialCalls] = 0;
     });
-    Counters::shared_row()[Counters::kHostVisits] = Visit::shared_marks;
+    Counters::shared_row()[Counters::kActiveCalls] = ActiveCall::shared_marks;
     searches = 0;
-    Visit::closings = --own_closings > 0 || retired ? 1 : 0;
+    ActiveCall::closings = --own_closings > 0 || retired ? 1 : 0;
   }
 
  private:
   // This thread may be inside the host itself, and have come here from a signal handler.
-  static Index other_visitors(bool with_serial_calls) {
+  static Index calls_of_other_threads(bool with_serial_calls) {
     const Counters::Row* own = Counters::own_row();
-    Index visitors = -Visit::shared_marks;
+    Index calls = -ActiveCall::shared_marks;
     Counters::for_each_row([&](const Counters::Row& row) {
-      if (&row != own && (with_serial_calls || row[Counters::kSerialCalls] <= 0))
-        visitors += row[Counters::kHostVisits];
+      if (&row != own && (with_serial_calls || row[Counters::kSerialCalls] <= 0)) calls += row[Counters::kActiveCalls];
     });
-    return visitors;
+    return calls;
   }
 };
 
@@ -82,16 +82,16 @@ Search::Search() { ++searches; }
 Search::~Search() { --searches; }
 bool Search::admitted() const { return !retired; }
 
-bool Visit::await_opening(const Stopwatch& waiting, double patience) {
+bool ActiveCall::await_opening(const Stopwatch& waiting, double patience) {
   const os::CallerShielded shielded;
   while (!is_open() && !retired && !os::must_work_alone() && own_closings == 0 && waiting.seconds() < patience)
     pause_briefly();
   return is_open();
 }
 
-void Visit::mark_shared(int change) {
+void ActiveCall::mark_shared(int change) {
   shared_marks += change;
-  Counters::shared_row()[Counters::kHostVisits] += change;
+  Counters::shared_row()[Counters::kActiveCalls] += change;
 }
 
 }  // namespace gpublas::host

@@ -31,18 +31,18 @@ class Search {
   [[nodiscard]] bool admitted() const;
 };
 
-// Lasts as long as a call to a host, which may be made only if the visit is admitted.
-class Visit {
+// Lasts as long as a call to a host, which may be made only if this is admitted.
+class ActiveCall {
  public:
-  Visit() : Visit(Counters::own_row()) {}
+  ActiveCall() : ActiveCall(Counters::own_row()) {}
   // With the thread's own row, this and the destructor are a few instructions and call nothing.
-  explicit Visit(Counters::Row* own) : own_(own) {
+  explicit ActiveCall(Counters::Row* own) : own_(own) {
     mark(1);
     std::atomic_signal_fence(std::memory_order_seq_cst);
   }
-  ~Visit() { mark(-1); }
-  Visit(const Visit&) = delete;
-  Visit& operator=(const Visit&) = delete;
+  ~ActiveCall() { mark(-1); }
+  ActiveCall(const ActiveCall&) = delete;
+  ActiveCall& operator=(const ActiveCall&) = delete;
 
   static bool is_open() { return closings.load(std::memory_order_acquire) == 0 && !os::must_work_alone(); }
   // Also if this thread is inside a host already, as when LAPACK calls the BLAS: a fork is then waiting for it.
@@ -56,10 +56,10 @@ class Visit {
   friend class Gatekeeper;
 
   static Index own_marks(const Counters::Row* own) {
-    return shared_marks + (own != nullptr ? (*own)[Counters::kHostVisits].load(std::memory_order_relaxed) : 0);
+    return shared_marks + (own != nullptr ? (*own)[Counters::kActiveCalls].load(std::memory_order_relaxed) : 0);
   }
   void mark(int change) const {
-    own_ != nullptr ? Counters::add_to_own(*own_, Counters::kHostVisits, change) : mark_shared(change);
+    own_ != nullptr ? Counters::add_to_own(*own_, Counters::kActiveCalls, change) : mark_shared(change);
   }
   [[gnu::cold]] static void mark_shared(int change);
 
@@ -106,15 +106,15 @@ class OpenBlasBuffer {
 
 // Waits out another thread's fork. False, with nothing done, if that takes too long or the process is exiting.
 template <class Action>
-bool visit_when_open(Action action, double patience = kPatienceAtGate) {
+bool call_when_open(Action action, double patience = kPatienceAtGate) {
   const auto ran = [&] {
-    const Visit visit;
-    const bool is_admitted = visit.admitted();
+    const ActiveCall active;
+    const bool is_admitted = active.admitted();
     if (is_admitted) action();
     return is_admitted;
   };
   if (ran()) return true;
-  for (const Stopwatch waiting; Visit::await_opening(waiting, patience);) {
+  for (const Stopwatch waiting; ActiveCall::await_opening(waiting, patience);) {
     if (ran()) return true;
   }
   return false;
@@ -122,9 +122,9 @@ bool visit_when_open(Action action, double patience = kPatienceAtGate) {
 
 // For what only the host can do.
 template <class Action>
-void visit_regardless(Action action) {
-  if (visit_when_open(action)) return;
-  const Visit visit;
+void call_regardless(Action action) {
+  if (call_when_open(action)) return;
+  const ActiveCall active;
   action();
 }
 

@@ -64,8 +64,8 @@ Returns HostBlas::examine_now(Routine routine, Precision precision, void* functi
   };
   // For the others, the built-in kernels can stand in during a fork or exit.
   if (is_callers_own() || is_lapack(routine)) {
-    visit_regardless(run);
-  } else if (!visit_when_open(run, 0)) {
+    call_regardless(run);
+  } else if (!call_when_open(run, 0)) {
     return Returns::unknown;
   }
   return facts.returns;
@@ -83,7 +83,7 @@ Returns HostBlas::examine(const char* exported) const {
   if (address == nullptr) {
     if (is_cblas && !has_ilp64_integers()) {
       const Probing probing;
-      visit_regardless([&] { learn_width(has_ilp64_cblas(*this)); });
+      call_regardless([&] { learn_width(has_ilp64_cblas(*this)); });
     }
     return is_cblas ? Returns::plainly : Returns::unknown;
   }

@@ -37,7 +37,7 @@ bool has_routine(const os::SharedLibrary& library, const CallHead& call, const c
   void* function = library.own_symbol(symbol);
   bool suits = function != nullptr;
   if (suits && has_info(call.routine))
-    visit_regardless([&] { suits = has_ilp64_info(function, call.routine, call.precision) == is_ilp64(names); });
+    call_regardless([&] { suits = has_ilp64_info(function, call.routine, call.precision) == is_ilp64(names); });
   return suits;
 }
 
@@ -103,10 +103,10 @@ Found function_for(const CallHead& call) {
   return found;
 }
 
-void visit_lapack(void* function, const SolverCall& call) {
+void call_through_gate(void* function, const SolverCall& call) {
   const bool is_norm = call.host != nullptr && !has_info(call.routine);
   const Returns returns = is_norm ? call.host->examine(call.routine, call.precision, function) : Returns::plainly;
-  visit_regardless([&] { call_fortran(function, call, returns); });
+  call_regardless([&] { call_fortran(function, call, returns); });
 }
 
 // A call with 64-bit integers on a host with 32. Null, or why it cannot be made. Throws std::bad_alloc.
@@ -127,7 +127,7 @@ const char* run_narrowed(void* function, const SolverCall& wide) {
     for (Index i = 0; i < operand.matrix.rows; ++i) narrow[i] = static_cast<int>(operand.matrix.at<Index>(i, 0));
     call.arguments[operand.position].address = narrow.data();
   }
-  visit_lapack(function, call);
+  call_through_gate(function, call);
   wide.set_info(call.info());
   for (const auto& [operand, narrow] : copies) {
     if (operand.is_written()) std::ranges::copy(narrow, &operand.matrix.at<Index>(0, 0));
@@ -148,7 +148,7 @@ const char* run_on_found_host(const SolverCall& call) {
   } catch (const std::bad_alloc&) {
     return "there is no memory for 32-bit integers";
   }
-  visit_lapack(function, call);
+  call_through_gate(function, call);
   return nullptr;
 }
 
@@ -170,7 +170,7 @@ bool has_lapack(const SolverCall& call) {
 }
 
 void run_lapack(const SolverCall& call) {
-  if (call.host_function != nullptr) return visit_lapack(call.host_function, call);
+  if (call.host_function != nullptr) return call_through_gate(call.host_function, call);
   const char* trouble = run_on_found_host(call);
   if (trouble == nullptr) return;
   call.set_info(GPUBLAS_NO_LAPACK);

@@ -67,7 +67,7 @@ void ThreadControl::enrol() const {
 
 void limit_threads(int count) {
   limit_in_force = count;
-  visit_when_open([count] {
+  call_when_open([count] {
     Enrolled* const first = newest;
     for (Enrolled* entry = first; entry != nullptr && count > 0; entry = entry->older) {
       if (entry->before_limit == 0) entry->before_limit = entry->control.count();

@@ -105,7 +105,7 @@ void run_products_on_cpu(const gpu::Task& batch) {
 
 void dispatch(const Call& call, Replay* replay) {
   // These are not the program's calls: a library that is being tried as the host has called us, or the host has.
-  if (host::is_searching() || is_echo(call.head())) {
+  if (host::is_searching() || is_nested_call(call.head())) {
     run_on_cpu(call, replay);
     return;
   }

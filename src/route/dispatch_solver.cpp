@@ -118,7 +118,7 @@ void dispatch(solvers::Task& task) {
   const SolverCall& call = task.call;
   // Queries and empty problems are not counted as calls. Hosts differ over the least workspace, so they judge that too.
   const bool is_for_host = task.facts.is_query || task.facts.first_bad != 0 || !host::has_lapack(call);
-  if (is_for_host || host::is_searching() || is_echo(call.head())) return run_on_cpu(call);
+  if (is_for_host || host::is_searching() || is_nested_call(call.head())) return run_on_cpu(call);
   const Freedom freedom = freedom_here(call);
   const bool needs_form = freedom > Freedom::too_small;
   const Path path = path_of(task.facts, weight_of(task));

@@ -59,19 +59,19 @@ bool ran_on_host(const Call& call, const host::HostBlas& blas, Replay* replay) {
   const SharingCores sharing(call.head(), weight(call));
   const host::OpenBlasBuffer buffer(weight(call) >= kQueuesInHost && blas.is_openblas());
   return (buffer.is_available() || insists) &&
-         host::visit_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); },
-                               insists                 ? host::kPatienceAtGate
-                               : blas.is_callers_own() ? kPatienceWithForks
-                                                       : 0);
+         host::call_when_open([&] { replay != nullptr ? run_replay(call, *replay) : blas.run(call); },
+                              insists                 ? host::kPatienceAtGate
+                              : blas.is_callers_own() ? kPatienceWithForks
+                                                      : 0);
 }
 
 }  // namespace
 
 void insist_on_replay(const Call& call, Replay& replay) {
-  host::visit_regardless([&] { run_replay(call, replay); });
+  host::call_regardless([&] { run_replay(call, replay); });
 }
 
-bool is_echo(const CallHead& call) {
+bool is_nested_call(const CallHead& call) {
   if (is_inside_lapack() && (is_lapack(call.routine) || handed_back.inner == InnerBlas::stays)) return true;
   return being_replayed != nullptr && being_replayed->routine == call.routine &&
          being_replayed->precision == call.precision;

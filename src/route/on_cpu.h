@@ -25,7 +25,7 @@ inline bool suits_host(const Call& call, const host::HostBlas& blas) {
 }
 
 inline Place cpu_place(const Call& call) {
-  return suits_host(call, host::host_of(call.head())) && host::Visit::is_open() ? Place::host : Place::builtin;
+  return suits_host(call, host::host_of(call.head())) && host::ActiveCall::is_open() ? Place::host : Place::builtin;
 }
 
 // `replay`, if there is one, makes this very call to the caller's own library.
@@ -38,7 +38,7 @@ void run_on_cpu(const SolverCall& call, InnerBlas inner = InnerBlas::stays);
 void insist_on_replay(const Call& call, Replay& replay);
 // Whether the call is a part of one that this thread has given to a host: a step of a LAPACK routine, or a replayed
 // call that the library only passes on, as some pass CBLAS calls to Fortran.
-bool is_echo(const CallHead& call);
+bool is_nested_call(const CallHead& call);
 
 // The limit that the program has put on the host's threads, which holds for ours too. 0 if there is none.
 int thread_limit_of(const host::HostBlas* host);

@@ -4,13 +4,13 @@
 
 #include <atomic>
 
-#include "host/link.h"
+#include "host/binding.h"
 #include "route/log/sampling.h"
 #include "route/on_cpu.h"
 
 namespace gpublas::route {
 
-// Weights. Both are zero until the settings are known, and whenever they ask for every call to be looked at.
+// Limits on weight(). Both are zero until the settings are known, and whenever they ask for every call to be looked at.
 inline constinit std::atomic<double> unrouted_below{0};
 inline constinit std::atomic<double> forwarded_below{0};
 
@@ -39,22 +39,23 @@ Path path_of(const auto& call, double call_weight) {
 }
 
 // The function that the entry point may now call, or null if it must dispatch().
-inline void* forward(const Call& call, const host::Link& link) {
-  void* host_function = link.host_function.load(std::memory_order_acquire);
+inline void* forward(const Call& call, const host::Binding& binding) {
+  void* host_function = binding.host_function.load(std::memory_order_acquire);
   const bool is_free = weight(call) < forwarded_below.load(std::memory_order_relaxed);
   if ((!is_free && (weight(call) >= kQueuesInHost || !is_sampled(weight(call)))) || host_function == nullptr)
     return nullptr;
-  const bool is_taken = host::HostBlas::is_ordinary(call) || link.host.load()->takes_as_called(call);
+  const bool is_taken = host::HostBlas::is_ordinary(call) || binding.host.load()->takes_as_called(call);
   if (!is_taken || is_long_reduction(call) || is_scattered_copy(call)) return nullptr;
   return is_free || goes_untimed(call.routine, call.precision, 0) ? host_function : nullptr;
 }
 
-// The entry point calls the host's function within a host::Visit on this row, if there is one and the next says so.
+// The entry point calls the host's function within a host::ActiveCall on this row, if there is one and the next says
+// so.
 inline Counters::Row* row_for_forwarding(const void* host_function) {
   return host_function != nullptr ? Counters::own_row() : nullptr;
 }
 inline bool counts_as_forwarded(Counters::Row& own, bool is_query) {
-  if (!host::Visit::is_open()) [[unlikely]]
+  if (!host::ActiveCall::is_open()) [[unlikely]]
     return false;
   if (!is_query) Counters::add_to_own(own, GPUBLAS_HOST_CALLS, 1);
   return true;

@@ -14,7 +14,7 @@ namespace gpublas::service {
 bool exists() noexcept;
 
 // Starts one for the program that has these paths, or else for this one, unless one runs or none could serve. It
-// neither waits nor says anything, and settles no setting.
+// neither waits nor says anything, and does not count as the first use of the settings.
 void launch_ahead(std::span<const std::string> programs = {}) noexcept;
 // `gpublas run` sets this, and its descendants then call that too. A script's programs may need another service than
 // the script, or outlast it.

@@ -82,7 +82,7 @@ struct Multiply {
   std::uint8_t is_exact;
   Call call;
   gpu::Repeat repeat;
-  std::array<double, 5> rotation;  // rotm's parameters, which cuBLAS reads on the host
+  std::array<double, 5> rotation;  // rotm's parameters, which cuBLAS reads from CPU memory
 };
 struct Step {
   Routine routine;

@@ -11,7 +11,7 @@ class Server {
   // Throws DeviceError.
   Server(LaunchOptions options, Descriptor lock);
 
-  // This thread makes no call to CUDA, so it answers and beats whatever the GPU does.
+  // This thread makes no call to CUDA, so it answers clients and keeps up the heartbeat whatever the GPU does.
   [[noreturn]] void run();
 
  private:

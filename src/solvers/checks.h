@@ -1,5 +1,5 @@
 // What solvers check their results with. A claim that two products of matrices are equal is tried on a few random
-// vectors, the probes (Freivalds's method), which takes O(n^2) on the device and O(n) on the host. A sketch is a
+// vectors, the probes (Freivalds's method), which takes O(n^2) on the device and O(n) on the CPU. A sketch is a
 // matrix's product with the probes, together with the norms of its lines, which are its rows or columns. The sums are
 // in double precision, and a result that is not finite passes no check.
 #pragma once
@@ -33,7 +33,7 @@ inline double length_of(double sum, double squares, Index terms) {
   return std::min(std::max(std::sqrt(squares), sum / std::sqrt(static_cast<double>(terms))), sum);
 }
 
-// A sketch that has been read to the host. A line is a row of op(a).
+// A sketch that has been downloaded. A line is a row of op(a).
 class Sketch : public CpuMatrix {
  public:
   Sketch(Workspace& gpu, const DeviceMatrix& product, Made made = Made::lately) : CpuMatrix(gpu.read(product, made)) {}

@@ -1,7 +1,8 @@
 // The eigenvalues and eigenvectors of any square matrix.
 //
 // cuSOLVER finds the right vectors, and the left ones come from their inverse. The right ones are always computed: the
-// check of the values needs them, and the values must not depend on which vectors are asked for.
+// check of the values needs them, and the values must not depend on which vectors are asked for. Condition numbers are
+// left to the host, so Netlib's test that geevx gives the same bits with and without them fails under GPUBLAS_MODE=gpu.
 #include "solvers/grading.h"
 #include "solvers/solvers.h"
 #include "solvers/spectrum.h"

@@ -1,5 +1,5 @@
-// Symmetric and Hermitian matrices that need not be definite. cuSOLVER has only the symmetric factorisation, so this
-// one is ours: three small kernels for each block of D, and a product for each panel of those.
+// Symmetric and Hermitian matrices that need not be definite. cuSOLVER has no hetrf and a slower sytrf, so the
+// factorisation is ours: three small kernels for each block of D, and a product for each panel of those.
 #include "solvers/block_factors.h"
 #include "solvers/solvers.h"
 

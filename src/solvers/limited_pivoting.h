@@ -1,5 +1,6 @@
 // The pivoting of R's QR factorisation. The columns are taken in order. One of which less than `tol` of its length
-// remains, beside those that were kept before it, is *aliased* and goes to the end. That stops when no row is left.
+// remains, beside those that were kept before it, is *aliased* and goes to the end. That stops when no row is left. R
+// reads all of A for each column; we find the order from the triangle of a first QR factorisation.
 #pragma once
 
 #include <vector>

@@ -14,7 +14,7 @@ namespace gpublas::solvers {
 
 class SavedInput {
  public:
-  // Throws std::bad_alloc if the host cannot spare the memory.
+  // Throws std::bad_alloc if the process cannot spare the memory.
   SavedInput(const gpu::Loan& loan, const SolverFacts& facts);
   ~SavedInput();
   SavedInput(const SavedInput&) = delete;

@@ -1,4 +1,5 @@
-// With A = Q H and H = V diag(s) V^H, U is Q V. Nearly all of that is large products.
+// With A = Q H and H = V diag(s) V^H, U is Q V. Nearly all of that is large products. cuSOLVER's gesvd is slower, and
+// its gesvdp is inaccurate for a matrix that lacks rank.
 #include "solvers/square_svd.h"
 
 #include "core/solver_arguments.h"

@@ -1,5 +1,6 @@
 // A factorisation in place, cut by columns into three stages that hide most of its transfers. The first runs while the
-// other columns arrive, and the last while what is finished leaves.
+// other columns arrive, and the last while what is finished leaves. Cholesky's is not staged: its arithmetic is short,
+// and the CPU spends that time saving the input.
 #pragma once
 
 #include "solvers/checks.h"

@@ -1,5 +1,7 @@
 // The drivers for symmetric and Hermitian eigenproblems, standard and generalised, in full and in packed storage. All
-// find every eigenvalue, since most of the time goes into the reduction that a few would need too.
+// find every eigenvalue, since most of the time goes into the reduction that a few would need too. Problems from
+// several threads are not gathered for cuSOLVER's batched syevd, which gains little from many threads and loses from a
+// few.
 #include <utility>
 
 #include "solvers/grading.h"

@@ -25,9 +25,9 @@ void Task::examine(const std::function<bool(const Operand&, gpu::Memory)>& has_c
   for (const Operand& operand : facts.operands) {
     if (operand.matrix.bytes() == 0) continue;
     const gpu::Memory memory = gpu::locate(operand.matrix.data).memory;
-    const bool is_promised =
+    const bool is_cached =
         operand.is_constant && operand.is_read() && memory <= gpu::Memory::pinned && has_copy(operand, memory);
-    add(operand, is_promised ? gpu::Memory::promised : memory);
+    add(operand, is_cached ? gpu::Memory::cached : memory);
   }
 }
 
@@ -35,7 +35,7 @@ void Task::add(const Operand& operand, gpu::Memory memory) {
   const double up = bytes_in(operand.matrix, operand.read), down = bytes_in(operand.matrix, operand.written);
   memories.set(ordinal(memory));
   touched_bytes += std::max(up, down);
-  if (memory == gpu::Memory::promised) return;
+  if (memory == gpu::Memory::cached) return;
   device_bytes += bytes_in(operand.matrix, {});
   traffic.up += up;
   traffic.down += down;

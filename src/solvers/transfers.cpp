@@ -15,7 +15,7 @@ constexpr gpu::Event kFetched{gpu::Queue::download, 0};
 
 double bytes_in(const std::deque<gpu::TransferStep>& steps) {
   double bytes = 0;
-  for (const gpu::TransferStep& step : steps) bytes += static_cast<double>(step.host.bytes());
+  for (const gpu::TransferStep& step : steps) bytes += static_cast<double>(step.on_cpu.bytes());
   return bytes;
 }
 
@@ -24,9 +24,9 @@ double bytes_in(const std::deque<gpu::TransferStep>& steps) {
 Transfers::Transfers(const gpu::Loan& loan, bool has_pinned)
     : loan_(loan), has_pinned_(has_pinned), spare_pinned_(loan.state.pinned_for_reading()) {}
 
-void Transfers::upload(const Matrix& host, const Matrix& on_device, Band band) {
+void Transfers::upload(const Matrix& on_cpu, const Matrix& on_device, Band band) {
   gpu::Plan plan;
-  add_steps(plan, gpu::Queue::upload, host, on_device, band);
+  add_steps(plan, gpu::Queue::upload, on_cpu, on_device, band);
   run(plan);
 }
 
@@ -35,35 +35,35 @@ void Transfers::note_step() { device().record(kBeforeStep); }
 // Most such matrices are tiny, so they are read straight from the pinned memory that they are downloaded to, which
 // saves a pipeline's latency.
 Matrix Transfers::fetch(const Matrix& on_device, Made made) {
-  Matrix host{spare_pinned_.data(), on_device.rows, on_device.cols, on_device.rows, on_device.element_size};
-  const Index bytes = round_up(host.bytes(), os::kCacheLine);
+  Matrix on_cpu{spare_pinned_.data(), on_device.rows, on_device.cols, on_device.rows, on_device.element_size};
+  const Index bytes = round_up(on_cpu.bytes(), os::kCacheLine);
   follow_kernels(made);
   if (bytes > std::ssize(spare_pinned_)) {
-    host.data = fetched_.emplace_back(bytes).data();
+    on_cpu.data = fetched_.emplace_back(bytes).data();
     gpu::Plan plan;
-    add_steps(plan, gpu::Queue::download, host, on_device, {});
+    add_steps(plan, gpu::Queue::download, on_cpu, on_device, {});
     run(plan);
-    return host;
+    return on_cpu;
   }
   spare_pinned_ = spare_pinned_.subspan(bytes);
-  device().download(gpu::Queue::download, on_device, host);
+  device().download(gpu::Queue::download, on_device, on_cpu);
   device().record(kFetched);
   for (Backoff backoff; !device().reached(kFetched);) gpu::pass_time(loan_.pool, backoff);
-  Counters::add(GPUBLAS_BYTES_DOWNLOADED, host.bytes());
-  return host;
+  Counters::add(GPUBLAS_BYTES_DOWNLOADED, on_cpu.bytes());
+  return on_cpu;
 }
 
 void Transfers::mark() { device().record(kMarked); }
 
-void Transfers::download_as_marked(const Matrix& on_device, const Matrix& host, Band band) {
+void Transfers::download_as_marked(const Matrix& on_device, const Matrix& on_cpu, Band band) {
   gpu::Plan plan;
-  add_steps(plan, gpu::Queue::download, host, on_device, band);
+  add_steps(plan, gpu::Queue::download, on_cpu, on_device, band);
   device().wait(gpu::Queue::download, kMarked);
   run(plan);
 }
 
-void Transfers::add_download(const Matrix& on_device, const Matrix& host, Band band) {
-  add_steps(downloads_, gpu::Queue::download, host, on_device, band);
+void Transfers::add_download(const Matrix& on_device, const Matrix& on_cpu, Band band) {
+  add_steps(downloads_, gpu::Queue::download, on_cpu, on_device, band);
 }
 
 void Transfers::run_downloads() {
@@ -71,16 +71,16 @@ void Transfers::run_downloads() {
   run(downloads_);
 }
 
-void Transfers::add_steps(gpu::Plan& plan, gpu::Queue queue, const Matrix& host, const Matrix& on_device,
+void Transfers::add_steps(gpu::Plan& plan, gpu::Queue queue, const Matrix& on_cpu, const Matrix& on_device,
                           Band band) const {
   const gpu::Grain& grain = loan_.state.grain();
-  const gpu::Location where = has_pinned_ ? gpu::locate(host.data) : gpu::Location();
-  const bool is_pinned = where.memory == gpu::Memory::pinned && where.holds(host.extent());
-  for_each_stair(host.whole(), band, grain.tile_edge, [&](const Region& stair) {
-    const gpu::TransferStep step{.host = host.block(stair),
+  const gpu::Location where = has_pinned_ ? gpu::locate(on_cpu.data) : gpu::Location();
+  const bool is_pinned = where.memory == gpu::Memory::pinned && where.holds(on_cpu.extent());
+  for_each_stair(on_cpu.whole(), band, grain.tile_edge, [&](const Region& stair) {
+    const gpu::TransferStep step{.on_cpu = on_cpu.block(stair),
                                  .tile = {on_device.block(stair), 0, stair},
                                  .band = band.from(stair),
-                                 .direct = is_pinned && band.surrounds(stair) && gpu::has_long_runs(host, grain)};
+                                 .direct = is_pinned && band.surrounds(stair) && gpu::has_long_runs(on_cpu, grain)};
     if (queue == gpu::Queue::upload) return plan.upload(step);
     plan.download(step);
   });

@@ -21,7 +21,7 @@ class Transfers {
   Transfers(const gpu::Loan& loan, bool has_pinned);
 
   // To memory that no queued work uses.
-  void upload(const Matrix& host, const Matrix& on_device, Band band = {});
+  void upload(const Matrix& on_cpu, const Matrix& on_device, Band band = {});
 
   // Precedes the launch of each step.
   void note_step();
@@ -30,15 +30,15 @@ class Transfers {
 
   // The download waits only for the kernels that were queued before the mark.
   void mark();
-  void download_as_marked(const Matrix& on_device, const Matrix& host, Band band);
+  void download_as_marked(const Matrix& on_device, const Matrix& on_cpu, Band band);
 
   // Other downloads are gathered first, so that they run as one.
-  void add_download(const Matrix& on_device, const Matrix& host, Band band);
+  void add_download(const Matrix& on_device, const Matrix& on_cpu, Band band);
   void run_downloads();
 
  private:
   [[nodiscard]] gpu::Device& device() const { return loan_.state.device(); }
-  void add_steps(gpu::Plan& plan, gpu::Queue queue, const Matrix& host, const Matrix& on_device, Band band) const;
+  void add_steps(gpu::Plan& plan, gpu::Queue queue, const Matrix& on_cpu, const Matrix& on_device, Band band) const;
   void follow_kernels(Made made);
   void run(const gpu::Plan& plan);
 

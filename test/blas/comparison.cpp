@@ -108,7 +108,7 @@ class Comparison::Invocation {
  public:
   // OpenBLAS is the oracle for ordinary values only, so it gets zeros where gpublas gets NaN.
   Invocation(const Comparison& comparison, bool for_oracle)
-      : trial_(comparison), fortran_(comparison.interface_ == Interface::fortran) {
+      : comparison_(comparison), fortran_(comparison.interface_ == Interface::fortran) {
     for (const Argument& argument : comparison.arguments_) {
       std::vector<double> values = argument.values;
       for (double& value : values) {
@@ -120,18 +120,19 @@ class Comparison::Invocation {
   }
 
   std::complex<double> call(void* function, Result result) {
-    const auto returned = trial_.is_single() ? call_as<float>(function, result) : call_as<double>(function, result);
+    const auto returned =
+        comparison_.is_single() ? call_as<float>(function, result) : call_as<double>(function, result);
     for (const Placed& array : placed_) array.fetch();
     return returned;
   }
 
   [[nodiscard]] double value(std::size_t argument, std::size_t i) const {
-    return trial_.is_single() ? singles_[argument][i] : doubles_[argument][i];
+    return comparison_.is_single() ? singles_[argument][i] : doubles_[argument][i];
   }
 
  private:
   const void* store(const std::vector<double>& values, Memory memory) {
-    if (trial_.is_single())
+    if (comparison_.is_single())
       return placed_.emplace_back(singles_.emplace_back(values.begin(), values.end()), memory).data();
     return placed_.emplace_back(doubles_.emplace_back(values), memory).data();
   }
@@ -168,7 +169,7 @@ class Comparison::Invocation {
     return 0;
   }
 
-  const Comparison& trial_;
+  const Comparison& comparison_;
   bool fortran_;
   std::deque<std::vector<float>> singles_;
   std::deque<std::vector<double>> doubles_;

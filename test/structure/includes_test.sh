@@ -1,5 +1,5 @@
 #!/bin/sh
-# Includes point one way: os <- core <- cpu, host, gpu <- solvers, canonical <- route <- abi <- cli.
+# Includes point one way: os <- core <- cpu, host, gpu <- solvers, canonical <- service <- route <- abi <- cli.
 # usage: includes_test.sh SOURCE_FOLDER
 set -eu
 cd "$1"

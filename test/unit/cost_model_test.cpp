@@ -53,7 +53,7 @@ void operands_that_need_not_travel_tip_the_balance() {
     return guess(task, kDataCentreGpu, cpu);
   };
   for (const char* name : {"dgemv:16384", "dsymv:16384", "dtrsv:16384", "dnrm2:1e8"}) {
-    assert_int_equal(with_matrix(name, gpu::Memory::promised, kServer), Reason::gpu_faster);
+    assert_int_equal(with_matrix(name, gpu::Memory::cached, kServer), Reason::gpu_faster);
     assert_int_equal(with_matrix(name, gpu::Memory::managed, kServer), Reason::gpu_faster);
     assert_int_equal(with_matrix(name, gpu::Memory::pinned, kServer), Reason::cpu_faster);
   }

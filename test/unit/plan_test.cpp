@@ -22,7 +22,7 @@ gpu::Resources with_memory(Index memory) { return {.rates = {}, .grain = {}, .th
 
 double bytes_of(const std::deque<gpu::TransferStep>& steps, std::size_t count = SIZE_MAX) {
   double bytes = 0;
-  for (std::size_t i = 0; i < std::min(count, steps.size()); ++i) bytes += static_cast<double>(steps[i].host.bytes());
+  for (std::size_t i = 0; i < std::min(count, steps.size()); ++i) bytes += static_cast<double>(steps[i].on_cpu.bytes());
   return bytes;
 }
 
@@ -91,7 +91,7 @@ void compute_begins_early() {
 void downloads_begin_before_the_end() {
   for (const char* name : {"dgemm:8192", "dtrsm:8192", "dtrmm:8192", "dgemm:16384x16384x256"}) {
     const gpu::Plan plan = checked_plan(shape(name), 70 * kGiB);
-    assert_true(static_cast<double>(plan.downloads().back().host.bytes()) < bytes_of(plan.downloads()) / 10);
+    assert_true(static_cast<double>(plan.downloads().back().on_cpu.bytes()) < bytes_of(plan.downloads()) / 10);
   }
 }
 

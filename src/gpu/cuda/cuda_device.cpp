@@ -67,23 +67,23 @@ class CudaDevice final : public LocalDevice {
     if (api_.cuCtxGetId.unchecked(context_, &id) != CUDA_SUCCESS || id != context_id_) {
       throw DeviceReset("the program reset the GPU");
     }
-    visiting_.emplace(api_, context_);
+    current_.emplace(api_, context_);
   }
 
   void leave() noexcept override {
-    visiting_.reset();
+    current_.reset();
     Counters::add(GPUBLAS_EMULATED_KERNELS, emulated_kernels() - std::exchange(counted_kernels_, emulated_kernels()));
   }
 
   Profile profile() override {
     const int generation = generation_of(device_);
-    const int lanes = generation == 60 || (generation >= 70 && generation <= 80) ? 64 : 128;
+    const int cores = generation == 60 || (generation >= 70 && generation <= 80) ? 64 : 128;
     const int double_penalty = attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO);
     const bool double_tensor_cores = generation >= 80 && double_penalty == 2;
     constexpr double kShareOfPeak = 0.78;
     Profile profile;
     profile.rates.link = 0;
-    profile.rates.single_flops = kShareOfPeak * 2e3 * lanes * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
+    profile.rates.single_flops = kShareOfPeak * 2e3 * cores * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
                                  attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
     profile.rates.double_flops = profile.rates.single_flops / (double_tensor_cores ? 1 : std::max(1, double_penalty));
     constexpr double kTf32Gain = 6;  // on the GPUs that have tensor cores for doubles too; on others, little
@@ -239,7 +239,7 @@ class CudaDevice final : public LocalDevice {
   DeviceOptions options_;
   CUcontext context_ = nullptr;
   unsigned long long context_id_ = 0;
-  std::optional<Visiting> visiting_;
+  std::optional<CurrentContext> current_;
   Index most_pitch_ = 0;
   std::optional<Rates> rates_under_watchdog_;
   Index counted_kernels_ = 0;

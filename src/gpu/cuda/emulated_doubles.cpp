@@ -70,7 +70,7 @@ void emulate_doubles(cublasHandle_t handle, bool forced) {
   api.set_emulation_strategy(handle, forced ? kEager : kPerformant);
 }
 
-// A further lane would measure a GPU that is in use.
+// Once for each GPU, since a later channel would measure one that is in use.
 double measure_emulation(CUdevice device, cublasHandle_t handle, CUstream stream, bool forced) {
   static constinit std::array<std::atomic<double>, 64> gains{};
   std::atomic<double>& gain = gains[to_size(device) % gains.size()];

@@ -1,5 +1,6 @@
-// cuBLAS's emulation of double precision by sums of integer products. In its dynamic form, the only one that we use,
-// it takes as many bits as the operands' exponents call for, and native arithmetic if that is too many.
+// cuBLAS's emulation of double precision by sums of integer products. In its dynamic form, the only one that we use, it
+// takes as many bits as the operands' exponents call for, and native arithmetic if that is too many. On a tiny output
+// with very long sums it is less accurate than native cuBLAS, and only forcing it takes that shape.
 #pragma once
 
 #include "gpu/cuda/api.h"

@@ -58,7 +58,8 @@ Location locate(const std::byte* address) noexcept {
 void copy_now(const Matrix& from, const Matrix& to, const std::byte* gpu_side) {
   const cuda::Driver& api = cuda::driver();
   const cuda::Allocation found(api, gpu_side);
-  const cuda::Visiting visiting(api, found.context != nullptr ? found.context : cuda::primary_context(api, found.gpu));
+  const cuda::CurrentContext current(api,
+                                     found.context != nullptr ? found.context : cuda::primary_context(api, found.gpu));
   CUdevice device = 0;
   api.cuDeviceGet(&device, found.gpu);
   cuda::await_context();

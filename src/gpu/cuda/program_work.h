@@ -9,23 +9,23 @@ namespace gpublas::gpu::cuda {
 CUcontext primary_context(const Driver& api, int gpu);
 
 // Makes a context current, in a way that spoils no graph that any thread of the program is capturing.
-class Visiting {
+class CurrentContext {
  public:
-  Visiting(const Driver& api, CUcontext context) : api_(api) {
+  CurrentContext(const Driver& api, CUcontext context) : api_(api) {
     api.cuCtxPushCurrent(context);
     api.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
   }
-  ~Visiting() {
+  ~CurrentContext() {
     api_.cuThreadExchangeStreamCaptureMode.unchecked(&capture_mode_);
     CUcontext popped = nullptr;
     api_.cuCtxPopCurrent.unchecked(&popped);
   }
-  Visiting(const Visiting&) = delete;
-  Visiting& operator=(const Visiting&) = delete;
+  CurrentContext(const CurrentContext&) = delete;
+  CurrentContext& operator=(const CurrentContext&) = delete;
 
  private:
   const Driver& api_;
-  CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;  // the thread's own, during the visit
+  CUstreamCaptureMode capture_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;  // the thread's own, meanwhile
 };
 
 // Not the default stream, whose use ends the captures on blocking streams.
@@ -43,7 +43,7 @@ class PrivateStream {
   CUstream stream_ = nullptr;
 };
 
-// Blocks until all that is queued in the visited context is complete.
+// Blocks until all that is queued in the current context is complete.
 void await_context();
 
 }  // namespace gpublas::gpu::cuda

@@ -1,5 +1,5 @@
-// The eigensolvers, through cuSOLVER's 64-bit interface: types are arguments, and there is a workspace on the host too.
-// Only this interface has geev, and syevd's workspace outgrows 32 bits near order 26000.
+// The eigensolvers, through cuSOLVER's 64-bit interface: types are arguments, and there is a workspace in CPU memory
+// too. Only this interface has geev, and syevd's workspace outgrows 32 bits near order 26000.
 #pragma once
 
 #include <cusolverDn.h>
@@ -47,14 +47,14 @@ struct Session {
 template <class Query, class Run>
 struct Eigensolver {
   struct Bytes {
-    std::size_t on_device = 0, on_host = 0;
+    std::size_t on_device = 0, on_cpu = 0;
   };
 
   [[nodiscard]] bool exists() const { return query.exists() && run.exists(); }
 
   cusolverStatus_t ask(const Session& session, const auto& arguments, Bytes& bytes) const {
     const auto call = [&](auto... each) {
-      return query.unchecked(session.handle, session.params, each..., &bytes.on_device, &bytes.on_host);
+      return query.unchecked(session.handle, session.params, each..., &bytes.on_device, &bytes.on_cpu);
     };
     return std::apply(call, arguments);
   }
@@ -62,13 +62,13 @@ struct Eigensolver {
   void launch(const Session& session, const auto& arguments, void* scratch, int* info) const {
     Bytes bytes;
     query.check(ask(session, arguments, bytes));
-    std::vector<std::byte> on_host(bytes.on_host);
+    std::vector<std::byte> on_cpu(bytes.on_cpu);
     const auto call = [&](auto... each) {
-      run(session.handle, session.params, each..., scratch, bytes.on_device, on_host.data(), on_host.size(), info);
+      run(session.handle, session.params, each..., scratch, bytes.on_device, on_cpu.data(), on_cpu.size(), info);
     };
     std::apply(call, arguments);
-    // Queued work may still use the host's workspace.
-    if (!on_host.empty()) driver().cuStreamSynchronize(session.stream);
+    // Queued work may still use the workspace in CPU memory.
+    if (!on_cpu.empty()) driver().cuStreamSynchronize(session.stream);
   }
 
   Import<Query> query;

@@ -50,7 +50,7 @@ Chunk* ChunkStream::open() {
   if (step == nullptr || opened_ - closed_ == chunks_.size()) return nullptr;
   const Cut cut = cut_of(*step);
   const Region region = cut[part_];
-  Matrix pinned = step->host.block(region);
+  Matrix pinned = step->on_cpu.block(region);
   if (!step->direct) {
     // DMA is slower where columns begin at odd addresses.
     const bool is_flat = step->tile.matrix.block(region).contiguous();
@@ -79,7 +79,7 @@ void ChunkStream::finish_copies(WorkerPool& pool) {
 }
 
 Cut ChunkStream::cut_of(const TransferStep& step) const {
-  return {step.host, step.cutting == Cutting::none ? step.host.bytes() : chunk_bytes_,
+  return {step.on_cpu, step.cutting == Cutting::none ? step.on_cpu.bytes() : chunk_bytes_,
           step.cutting == Cutting::backwards};
 }
 

@@ -48,11 +48,11 @@ struct Chunk {
   Index ring_position = 0;
   Timeline::Ticket ticket = 0;
 
-  [[nodiscard]] Matrix host() const { return step->host.block(region); }
+  [[nodiscard]] Matrix on_cpu() const { return step->on_cpu.block(region); }
   [[nodiscard]] Matrix on_device() const { return step->tile.matrix.block(region); }
   // What DMA moves of that, or of `pinned`.
   [[nodiscard]] Matrix with_padding(Matrix side) const {
-    if (step->owns_padding && !step->direct && side.rows == step->host.rows && side.cols > 1) side.rows = side.ld;
+    if (step->owns_padding && !step->direct && side.rows == step->on_cpu.rows && side.cols > 1) side.rows = side.ld;
     return side;
   }
   [[nodiscard]] Band band() const { return step->band.from(region); }
@@ -91,7 +91,7 @@ class ChunkStream {
       const Cut cut = cut_of(begun);
       for (Index part = first; part < cut.size(); ++part) visit(begun, cut[part]);
     }
-    for (; number < steps; ++number) visit(steps_[number], steps_[number].host.whole());
+    for (; number < steps; ++number) visit(steps_[number], steps_[number].on_cpu.whole());
   }
 
  private:

@@ -182,8 +182,7 @@ PerRole<std::byte*> DeviceState::resident(const Task& task) const {
   PerRole<std::byte*> addresses;
   for (const Role role : kRoles) {
     const Matrix& own = task.call[role];
-    addresses[role] =
-        task.where[role].memory == Memory::promised ? copy_of(task.usable_extent(role), own.ld) : own.data;
+    addresses[role] = task.where[role].memory == Memory::cached ? copy_of(task.usable_extent(role), own.ld) : own.data;
   }
   return addresses;
 }

@@ -62,7 +62,7 @@ void Pipeline::finish_copies() {
 bool Pipeline::advance_uploads() {
   bool progress = false;
   if (Chunk* chunk = uploads_.open()) {
-    if (!chunk->step->direct) chunk->copy.start(pool_, chunk->host(), chunk->pinned, chunk->band(), {});
+    if (!chunk->step->direct) chunk->copy.start(pool_, chunk->on_cpu(), chunk->pinned, chunk->band(), {});
     progress = true;
   }
   if (Chunk* chunk = uploads_.in_first_phase();
@@ -109,7 +109,7 @@ bool Pipeline::advance_downloads() {
   if (const Chunk* oldest = downloads_.in_first_phase()) {
     const Chunk* last = downloads_.in_first_phase(oldest->step->with_next ? 1 : 0);
     if (last != nullptr && timeline_.passed(Queue::download, last->ticket) &&
-        (fresh_ == nullptr || fresh_->has_reached(last->host()))) {
+        (fresh_ == nullptr || fresh_->has_reached(last->on_cpu()))) {
       unpack_oldest();
       if (last != oldest) unpack_oldest();
       progress = true;
@@ -125,7 +125,7 @@ bool Pipeline::advance_downloads() {
 void Pipeline::unpack_oldest() {
   Chunk& chunk = *downloads_.in_first_phase();
   if (!chunk.step->direct || exceptions_ != nullptr)
-    chunk.copy.start(pool_, chunk.pinned, chunk.host(), chunk.band(), merge_,
+    chunk.copy.start(pool_, chunk.pinned, chunk.on_cpu(), chunk.band(), merge_,
                      {exceptions_, chunk.step->of_output.place(chunk.region)});
   Counters::add(GPUBLAS_BYTES_DOWNLOADED, chunk.pinned.bytes());
   downloads_.promote();

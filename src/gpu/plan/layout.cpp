@@ -23,8 +23,8 @@ Matrix padded(std::byte* data, Index rows, Index cols, Index element_size) {
   return {data, rows, cols, ld, element_size};
 }
 
-bool has_long_runs(const Matrix& host, const Grain& grain) {
-  return host.contiguous() || (host.ld >= host.rows && host.rows * host.element_size >= 4 * grain.tile_edge);
+bool has_long_runs(const Matrix& on_cpu, const Grain& grain) {
+  return on_cpu.contiguous() || (on_cpu.ld >= on_cpu.rows && on_cpu.rows * on_cpu.element_size >= 4 * grain.tile_edge);
 }
 
 OperandSpace OperandSpace::whole(const Task& task, Role role) {

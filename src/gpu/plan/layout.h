@@ -57,7 +57,7 @@ struct Layout {
 Matrix padded(std::byte* data, Index rows, Index cols, Index element_size);
 
 // Whether DMA from or to this pinned matrix is faster than packing it.
-bool has_long_runs(const Matrix& host, const Grain& grain);
+bool has_long_runs(const Matrix& on_cpu, const Grain& grain);
 
 // Whether the old output goes up. Where it is only scaled and added, the CPU does that while copying out.
 bool loads_output(const Call& call);

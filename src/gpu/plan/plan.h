@@ -28,10 +28,10 @@ using After = PerQueue<std::size_t>;
 enum class Cutting : std::uint8_t { forwards, backwards, none };
 
 struct TransferStep {
-  Matrix host;
+  Matrix on_cpu;
   Tile tile;
-  Band band{};  // the elements of `host` that may be touched
-  // `host` is pinned, and needs no staging. What a failed download leaves is unknown, so it must be one that the CPU
+  Band band{};  // the elements of `on_cpu` that may be touched
+  // `on_cpu` is pinned, and needs no staging. What a failed download leaves is unknown, so it must be one that the CPU
   // can redo.
   bool direct = false;
   // The tile is whole columns of a padded buffer, so its padding may travel too. One run is faster than many.

@@ -10,11 +10,11 @@ PlanBuilder::PlanBuilder(const Task& task, const Layout& layout, const Grain& gr
     : task_(task), grain_(grain) {
   for (const Role role : kRoles) {
     const OperandSpace& space = layout.spaces[role];
-    const Matrix& host = task.call[role];
+    const Matrix& on_cpu = task.call[role];
     Operand& operand = operands_[role];
-    operand = {space.kind, resident[role], {}, {host.whole()}};
+    operand = {space.kind, resident[role], {}, {on_cpu.whole()}};
     for (Index slot = 0; slot < space.slots; ++slot, memory += space.slot_bytes) {
-      operand.slots.push_back({plan_.add_buffer(padded(memory, host.rows, host.cols, host.element_size))});
+      operand.slots.push_back({plan_.add_buffer(padded(memory, on_cpu.rows, on_cpu.cols, on_cpu.element_size))});
     }
   }
 }
@@ -53,9 +53,9 @@ void PlanBuilder::store_output(const Region& region, Cutting cutting) {
   }
 }
 
-Matrix PlanBuilder::resident(Role role, const Matrix& host) const {
-  Matrix matrix = host;
-  matrix.data = operands_[role].resident + (host.data - task_.call[role].data);
+Matrix PlanBuilder::resident(Role role, const Matrix& on_cpu) const {
+  Matrix matrix = on_cpu;
+  matrix.data = operands_[role].resident + (on_cpu.data - task_.call[role].data);
   return matrix;
 }
 
@@ -67,38 +67,39 @@ Tile PlanBuilder::take_slot(Role role, Index rows, Index cols) {
   return slots.back().tile;
 }
 
-Tile PlanBuilder::fetch_into_slot(Role role, const Matrix& host, const Region& region) {
+Tile PlanBuilder::fetch_into_slot(Role role, const Matrix& on_cpu, const Region& region) {
   std::vector<Slot>& slots = operands_[role].slots;
   const auto found = std::ranges::find_if(
-      slots, [&](const Slot& slot) { return slot.source == host.data && slot.held.contains(region); });
+      slots, [&](const Slot& slot) { return slot.source == on_cpu.data && slot.held.contains(region); });
   if (found != slots.end()) {
     std::rotate(found, found + 1, slots.end());
   } else {
     const Tile tile = take_slot(role, region.rows.size(), region.cols.size());
-    upload(role, host, region, tile);
-    slots.back() = {tile, host.data, region};
+    upload(role, on_cpu, region, tile);
+    slots.back() = {tile, on_cpu.data, region};
   }
   return slots.back().tile.block(region.from(slots.back().held));
 }
 
-TransferStep PlanBuilder::transfer(Role role, const Matrix& host, const Tile& tile) const {
-  return {
-      .host = host, .tile = tile, .direct = task_.where[role].memory == Memory::pinned && has_long_runs(host, grain_)};
+TransferStep PlanBuilder::transfer(Role role, const Matrix& on_cpu, const Tile& tile) const {
+  return {.on_cpu = on_cpu,
+          .tile = tile,
+          .direct = task_.where[role].memory == Memory::pinned && has_long_runs(on_cpu, grain_)};
 }
 
 Tile PlanBuilder::fetch(const Block& block) {
   const auto& [role, region] = block;
   if (role == Role::c) return open_tile_.block(region.from(open_block_));
-  const Matrix& host = task_.call[role];
+  const Matrix& on_cpu = task_.call[role];
   Operand& operand = operands_[role];
-  if (operand.kind == OperandSpace::Kind::none) return {resident(role, host.block(region)), 0, region};
-  if (operand.kind == OperandSpace::Kind::slots) return fetch_into_slot(role, host, region);
+  if (operand.kind == OperandSpace::Kind::none) return {resident(role, on_cpu.block(region)), 0, region};
+  if (operand.kind == OperandSpace::Kind::slots) return fetch_into_slot(role, on_cpu, region);
 
   const Tile& whole = operand.slots.front().tile;
   for (const Region& absent : std::exchange(operand.absent, {})) {
     if (absent.overlaps(region)) {
       const Region needed = absent.within(region);
-      upload(role, host, needed, whole.block(needed));
+      upload(role, on_cpu, needed, whole.block(needed));
       for_each_around(absent, needed, [&](const Region& rest) { operand.absent.push_back(rest); });
     } else {
       operand.absent.push_back(absent);
@@ -107,19 +108,19 @@ Tile PlanBuilder::fetch(const Block& block) {
   return whole.block(region);
 }
 
-void PlanBuilder::upload(Role role, const Matrix& host, const Region& region, const Tile& tile) {
-  for_each_transfer(role, host, region, tile, [&](const TransferStep& step) { plan_.upload(step); });
+void PlanBuilder::upload(Role role, const Matrix& on_cpu, const Region& region, const Tile& tile) {
+  for_each_transfer(role, on_cpu, region, tile, [&](const TransferStep& step) { plan_.upload(step); });
 }
 
 template <class Visit>
-void PlanBuilder::for_each_transfer(Role role, const Matrix& host, const Region& region, const Tile& tile,
+void PlanBuilder::for_each_transfer(Role role, const Matrix& on_cpu, const Region& region, const Tile& tile,
                                     Visit visit) const {
   const Band band = task_.call.band(role);
   for_each_stair(region, band, grain_.tile_edge, [&](const Region& part) {
-    TransferStep step = transfer(role, host.block(part), tile.block(part.from(region)));
+    TransferStep step = transfer(role, on_cpu.block(part), tile.block(part.from(region)));
     step.band = band.from(part);
     step.direct = step.direct && band.surrounds(part);
-    step.owns_padding = operands_[role].kind == OperandSpace::Kind::whole && part.rows.size() == host.rows;
+    step.owns_padding = operands_[role].kind == OperandSpace::Kind::whole && part.rows.size() == on_cpu.rows;
     step.of_output = part;
     visit(step);
   });

@@ -29,10 +29,10 @@ class PlanBuilder {
   Tile fetch(const Block& block);
 
   // For a batch, whose matrices are not blocks of the task's.
-  [[nodiscard]] Matrix resident(Role role, const Matrix& host) const;
+  [[nodiscard]] Matrix resident(Role role, const Matrix& on_cpu) const;
   Tile take_slot(Role role, Index rows, Index cols);
-  Tile fetch_into_slot(Role role, const Matrix& host, const Region& region);
-  [[nodiscard]] TransferStep transfer(Role role, const Matrix& host, const Tile& tile) const;
+  Tile fetch_into_slot(Role role, const Matrix& on_cpu, const Region& region);
+  [[nodiscard]] TransferStep transfer(Role role, const Matrix& on_cpu, const Tile& tile) const;
 
   [[nodiscard]] Plan& plan() { return plan_; }
 
@@ -49,9 +49,9 @@ class PlanBuilder {
     std::vector<Region> absent;  // of a whole operand
   };
 
-  void upload(Role role, const Matrix& host, const Region& region, const Tile& tile);
+  void upload(Role role, const Matrix& on_cpu, const Region& region, const Tile& tile);
   template <class Visit>
-  void for_each_transfer(Role role, const Matrix& host, const Region& region, const Tile& tile, Visit visit) const;
+  void for_each_transfer(Role role, const Matrix& on_cpu, const Region& region, const Tile& tile, Visit visit) const;
 
   const Task& task_;
   Grain grain_;

@@ -120,11 +120,11 @@ class BatchSchedule final : public Schedule {
   void for_each_run(Role role, Range products, const Tile& slot, const PlanBuilder& builder, Visit visit) const {
     for (Range run{products.begin, products.begin}; run.end < products.end;) {
       run = {run.end, run.end + 1};
-      Matrix host = matrix(role, run.begin);
-      for (; run.end < products.end && follows(host, matrix(role, run.end)); ++run.end)
-        host.cols += task_.call[role].cols;
+      Matrix on_cpu = matrix(role, run.begin);
+      for (; run.end < products.end && follows(on_cpu, matrix(role, run.end)); ++run.end)
+        on_cpu.cols += task_.call[role].cols;
       const Region region = side_by_side(role, run);
-      TransferStep step = builder.transfer(role, host, slot.block(region.from(side_by_side(role, products))));
+      TransferStep step = builder.transfer(role, on_cpu, slot.block(region.from(side_by_side(role, products))));
       step.of_output = region;
       visit(step);
     }

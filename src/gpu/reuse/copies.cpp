@@ -19,7 +19,7 @@ bool is_pageable(Range addresses) {
 void upload(const Matrix& from, const Matrix& to, DeviceState& state, WorkerPool& pool) {
   const auto flat = [](const Matrix& matrix) { return matrix.contiguous() ? bytes_at(matrix.extent()) : matrix; };
   Plan plan;
-  plan.upload({.host = flat(from), .tile = plan.add_buffer(flat(to))});
+  plan.upload({.on_cpu = flat(from), .tile = plan.add_buffer(flat(to))});
   run_to_end(state, pool, plan, {.up = static_cast<double>(from.bytes())}, pool.workers() == 0);
 }
 
@@ -107,7 +107,7 @@ bool Copies::hold(Executor& executor, const Request& request) noexcept {
 // Says whether some of it had yet to arrive.
 bool Copies::lend(Executor& executor, Copy& copy, const Input& input, const Request& request) {
   // Without its copy an input need not have been sent: the CPU reads it about so many times as fast.
-  constexpr double kHostOverLink = 4;
+  constexpr double kCpuOverLink = 4;
   using enum Replica::Filling;
   // All of a named array is there to be read, the gaps between columns too.
   const Part part = copy.is_named ? Part{bytes_at(input.extent)} : input.part;
@@ -122,7 +122,7 @@ bool Copies::lend(Executor& executor, Copy& copy, const Input& input, const Requ
     if (filling == failed) return false;
     was_lacking = was_lacking || filling != was_there;
     const double on_link = static_cast<double>(part.matrix.bytes()) / state.rates().link;
-    credit(copy, filling == sent ? -on_link : on_link / kHostOverLink);
+    credit(copy, filling == sent ? -on_link : on_link / kCpuOverLink);
     state.hold_copy({input.extent, input.part.matrix.ld, replica->address_of(input.part.matrix.data), replica});
     return true;
   };

@@ -1,4 +1,4 @@
-// All of a process's copies of host arrays on its GPUs. The program names some: it promises not to change them, or has
+// All of a process's copies of CPU arrays on its GPUs. The program names some: it promises not to change them, or has
 // them kept and checked. Others are reused unasked, as inputs recur, and count as working memory; reused_copies.cpp
 // decides when those come and go.
 #pragma once

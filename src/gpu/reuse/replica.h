@@ -28,8 +28,8 @@ class Replica {
   Replica(Range addresses, Allotment memory) : addresses_(addresses), memory_(std::move(memory)) {}
 
   [[nodiscard]] const SharedBlock& block() const { return memory_.slab->block; }
-  [[nodiscard]] std::byte* address_of(const std::byte* on_host) const {
-    return memory_.data + (reinterpret_cast<std::intptr_t>(on_host) - addresses_.begin);
+  [[nodiscard]] std::byte* address_of(const std::byte* on_cpu) const {
+    return memory_.data + (reinterpret_cast<std::intptr_t>(on_cpu) - addresses_.begin);
   }
 
   // Has `send` upload the part, unless it is there or another thread is sending it. If that throws, all later fillings

@@ -203,7 +203,7 @@ InsideCall::~InsideCall() {
   if (tally_ != nullptr && --calls_under_way == 0) tally_->leave();
 }
 
-bool InsideCall::is_under_way() { return calls_under_way > 0 || host::Visit::is_under_way(); }
+bool InsideCall::is_under_way() { return calls_under_way > 0 || host::ActiveCall::is_under_way(); }
 
 void log_other_routine(std::size_t number, double seconds) {
   if (Tally* tally = tally_for_call())

@@ -32,7 +32,7 @@ struct Sampler {
   std::array<std::array<Countdown, kNames>, 2> countdowns;
 };
 
-// A weight. Zero unless a summary is kept.
+// A limit on weight(). Zero unless a summary is kept.
 inline constinit std::atomic<double> sampled_below{0};
 inline constinit thread_local Sampler* own_sampler = nullptr;
 
@@ -40,7 +40,7 @@ inline constinit thread_local Sampler* own_sampler = nullptr;
 inline constinit thread_local bool is_in_other_routine = false;
 
 // One that a library makes on the way through a call of the program's. The summary has that call's time already.
-inline bool is_inner_call() { return is_in_other_routine || host::Visit::is_under_way(); }
+inline bool is_inner_call() { return is_in_other_routine || host::ActiveCall::is_under_way(); }
 
 inline bool is_sampled(double call_weight) {
   return os::kHasFastThreadLocals && call_weight < sampled_below.load(std::memory_order_relaxed);

@@ -1,5 +1,5 @@
-// Where CUDA runs for this process: in the service, or in the process itself. That is so where the service is switched
-// off or does not exist, and from the time that the program brings memory which only its own CUDA can reach.
+// Where CUDA runs for this process: in the service, or in the process itself. The latter holds where the service is
+// switched off or does not exist, and from the time that the program brings memory which only its own CUDA can reach.
 #pragma once
 
 #include "gpu/device.h"
@@ -7,15 +7,15 @@
 namespace gpublas::route::shared_gpu {
 
 bool uses_service();
-// For good. It starts nothing yet.
+// From now on CUDA runs in this process. It starts nothing yet.
 void leave_service();
 
 // Whether gpublas has begun to start CUDA in this process.
 bool has_own_cuda();
 // Whether the program has started it.
 bool program_uses_cuda();
-// The last answer, for the holder of a turn. Asking may wait for the loader, whose lock a constructor holds while it
-// waits for a turn.
+// The last answer, for the holder of a channel. Asking may wait for the loader, whose lock a constructor holds while it
+// waits for a channel.
 bool was_seen_to_use_cuda();
 // False where not even the driver may be asked a question.
 bool may_ask_driver();

@@ -26,8 +26,9 @@ void stop_everything() {
 
 }  // namespace
 
-// For an exit from another thread. Handlers run newest first, and cuBLAS adds its own as it first takes each path,
-// so ours is added again. None can be removed, hence only after a new kind of use, and at doubling intervals.
+// For an exit from another thread. Handlers run newest first, and cuBLAS adds its own as it first takes each path, so
+// ours is added again. None can be removed, hence only after a new kind of use, and at doubling intervals. So one of
+// cuBLAS's can still run too early, while another thread makes the first call of a kind.
 void stay_first_at_exit(void (*hook)(), std::size_t kind_of_use) {
   static constinit std::atomic<std::uint64_t> uses{0};
   static constinit std::array<std::atomic<bool>, 2039> seen{};

@@ -29,7 +29,7 @@ struct Channel {
   std::atomic<bool> is_in_process{false};
   int failures_in_a_row = 0;
 };
-using Turns = std::bitset<kMostChannels>;
+using ChannelSet = std::bitset<kMostChannels>;
 
 // None of these has a destructor, so calls made during exit find them intact.
 constinit std::atomic<const char*> unusable{nullptr};
@@ -39,30 +39,30 @@ constinit std::atomic<bool> service_may_poll{false};  // after a call on the fir
 constinit std::array<Channel, kMostChannels> channels;
 // Constant on Linux. Windows sets a DLL up before any that calls it.
 ChannelQueue queue;  // NOLINT(bugprone-throwing-static-initialization)
-thread_local Turns turns_for_fork;
-thread_local bool in_line = false;  // this thread has a turn, or waits for one
+thread_local ChannelSet held_for_fork;
+thread_local bool is_in_queue = false;  // this thread holds a channel, or waits for one
 
 gpu::Executor* first_executor() { return channels.front().executor; }
 
 // Lets other threads' calls to CUDA end. Those to the service can simply be left.
-Turns take_all_turns() {
+ChannelSet take_all_channels() {
   const os::CallerShielded shielded;
   const Stopwatch waiting;
-  Turns turns;
-  for (int channel = 0; channel < kMostChannels && has_own_cuda() && !in_line; ++channel)
-    turns[channel] = queue.take({.patience = kPatienceWithLocks - waiting.seconds(), .channel = channel}).has_value();
-  return turns;
+  ChannelSet held;
+  for (int channel = 0; channel < kMostChannels && has_own_cuda() && !is_in_queue; ++channel)
+    held[channel] = queue.take({.patience = kPatienceWithLocks - waiting.seconds(), .channel = channel}).has_value();
+  return held;
 }
 
-void pass_on(Turns turns) {
+void give_back_all(ChannelSet held) {
   for (int channel = 0; channel < kMostChannels; ++channel) {
-    if (turns[channel]) queue.give_back(channel);
+    if (held[channel]) queue.give_back(channel);
   }
 }
 
 // In a call, CUDA may hold locks of the C library, which would hang the child's exit.
-void await_call_before_fork() { turns_for_fork = take_all_turns(); }
-void resume_after_fork() { pass_on(turns_for_fork); }
+void await_call_before_fork() { held_for_fork = take_all_channels(); }
+void resume_after_fork() { give_back_all(held_for_fork); }
 
 // The child has none of the parent's channels, threads or usable locks, so it begins afresh.
 void leave_to_parent() {
@@ -89,7 +89,7 @@ bool watches_forks() {
 void stop_for_exit() {
   exiting = true;
   unusable = "the process is exiting";
-  pass_on(take_all_turns());
+  give_back_all(take_all_channels());
   host::retire();
 }
 
@@ -228,7 +228,7 @@ const gpu::Executor* started_executor() { return first_executor(); }
 int channels_opened() { return opened; }
 
 Lease::Lease(const Claim& claim, std::size_t kind_of_use) {
-  if (in_line || os::must_work_alone() || unusable != nullptr) return;
+  if (is_in_queue || os::must_work_alone() || unusable != nullptr) return;
   program_uses_cuda();
   Claim bounded = claim;
   if (!uses_service() && !is_ready()) bounded.patience = std::min(claim.patience, kPatienceWithLocks);
@@ -248,7 +248,7 @@ Lease::Lease(const Claim& claim, std::size_t kind_of_use) {
 }
 
 Lease::Lease(ToGiveBack purpose) {
-  if (channels[purpose.channel].executor == nullptr || exiting || in_line || os::must_work_alone()) return;
+  if (channels[purpose.channel].executor == nullptr || exiting || is_in_queue || os::must_work_alone()) return;
   if (wait({.channel = purpose.channel}) && !exiting) gpus_ = channels[purpose.channel].executor;
 }
 
@@ -259,7 +259,7 @@ Lease::~Lease() {
   }
   if (channel_ == 0 && !channels.front().is_in_process) service_may_poll = true;
   if (channel_) queue.give_back(*channel_);
-  if (shielded_) in_line = false;
+  if (shielded_) is_in_queue = false;
 }
 
 void Lease::note_outcome(const std::optional<gpu::DeviceError>& failure) const {
@@ -272,7 +272,7 @@ void Lease::note_outcome(const std::optional<gpu::DeviceError>& failure) const {
 
 bool Lease::wait(const Claim& claim) {
   shielded_.emplace();
-  in_line = true;
+  is_in_queue = true;
   channel_ = queue.take(claim);
   return channel_.has_value();
 }

@@ -82,8 +82,8 @@ gpu::Copies* with_named_copies() {
   return copies != nullptr && copies->has_named() ? copies : nullptr;
 }
 
-bool is_input_on_host(const gpu::Task& task, Role role) {
-  return task.call.has_array(role) && !task.call.writes(role) && task.where[role].memory <= gpu::Memory::promised;
+bool is_input_in_cpu_memory(const gpu::Task& task, Role role) {
+  return task.call.has_array(role) && !task.call.writes(role) && task.where[role].memory <= gpu::Memory::cached;
 }
 
 // Small calls may write to a promised array too.
@@ -150,14 +150,14 @@ void examine(gpu::Task& task) {
   const Marker marker(call.flops(), call.precision, call.bytes_touched(Role::a) + call.bytes_touched(Role::b));
   const gpu::Copies* named = with_named_copies();
   for (const Role role : kRoles) {
-    if (!is_input_on_host(task, role)) continue;
+    if (!is_input_in_cpu_memory(task, role)) continue;
     // One array that is both inputs has come only once.
     const bool is_again = role == Role::b && call.has_array(Role::a) && call.b.extent() == call.a.extent();
     const bool may_reuse = task.count == 1 && task.where[role].memory == gpu::Memory::pageable;
     if ((named != nullptr && named->is_named(task.usable_extent(role), call[role].element_size)) ||
-        (may_reuse && (is_again ? task.where[Role::a].memory == gpu::Memory::promised
+        (may_reuse && (is_again ? task.where[Role::a].memory == gpu::Memory::cached
                                 : marker.is_reused(call[role], call.band(role)))))
-      task.where[role] = {gpu::Memory::promised};
+      task.where[role] = {gpu::Memory::cached};
   }
 }
 
@@ -175,10 +175,10 @@ void examine(solvers::Task& task) {
 HeldCopies::HeldCopies(const Lease& gpus, const gpu::Task& task) : executor_(*gpus) {
   gpu::Copies* copies = known_copies;
   if (copies == nullptr) return;
-  if (task.has(gpu::Memory::promised)) {
+  if (task.has(gpu::Memory::cached)) {
     Inputs inputs{};
     for (const Role role : kRoles) {
-      if (task.where[role].memory == gpu::Memory::promised)
+      if (task.where[role].memory == gpu::Memory::cached)
         inputs.push_back({{task.call[role], task.call.band(role)}, task.usable_extent(role)});
     }
     made_copy_ = hold(*copies, gpus, inputs, task.count == 1);
@@ -189,7 +189,7 @@ HeldCopies::HeldCopies(const Lease& gpus, const gpu::Task& task) : executor_(*gp
 
 HeldCopies::HeldCopies(const Lease& gpus, const solvers::Task& task) : executor_(*gpus) {
   gpu::Copies* copies = known_copies;
-  if (copies == nullptr || !task.has(gpu::Memory::promised)) return;
+  if (copies == nullptr || !task.has(gpu::Memory::cached)) return;
   Inputs inputs{};
   for (const Operand& operand : task.facts.operands) {
     if (operand.is_constant && operand.is_read())

@@ -1,5 +1,5 @@
 // Inputs that are served from a copy on the GPU. One that the program has named, or that keeps coming back unchanged,
-// is priced as promised. The latter gets its copy once the GPU is chosen for it.
+// is priced without its upload. The latter gets its copy once the GPU is chosen for it.
 #pragma once
 
 #include "route/shared_gpu/lease.h"

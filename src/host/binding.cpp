@@ -1,4 +1,4 @@
-#include "host/link.h"
+#include "host/binding.h"
 
 #include "core/settings.h"
 #include "host/lapack.h"
@@ -16,7 +16,7 @@ bool is_overridden(const CallHead& call) {
 
 }  // namespace
 
-const HostBlas& Link::choose_host(const CallHead& call) {
+const HostBlas& Binding::choose_host(const CallHead& call) {
   // A caller that is linked to us was written for our results, unless its integers show otherwise.
   const bool expects_ours = is_relinked && !is_lapack(call.routine) && call.naming == naming_of(name);
   const HostBlas* chosen = nullptr;

@@ -10,7 +10,7 @@
 
 namespace gpublas::host {
 
-struct Link {
+struct Binding {
   std::atomic<const void*> body{};  // where those callers' calls go; first, for the thunks
   const char* name = nullptr;       // the exported one
   void* original = nullptr;         // what they would have called without gpublas; null if nothing
