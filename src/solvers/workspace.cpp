@@ -184,14 +184,18 @@ void Workspace::run(const Call& call, const gpu::Repeat& repeat) {
   const gpu::Grain& grain = loan_.state.grain();
   const bool is_small = call.c.rows * call.c.cols <= 16 * grain.tile_edge * grain.tile_edge;
   const bool is_plain = call.routine == Routine::gemm && call.op_b == Op::none && call.beta.is_zero(call.precision);
-  if (is_small && is_plain && call.depth() > 2 * grain.run_terms && repeat.count == 1)
-    return add_up_runs(call, {call.c, call.precision});
-  gpu::for_each_run(call, grain.run_terms, [&](const Call& run) { device().launch_exactly(kQueue, run, repeat); });
+  // Equal terms round the same way, and the rows of a design repeat. So a small product's runs are about as short as a
+  // CPU's BLAS makes them, provided that their sums take at most half the room of either operand.
+  const Index short_run = std::clamp(2 * std::max(call.c.rows, call.c.cols), grain.run_terms / 16, grain.run_terms);
+  const Index run_terms = is_small && is_plain ? short_run : grain.run_terms;
+  if (is_small && is_plain && call.depth() > 2 * run_terms && repeat.count == 1)
+    return add_up_runs(call, {call.c, call.precision}, run_terms);
+  gpu::for_each_run(call, run_terms, [&](const Call& run) { device().launch_exactly(kQueue, run, repeat); });
 }
 
 // One run of a small product would leave most of the device idle, so they are computed side by side.
-void Workspace::add_up_runs(const Call& product, const DeviceMatrix& total) {
-  const Index terms = product.depth(), length = gpu::run_length(terms, loan_.state.grain().run_terms);
+void Workspace::add_up_runs(const Call& product, const DeviceMatrix& total, Index run_terms) {
+  const Index terms = product.depth(), length = gpu::run_length(terms, run_terms);
   const DeviceMatrix sums = reuse(for_runs_, total.rows, ceil_div(terms, length) * total.cols, total.precision);
   const auto launch = [&](Index first_run, Index own_length, Index count) {
     const Range own{first_run * length, first_run * length + own_length};

@@ -112,7 +112,7 @@ class Workspace {
 
   [[nodiscard]] gpu::Device& device() const { return loan_.state.device(); }
   DeviceMatrix reuse(std::span<std::byte>& memory, Index rows, Index cols, Precision precision);
-  void add_up_runs(const Call& product, const DeviceMatrix& total);
+  void add_up_runs(const Call& product, const DeviceMatrix& total, Index run_terms);
   void start_saving();
   void begin_overwriting();
   void deliver();

@@ -13,3 +13,12 @@ foreach script, arguments : {
     args: [libgpublas, interpreter, has_gpu, files(script), arguments[1]],
     env: default_settings, suite: 'gpu', timeout: 1200)
 endforeach
+
+# The simulated device's sums are too short for this one.
+test('designs.py (stand-in)', find_program('run.sh'),
+  args: [libgpublas, interpreter, has_gpu, files('designs.py'), '8000', '3', '6', '60'], depends: standin,
+  env: default_settings + on_standin + {'STANDIN_TERM_BY_TERM': '1', 'GPUBLAS_SERVICE': 'off'},
+  suite: 'programs', timeout: 300)
+test('designs.py (gpu)', find_program('run.sh'),
+  args: [libgpublas, interpreter, has_gpu, files('designs.py'), '8000', '3', '6', '60', '600'],
+  env: default_settings, suite: 'gpu', timeout: 300)

@@ -74,13 +74,33 @@ cublasStatus_t use(Handle handle) {
   return standin::use(handle->stream) == CUDA_SUCCESS ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }
 
+bool adds_term_by_term(const Call& call) {
+  return call.routine == Routine::gemm && transposes(call.op_a) && call.op_b == Op::none &&
+         std::getenv("STANDIN_TERM_BY_TERM") != nullptr;
+}
+
+void multiply_term_by_term(const Call& call) {
+  with_type(call.precision, [&]<class T>(T) {
+    const T alpha = call.alpha.as<T>(), beta = call.beta.as<T>();
+    for (Index col = 0; col < call.c.cols; ++col) {
+      for (Index row = 0; row < call.c.rows; ++row) {
+        const T *x = &call.a.at<T>(0, row), *y = &call.b.at<T>(0, col);
+        T sum{};
+        for (Index i = 0; i < call.b.rows; ++i) sum += multiply(conjugate_if(conjugates(call.op_a), x[i]), y[i]);
+        T& result = call.c.at<T>(row, col);
+        result = alpha * sum + (beta != T() ? beta * result : T());
+      }
+    }
+  });
+}
+
 void compute(const Call& call) {
   // As the real one does, it sets up an exit handler when it first takes a path.
   static constinit std::array<std::atomic_flag, kRoutines * kPrecisions> taken{};
   if (!taken[ordinal(call.routine) * kPrecisions + ordinal(call.precision)].test_and_set())
     std::atexit([] { torn_down = true; });
   cpu::limit_threads(1);
-  cpu::run(call);
+  adds_term_by_term(call) ? multiply_term_by_term(call) : cpu::run(call);
   require(!torn_down, "cuBLAS was in use after its exit handlers had run");
 }
 

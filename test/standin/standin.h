@@ -14,6 +14,7 @@
 //   STANDIN_GENERATION=N         the GPU's compute capability is N.0
 //   STANDIN_DOUBLE_PENALTY=N     it reports that doubles are so much slower than floats
 //   STANDIN_DOUBLE_MS="N E"      a dgemm of 2^31 terms or more only takes N ms, or E if it is emulated
+//   STANDIN_TERM_BY_TERM=1       A^T B adds its terms one after another, as cuBLAS may; that is slow
 //   STANDIN_CONCURRENT_ACCESS=0  it lacks concurrent managed access
 #pragma once
 
