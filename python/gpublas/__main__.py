@@ -27,17 +27,17 @@ def parse(words: list[str]) -> tuple[dict[str, str], list[str]]:
     parser.add_argument("--json", metavar="FILE", help="write the summary to FILE")
     parser.add_argument("--mode", metavar="auto|cpu|gpu")
     parser.add_argument("--start", metavar="auto|now")
-    # An optional value would swallow the script's name.
-    parser.add_argument(
-        "--reuse", "--reuse=on", action="store_const", const="on", help="keep unchanged matrices on the GPU"
-    )
-    for value in ("off", "auto"):
-        parser.add_argument(f"--reuse={value}", dest="reuse", action="store_const", const=value)
+    parser.add_argument("--reuse", metavar="[auto|on|off]", help="keep unchanged matrices on the GPU; alone, on")
     parser.add_argument("program", nargs=argparse.REMAINDER, help=argparse.SUPPRESS)
     # Short options, such as -m, are Python's.
     ours = list(itertools.takewhile(lambda word: word == "-h" or word[:2] == "--" or word[:1] != "-", words))
-    options = vars(parser.parse_args(ours))
-    program = options.pop("program") + words[len(ours) :]
+    # To argparse an optional value would be any next word, the script's name too.
+    valued = [
+        "--reuse=on" if word == "--reuse" and after.lower() not in ("auto", "on", "off") else word
+        for word, after in zip(ours, [*ours[1:], ""])
+    ]
+    options = vars(parser.parse_args(valued))
+    program = words[len(ours) - len(options.pop("program")) :]
     if not program:
         parser.error("name a script, a module or code to run")
     return {name: value for name, value in options.items() if value is not None}, program

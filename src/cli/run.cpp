@@ -25,7 +25,7 @@ namespace {
 
 constexpr const char* kRunUsage =
     R"(usage: gpublas run [--log summary|calls|off] [--mode auto|cpu|gpu] [--start auto|now]
-                   [--json FILE] [--reuse[=auto|on|off]] [--] PROGRAM [ARGUMENT]...
+                   [--json FILE] [--reuse [auto|on|off]] [--] PROGRAM [ARGUMENT]...
 
 Runs PROGRAM, and the programs that it starts, with libgpublas preloaded. It starts the GPU service beside it.
 
@@ -36,11 +36,25 @@ Runs PROGRAM, and the programs that it starts, with libgpublas preloaded. It sta
   --start  sets GPUBLAS_START: now takes the GPU without waiting for calls to repay that
 )";
 
-void set_choice(const char* variable, const std::string& option, const std::string& choices) {
-  const std::string value = lower_case(optarg);
-  if (std::ranges::count(split(choices, '|'), value) == 0)
-    throw std::invalid_argument(option + " takes " + choices + ", not '" + optarg + "'");
-  setenv(variable, value.c_str(), 1);
+bool is_among(const std::string& choices, const char* word) {
+  return std::ranges::count(split(choices, '|'), lower_case(word)) > 0;
+}
+
+void set_choice(const char* variable, const std::string& option, const std::string& choices,
+                const char* word = optarg) {
+  if (!is_among(choices, word)) throw std::invalid_argument(option + " takes " + choices + ", not '" + word + "'");
+  setenv(variable, lower_case(word).c_str(), 1);
+}
+
+// Its value is optional, so getopt leaves one that follows a space.
+void set_reuse(const char* next_word) {
+  constexpr const char* kChoices = "auto|on|off";
+  const char* word = optarg != nullptr ? optarg : "on";
+  if (optarg == nullptr && next_word != nullptr && is_among(kChoices, next_word)) {
+    word = next_word;
+    ++optind;
+  }
+  set_choice("GPUBLAS_REUSE", "--reuse", kChoices, word);
 }
 
 // The library appends, and the program may change its folder.
@@ -108,10 +122,7 @@ int run(int argc, char** argv) {
       case 'l': set_choice("GPUBLAS_LOG", "--log", "summary|calls|off"); break;
       case 'm': set_choice("GPUBLAS_MODE", "--mode", "auto|cpu|gpu"); break;
       case 'j': set_json_file(optarg); break;
-      case 'r':
-        optarg != nullptr ? set_choice("GPUBLAS_REUSE", "--reuse", "auto|on|off")
-                          : void(setenv("GPUBLAS_REUSE", "on", 1));
-        break;
+      case 'r': set_reuse(argv[optind]); break;
       case 's': set_choice("GPUBLAS_START", "--start", "auto|now"); break;
       default: std::fputs(kRunUsage, letter == 'h' ? stdout : stderr); return letter == 'h' ? 0 : 2;
     }

@@ -51,6 +51,16 @@ void figures_that_cannot_be_written_are_a_failure() {
     expect_exit(gpublas({"bench", kind, "--seconds=0", "--csv", "/dev/full", "ddot:5"}), 2, "/dev/full: No space left");
 }
 
+void reuse_takes_its_value_in_any_form() {
+  const auto value_after = [](const Words& options) {
+    return gpublas(Words{"run"} + options + Words{"printenv", "GPUBLAS_REUSE"}).out;
+  };
+  assert_string_equal(value_after({"--reuse"}).c_str(), "on\n");
+  assert_string_equal(value_after({"--reuse", "--"}).c_str(), "on\n");
+  assert_string_equal(value_after({"--reuse=auto"}).c_str(), "auto\n");
+  assert_string_equal(value_after({"--reuse", "Off", "--"}).c_str(), "off\n");
+}
+
 void run_preloads_the_library() {
   const Finished child = gpublas({"run", "--log=Calls", "--mode", "CPU", "--", built("STEPS"), "product"});
   expect_exit(child, 0);
@@ -108,6 +118,7 @@ int main() {
       TEST(bad_usage_names_the_cause),
       TEST(figures_that_cannot_be_written_are_a_failure),
       TEST(run_preloads_the_library),
+      TEST(reuse_takes_its_value_in_any_form),
       TEST(run_leaves_the_programs_options_status_and_signals_alone),
       TEST(run_says_when_nothing_was_intercepted),
       TEST(info_says_why_no_gpu_is_usable),

@@ -96,13 +96,13 @@ def test_python_m_runs_a_script_as_python_would(python):
 
 @pytest.mark.parametrize(
     "program",
-    [["a.py", "--log", "x", "--", "-h", "--reuse"], ["-mtool", "--json", "x"], ["-u", "a.py", "--help"], ["-", "x"]],
+    [["a.py", "--reuse", "--log", "x", "--", "-h"], ["-mtool", "--json", "x"], ["-u", "a.py", "--help"], ["-", "x"]],
 )
-@pytest.mark.parametrize("option, value", [("--reuse", "on"), ("--reuse=off", "off")])
+@pytest.mark.parametrize("option, value", [("--reuse", "on"), ("--reuse=off", "off"), ("--reuse Off", "Off")])
 def test_python_m_takes_only_its_own_options(program, option, value):
     from gpublas.__main__ import parse
 
-    assert parse(["--log", "calls", option, *program]) == ({"log": "calls", "reuse": value}, program)
+    assert parse(["--log", "calls", *option.split(), *program]) == ({"log": "calls", "reuse": value}, program)
 
 
 @pytest.mark.parametrize(
