@@ -129,7 +129,7 @@ def time_rewrites(options: argparse.Namespace) -> Seconds:
 
 
 # Each with its sides. The last is compared with the best of the others.
-TRIALS = {
+WORKLOADS = {
     "mixed": (time_mixed, ["cpu", "gpu", "auto"]),
     "crowds": (time_crowds, ["without", "auto"]),
     "iterative": (time_iterative, ["without", "auto"]),
@@ -137,8 +137,8 @@ TRIALS = {
 }
 
 
-def compare(trial: str, options: argparse.Namespace) -> None:
-    sides = TRIALS[trial][1]
+def compare(workload: str, options: argparse.Namespace) -> None:
+    sides = WORKLOADS[workload][1]
     runs: dict[str, list[Seconds]] = {side: [] for side in sides}
     for side in sides * options.rounds:
         launcher = [] if side == "without" else [options.command, "run", "--mode", side, "--"]
@@ -152,7 +152,7 @@ def compare(trial: str, options: argparse.Namespace) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("trial", choices=TRIALS, type=str.lower)
+    parser.add_argument("workload", choices=WORKLOADS, type=str.lower)
     parser.add_argument("--command", default="gpublas", help="the gpublas command")
     parser.add_argument("--seconds", default=3.0, type=float, help="of a run of mixed or crowds (default 3)")
     parser.add_argument(
@@ -167,9 +167,9 @@ def main() -> None:
         parser.error("--order must be at least 100")
     if options.child:
         getattr(ctypes.CDLL(None), "gpublas_warm_up", int)()
-        print(json.dumps(TRIALS[options.trial][0](options)))
+        print(json.dumps(WORKLOADS[options.workload][0](options)))
     else:
-        compare(options.trial, options)
+        compare(options.workload, options)
 
 
 if __name__ == "__main__":

@@ -126,7 +126,7 @@ Outcome Executor::run(Task task, Fallback fallback) noexcept {
   } catch (const DeviceError& error) {
     return finish_on_cpu(error);
   } catch (const std::bad_alloc&) {
-    return runner ? finish_on_cpu(DeviceError("the host's memory ran out")) : Outcome{Outcome::Kind::no_memory};
+    return runner ? finish_on_cpu(DeviceError("CPU memory ran out")) : Outcome{Outcome::Kind::no_memory};
   }
 }
 

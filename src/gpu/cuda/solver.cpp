@@ -197,7 +197,7 @@ const char* open_library() {
   }
   if (cusolver != nullptr) return nullptr;
   const DeviceError* trouble = cusolver_trouble;
-  return trouble != nullptr ? trouble->what() : "the host's memory ran out";
+  return trouble != nullptr ? trouble->what() : "CPU memory ran out";
 }
 
 }  // namespace

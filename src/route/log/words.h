@@ -7,7 +7,7 @@
 
 namespace gpublas::route {
 
-inline constexpr const char* kSplitWords = "split into bfloat16 pieces, at full accuracy";
+inline constexpr const char* kSplitWords = "split into bfloat16 pieces";
 inline constexpr const char* kEmulatedWords = "emulated in fixed point, at full accuracy";
 
 inline constexpr std::array<const char*, kPlaces> kPlaceNames{"gpu", "host", "builtin"};
