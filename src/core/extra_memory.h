@@ -18,6 +18,10 @@ class ExtraMemory {
   static bool is_plentiful(std::size_t bytes) { return !os::limits_mappings() && is_spare_many_times(bytes, 16); }
   // Whether it would not be missed even if the system could not.
   static bool is_negligible(std::size_t bytes) { return is_spare_many_times(bytes, 256); }
+  // For memory that another library is about to take. Throws std::bad_alloc unless half as much again is spare.
+  static void require_room(std::size_t bytes) {
+    if (!is_spare_many_times(bytes, 1.5)) throw std::bad_alloc();
+  }
 
   // Throws std::bad_alloc if the process cannot spare it.
   explicit ExtraMemory(std::size_t bytes) : memory_(os::allocate_pages(bytes), os::free_pages) {

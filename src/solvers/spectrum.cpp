@@ -1,5 +1,6 @@
 #include "solvers/spectrum.h"
 
+#include "core/extra_memory.h"
 #include "core/solver_arguments.h"
 #include "solvers/checked_steps.h"
 #include "solvers/products.h"
@@ -9,6 +10,8 @@ namespace {
 
 Spectrum find_values(Workspace& gpu, const DeviceMatrix& a, const DeviceMatrix& stored, const DeviceMatrix& vectors) {
   const Index n = a.rows;
+  // cuSOLVER does a part of this on the CPU, in a workspace of about twice the matrix.
+  ExtraMemory::require_room(2 * a.bytes());
   gpu.run(lapack::geev('N', 'V', n, a, stored, stored.rows_in({n, stored.rows}), vectors, vectors));
   gpu.require_success();
   check_finite(gpu, {stored});

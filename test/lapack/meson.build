@@ -49,3 +49,9 @@ foreach suite : has_nvcc ? ['standin', 'gpu'] : []
       args: [command.full_path(), meson.project_build_root() / 'venv/bin/python', files(script), has_gpu.full_path(), 'scipy'])
   endforeach
 endforeach
+
+if has_nvcc
+  test('geev where CPU memory is scarce', find_program('scarce_memory_test.sh'),
+    args: [libgpublas, meson.project_build_root() / 'venv/bin/python'],
+    env: default_settings + on_standin, depends: standin, suite: 'standin', timeout: 300)
+endif

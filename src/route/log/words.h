@@ -41,7 +41,7 @@ inline constexpr std::array<ReasonWords, kReasons> kReasonWords{{
      "the host is the more accurate on this matrix, the factorisation failed, or a value is not finite or is extreme"},
     {"rejected", "the GPU's result failed a check"},
     {"gpu_busy", "the GPU is busy with other threads' calls"},
-    {"no_gpu_memory", "too little GPU memory"},
+    {"no_gpu_memory", "too little GPU or CPU memory"},
     {"out_of_reach", "an operand is in GPU memory that cuBLAS cannot use here"},
     {"gpu_failed", "the GPU failed"},
 }};
