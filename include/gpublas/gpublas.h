@@ -9,7 +9,7 @@
 extern "C" {
 #endif
 
-/* Such as "0.1.0". */
+/* Such as "0.2.0". */
 const char* gpublas_version(void);
 
 /* Totals for the process. Calls with bad arguments, or with no product or sum to form, are not counted. Each product

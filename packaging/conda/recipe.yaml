@@ -1,6 +1,6 @@
 # For rattler-build; `./dev conda` builds and tests it.
 context:
-  version: "0.1.0"
+  version: "0.2.0"
 
 package:
   name: gpublas
