@@ -24,7 +24,7 @@ PEERS = {
     "openblas": ("OpenBLAS", "#009e73", "^-"),
 }
 ROUTINES = ("sgemm", "dgemm")
-GROUPS = {"applications": "Applications", "long": "Long jobs", "own": "Our own programs"}
+GROUPS = {"applications": "Applications", "long": "Long jobs", "own": "Our own programs", "pools": "Process pools"}
 
 Curves = dict[tuple[str, str], dict[int, float]]
 

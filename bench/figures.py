@@ -2,19 +2,20 @@
 
 import argparse
 import csv
+import math
 import os
 import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from jobs import Job, Site, Unavailable, absolute, add_site_options
+import gpu_service
+from jobs import Failure, Job, Site, Unavailable, absolute, add_site_options
 
 HERE = Path(__file__).absolute().parent
 
@@ -30,9 +31,13 @@ class Setup(NamedTuple):
             list(map(str, command)), env=environment, check=True, stdout=subprocess.PIPE, text=True
         ).stdout
 
+    def scaled(self, text: str) -> str:
+        """Numbers of three digits or more are sizes."""
+        return re.sub(r"\d{3,}", lambda size: str(self.site.size(int(size[0]), 8)), text)
+
     def script(self, name: str, *arguments: object) -> list[object]:
         prefixes = [f"--prefix={prefix}" for prefix in self.site.prefixes]
-        site = [] if name == "routing.py" else [f"--cores={self.site.cores}", *prefixes]
+        site = [f"--cores={self.site.cores}", *prefixes] if name in ("race.py", "cluster.py") else []
         return [sys.executable, "-B", HERE / name, "--command", self.command, *site, *arguments]
 
 
@@ -45,18 +50,19 @@ def joined(tables: Sequence[str]) -> str:
 
 
 def calls(*cases_by_peers: tuple[str, str], setup: Setup) -> str:
-    path, tables = setup.site.inputs / "calls.csv", []
+    path, tables, seconds = setup.site.inputs / "calls.csv", [], 0.2 * setup.site.scale
     for peers, cases in cases_by_peers:
-        setup.output(setup.command, "bench", "--peers", peers, "--seconds", 0.2, "--csv", path, *cases.split())
+        setup.output(
+            setup.command, "bench", "--peers", peers, "--seconds", seconds, "--csv", path, *setup.scaled(cases).split()
+        )
         tables.append(path.read_text())
     return joined(tables)
 
 
 def crowds(setup: Setup) -> str:
     threads = setup.site.cores
-    crowd = "sgemm:1024x625x384", "dgemm:256x256x512", "dgemm:690", "dgemm:1024", "dpotrf:1000", "dsyevd:1200"
-    cases = [f"crowd:{threads}:{case}" for case in crowd]
-    cases += [f"team:{threads}:{case}" for case in ("sgemm:1024x4096x384", "dgemm:690")]
+    crowd = setup.scaled("sgemm:200 sgemm:1024x625x384 dgemm:690 dpotrf:1000 dsyevd:1200").split()
+    cases = [f"crowd:{threads}:{case}" for case in crowd] + [f"team:{threads}:{setup.scaled('dgemm:690')}"]
     program = setup.site.compiled(HERE / "crowds.cpp", "g++", "-std=c++20", "-fopenmp", "-lopenblas")
     return of_seconds(
         (row["case"], peer, float(row["microseconds"]) / 1e6)
@@ -66,25 +72,60 @@ def crowds(setup: Setup) -> str:
 
 
 def routing(*arguments: str, setup: Setup) -> str:
-    heading, *lines = setup.output(*setup.script("routing.py", "--rounds", setup.rounds, *arguments)).splitlines()
+    sizes = "--order", setup.site.size(16000, 100), "--seconds", 3 * setup.site.scale
+    script = setup.script("routing.py", "--rounds", setup.rounds, *sizes, *arguments)
+    heading, *lines = setup.output(*script).splitlines()
     peers = heading.partition("'s gain")[0].split()[2:-1]
     rows = [line.rsplit(maxsplit=len(peers) + 1) for line in lines]
     return of_seconds((row[0], peer, float(each) / 1e3) for row in rows for peer, each in zip(peers, row[1:]))
 
 
-def cluster(setup: Setup) -> str:
-    sweeps = (
-        "hpl lu cholesky --order 20000 --blocks 256 --side alone",
-        "hpl lu cholesky --order 20000 --blocks 256,1024 --side gpublas",
-        "eigen --order 5000 --blocks 64",
+def solvers(setup: Setup) -> str:
+    program = [sys.executable, "-B", HERE / "solvers.py", "--scale", setup.site.scale]
+    gpu_service.await_start(setup.command)
+    ours, alone = (
+        [line.split() for line in setup.output(*launcher, *program).splitlines()]
+        for launcher in ([setup.command, "run", "--"], [])
     )
-    script = setup.script("cluster.py", "--ranks", setup.site.cores)
-    return joined([setup.output(*script, *sweep.split()) for sweep in sweeps])
+    if not all(math.isclose(float(one[-1]), float(other[-1]), rel_tol=1e-7) for one, other in zip(ours, alone)):
+        raise Failure(f"it gave {ours} with gpublas, and {alone} without")
+    sides = ("gpublas", ours), ("without", alone)
+    return of_seconds((name, peer, float(seconds)) for peer, rows in sides for name, seconds, *_ in rows)
+
+
+def errors(setup: Setup) -> str:
+    """Of the middle length of sum, and the drift."""
+    columns = []
+    for kind in "float32", "float64":
+        heading, *lines = setup.output(*setup.script("accuracy.py", "--scale", setup.site.scale, kind)).splitlines()
+        rows = [line.rsplit(maxsplit=3) for line in lines]
+        third = len(rows) // 3
+        shown = [*rows[third : 2 * third], rows[-1]]
+        columns += [[f"{kind} {side}", *(row[i] for row in shown)] for i, side in enumerate(heading.split()[-3:], 1)]
+    names = ["Data", *(row[0].partition(",")[0] for row in shown)]
+    return "".join(",".join(row) + "\n" for row in zip(names, *columns))
+
+
+def service(setup: Setup) -> str:
+    setup.site.program("nvidia-smi")
+    gpu_service.stop(setup.command)
+    return setup.output(sys.executable, "-B", HERE / "service_costs.py", setup.command)
+
+
+def cluster(setup: Setup) -> str:
+    cores = setup.site.cores
+    sweeps = (
+        f"hpl lu cholesky --order 20000 --blocks 256 --side alone --ranks {cores}",
+        f"hpl lu cholesky --order 20000 --blocks 256,1024 --side gpublas --ranks {max(cores // 4, 1)},{cores}",
+        f"eigen --order 5000 --blocks 64 --ranks {cores}",
+    )
+    return joined([setup.output(*setup.script("cluster.py", *setup.scaled(sweep).split())) for sweep in sweeps])
 
 
 def race(group: str, runs: str, setup: Setup) -> str:
     path = setup.site.inputs / "race.csv"
-    print(setup.output(*setup.script("race.py", "--rounds", setup.rounds, "--runs", runs, "--csv", path, group)))
+    script = setup.script("race.py", "--rounds", setup.rounds, "--scale", setup.site.scale)
+    print(setup.output(*script, "--runs", runs, "--csv", path, group))
     return path.read_text()
 
 
@@ -99,6 +140,9 @@ PARTS: dict[str, Callable[..., str]] = {
     "routines": partial(calls, ("gpublas,openblas", ROUTINES)),
     "precision": partial(calls, ("gpublas,emulated,tf32", "sgemm:8192 sgemm:16384")),
     "small": partial(calls, ("gpublas,openblas", "ddot:4 dgemv:16 dgemm:4 dgemm:64 dgemm:128 dpotrf:4")),
+    "errors": errors,
+    "service": service,
+    "solvers": solvers,
     "crowds": crowds,
     "mixed": partial(routing, "mixed"),
     "reuse": partial(routing, "iterative"),
@@ -106,6 +150,7 @@ PARTS: dict[str, Callable[..., str]] = {
     "applications": partial(race, "applications", "alone,warm,profile"),
     "long": partial(race, "long", "alone,warm,profile"),
     "own": partial(race, "own", "alone,warm,cold"),
+    "pools": partial(race, "pools", "alone,warm"),
 }
 
 
@@ -125,6 +170,7 @@ def main() -> None:
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
     parser.add_argument("--folder", default=HERE.parent / "docs/figures", type=absolute, help="by default docs/figures")
     parser.add_argument("--rounds", default=1, type=int, help="of the whole programs, mixed and reuse (default 1)")
+    parser.add_argument("--scale", default=1.0, type=float, help="multiplies the sizes, for a quick try (default 1)")
     parser.add_argument("--commit", help="that gpublas was built from; by default this checkout's")
     add_site_options(parser)
     options = parser.parse_args()
@@ -132,9 +178,9 @@ def main() -> None:
         parser.error(f"there is no part {min(unknown)}")
     options.folder.mkdir(parents=True, exist_ok=True)
     failures = []
-    with tempfile.TemporaryDirectory() as scratch:
-        os.mkdir(inputs := Path(scratch) / "inputs")
-        setup = Setup(Site(inputs, 1, options.cores, options.prefix), options.command, options.rounds)
+    with gpu_service.of_our_own(options.command) as scratch:
+        os.mkdir(inputs := scratch / "inputs")
+        setup = Setup(Site(inputs, options.scale, options.cores, options.prefix), options.command, options.rounds)
         host = conditions(
             setup, options.commit or setup.output("git", "-C", HERE, "rev-parse", "--short", "HEAD").strip()
         )
@@ -146,6 +192,8 @@ def main() -> None:
                 print(f"{part} took {time.perf_counter() - began:.0f} s", flush=True)
             except Unavailable as missing:
                 failures.append(f"{part} needs {missing}")
+            except Failure as failure:
+                failures.append(f"{part} has failed: {failure}")
             except subprocess.CalledProcessError as error:
                 failures.append(f"{part} has failed:\n{error.stdout}")
     sys.exit("\n".join(f"figures.py: {failure}" for failure in failures) or None)

@@ -110,4 +110,4 @@ if __name__ == "__main__":
             run = program(int(full_order * options.scale))
             start = time.perf_counter()
             result = run()
-            print(f"{program.__name__:22} {time.perf_counter() - start:8.3f} s   {result:.10g}", flush=True)
+            print(f"{program.__name__:22} {time.perf_counter() - start:9.3g} s   {result:.10g}", flush=True)

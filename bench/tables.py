@@ -1,7 +1,7 @@
 """Rewrites the tables of Markdown pages from what figures.py has measured. usage: tables.py FOLDER PAGE...
 
-A table stands between the lines `<!-- figures: PART -->` and `<!-- end -->`. The part `conditions` lists the hosts
-and commits.
+A table stands between the lines `<!-- figures: PART -->` and `<!-- end -->`. It stays as it is while FOLDER lacks
+PART.txt. The part `conditions` lists the hosts and commits.
 """
 
 import csv
@@ -64,6 +64,10 @@ def cluster(path: Path) -> Iterator[Row]:
             yield [*described, figure(float(row["seconds"])), row["gflops"]]
 
 
+def as_it_is(path: Path) -> Iterator[Row]:
+    return csv.reader(path.read_text().splitlines())
+
+
 def markdown(rows: Iterable[Row]) -> str:
     heading, *body = ("| " + " | ".join(row) + " |\n" for row in rows)
     return heading + "|---|" + "--:|" * (heading.count("|") - 2) + "\n" + "".join(body)
@@ -83,7 +87,13 @@ def text_of(part: str, folder: Path) -> str:
         return conditions(folder)
     path = folder / f"{part}.csv"
     first_column = path.read_text().partition(",")[0]
-    return markdown({"case": timings, "program": race, "solver": cluster}[first_column](path))
+    return markdown({"case": timings, "program": race, "solver": cluster}.get(first_column, as_it_is)(path))
+
+
+def rewritten(table: re.Match[str], folder: Path) -> str:
+    opening, part, closing = table.groups()
+    is_measured = any(folder.glob("*.txt" if part == "conditions" else f"{part}.txt"))
+    return f"{opening}\n{text_of(part, folder)}\n{closing}" if is_measured else table[0]
 
 
 if __name__ == "__main__":
@@ -91,6 +101,4 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     marked = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
     for page in map(Path, sys.argv[2:]):
-        page.write_text(
-            marked.sub(lambda old: f"{old[1]}\n{text_of(old[2], Path(sys.argv[1]))}\n{old[3]}", page.read_text())
-        )
+        page.write_text(marked.sub(lambda table: rewritten(table, Path(sys.argv[1])), page.read_text()))

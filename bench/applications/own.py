@@ -1,6 +1,7 @@
 """The programs that were written for this benchmark."""
 
 from functools import partial
+from pathlib import Path
 
 import programs
 from jobs import Job, Site
@@ -33,3 +34,17 @@ def subspace_iteration(site: Site) -> Job:
     """Subspace iteration, in Fortran"""
     binary = site.compiled(SCRIPTS / "subspace_iteration.f90", "gfortran", "-lopenblas")
     return Job([binary, str(site.scale)], relative_tolerance=TOLERANCE, openblas="pthreads")
+
+
+def pool(method: str, workers_for_each_core: int, site: Site) -> Job:
+    workers, order = workers_for_each_core * site.cores, site.size(2048, 24)
+    # With a BLAS thread for each core in every worker, the CPU would be too easy to beat.
+    settings = {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(Path(programs.__file__).parent)}
+    command = [site.python("numpy"), "-B", str(SCRIPTS / "pool.py"), method, str(workers), str(order)]
+    return Job(command, relative_tolerance=TOLERANCE, settings=settings)
+
+
+for method in "fork", "spawn":
+    for count in 1, 4:
+        name, description = f"{method}_{count}_per_core", f"multiprocessing by {method}, {count} for each core"
+        ENTRANTS[name] = Entrant(name, "pools", description, {"pip": "numpy"}, partial(pool, method, count))

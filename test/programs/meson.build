@@ -38,7 +38,8 @@ test('the benchmark of whole programs', find_program('race_test.sh'),
 test('the race of applications', find_program('applications_test.sh'),
   args: [command.full_path(), wheels / 'bin/python', files('../../bench/race.py')],
   depends: [command, libgpublas, standin], env: default_settings + on_standin, suite: 'programs', timeout: 600)
-test('the figures of the docs', find_program('figures_test.sh'), args: [command.full_path(), files('../../bench/figures.py')],
+test('the figures of the docs', find_program('figures_test.sh'),
+  args: [command.full_path(), files('../../bench/figures.py'), wheels / 'bin/python'],
   depends: [command, libgpublas], env: default_settings, suite: 'programs', timeout: 300)
 test('the benchmark of HPL and ScaLAPACK', find_program('cluster_test.sh'),
   args: [command.full_path(), files('../../bench/cluster.py')],
