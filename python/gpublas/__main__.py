@@ -33,7 +33,7 @@ def parse(words: list[str]) -> tuple[dict[str, str], list[str]]:
     ours = list(itertools.takewhile(lambda word: word == "-h" or word[:2] == "--" or word[:1] != "-", words))
     # To argparse an optional value would be any next word, the script's name too.
     valued = [
-        "--reuse=on" if word == "--reuse" and after.lower() not in ("auto", "on", "off") else word
+        "--reuse=on" if word == "--reuse" and after.strip().lower() not in ("auto", "on", "off") else word
         for word, after in zip(ours, [*ours[1:], ""])
     ]
     options = vars(parser.parse_args(valued))

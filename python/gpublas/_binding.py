@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from gpublas import _workers
 from gpublas._library import ON_WINDOWS, is_preloaded, library
@@ -80,19 +80,20 @@ def _leave_if_unwanted() -> None:
         _state.has_joined = False
 
 
-def install(*, reuse: bool | Literal["auto"] | None = None) -> None:
+def install(*, reuse: bool | str | None = None) -> None:
     """Sends BLAS and LAPACK calls through gpublas: those of modules imported so far or later, and of new workers.
 
     `reuse` sets GPUBLAS_REUSE, which says whether large matrices that keep coming back unchanged stay on the GPU.
     """
-    if isinstance(reuse, str) and reuse != "auto":
-        raise ValueError(f"reuse must be True, False or 'auto', not {reuse!r}")
+    words = ("off", "on", "auto")  # in the order of gpublas.h
+    word = reuse.strip().lower() if isinstance(reuse, str) else words[bool(reuse)]
+    if word not in words:
+        raise ValueError(f"reuse must be True, False, 'on', 'off' or 'auto', not {reuse!r}")
     with _state.lock:
         _join()
         if reuse is not None:
-            setting = 2 if reuse == "auto" else int(bool(reuse))
-            library().gpublas_set_reuse(setting)
-            os.environ["GPUBLAS_REUSE"] = ("off", "on", "auto")[setting]
+            library().gpublas_set_reuse(words.index(word))
+            os.environ["GPUBLAS_REUSE"] = word
         _state.is_asked_for = True
 
 

@@ -47,7 +47,7 @@ def test_reuse_keeps_a_matrix_until_it_changes(python, gpu):
             return sum(row.bytes_up for row in p.rows)
         if "not available" in str(gpublas.info()) and "CAP_IPC_LOCK" not in str(gpublas.info()):
             sys.exit(print("skipped"))
-        for reuse, setting in [("auto", "auto"), (False, "off"), (True, "on")]:
+        for reuse, setting in [("auto", "auto"), (" OFF", "off"), ("on", "on"), (False, "off"), (True, "on")]:
             gpublas.install(reuse=reuse)
             assert os.environ["GPUBLAS_REUSE"] == setting
         with gpublas.mode("gpu"):
