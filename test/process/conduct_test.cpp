@@ -57,6 +57,11 @@ void fork_during_the_first_call() {
   succeed(command, configurations()[0] + Words{"LD_PRELOAD=" + built("LIBRARY") + ":libopenblas.so.0"});
 }
 
+void fork_while_the_first_copy_is_made() {
+  skip_if_sanitized();
+  play({"fork_while_the_first_copy_is_made"});
+}
+
 void exit_while_other_threads_call() {
   for (int i = 0; i < (machine == "gpu" || support::kSanitized ? 2 : 10); ++i) {
     play({"busy_threads"});
@@ -267,7 +272,8 @@ int main(int argc, char** argv) {
                               });
     if (has_service) {
       tests.insert(tests.end(),
-                   {TEST(the_program_goes_its_way_during_the_start), TEST(the_programs_kernels_are_not_waited_for)});
+                   {TEST(the_program_goes_its_way_during_the_start), TEST(the_programs_kernels_are_not_waited_for),
+                    TEST(fork_while_the_first_copy_is_made)});
     } else {
       tests.push_back(TEST(cuda_does_not_starve_the_program_of_addresses));
     }

@@ -30,10 +30,17 @@ void leave_copies_to_parent() {
   has_any_promise = false;
 }
 
+bool child_leaves_copies() {
+  return once([] { return os::on_fork(nullptr, nullptr, leave_copies_to_parent); });
+}
+
+// A handler that is registered later misses a fork that is already under way.
+[[gnu::constructor]] void register_copies_for_forks() { child_leaves_copies(); }
+
 // Null if memory has run out.
 gpu::Copies* make_copies() {
   if (gpu::Copies* known = known_copies) return known;
-  if (!once([] { return os::on_fork(nullptr, nullptr, leave_copies_to_parent); })) return nullptr;
+  if (!child_leaves_copies()) return nullptr;
   auto* fresh = new (std::nothrow) gpu::Copies;
   if (gpu::Copies* none = nullptr; !known_copies.compare_exchange_strong(none, fresh)) delete fresh;
   return known_copies;

@@ -78,6 +78,29 @@ void fork_during_the_first_call() {
   }
 }
 
+// A fork waits for other threads' calls, which leaves them time to make the process's first copy.
+void fork_while_the_first_copy_is_made() {
+  constexpr int kOrder = 400;
+  static std::vector<double> a;
+  a.assign(std::size_t{kOrder} * kOrder, 1);
+  static constexpr auto kSum = [] {
+    const std::vector<double> ones(kOrder, 1);
+    std::vector<double> sums(kOrder);
+    for (int call = 0; call < 8; ++call)
+      cblas_dgemv(CblasColMajor, CblasTrans, kOrder, kOrder, 1, a.data(), kOrder, ones.data(), 1, 0, sums.data(), 1);
+    return sums[kOrder / 2];
+  };
+  gpublas_set_reuse(GPUBLAS_REUSE_ON);
+  product(20);
+  require(pthread_atfork([] { std::thread(kSum).join(); }, nullptr, nullptr) == 0, "pthread_atfork");
+  await_child(start_child([] {
+    require(kSum() == kOrder, "the child's first sum");
+    ++a[a.size() / 2];
+    require(kSum() == kOrder + 1, "the child's sum is stale");
+  }));
+  if (gpublas_counter(GPUBLAS_BYTES_UPLOADED) > 8 * sizeof(double) * a.size()) std::puts("skipped: no copy was made");
+}
+
 void exit_from_thread() {
   std::thread(std::exit, 0).detach();
   pause();
@@ -117,6 +140,7 @@ std::span<const Scene> lifetime() {
   static constexpr std::array kScenes{SCENE(busy_threads),
                                       SCENE(fork_repeatedly),
                                       SCENE(fork_during_the_first_call),
+                                      SCENE(fork_while_the_first_copy_is_made),
                                       SCENE(exit_from_thread),
                                       SCENE(exit_from_signal_handler),
                                       SCENE(cancel_a_caller),
