@@ -418,6 +418,24 @@ void the_rest_of_a_matrix_is_sent_when_it_is_read() {
   assert_false(travels(a.data() + 1, n / 2, n - 1));
 }
 
+// A call that counts on a copy is priced without its upload, so it must not go on finding its input missing.
+void a_window_that_slides_over_a_copy_is_not_taken_for_part_of_it() {
+  const int n = order();
+  const Square squares(kAnonymous, -1, 2);
+  const float* array = squares.data();
+  const auto has_both = [&] {
+    const bool has_first = !travels(array);
+    return !travels(array + elements()) && has_first;
+  };
+  for (int turn = 0; turn < kEnoughCalls && !has_both();) ++turn;
+  assert_true(has_both());
+  for (int col = 1; col < 6; ++col) {
+    const float* window = array + static_cast<std::size_t>(col) * n;
+    assert_true(travels(window) && travels(window));
+  }
+  assert_true(has_both() && comes_to_stay(array + n));
+}
+
 void the_program_may_close_our_files_and_use_their_numbers() {
   const Square a;
   gpublas_release_gpu_memory();
@@ -479,6 +497,7 @@ int main(int argc, char** argv) {
       TEST(a_crowd_shares_one_copy_of_blocks_that_take_turns),
       TEST(blocks_that_come_in_order_are_sent_once_each),
       TEST(the_rest_of_a_matrix_is_sent_when_it_is_read),
+      TEST(a_window_that_slides_over_a_copy_is_not_taken_for_part_of_it),
       TEST(the_program_may_close_our_files_and_use_their_numbers),
       TEST(it_can_be_switched_off),
       TEST(pinned_memory_is_not_watched),

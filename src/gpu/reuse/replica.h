@@ -32,6 +32,9 @@ class Replica {
     return memory_.data + (reinterpret_cast<std::intptr_t>(on_cpu) - addresses_.begin);
   }
 
+  // Whether it has the part, or has yet to be sent as many bytes as it holds. Parts that overlap, such as a window that
+  // slides over the array, could go on arriving for ever.
+  [[nodiscard]] bool expects(const Part& part) const;
   // Has `send` upload the part, unless it is there or another thread is sending it. If that throws, all later fillings
   // fail.
   Filling fill(const Part& part, const std::function<void(const Matrix& from, const Matrix& to)>& send);
@@ -43,9 +46,13 @@ class Replica {
     std::atomic<bool> has_arrived{false};
   };
 
+  // Null if there is none. The caller holds the lock.
+  [[nodiscard]] const Filled* filled_with(const Part& part) const;
+
   Range addresses_;
   Allotment memory_;
-  std::mutex lock_;
+  mutable std::mutex lock_;
+  Index unsent_bytes_ = addresses_.size();
   std::multimap<const std::byte*, Filled> filled_;
   std::atomic<bool> has_failed_{false};
 };

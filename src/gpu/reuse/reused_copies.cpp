@@ -26,7 +26,11 @@ bool ReuseRules::admit(const Matrix& input) const {
 
 bool Copies::is_reused(const Matrix& input, Band band, const ReuseRules& rules, bool counts) noexcept try {
   if (!rules.admit(input)) return false;
-  if (reused_for(input)) return true;
+  if (const CopyPointer copy = reused_for(input)) {
+    const std::lock_guard guard(lock_);
+    const auto expects = [&](const auto& each) { return each.second->expects({input, band}); };
+    if (copy->replicas.empty() || std::ranges::any_of(copy->replicas, expects)) return true;
+  }
   return counts && history_.note(input, band) && (rules.is_forced || budget_.is_left()) &&
          seems_watchable(input.extent(), rules);
 } catch (const std::bad_alloc&) {
