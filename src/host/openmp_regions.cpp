@@ -8,6 +8,7 @@
 #include <atomic>
 #include <exception>
 #include <list>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
@@ -194,18 +195,18 @@ class Redirections {
 bool are_regions_seen() {
   static constinit std::atomic<unsigned long long> loads_covered{0};
   static constinit std::atomic<bool> is_allowed{true};
-  static constinit std::atomic_flag is_busy;
+  static constinit std::mutex lock;
   static constinit Redirections* redirections = nullptr;
   if (os::Loading::was_cut_short()) return false;
   const unsigned long long loads = os::SharedLibrary::loads();
   if (loads == loads_covered || !is_allowed) return is_allowed;
-  if (is_busy.test_and_set()) return false;
+  const std::unique_lock guard(lock, std::try_to_lock);
+  if (!guard) return false;
   if (os::is_defined("GOMP_parallel_start", nullptr)) {
     if (redirections == nullptr) redirections = new Redirections;
     is_allowed = redirections->cover_loaded_modules();
   }
   loads_covered = loads;
-  is_busy.clear();
   return is_allowed;
 }
 
