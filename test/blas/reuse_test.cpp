@@ -464,6 +464,25 @@ void copies_give_way() {
   assert_true(travels(a.data()) && gpublas_counter(GPUBLAS_DEVICE_BYTES) <= bytes() * 7 / 2);
 }
 
+// This solver overwrites its matrix. On the simulated device, its memory and a copy together exceed the cap.
+void a_copy_gives_way_to_the_call_that_holds_it() {
+  gpublas_release_gpu_memory();
+  const Square a;
+  const int n = order(), one = 1;
+  a.fill(0);
+  for (int i = 0; i < n; ++i) a.data()[i + static_cast<std::size_t>(i) * n] = 2;
+  std::vector<int> pivots(n);
+  std::iota(pivots.begin(), pivots.end(), 1);
+  for (int call = 0; call < 8; ++call) {
+    const auto on_gpu = gpublas_counter(GPUBLAS_GPU_CALLS);
+    std::vector<float> x(n, 6);
+    int info = 0;
+    ssytrs_("L", &n, &one, a.data(), &n, pivots.data(), x.data(), &n, &info);
+    assert_true(x == std::vector<float>(n, 3));
+    assert_int_equal(gpublas_counter(GPUBLAS_GPU_CALLS), on_gpu + 1);
+  }
+}
+
 void it_can_be_switched_off() {
   const Square a;
   assert_true(comes_to_stay(a.data()));
@@ -503,7 +522,7 @@ int main(int argc, char** argv) {
       TEST(pinned_memory_is_not_watched),
       TEST(suite::the_executor_ran),
   };
-  const CMUnitTest capped[] = {TEST(copies_give_way)};
+  const CMUnitTest capped[] = {TEST(copies_give_way), TEST(a_copy_gives_way_to_the_call_that_holds_it)};
   if (is_capped) return cmocka_run_group_tests(capped, nullptr, nullptr);
   const int failures = suite::is_set("GPUBLAS_REUSE") ? 0 : run_tests_of_auto();
   return failures + cmocka_run_group_tests(tests, nullptr, nullptr);

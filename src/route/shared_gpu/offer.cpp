@@ -109,6 +109,11 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   gpu::Outcome outcome = run(task, *gpus);
   if (outcome.kind == gpu::Outcome::Kind::no_memory && release_memory_of_idle_channels()) outcome = run(task, *gpus);
   if (outcome.kind == gpu::Outcome::Kind::no_memory && release_reused_copies(gpus)) outcome = run(task, *gpus);
+  if (outcome.kind == gpu::Outcome::Kind::no_memory) {
+    // A solver that overwrites an input needs room for it beside the copy.
+    gpus->let_go_of_copies();
+    if (release_reused_copies(gpus)) outcome = run(task, *gpus);
+  }
   const auto& [kind, cause] = outcome;
   if (cause) note_failure(call, *cause, kind == gpu::Outcome::Kind::lost);
   gpus.note_outcome(cause);
