@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <csignal>
 #include <exception>
+#include <memory>
+#include <mutex>
 
 #include "os/linux/affinity.h"
 #include "os/linux/fork_lock.h"
@@ -57,8 +59,16 @@ std::vector<Thread> start_threads(int count, const std::function<void(int)>& ser
     threads.reserve(std::max(count, 0));
     // They would inherit this thread's, which may be one core.
     const CpuMask cpus = process_mask();
+    const std::size_t stack_bytes = kStackBytes + thread_local_bytes();
+    // None may end before its affinity is set, since glibc would then set the caller's.
+    const auto starting = std::make_shared<std::mutex>();
+    const std::lock_guard guard(*starting);
     for (int i = 0; i < count; ++i) {
-      const std::optional<Thread> thread = Thread::start([serve, i] { serve(i); }, kStackBytes + thread_local_bytes());
+      const auto serve_and_linger = [serve, i, starting] {
+        serve(i);
+        const std::lock_guard has_started(*starting);
+      };
+      const std::optional<Thread> thread = Thread::start(serve_and_linger, stack_bytes);
       if (!thread) break;
       threads.push_back(*thread);
       pthread_setaffinity_np(thread->handle(), sizeof cpus, cpus.data());
