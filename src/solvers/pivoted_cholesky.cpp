@@ -12,6 +12,20 @@ namespace {
 
 using gpu::kernels::DiagonalPivot;
 
+// A row of the Schur complement is a sum of A's rows with some weights w. So on each side its diagonal element
+// also has a rounding error of each w(i)^2 A(i, i), which may be far more than its own, as in the Laplacian of a
+// weighted graph. Eliminating in these columns too leaves about that error as the sum of squares in each row.
+DeviceMatrix terms_of_errors(Workspace& gpu, std::vector<double> diagonal) {
+  // With fewer, two large terms could cancel in every column.
+  constexpr Index kColumns = 16;
+  const DeviceMatrix terms = gpu.allocate(std::ssize(diagonal), kColumns, double_of(gpu.precision()));
+  gpu.run({gpu::kernels::RandomProbes{terms.array()}, is_complex(terms.precision)});
+  // Up to 1.2 epsilons of those terms were seen with OpenBLAS.
+  for (double& each : diagonal) each = std::sqrt(1.5 * epsilon(gpu) * std::abs(each) / kColumns);
+  gpu.copy(terms, terms, {.row_factors = gpu.upload(diagonal)});
+  return terms;
+}
+
 class PivotedCholesky {
  public:
   // `a` is whole, and becomes the Schur complement. A negative tolerance stands for LAPACK's default.
@@ -23,17 +37,18 @@ class PivotedCholesky {
         places_(order_) {
     const Index n = a.rows;
     const CpuMatrix stored = gpu.read(a.diagonal());
-    std::vector<double> diagonal(n);
+    std::vector<double> diagonal(n), errors(n);
     for (Index i = 0; i < n; ++i) {
       diagonal[i] = stored.real(0, i);
-      errors_.push_back(limit(gpu, n) / 5 * std::abs(diagonal[i]));
+      errors[i] = limit(gpu, n) / 5 * std::abs(diagonal[i]);
     }
     // No rounding precedes the first choice, so equal elements, as in a correlation matrix, leave no doubt.
     const Index first = std::ranges::max_element(diagonal) - diagonal.begin();
     Workspace::require(diagonal[first] > 0 && !std::isnan(tolerance));
     tolerance_ = tolerance < 0 ? static_cast<double>(n) * epsilon(gpu) / 2 * diagonal[first] : tolerance;
-    diagonal_on_device_ = gpu.upload(diagonal);
-    errors_on_device_ = gpu.upload(errors_);
+    diagonal_ = gpu.upload(diagonal);
+    errors_ = gpu.upload(errors);
+    terms_ = terms_of_errors(gpu, diagonal);
     gpu::kernels::Peak choice{};
     choice.offer(1, first);
     std::vector<double> pivots((n + 1) * kWords);
@@ -77,7 +92,7 @@ class PivotedCholesky {
     for (Index step = panel.begin; step < panel.end; ++step) {
       // LAPACK takes the first pivot whatever the tolerance.
       gpu_.run({gpu::kernels::TakeDiagonalPivot{rest_.array(), factor_.columns({panel.begin, step + 1}).array(),
-                                                diagonal_on_device_.doubles(), errors_on_device_.doubles(),
+                                                diagonal_.doubles(), errors_.doubles(), terms_.array(),
                                                 &pivots_.at<DiagonalPivot>(step, 0), step == 0 ? 0 : tolerance_},
                 is_complex(rest_.precision)});
     }
@@ -89,15 +104,15 @@ class PivotedCholesky {
   void accept_pivots(Range panel) {
     const CpuMatrix words = gpu_.read(pivots_.rows_in({panel.begin * kWords, panel.end * kWords}));
     for (Index at = 0; at < words.rows(); at += kWords, ++rank_) {
-      const auto pivot =
-          std::bit_cast<DiagonalPivot>(std::array{words.real(at), words.real(at + 1), words.real(at + 2)});
+      const auto pivot = std::bit_cast<DiagonalPivot>(
+          std::array{words.real(at), words.real(at + 1), words.real(at + 2), words.real(at + 3)});
       const auto rival = std::bit_cast<double>(pivot.rival);
       if (!pivot.choice.has_row()) return Workspace::require(rank_ > 0 && rival <= tolerance_);
       const Index row = pivot.choice.row();
       gpu_.reject_unless_passes(Check::order, row < rest_.rows && places_[row] >= rank_ ? 0 : HUGE_VAL);
       if (rank_ > 0 && pivot.value <= tolerance_)
-        return Workspace::require(std::max(pivot.value + errors_[row], rival) <= tolerance_);
-      Workspace::require(rank_ == 0 || pivot.value - errors_[row] > std::max(rival, tolerance_));
+        return Workspace::require(std::max(pivot.value + pivot.error, rival) <= tolerance_);
+      Workspace::require(rank_ == 0 || pivot.value - pivot.error > std::max(rival, tolerance_));
       const int displaced = order_[rank_];
       std::swap(order_[rank_], order_[places_[row]]);
       std::swap(places_[displaced], places_[row]);
@@ -107,8 +122,7 @@ class PivotedCholesky {
   Workspace& gpu_;
   DeviceMatrix rest_, factor_;  // with A's order of rows
   std::vector<int> order_, places_;
-  std::vector<double> errors_;  // how far each diagonal element of the Schur complement may be from the host's
-  DeviceMatrix diagonal_on_device_, errors_on_device_, pivots_;
+  DeviceMatrix diagonal_, errors_, terms_, pivots_;
   double tolerance_ = 0;
   Index rank_ = 0;
 };

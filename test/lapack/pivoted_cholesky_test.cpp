@@ -31,15 +31,18 @@ void make_gram_matrix(const Problem<T>& problem, Index rank, auto scale) {
 
 template <class T>
 void the_rank_is_found() {
+  constexpr bool kIsDouble = sizeof(support::Real<T>) == sizeof(double);
   const int order = on_real_gpu() ? 200 : 70;
   for (const char* options : {":pad=1", ":upper"}) {
     for (const int rank : {1, 8, order / 3, order - 1}) {
       Problem<T> problem(at_order("pstrf", order, options));
       make_gram_matrix(problem, rank, [](Index /*i*/) { return 1.0; });
+      // The errors of so many rows come near the default tolerance.
+      if (kIsDouble && rank == order - 1) problem.set_real("tol", 1e-9);
       const bool ran_on_gpu = expect_pivots_of_host(problem, rank == 8 ? Naming::ilp64 : Naming::plain);
       assert_true(problem.integer("rank") == rank && problem.residual() < gpublas::problems::kMostResidual);
       // Among hundreds of pivots in single precision, some two are too close.
-      if (sizeof(support::Real<T>) == sizeof(double) || rank <= 8) assert_int_equal(ran_on_gpu, suite::on_gpu());
+      if (kIsDouble || rank <= 8) assert_int_equal(ran_on_gpu, suite::on_gpu());
     }
   }
 }
@@ -85,6 +88,26 @@ void ties_are_the_hosts_to_break() {
   for (Problem<T>* problem : {&chain, &twins}) assert_false(expect_pivots_of_host(*problem));
 }
 
+// In a graph's Laplacian the last two pivots are equal. They have the rounding errors of the heaviest edges, however
+// light their own are.
+template <class T>
+void ties_among_light_rows_are_the_hosts_too() {
+  constexpr Index kOrder = 12;
+  for (unsigned seed = 0; seed < 8; ++seed) {
+    const std::vector<double> random = support::Random(seed).values<double>(kOrder * kOrder);
+    const auto weight = [&](Index i, Index j) {
+      return i == j ? 0 : std::ldexp(2 + random[i * j], -static_cast<int>(std::max(i, j)));
+    };
+    Problem<T> problem(at_order("pstrf", kOrder, ""));
+    problem.edit("a", [&](Index i, Index j, T) {
+      double element = -weight(i, j);
+      for (Index k = 0; i == j && k < kOrder; ++k) element += weight(i, k);
+      return support::number<T>(element, 0);
+    });
+    assert_false(expect_pivots_of_host(problem));
+  }
+}
+
 template <class T>
 void zeros_and_negative_elements_end_it() {
   for (const float value : {0.0F, -1.0F}) {
@@ -106,6 +129,7 @@ int test_pivoted_cholesky() {
       TEST(the_tolerance_decides_the_rank),
       TEST(a_unit_diagonal_leaves_no_doubt),
       TEST_EACH_PRECISION(ties_are_the_hosts_to_break),
+      TEST_EACH_PRECISION(ties_among_light_rows_are_the_hosts_too),
       TEST_EACH_PRECISION(zeros_and_negative_elements_end_it),
   };
   return cmocka_run_group_tests(pivoted_cholesky, nullptr, nullptr);

@@ -9,7 +9,7 @@ namespace gpublas::gpu::kernels {
 struct DiagonalPivot {
   Peak choice;  // has the row, unless no diagonal element is positive
   Peak rival;   // the most that another row's diagonal element may be on the host
-  double value;
+  double value, error;
 };
 
 // Takes the row that pivots[0] names, unless its value is at most `tolerance`, and names the next in pivots[1].
@@ -17,7 +17,10 @@ struct TakeDiagonalPivot {
   Array rest;             // the Schur complement before the panel, whole
   Array panel;            // of the factor. Its last column, which holds zeros, is this step's
   List<double> diagonal;  // of the Schur complement
-  List<double> errors;    // how far each of those may be from the host's; negative once the row is taken
+  // Each of those may differ from the host's by its own error, which is negative once the row is taken, and by the sum
+  // of squares in its row of `terms`. Those are in double precision, and are eliminated like further columns of A.
+  List<double> errors;
+  Array terms;
   List<DiagonalPivot> pivots;
   double tolerance;
 
@@ -32,10 +35,15 @@ struct TakeDiagonalPivot {
   GPUBLAS_ANYWHERE void run_on(Count row) const {
     if (errors[row] < 0) return;
     const Count pivot = pivots->choice.has_row() ? pivots->choice.row() : -1, last = panel.cols - 1;
-    if (const double highest = diagonal[row] + errors[row]; row != pivot && highest > 0) pivots->rival.offer(highest);
+    double error = errors[row];
+    for (Count col = 0; col < terms.cols; ++col) error += terms.load_as<Complex, double>(row, col).square();
+    if (const double highest = diagonal[row] + error; row != pivot && highest > 0) pivots->rival.offer(highest);
     if (pivot < 0) return;
     const double value = diagonal[pivot];
-    if (row == pivot) pivots->value = value;
+    if (row == pivot) {
+      pivots->value = value;
+      pivots->error = error;
+    }
     if (value <= tolerance) return;
     if (row == pivot) {
       errors[row] = -1;
@@ -52,6 +60,11 @@ struct TakeDiagonalPivot {
     }
     element = element * Number<Complex>{1 / root(value)};
     panel.store<Complex>(row, last, element);
+    const Number<Complex> multiplier = element * Number<Complex>{1 / root(value)};
+    for (Count col = 0; col < terms.cols; ++col) {
+      terms.store_as<Complex, double>(
+          row, col, terms.load_as<Complex, double>(row, col) - multiplier * terms.load_as<Complex, double>(pivot, col));
+    }
     const double next = diagonal[row] = rest.load_as<Complex, Real>(row, row).re - (squares + element.square());
     // A peak keeps only nine digits. So it gets a ratio that grows with `next`, and magnifies differences near `value`.
     if (next > 0) pivots[1].choice.offer(next / ((next < value ? value - next : 0) + value * 0x1p-53), row);
