@@ -21,16 +21,24 @@ sigset_t signals_to_pass_on() {
   return signals;
 }
 
-int await_end(pid_t program, const sigset_t& signals) {
+struct End {
   int status = 0;
-  while (waitpid(program, &status, WNOHANG) == 0) {
+  bool was_asked_for = false;
+};
+
+End await_end(pid_t program, const sigset_t& signals, route::Tally& tally) {
+  constexpr timespec kBetweenWatches{.tv_sec = 0, .tv_nsec = 100'000'000};
+  End end;
+  while (waitpid(program, &end.status, WNOHANG) == 0) {
+    tally.watch_open_calls();
     siginfo_t signal{};
-    if (sigwaitinfo(&signals, &signal) < 0 || signal.si_signo == SIGCHLD) continue;
+    if (sigtimedwait(&signals, &signal, &kBetweenWatches) < 0 || signal.si_signo == SIGCHLD) continue;
+    if (signal.si_signo == SIGTERM) end.was_asked_for = true;
     // A terminal's keys reach the program by themselves, and so does what it sends to its own group.
     const bool is_from_keys = signal.si_code == SI_KERNEL && (signal.si_signo == SIGINT || signal.si_signo == SIGQUIT);
     if (!is_from_keys && signal.si_pid != program) kill(program, signal.si_signo);
   }
-  return status;
+  return end;
 }
 
 [[noreturn]] void end_with(int status) {
@@ -71,10 +79,10 @@ void fork_and_report() {
   // The other end of a pipe must see the program close it.
   close(STDIN_FILENO);
   close(STDOUT_FILENO);
-  const int status = await_end(program, signals);
+  const auto [status, was_asked_for] = await_end(program, signals, *tally);
   const bool has_run =
       !WIFEXITED(status) || (WEXITSTATUS(status) != kNotFound && WEXITSTATUS(status) != kNotExecutable);
-  route::report_if_last(*tally, has_run);
+  status != 0 || was_asked_for ? route::report_before_leaving(*tally, has_run) : route::report_if_last(*tally, has_run);
   end_with(status);
 }
 

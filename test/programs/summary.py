@@ -91,6 +91,13 @@ def product_and_sleep():
     time.sleep(100)
 
 
+def killed_in_a_product():
+    a = np.zeros((8000, 8000))
+    b, c = np.zeros(a.shape), np.empty(a.shape)
+    signal.setitimer(signal.ITIMER_REAL, 0.7)
+    np.matmul(a, b, out=c)
+
+
 def rank():
     """Like MPI's ranks, none ends before all have begun."""
     multiply(300)
@@ -112,6 +119,7 @@ def products_of_two_sizes():
         np.ones((900, 700)) @ np.ones((700, 800))
     multiply(150)
     scipy.linalg.lu_factor(np.eye(500, 400))
+    scipy.linalg.lapack.dtrsyl(np.eye(30), -np.eye(20), np.ones((30, 20)), isgn=-1)
 
 
 ENVIRONMENT = os.environ | {"CUDA_VISIBLE_DEVICES": "", "OPENBLAS_NUM_THREADS": "1"}
@@ -189,6 +197,7 @@ def sizes_are_those_that_take_the_time():
     typical = rows(summary, "dgemm")[0]["typical_size"]
     assert all(0.6 * size < typical[name] <= size for name, size in {"m": 800, "n": 900, "k": 700}.items()), summary
     assert rows(summary, "dgetrf")[0]["typical_size"] == {"m": 500, "n": 400}, summary
+    assert rows(summary, "dtrsyl")[0]["typical_size"] == {"m": 30, "n": 20}, summary
 
 
 def a_script_gets_one_table():
@@ -205,6 +214,14 @@ def a_signal_leaves_the_table():
         os.kill(command.pid if is_for_command else program, number)
         expect_one_table(command.communicate(timeout=50)[1], 1)
         assert command.returncode == -number
+
+
+def a_call_that_is_cut_short_counts_until_then():
+    script = start(under_run(["sh", "-c", '"$@"; sleep 1', "sh", *python(killed_in_a_product)], "--json", "cut.json"))
+    script.communicate(timeout=200)
+    summary = json.loads(Path("cut.json").read_text())
+    assert 0 < summary["seconds_within_reach"] <= summary["seconds_inside"] < summary["run_seconds"] - 1, summary
+    assert any("had not returned" in remark for remark in summary["remarks"]), summary
 
 
 def the_program_does_not_outlive_the_command():
@@ -228,6 +245,18 @@ def ranks_get_one_table():
             mark.unlink()
 
 
+def ranks_that_a_launcher_kills_get_one_table():
+    """As mpirun does, it kills the other ranks once one has failed or has obeyed SIGTERM."""
+    command = under_run(python(product_and_sleep))
+    ranks = [start(command, OMPI_COMM_WORLD_LOCAL_RANK=str(own), OMPI_COMM_WORLD_LOCAL_SIZE="2") for own in range(2)]
+    for each in ranks:
+        each.stdout.readline()
+    ranks[0].terminate()
+    ranks[0].wait(timeout=50)
+    ranks[1].kill()
+    expect_one_table("".join(each.communicate(timeout=50)[1] for each in ranks), 2)
+
+
 def a_file_that_cannot_be_written_is_reported():
     assert "cannot write the summary to /dev/full" in run(other_lapack, GPUBLAS_JSON="/dev/full").stderr
 
@@ -246,6 +275,8 @@ if __name__ == "__main__":
             sizes_are_those_that_take_the_time()
             a_script_gets_one_table()
             a_signal_leaves_the_table()
+            a_call_that_is_cut_short_counts_until_then()
             the_program_does_not_outlive_the_command()
             ranks_get_one_table()
+            ranks_that_a_launcher_kills_get_one_table()
             a_file_that_cannot_be_written_is_reported()

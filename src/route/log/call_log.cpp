@@ -195,7 +195,7 @@ void log_sample(const CallHead& call, const Sizes& sizes, double call_weight, Pl
 
 InsideCall::InsideCall() {
   if (!keeps_totals()) return;
-  tally_ = Tally::open();
+  tally_ = tally_for_call();
   if (tally_ != nullptr && calls_under_way++ == 0) tally_->enter();
 }
 

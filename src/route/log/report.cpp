@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <thread>
 
 #include "core/message.h"
 #include "core/settings.h"
@@ -24,13 +25,8 @@ void write_json(const Summary& summary) {
   if (file != nullptr) std::fclose(file);
 }
 
-}  // namespace
-
-void report_if_last(Tally& tally, bool says_if_empty) {
-  const os::CallerShielded shielded;
-  tally.note_state_of_gpu();
-  // Two that end together may each find the other gone.
-  if (!tally.leave_as_last() || tally.is_being_reported.exchange(true)) return;
+// For the one that has set `is_being_reported`.
+void report(Tally& tally, bool says_if_empty) {
   try {
     const Summary summary = Summary::of(tally, Reading::empties);
     if (!summary.is_empty()) {
@@ -43,6 +39,29 @@ void report_if_last(Tally& tally, bool says_if_empty) {
     print_line("there is no memory for the summary");
   }
   tally.is_being_reported = false;
+}
+
+// Two such waits fit into the second that Open MPI leaves between SIGTERM and SIGKILL.
+bool comes_true_soon(auto condition) {
+  constexpr double kMostSeconds = 0.4;
+  for (const Stopwatch waiting; !condition(); std::this_thread::sleep_for(std::chrono::milliseconds(5))) {
+    if (waiting.seconds() > kMostSeconds) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+void report_if_last(Tally& tally, bool says_if_empty) {
+  const os::CallerShielded shielded;
+  tally.note_state_of_gpu();
+  // Two that end together may each find the other gone.
+  if (tally.leave_as_last() && !tally.is_being_reported.exchange(true)) report(tally, says_if_empty);
+}
+
+void report_before_leaving(Tally& tally, bool says_if_empty) {
+  const bool is_last = comes_true_soon([&] { return tally.leave_as_last(); });
+  if (comes_true_soon([&] { return !tally.is_being_reported.exchange(true); })) report(tally, says_if_empty && is_last);
 }
 
 void say_that_no_call_came() {

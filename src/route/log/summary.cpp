@@ -80,6 +80,13 @@ std::string state_of_gpu(const Tally& tally, const std::vector<Summary::Row>& ro
   return text.data();
 }
 
+std::string words_for_open_calls(int calls, double seconds) {
+  std::array<char, 100> text{};
+  std::snprintf(text.data(), text.size(), "calls that had not returned, and have no row: %d, of at least %.1f s in all",
+                calls, seconds);
+  return text.data();
+}
+
 std::string words_for(const std::vector<Size>& sizes) {
   std::string words;
   for (const auto& [name, value] : sizes)
@@ -135,6 +142,8 @@ Summary Summary::of(Tally& tally, Reading reading) {
     if (remark.hash == 0) break;
     if (read(remark.is_complete, reading)) summary.remarks.emplace_back(remark.text.data());
   }
+  if (const auto [calls, seconds] = tally.count_open_calls(reading); calls > 0)
+    summary.remarks.push_back(words_for_open_calls(calls, seconds));
   tally.note_state_of_gpu();
   summary.gpu = state_of_gpu(tally, summary.rows);
   summary.processes = std::max(read(tally.processes, reading), 1);

@@ -44,6 +44,18 @@ double unreported(CriticalPath& path, Reading reading) {
   return longest - read(path.reported, reading, longest);
 }
 
+// Null if the thread has no sampler.
+Tally::OpenCall* open_call_of_this_thread(Tally& tally) {
+  const Sampler* sampler = tally.sampler_of_this_thread();
+  return sampler != nullptr ? &tally.open_calls[sampler - tally.samplers.data()] : nullptr;
+}
+
+// A call that is long enough to matter here is one that a GPU could take. Doing this again changes nothing.
+void put_on_paths(Tally& tally, const Tally::OpenCall& call) {
+  raise_to(tally.inside.longest, call.inside + call.seconds());
+  raise_to(tally.within_reach.longest, call.within_reach + call.seconds());
+}
+
 Tally* find_or_make() {
   const os::CallerShielded shielded;
   // A process that is asked for a summary must not leave that to an ancestor that prints none.
@@ -79,9 +91,17 @@ std::vector<Size> TypicalSizes::of(Routine routine, Reading reading) {
   std::vector<Size> typical;
   const double total = read(weight, reading);
   if (total <= 0) return typical;
-  for (const Sizes names = Sizes::named_for(routine); const Size& size : names.all())
-    typical.push_back({size.name, std::llround(std::exp(read(logarithms[typical.size()], reading) / total))});
+  const Sizes names = Sizes::named_for(routine);
+  for (std::size_t position = 0; const Size& size : names.all()) {
+    const double mean = std::exp(read(logarithms[position++], reading) / total);
+    // These integers are options, whose mean says nothing.
+    if (size.name != "isgn" && size.name != "itype") typical.push_back({size.name, std::llround(mean)});
+  }
   return typical;
+}
+
+double Tally::OpenCall::seconds() const {
+  return std::max(std::chrono::duration<double>(last_seen.load() - began.load()).count(), 0.0);
 }
 
 Tally* Tally::open() {
@@ -118,6 +138,8 @@ Sampler* Tally::sampler_of_this_thread() {
     if ((thread == 0 || !os::is_running(thread)) && sampler.thread.compare_exchange_strong(thread, os::thread_id()))
       own_sampler = &sampler;
   }
+  // The earlier thread may have been killed in a call.
+  if (own_sampler != nullptr) open_calls[own_sampler - samplers.data()].exists = false;
   return own_sampler;
 }
 
@@ -142,13 +164,16 @@ void Tally::note_state_of_gpu() {
 
 void Tally::enter() {
   catch_up();
-  last_entry_or_exit = Stopwatch().start();
-  ++threads_inside;
+  OpenCall* call = open_call_of_this_thread(*this);
+  if (call == nullptr) return;
+  call->began = Stopwatch().start();
+  call->inside = own_inside;
+  call->within_reach = own_within_reach;
+  call->exists = true;
 }
 
 void Tally::leave() {
-  --threads_inside;
-  last_entry_or_exit = Stopwatch().start();
+  if (OpenCall* call = open_call_of_this_thread(*this)) call->exists = false;
   // What it has slept within the call is counted already.
   seconds_asleep();
 }
@@ -164,10 +189,32 @@ void Tally::add_call(double seconds, bool is_within_reach) {
   if (is_within_reach) within_reach.extend(own_within_reach, seconds);
 }
 
-// A time limit can end a job in a long call.
-double Tally::seconds_inside(Reading reading) {
-  return unreported(inside, reading) + (threads_inside > 0 ? Stopwatch(last_entry_or_exit).seconds() : 0);
+void Tally::watch_open_calls() {
+  for (std::size_t number = 0; number < std::min(samplers_taken.load(), kMostThreads); ++number) {
+    OpenCall& call = open_calls[number];
+    if (!call.exists) continue;
+    if (os::is_running(samplers[number].thread)) {
+      call.last_seen = Stopwatch().start();
+    } else {
+      put_on_paths(*this, call);
+    }
+  }
 }
+
+std::pair<int, double> Tally::count_open_calls(Reading reading) {
+  watch_open_calls();
+  int calls = 0;
+  double seconds = 0;
+  for (OpenCall& call : open_calls) {
+    if (!read(call.exists, reading)) continue;
+    put_on_paths(*this, call);
+    ++calls;
+    seconds += call.seconds();
+  }
+  return {calls, seconds};
+}
+
+double Tally::seconds_inside(Reading reading) { return unreported(inside, reading); }
 
 double Tally::seconds_within_reach(Reading reading) { return unreported(within_reach, reading); }
 

@@ -2,6 +2,7 @@
 // since a pool's workers, and processes that are killed, end without running exit handlers.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "core/stopwatch.h"
@@ -32,6 +33,8 @@ struct TypicalSizes {
 
 // All zeros at first. Any thread of any process may use it.
 struct Tally {
+  static constexpr std::size_t kMostThreads = 1024;
+
   struct Total {
     std::atomic<Index> calls;
     std::atomic<double> seconds;
@@ -45,6 +48,15 @@ struct Tally {
     std::atomic<std::size_t> hash;  // 0 while it is free
     std::atomic<bool> is_complete;
     std::array<char, 960> text;
+  };
+
+  // A timed call that has not returned, and never will if its process is killed.
+  struct OpenCall {
+    [[nodiscard]] double seconds() const;
+
+    std::atomic<bool> exists;
+    std::atomic<Stopwatch::Moment> began, last_seen;
+    std::atomic<double> inside, within_reach;  // its thread's sums on the critical paths
   };
 
   // Null if there is no memory. The first use finds an ancestor's. Otherwise this process is an owner: of another
@@ -74,6 +86,11 @@ struct Tally {
   // In their place, after a call that is too short to sleep in.
   void catch_up();
   void add_call(double seconds, bool is_within_reach);
+  // A killed thread cannot say when its call ended. So an open call counts up to the last time that this found its
+  // thread alive.
+  void watch_open_calls();
+  // Puts them all on the critical paths, and returns their number and time.
+  std::pair<int, double> count_open_calls(Reading reading);
   // The time on the critical path in calls, and in those that a GPU could take.
   double seconds_inside(Reading reading);
   double seconds_within_reach(Reading reading);
@@ -83,8 +100,6 @@ struct Tally {
   std::array<std::atomic<long>, 1024> owners;  // 0 for one that has left
   std::atomic<Stopwatch::Moment> began;
   std::atomic<int> processes;
-  std::atomic<int> threads_inside;
-  std::atomic<Stopwatch::Moment> last_entry_or_exit;
   CriticalPath inside, within_reach;
   std::atomic<bool> has_started_gpu;
   // By one process. They include what is no call, such as a promise.
@@ -95,7 +110,8 @@ struct Tally {
   std::array<std::array<std::atomic<Index>, solvers::kCheckNames.size()>, kNames> rejections;
   std::array<Remark, 256> remarks;
   std::atomic<std::size_t> samplers_taken;
-  std::array<Sampler, 1024> samplers;
+  std::array<Sampler, kMostThreads> samplers;
+  std::array<OpenCall, kMostThreads> open_calls;  // of the samplers' threads
 };
 
 }  // namespace gpublas::route
