@@ -48,10 +48,13 @@ bool has_gpu_path(const Task& task) {
   constexpr Index kMostLines = 1 << 21;
   // R's solvers name no row by a Peak, and its designs may have millions.
   const Index most_rows = is_linpack(task.call.routine) ? INT32_MAX : kMostLines;
+  const bool is_packed = task.call.position_of("uplo") >= 0 && task.call.position_of("lda") < 0;
+  // A packed matrix becomes a square one.
+  const Index least_cols = is_packed ? task.call.integer(task.call.position_of("n")) : 0;
   const auto fits = [=](const Operand& operand) {
-    const Matrix& matrix = operand.matrix;
-    return matrix.rows <= most_rows && matrix.cols <= kMostLines / 2 &&
-           gpu::padded(nullptr, matrix.rows, matrix.cols, sizeof(float)).ld * matrix.cols <= INT32_MAX;
+    const Index rows = operand.matrix.rows, cols = std::max(operand.matrix.cols, least_cols);
+    return rows <= most_rows && cols <= kMostLines / 2 &&
+           gpu::padded(nullptr, rows, cols, sizeof(float)).ld * cols <= INT32_MAX;
   };
   return !task.shares_gpu_memory() && std::ranges::all_of(task.facts.operands, fits);
 }

@@ -78,6 +78,14 @@ void sizes_do_not_overflow() {
   assert_int_equal(once_started(shape("dgemm:4096x4096x2147483647"), kDataCentreGpu), Reason::gpu_faster);
 }
 
+void cusolver_gets_no_matrix_of_over_2_to_the_31_elements() {
+  const auto has_path = [](const std::string& name) {
+    return solvers::has_gpu_path(solvers::Task(problems::parse_case(name).solver));
+  };
+  for (const std::string routine : {"spotrf", "spptrf", "zppsv", "dspevd"})
+    assert_true(has_path(routine + ":46000") && !has_path(routine + ":47000"));
+}
+
 void a_matrix_that_does_not_come_back_is_not_paid_for() {
   for (const std::string routine : {"ssyevd", "zheevd", "dsyev", "dsyevr"}) {
     const solvers::Task values(problems::parse_case(routine + ":2048:values").solver);
@@ -139,6 +147,7 @@ int run_all() {
       TEST(slow_double_precision_stays),
       TEST(by_arguments_alone_only_clear_gains_count),
       TEST(sizes_do_not_overflow),
+      TEST(cusolver_gets_no_matrix_of_over_2_to_the_31_elements),
       TEST(a_matrix_that_does_not_come_back_is_not_paid_for),
       TEST(decompositions_of_middle_size_go_to_the_gpu),
       TEST(a_crowd_keeps_both_sides_at_work),
