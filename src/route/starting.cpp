@@ -53,7 +53,8 @@ std::optional<Reason> start_if_repaid(Routine routine, double saving, bool needs
          std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
       if (waiting.seconds() + left > saving) return why_not_ready();
     }
-    if (!repays_start(kChannelPrice, saving)) return Reason::start_unpaid;
+    // The driver opens channels one after another, and a job's ranks all wait for the last.
+    if (!repays_start(kChannelPrice * settings().ranks.count, saving)) return Reason::start_unpaid;
   }
   if (!start()) return why_not_ready();
   if (is_lapack(routine)) why_no_solver(routine, Precision::d);

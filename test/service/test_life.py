@@ -31,6 +31,15 @@ def test_a_call_that_could_gain_starts_it_and_the_cpu_serves_meanwhile(machine):
     assert sorted(path.suffix for path in machine.folder.iterdir()) == [".lock", ".socket"]
 
 
+def test_a_rank_takes_the_gpu_once_that_repays_the_channels_of_all_ranks(machine):
+    def as_one_of(ranks):
+        return {"LOCAL_RANK": "0", "LOCAL_WORLD_SIZE": str(ranks), "GPUBLAS_GPU_MEMORY": "1G", "GPUBLAS_LOG": "calls"}
+
+    machine.run_python("while not product(700): pass", as_one_of(2))
+    log = machine.run_python("assert not any(product(700) for _ in range(20))", as_one_of(60_000))
+    assert "not yet worth starting a GPU" in log
+
+
 def test_run_starts_it_and_returns_as_the_program_does(machine):
     assert machine.run(["sh", "-c", f"'{COMMAND}' run -- echo x 3>&1 7>&1 | cat"]) == ("x\n", "")
     service = machine.service()
