@@ -18,7 +18,7 @@ from jobs import Failure, Job, Site, Unavailable, add_site_options, positive
 # Each solver's operations for each cube of the order, and its default order and block sizes.
 SOLVERS = {
     "hpl": (2 / 3, 24000, [256, 512, 1024, 2048]),
-    "lu": (2 / 3, 24000, [256, 512, 1024, 2048]),
+    "lu": (2 / 3, 24000, [128, 256, 512]),
     "cholesky": (1 / 3, 24000, [256, 512, 1024, 2048]),
     "eigen": (14 / 3, 6000, [64, 256]),
 }
@@ -61,7 +61,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("solvers", nargs="*", metavar="SOLVER", help=f"{', '.join(SOLVERS)}; by default all")
     parser.add_argument("--order", type=positive, help="by default 24000, and 6000 for eigen")
-    parser.add_argument("--blocks", type=sizes, metavar="N,...", help="by default 256 to 2048, and less for eigen")
+    parser.add_argument("--blocks", type=sizes, metavar="N,...", help="by default 256 to 2048, and less for lu and eigen")
     parser.add_argument("--ranks", type=sizes, metavar="N,...", help="by default 1, 4 and one for each core")
     parser.add_argument("--side", choices=["alone", "gpublas"], help="by default both")
     add_site_options(parser)

@@ -115,9 +115,12 @@ def service(setup: Setup) -> str:
 def cluster(setup: Setup) -> str:
     cores = setup.site.cores
     sweeps = (
-        f"hpl lu cholesky --order 20000 --blocks 256 --side alone --ranks {cores}",
-        f"hpl lu cholesky --order 20000 --blocks 256,1024 --side gpublas --ranks {max(cores // 4, 1)},{cores}",
-        f"eigen --order 5000 --blocks 64 --ranks {cores}",
+        f"hpl cholesky --order 20000 --blocks 256 --side alone --ranks {cores}",
+        f"hpl cholesky --order 20000 --blocks 512,1024 --side gpublas --ranks {max(cores // 4, 1)},{cores}",
+        # Its panels are not blocked, so they grow costly with the block size.
+        f"lu --order 20000 --blocks 128 --side alone --ranks {cores}",
+        f"lu --order 20000 --blocks 256 --side gpublas --ranks {cores}",
+        f"eigen --order 4000 --blocks 64 --ranks {cores}",
     )
     return joined([setup.output(*setup.script("cluster.py", *setup.scaled(sweep).split())) for sweep in sweeps])
 

@@ -141,3 +141,10 @@ contains
     residual = max(norm(zlx, vector) / maxval(abs(values)), norm(b, vector)) / norm(x, vector)
   end subroutine
 end program
+
+! Replaces the PBLAS's own, which cuts many of a rank's products into strips of 32.
+integer function pilaenv(context, precision)
+  integer, intent(in) :: context
+  character, intent(in) :: precision
+  pilaenv = 512
+end function

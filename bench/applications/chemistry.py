@@ -1,9 +1,11 @@
 """Quantum chemistry of molecules. Tolerances are each program's default criterion for convergence."""
 
+from collections.abc import Iterator
+
 from jobs import Job, Site
 
 from .entrants import SCRIPTS, entrant
-from .molecules import alkane, lines, nanodiamond, water_droplet, xyz
+from .molecules import Atom, alkane, lines, nanodiamond, water_droplet, xyz
 
 
 @entrant(apt="xtb")
@@ -19,12 +21,12 @@ def xtb(site: Site) -> Job:
     )
 
 
-def heat_of_formation(site: Site, layers: int) -> Job:
-    atoms = "".join(lines(nanodiamond(site.size(layers, 2)), after_each=" 1"))
+def heat_of_formation(site: Site, atoms: Iterator[Atom], keywords: str) -> Job:
+    deck = f"PM7 1SCF {keywords} THREADS={site.cores}\n\n\n" + "".join(lines(atoms, after_each=" 1"))
     return Job(
-        [site.program("mopac"), site.write("diamond.mop", f"PM7 1SCF GRADIENTS THREADS={site.cores}\n\n\n{atoms}")],
+        [site.program("mopac"), site.write("molecule.mop", deck)],
         results=r"FINAL HEAT OF FORMATION = +(\S+)",
-        output="diamond.out",
+        output="molecule.out",
         absolute_tolerance=1e-4,
         openblas="openmp",
         needs_large_stack=True,
@@ -34,7 +36,7 @@ def heat_of_formation(site: Site, layers: int) -> Job:
 @entrant(apt="mopac")
 def mopac(site: Site) -> Job:
     """MOPAC: the PM7 heat of formation and gradient of the nanodiamond C286H144"""
-    return heat_of_formation(site, 6)
+    return heat_of_formation(site, nanodiamond(site.size(6, 2)), "GRADIENTS")
 
 
 @entrant(pip="pyscf")
@@ -46,16 +48,17 @@ def pyscf(site: Site) -> Job:
 
 @entrant("long", apt="mopac")
 def mopac_long(site: Site) -> Job:
-    """MOPAC: the same for C680H256, which has 2976 orbitals"""
-    return heat_of_formation(site, 8)
+    """MOPAC: the PM7 heat of formation of a droplet of 750 water molecules, which has 4500 orbitals"""
+    # A nanodiamond of that size does not converge in MOPAC.
+    return heat_of_formation(site, water_droplet(site.size(750, 8)), "")
 
 
 @entrant("long", conda="dftbplus=*=nompi*")
 def dftbplus_long(site: Site) -> Job:
-    """DFTB+: the GFN1-xTB energy of a droplet of 550 water molecules, which has 4400 orbitals"""
+    """DFTB+: the GFN1-xTB energy of the nanodiamond C969H324, which has 4524 orbitals"""
     # DFTB's own parameters are in no package. Of the built-in methods, this is the nearest to it.
-    droplet = xyz(water_droplet(site.size(550, 8)))
-    site.write("dftb_in.hsd", f'Geometry = xyzFormat {{\n{droplet}}}\nHamiltonian = xTB {{ Method = "GFN1-xTB" }}\n')
+    diamond = xyz(nanodiamond(site.size(9, 2)))
+    site.write("dftb_in.hsd", f'Geometry = xyzFormat {{\n{diamond}}}\nHamiltonian = xTB {{ Method = "GFN1-xTB" }}\n')
     return Job(
         [site.program("dftb+")],
         results=r"^Total Energy: +(\S+)",

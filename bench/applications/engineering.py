@@ -1,6 +1,7 @@
 """Optimisation, and finite and boundary elements."""
 
 import itertools
+import os
 import random
 
 from jobs import Job, Site
@@ -44,5 +45,5 @@ def capytaine(site: Site) -> Job:
         [site.python("capytaine"), SCRIPTS / "floating_body.py", str(site.size(100, 8))],
         relative_tolerance=1e-9,
         # It tabulates its Green function once, and keeps that there.
-        settings={"CAPYTAINE_CACHE_DIR": str(site.inputs.parent)},
+        settings={"CAPYTAINE_CACHE_DIR": os.environ.get("CAPYTAINE_CACHE_DIR", str(site.inputs.parent))},
     )

@@ -34,7 +34,7 @@ def water_droplet(molecules: int) -> Iterator[Atom]:
 
 
 def nanodiamond(layers: int) -> Iterator[Atom]:
-    """The octahedral diamondoids: C35H36 has 3 layers, C286H144 has 6 and C680H256 has 8."""
+    """The octahedral diamondoids: C35H36 has 3 layers, C286H144 has 6 and C969H324 has 9."""
     # Sites count quarters of the lattice constant.
     quarter = 3.567 / 4
 

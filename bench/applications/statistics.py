@@ -63,7 +63,17 @@ def r_mgcv(site: Site) -> Job:
     return job
 
 
+def linear_model(site: Site, rows: int, columns: int) -> Job:
+    return r_script(site, "linear_model.R", site.size(rows, 500), site.size(columns, 40), tolerance=1e-9)
+
+
+@entrant(apt="r-base-core")
+def r_lm(site: Site) -> Job:
+    """R's lm: a linear model of 100,000 observations and 1000 columns, nine of them redundant"""
+    return linear_model(site, 100_000, 1000)
+
+
 @entrant("long", apt="r-base-core")
 def r_lm_long(site: Site) -> Job:
-    """R's lm: a linear model of 100,000 observations and 1000 columns, nine of them redundant"""
-    return r_script(site, "linear_model.R", site.size(100_000, 500), site.size(1000, 40), tolerance=1e-9)
+    """R's lm: the same with 80,000 observations and 2500 columns"""
+    return linear_model(site, 80_000, 2500)
