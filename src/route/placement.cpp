@@ -13,7 +13,7 @@ constinit Router router;
 
 template <class Task>
 Placement ask_router(const Task& task, const CpuRates& cpu) {
-  Machine machine{cpu, shared_gpu::resources(), own_cpus(), crowd::load()};
+  Machine machine{cpu, shared_gpu::resources(), own_cpus(), crowd::load(), settings().ranks.count};
   const int copiers = crowd::copying_threads(std::min(machine.gpu.threads, task.threads));
   machine.gpu.threads = 1 + (copiers - 1) / machine.load.callers;
   const std::optional<GpuTimes> on_gpu = gpu_times(task, machine.gpu);

@@ -6,6 +6,7 @@
 #include <fstream>
 #include <map>
 #include <memory>
+#include <random>
 #include <utility>
 #include <vector>
 
@@ -34,7 +35,8 @@ class Program {
     return seconds;
   }
 
-  void stall(const Timed& call, Side side, double seconds) { router_->observe(call.question, side, seconds); }
+  Side choose(const Timed& call) { return chooses_gpu(router_->choose(call.question).reason) ? Side::gpu : Side::cpu; }
+  void observe(const Timed& call, Side side, double seconds) { router_->observe(call.question, side, seconds); }
 
   // Their time over that of the faster side.
   double slowness(const Timed& each, int calls) {
@@ -140,9 +142,42 @@ void a_crowd_soon_returns_after_a_bunch_of_stalls() {
   call.question.modelled = call.after_change = call.seconds;
   call.question.callers = 16;
   call.question.has_helpers = false;
-  for (int i = 0; i < 16; ++i) program.stall(call, Side::gpu, 0.05);
+  for (int i = 0; i < 16; ++i) program.observe(call, Side::gpu, 0.05);
   program.slowness(call, 2000);
   assert_true(program.slowness(call, 100) < 1.1);
+}
+
+// Ranks that call at once queue at the GPU in any order, and each step lasts until the slowest is done. Returns the
+// steps' time over that of the faster side.
+double slowness_of_ranks(int count, double first_in_queue, double last_in_queue) {
+  constexpr int kSteps = 2000;
+  Timed call = call_that_takes(1, first_in_queue);
+  call.question = {.kind = 1, .broad_class = 2, .modelled = call.seconds, .has_helpers = false, .ranks = count};
+  const double wait_for_each = (last_in_queue - first_in_queue) * call.seconds.cpu / (count - 1);
+  std::vector<Program> ranks(count);
+  std::mt19937 random(count);
+  double total = 0;
+  for (int step = 0; step < kSteps; ++step) {
+    std::ranges::shuffle(ranks, random);
+    double slowest = 0;
+    for (int ahead = 0; Program & rank : ranks) {
+      const Side side = rank.choose(call);
+      const double seconds = call.seconds[side] + (side == Side::gpu ? wait_for_each * ahead++ : 0);
+      rank.observe(call, side, seconds);
+      slowest = std::max(slowest, seconds);
+    }
+    total += slowest;
+  }
+  return total / kSteps / (call.seconds.cpu * std::min(last_in_queue, 1.0));
+}
+
+void ranks_take_the_gpu_only_as_far_as_the_slowest_gains() {
+  for (const int count : {2, 4, 16}) {
+    for (const double last_in_queue : {0.4, 0.8, 1.3, 2.2, 4.0}) {
+      const double slowness = slowness_of_ranks(count, 0.3, last_in_queue);
+      if (slowness > 1.05) fail_msg("%d ranks, of which the last takes %g: %g", count, last_in_queue, slowness);
+    }
+  }
 }
 
 void a_long_call_is_believed_at_once_and_speaks_for_other_sizes() {
@@ -171,6 +206,7 @@ int run_all() {
                               TEST(a_gpu_that_becomes_busy_and_then_free_is_followed),
                               TEST(a_stall_does_not_condemn_a_side),
                               TEST(a_crowd_soon_returns_after_a_bunch_of_stalls),
+                              TEST(ranks_take_the_gpu_only_as_far_as_the_slowest_gains),
                               TEST(a_long_call_is_believed_at_once_and_speaks_for_other_sizes),
                               TEST(a_slight_gain_does_not_change_the_side)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);

@@ -82,7 +82,8 @@ Question ask(const auto& task, const Machine& machine, const GpuTimes& on_gpu) {
           .modelled = {on_cpu * cpu_slowdown, beside_others},
           .delay = {on_cpu * (most_slowdown - 1), beside_others - on_gpu.alone},
           .callers = load.callers,
-          .has_helpers = load.callers == 1 && threads > 1};
+          .has_helpers = load.callers == 1 && threads > 1,
+          .ranks = machine.ranks};
 }
 
 }  // namespace

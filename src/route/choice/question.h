@@ -19,6 +19,7 @@ struct Machine {
   gpu::Resources gpu;
   int cores = 1;
   Load load{};
+  int ranks = 1;  // of this job on this machine
 };
 
 Question question_for(const gpu::Task& task, const Machine& machine, const GpuTimes& on_gpu);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 namespace gpublas::route {
 namespace {
@@ -12,7 +13,6 @@ constexpr double kChangeSeconds = 300e-6;
 constexpr double kTrialShare = 0.02;
 // A call may stall this long for a passing cause, as when CUDA loads a kernel.
 constexpr double kLongestStall = 0.1;
-constexpr int kSamplesRemembered = 8;
 
 }  // namespace
 
@@ -22,12 +22,12 @@ Choice Router::choose(const Question& call) {
   const Side faster = gain > 0 ? Side::gpu : Side::cpu, slower = gain > 0 ? Side::cpu : Side::gpu;
 
   // The slower side may have been timed at a bad moment, or never. It is tried more rarely if even the model puts it
-  // far behind. A slow call may keep all the other callers waiting at a barrier.
+  // far behind. A slow call may keep all the other callers and ranks waiting at a barrier.
   Record& kind = record_of(call.kind);
   const auto [least, most] = std::minmax(cpu, gpu);
   const double hope = least / std::clamp(call.modelled[slower], least, most);
   kind.budget = static_cast<float>(kind.budget + kTrialShare * hope * least);
-  if (kind.budget >= call.callers * (std::max(most - least, least / 4) + 2 * kChangeSeconds)) {
+  if (kind.budget >= call.callers * call.ranks * (std::max(most - least, least / 4) + 2 * kChangeSeconds)) {
     kind.budget = 0;
     kind.is_on_trial = true;
     kind.estimates[slower].samples = std::min(kind.estimates[slower].samples.load(), 1);
@@ -57,15 +57,21 @@ void Router::observe(const Question& call, Side side, double seconds) {
   const double most = std::max(2 * ratio_of(call, other) * call.modelled[other], prior * modelled);
   if (Record& kind = record_of(call.kind); kind.estimates[side].samples == 1 && kind.is_on_trial.exchange(false))
     kind.budget = static_cast<float>(kind.budget - std::max(seconds - most, 0.0));
+  const double sample = std::min(seconds, most) / modelled, least = (seconds - kLongestStall) / modelled;
   for (const std::uint64_t key : {call.kind, call.broad_class})
-    record_of(key).estimates[side].add(std::min(seconds, most) / modelled, (seconds - kLongestStall) / modelled, prior);
+    record_of(key).estimates[side].add(sample, least, prior, call.ranks);
 }
 
-// One slow call must not condemn a side, so a sample is believed only as far as the one before it agrees.
-void Router::Estimate::add(double sample, double least, double prior) {
-  const double old = or_else(prior), before = last.exchange(static_cast<float>(sample));
-  const double believed = std::max(std::min(sample, samples > 0 ? before : prior), least);
+// One slow call must not condemn a side, so the second slowest of the latest is believed. Among two calls for each
+// rank, that is about the slowest rank's time.
+void Router::Estimate::add(double sample, double least, double prior, int ranks) {
   const int count = std::min(samples + 1, kSamplesRemembered);
+  std::array<double, kSamplesRemembered> recent{sample, prior};
+  std::copy_n(latest.begin(), count - 1, recent.begin() + 1);
+  for (int age = 0; age < count; ++age) latest[age].store(static_cast<float>(recent[age]), std::memory_order_relaxed);
+  std::partial_sort(recent.begin(), recent.begin() + 2, recent.begin() + std::clamp(count, 2, 2 * ranks),
+                    std::greater());
+  const double old = or_else(prior), believed = std::max(recent[1], least);
   ratio = static_cast<float>(old + (believed - old) / std::max(count - 1, 1));
   samples = count;
 }

@@ -29,6 +29,7 @@ struct Question {
   PerSide<double> modelled{}, delay{};
   int callers = 1;          // threads that are making such calls
   bool has_helpers = true;  // other threads share its work, and fall asleep while the other side has it
+  int ranks = 1;            // processes that make such calls in step, and then wait for the slowest
 };
 
 struct Choice {
@@ -44,11 +45,14 @@ class Router {
  private:
   // A moving average of measured over modelled time.
   struct Estimate {
-    std::atomic<float> ratio, last;
+    static constexpr int kSamplesRemembered = 8;
+
+    std::atomic<float> ratio;
+    std::array<std::atomic<float>, kSamplesRemembered> latest;  // the newest first
     std::atomic<int> samples;
 
     [[nodiscard]] double or_else(double prior) const { return samples > 0 ? ratio.load() : prior; }
-    void add(double sample, double least, double prior);
+    void add(double sample, double least, double prior, int ranks);
   };
   struct Record {
     std::atomic<std::uint64_t> key;
