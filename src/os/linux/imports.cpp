@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <utility>
 
 #include "os/linux/fork_lock.h"
 #include "os/linux/modules.h"
@@ -131,20 +132,39 @@ bool is_writable(const void** got_entry) {
                  FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }
 
-bool rewrite(const Module& module, const Import& import) {
-  const auto exchange = [&] {
-    const void* expected = import.found;
-    return std::atomic_ref(*import.got_entry).compare_exchange_strong(expected, import.instead);
-  };
-  auto* byte = reinterpret_cast<char*>(import.got_entry);
-  if (!module.holds(byte, PT_GNU_RELRO)) return module.holds(byte, PT_LOAD, PF_W) && exchange();
-  // Then another thread may still be relocating the module, and be about to protect the page.
-  if (is_writable(import.got_entry)) return false;
-  char* page = byte - reinterpret_cast<std::uintptr_t>(byte) % getpagesize();
-  if (mprotect(page, 1, PROT_READ | PROT_WRITE) != 0) return false;
-  const bool done = exchange();
-  mprotect(page, 1, PROT_READ);
-  return done;
+// A read-only page that stays writable until another is opened, since a library has hundreds of GOT entries on each.
+class OpenPage {
+ public:
+  OpenPage() = default;
+  OpenPage(const OpenPage&) = delete;
+  OpenPage& operator=(const OpenPage&) = delete;
+  ~OpenPage() { close(); }
+
+  bool open_at(const void** got_entry) {
+    auto* byte = reinterpret_cast<char*>(got_entry);
+    char* page = byte - reinterpret_cast<std::uintptr_t>(byte) % getpagesize();
+    if (page == page_) return true;
+    close();
+    // If it is writable, another thread may still be relocating the module, and be about to protect the page.
+    if (is_writable(got_entry) || mprotect(page, 1, PROT_READ | PROT_WRITE) != 0) return false;
+    page_ = page;
+    return true;
+  }
+
+ private:
+  void close() {
+    if (page_ != nullptr) mprotect(std::exchange(page_, nullptr), 1, PROT_READ);
+  }
+
+  char* page_ = nullptr;
+};
+
+bool rewrite(const Module& module, const Import& import, OpenPage& page) {
+  const auto* byte = reinterpret_cast<const char*>(import.got_entry);
+  if (!(module.holds(byte, PT_GNU_RELRO) ? page.open_at(import.got_entry) : module.holds(byte, PT_LOAD, PF_W)))
+    return false;
+  const void* expected = import.found;
+  return std::atomic_ref(*import.got_entry).compare_exchange_strong(expected, import.instead);
 }
 
 }  // namespace
@@ -258,10 +278,11 @@ const char* path_of_module(const void* address) {
 void redirect(std::vector<Import>& imports, bool inside_loader) {
   if (imports.empty()) return;
   with_modules(inside_loader, [&](const Modules& modules) {
+    OpenPage page;
     for (Import& import : imports) {
       if (import.instead == nullptr) continue;
       const Module* module = modules.holding(static_cast<const void*>(import.got_entry));
-      if (module == nullptr || module->identity() != import.module || !rewrite(*module, import))
+      if (module == nullptr || module->identity() != import.module || !rewrite(*module, import, page))
         import.instead = nullptr;
     }
   });
