@@ -14,6 +14,7 @@ REST_SECONDS = 1.0
 FIRST_PRODUCT = """
 from ctypes import CDLL, byref, c_double
 from time import perf_counter
+CDLL("libopenblas.so.0")  # as a program has its BLAS before its first call
 library, one, result = CDLL(None), c_double(1), c_double()
 began = perf_counter()
 library.cblas_dgemm(102, 111, 111, 1, 1, 1, one, byref(one), 1, byref(one), 1, c_double(0), byref(result), 1)
