@@ -61,7 +61,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("solvers", nargs="*", metavar="SOLVER", help=f"{', '.join(SOLVERS)}; by default all")
     parser.add_argument("--order", type=positive, help="by default 24000, and 6000 for eigen")
-    parser.add_argument("--blocks", type=sizes, metavar="N,...", help="by default 256 to 2048, and less for lu and eigen")
+    parser.add_argument(
+        "--blocks", type=sizes, metavar="N,...", help="by default 256 to 2048, and less for lu and eigen"
+    )
     parser.add_argument("--ranks", type=sizes, metavar="N,...", help="by default 1, 4 and one for each core")
     parser.add_argument("--side", choices=["alone", "gpublas"], help="by default both")
     add_site_options(parser)

@@ -42,7 +42,7 @@ class Setup(NamedTuple):
 
 
 def of_seconds(rows: Iterator[tuple[str, str, float]]) -> str:
-    return "case,peer,seconds\n" + "".join(f"{case},{peer},{seconds:.6g}\n" for case, peer, seconds in rows)
+    return "case,peer,seconds\n" + "".join(f'"{case}",{peer},{seconds:.6g}\n' for case, peer, seconds in rows)
 
 
 def joined(tables: Sequence[str]) -> str:
@@ -64,9 +64,10 @@ def crowds(setup: Setup) -> str:
     crowd = setup.scaled("sgemm:200 sgemm:1024x625x384 dgemm:690 dpotrf:1000 dsyevd:1200").split()
     cases = [f"crowd:{threads}:{case}" for case in crowd] + [f"team:{threads}:{setup.scaled('dgemm:690')}"]
     program = setup.site.compiled(HERE / "crowds.cpp", "g++", "-std=c++20", "-fopenmp", "-lopenblas")
+    gpu_service.await_start(setup.command)
     return of_seconds(
         (row["case"], peer, float(row["microseconds"]) / 1e6)
-        for peer, launcher in (("gpublas", [setup.command, "run", "--"]), ("openblas", []))
+        for peer, launcher in (("gpublas", [setup.command, "run", "--"]), ("openblas", [])) * setup.rounds
         for row in csv.DictReader(setup.output(*launcher, program, *cases).splitlines())
     )
 
@@ -149,6 +150,7 @@ PARTS: dict[str, Callable[..., str]] = {
     "crowds": crowds,
     "mixed": partial(routing, "mixed"),
     "reuse": partial(routing, "iterative"),
+    "rewrites": partial(routing, "rewrites"),
     "cluster": cluster,
     "applications": partial(race, "applications", "alone,warm,profile"),
     "long": partial(race, "long", "alone,warm,profile"),
@@ -172,7 +174,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
     parser.add_argument("--folder", default=HERE.parent / "docs/figures", type=absolute, help="by default docs/figures")
-    parser.add_argument("--rounds", default=1, type=int, help="of the whole programs, mixed and reuse (default 1)")
+    parser.add_argument("--rounds", default=1, type=int, help="of the parts that alternate sides (default 1)")
     parser.add_argument("--scale", default=1.0, type=float, help="multiplies the sizes, for a quick try (default 1)")
     parser.add_argument("--commit", help="that gpublas was built from; by default this checkout's")
     add_site_options(parser)

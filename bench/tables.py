@@ -7,6 +7,7 @@ PART.txt. The part `conditions` lists the hosts and commits.
 import csv
 import math
 import re
+import statistics
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -26,10 +27,11 @@ def figure(number: float) -> str:
 
 
 def timings(path: Path) -> Iterator[Row]:
-    seconds: dict[str, dict[str, float]] = defaultdict(dict)
+    runs: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     with path.open(newline="") as file:
         for row in csv.DictReader(file):
-            seconds[row["case"]][row["peer"]] = float(row["seconds"])
+            runs[row["case"]][row["peer"]].append(float(row["seconds"]))
+    seconds = {case: {peer: statistics.median(own) for peer, own in times.items()} for case, times in runs.items()}
     peers = list(dict.fromkeys(peer for times in seconds.values() for peer in times))
     ours = next(peer for peer in OURS if peer in peers)
     baselines = [peer for peer in peers if peer in ("openblas", "without")]
