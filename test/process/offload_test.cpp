@@ -104,8 +104,7 @@ void reproducible_runs_give_the_same_bits_from_the_first_call_on() {
 
 void info_describes_the_gpu() {
   const std::string text = succeed({built("COMMAND"), "info"}).out;
-  for (const char* part : {"  GPU 0 ", "libcublas.so", "GB/s, measured", "\n  sgemm  "})
-    expect_count(text, part, 1);
+  for (const char* part : {"  GPU 0 ", "libcublas.so", "GB/s, measured", "\n  sgemm  "}) expect_count(text, part, 1);
   // Where the GPU starts to win depends on what else the machine is doing.
   assert_int_equal(count(text, " from n = ") + count(text, " not up to n = "), 10);
 }
