@@ -180,7 +180,12 @@ CUresult cuInit(unsigned /*flags*/) {
   if (starter == 0) std::this_thread::sleep_for(std::chrono::milliseconds(number_in("STANDIN_START_MS", 0)));
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   if (starter == 0 && visible != nullptr && *visible != '0') return CUDA_ERROR_NO_DEVICE;
-  if (pid_t nobody = 0; starter.compare_exchange_strong(nobody, getpid())) gpu = new Gpu;
+  // Threads may start the real driver at once, so each completes both steps.
+  if (Gpu* none = nullptr; gpu == nullptr) {
+    if (auto* fresh = new Gpu; !gpu.compare_exchange_strong(none, fresh)) delete fresh;
+  }
+  pid_t nobody = 0;
+  starter.compare_exchange_strong(nobody, getpid());
   return operation([](Gpu& /*state*/) {});
 }
 
