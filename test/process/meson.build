@@ -112,7 +112,7 @@ foreach name, setup : {
   suite = setup[1]
   test('conduct (@0@)'.format(name), process_tests['conduct'],
     args: setup[0], env: fixture_env + {'GPUBLAS_SIMD': ''} + setup[2],
-    depends: [scenes, suite == 'standin' ? standin : []],
+    depends: [scenes, command, suite == 'standin' ? standin : []],
     # On a GPU it fills the memory, so it runs alone: first, or every later test would wait for the others.
     is_parallel: suite != 'gpu', priority: suite == 'gpu' ? 2 : 1,
     suite: suite == 'gpu' ? suite : [suite, with_threads], timeout: 600)
