@@ -43,26 +43,24 @@ class OnDevice : public Runner {
   }
 
   void send(const Call& call) {
-    host_function_ = call;
-    for (Matrix* matrix : {&host_function_.a, &host_function_.b, &host_function_.c})
-      matrix->data = allocate(extent(*matrix));
-    copy(call.a, host_function_.a);
-    copy(call.b, host_function_.b);
-    if (gpu::reads_output(call)) copy(call.c, host_function_.c);
+    on_gpu_ = call;
+    for (Matrix* matrix : {&on_gpu_.a, &on_gpu_.b, &on_gpu_.c}) matrix->data = allocate(extent(*matrix));
+    copy(call.a, on_gpu_.a);
+    copy(call.b, on_gpu_.b);
+    if (gpu::reads_output(call)) copy(call.c, on_gpu_.c);
   }
   void compute() {
-    gpu::cuda::launch_kernel(handle_, host_function_);
+    gpu::cuda::launch_kernel(handle_, on_gpu_);
     driver().cuStreamSynchronize(nullptr);
   }
   void receive(const Call& call) const {
-    if (call.writes(Role::a)) copy(host_function_.a, call.a);
-    copy(host_function_.c, call.c);
+    if (call.writes(Role::a)) copy(on_gpu_.a, call.a);
+    copy(on_gpu_.c, call.c);
     driver().cuStreamSynchronize(nullptr);
   }
   void release() {
-    for (const Matrix& matrix : {host_function_.a, host_function_.b, host_function_.c})
-      driver().cuMemFree(device_pointer(matrix.data));
-    host_function_ = {};
+    for (const Matrix& matrix : {on_gpu_.a, on_gpu_.b, on_gpu_.c}) driver().cuMemFree(device_pointer(matrix.data));
+    on_gpu_ = {};
   }
 
   [[nodiscard]] std::string device_name() const {
@@ -74,7 +72,7 @@ class OnDevice : public Runner {
  private:
   CUdevice device_ = 0;
   cublasHandle_t handle_ = nullptr;
-  Call host_function_;
+  Call on_gpu_;
 };
 
 // Allocate, copy, multiply, copy back, free.
