@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <memory>
 #include <new>
+#include <string_view>
 #include <vector>
 
 #include "core/message.h"
@@ -164,6 +165,12 @@ void* lapack_function(const CallHead& call) {
 }
 
 const char* lapack_path(const CallHead& call) { return is_linpack(call.routine) ? nullptr : function_for(call).path; }
+
+bool is_lapack_of(const HostBlas& blas, const CallHead& call) {
+  if (blas.is_callers_own()) return blas.function(call.routine, call.precision) != nullptr;
+  const char* path = lapack_path(call);
+  return path != nullptr && blas.path() != nullptr && std::string_view(path) == blas.path();
+}
 
 bool has_lapack(const SolverCall& call) {
   return call.host_function != nullptr || function_for(call.head()).function != nullptr;

@@ -13,6 +13,8 @@ void* lapack_function(const CallHead& call);
 bool named_library_has(const CallHead& call);
 // Where this routine was found. Null if nowhere, or if it is R's and not LAPACK's.
 const char* lapack_path(const CallHead& call);
+// Whether the routine is that of the call's BLAS. If not, that one's count of threads says nothing about it.
+bool is_lapack_of(const HostBlas& blas, const CallHead& call);
 
 // Whether there is a host for this routine.
 bool has_lapack(const SolverCall& call);

@@ -46,7 +46,10 @@ void fork_while_other_threads_call() {
   // each wait out the fork.
   const Words for_stand_in{"OPENBLAS_NUM_THREADS=1", "GPUBLAS_CPU_BLAS=builtin"};
   play({"fork_beside_solvers"}, machine == "stand-in" ? for_stand_in : Words());
-  if (machine == "cpu") play({"fork_beside_solvers", "busy_threads", "fork_repeatedly"}, {"GPUBLAS_REPRODUCIBLE=on"});
+  if (machine != "cpu") return;
+  play({"fork_beside_solvers", "busy_threads", "fork_repeatedly"}, {"GPUBLAS_REPRODUCIBLE=on"});
+  // With the built-in kernels, the LAPACK has threads although the BLAS has none.
+  play({"fork_during_a_long_factorisation"}, {"OPENBLAS_NUM_THREADS=2"});
 }
 
 void fork_during_the_first_call() {

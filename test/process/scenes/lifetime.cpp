@@ -1,9 +1,11 @@
 // Forks, exits and cancellations that meet calls in progress.
 #include <cblas.h>
+#include <f77lapack.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cmath>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -59,6 +61,27 @@ void fork_beside_solvers() {
     await_rounds();
     await_child(start_child([] { expect_in_child([] { solve(200); }); }));
   }
+}
+
+// A factorisation that outlasts the time for which a fork waits for a call on one thread.
+void fork_during_a_long_factorisation() {
+  const auto factorise_until = [](const std::stop_token& stop) {
+    constexpr int kRows = 2500;
+    std::vector<double> a(std::size_t{kRows} * kRows);
+    std::vector<int> pivots(kRows);
+    for (int info = 0; !stop.stop_requested(); ++rounds) {
+      for (std::size_t i = 0; i < a.size(); ++i) a[i] = i % (kRows + 1) == 0 ? 2 : 1;
+      dgetrf_(&kRows, &kRows, a.data(), &kRows, pivots.data(), &info);
+      require(info == 0 && std::abs(a.back() - (kRows + 1.0) / kRows) < 1e-9, "getrf");
+    }
+  };
+  const std::jthread factorising(factorise_until);
+  await([] { return rounds > 0; }, "the factorisation is stuck");
+  for (int i = 0; i < 10; ++i) {
+    usleep(10'000);
+    await_child(start_child([] { solve(200); }));
+  }
+  await_rounds();
 }
 
 void one_solve() { solve(40); }
@@ -145,6 +168,7 @@ std::span<const Scene> lifetime() {
                                       SCENE(exit_from_signal_handler),
                                       SCENE(cancel_a_caller),
                                       SCENE(fork_beside_solvers),
+                                      SCENE(fork_during_a_long_factorisation),
                                       SCENE(one_solve),
                                       SCENE(await_input)};
   return kScenes;
