@@ -98,6 +98,14 @@ void the_builtin_kernels_finish_without_memory_or_threads() {
   }
 }
 
+void memory_goes_back_after_a_lack_of_threads() {
+  if (!GPUBLAS_HAS_CUDA) skip();
+  const Finished child = succeed({built("SCENES"), "memory_goes_back_after_a_lack_of_threads"},
+                                 {"GPUBLAS_MODE=gpu", with_own_service(), "LD_PRELOAD=" + built("STARVE"),
+                                  "STARVE_AT=-1", "GPUBLAS_CPU_BLAS=builtin"});
+  if (count(child.out, "skipped") > 0) skip();
+}
+
 void several_faults_cost_one_line() {
   if (!GPUBLAS_HAS_CUDA) skip();
   const Finished child = succeed(
@@ -115,6 +123,7 @@ int main() {
                               TEST(each_allocation_fails_on_the_way_to_the_gpu),
                               TEST(the_builtin_kernels_finish_without_memory_or_threads),
                               TEST(allocations_fail_in_the_searches),
+                              TEST(memory_goes_back_after_a_lack_of_threads),
                               TEST(several_faults_cost_one_line)};
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

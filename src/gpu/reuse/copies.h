@@ -63,6 +63,8 @@ class Copies {
   // once there are none.
   bool needs_sweeper() { return has_reused_ && !has_sweeper_ && !has_sweeper_.exchange(true); }
   std::optional<double> sweep() noexcept;
+  // For one who got a yes and cannot sweep, so that the next to ask gets it.
+  void decline_sweeping() { has_sweeper_ = false; }
 
   [[nodiscard]] bool holds_working_memory() const { return holds_working_memory_; }
   // Those that a call holds stay.

@@ -115,8 +115,8 @@ bool hold(gpu::Copies& copies, const Lease& gpus, const Inputs& inputs, bool may
       *gpus,
       {{inputs.begin(), inputs.end()}, may_reuse ? reuse_rules(resources()) : std::nullopt, std::cref(stop_spinning)});
   if (!copies.needs_sweeper()) return took_more;
-  for (const os::Thread& thread : os::start_threads(1, [own = &copies](int) { sweep_until_done(*own); }))
-    thread.detach();
+  const std::vector<os::Thread> started = os::start_threads(1, [own = &copies](int) { sweep_until_done(*own); });
+  started.empty() ? copies.decline_sweeping() : started.front().detach();
   return took_more;
 }
 

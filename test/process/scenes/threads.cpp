@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <latch>
 #include <thread>
@@ -138,6 +139,26 @@ void memory_goes_back_when_unused() {
   require(uses_gpu([] { product(600); }), "the GPU is not used again");
 }
 
+// It needs starve.c, to refuse the threads that look after GPU memory.
+void memory_goes_back_after_a_lack_of_threads() {
+  constexpr int kRows = 400;
+  const std::vector<double> a(std::size_t{kRows} * kRows, 1), ones(kRows, 1);
+  std::vector<double> sums(kRows);
+  const auto uploads_matrix = [&] {
+    const std::uint64_t before = gpublas_counter(GPUBLAS_BYTES_UPLOADED);
+    cblas_dgemv(CblasColMajor, CblasTrans, kRows, kRows, 1, a.data(), kRows, ones.data(), 1, 0, sums.data(), 1);
+    require(std::ranges::count(sums, kRows) == kRows, "sums");
+    return gpublas_counter(GPUBLAS_BYTES_UPLOADED) - before > sizeof(double) * a.size() / 2;
+  };
+  gpublas_set_reuse(GPUBLAS_REUSE_ON);
+  require(gpublas_warm_up() != 0, "no GPU");
+  setenv("STARVE_THREADS", "1", 1);
+  for (int call = 0; call < 8; ++call) uploads_matrix();
+  unsetenv("STARVE_THREADS");
+  if (uploads_matrix()) std::puts("skipped: no copy was made");
+  await([] { return device_bytes() == 0; }, "an idle process kept its memory");
+}
+
 // Other libraries' threads must be kept quiet by the settings.
 void idle_threads_sleep() {
   const std::vector<float> ones(1 << 20, 1);
@@ -163,6 +184,7 @@ std::span<const Scene> threads() {
                                       SCENE(small_calls_beside_a_large_one),
                                       SCENE(memory_goes_back_when_asked),
                                       SCENE(memory_goes_back_when_unused),
+                                      SCENE(memory_goes_back_after_a_lack_of_threads),
                                       SCENE(idle_threads_sleep),
                                       SCENE(callers_get_channels_of_their_own),
                                       SCENE(callers_share_one_cap)};
