@@ -37,7 +37,7 @@ Served run_as_placed(gpu::Task& task, const Placement& placement, Replay* replay
   if (chooses_gpu(placement.reason)) {
     gpu::ExceptionFinder exceptions(task);
     if (gpu::ExceptionFinder::suits(task)) task.exceptions = &exceptions;
-    result = shared_gpu::offer(task, placement.reason, placement.patience());
+    result = shared_gpu::offer(task, placement.reason, placement.stakes());
     const bool on_gpu = chooses_gpu(result.reason), is_done = on_gpu || result.reason == Reason::gpu_failed;
     if (on_gpu && may_have_lost_subnormals(task.call)) through_cpu_memory(task, cpu::run);
     if (std::exchange(task.exceptions, nullptr) != nullptr && is_done) exceptions.raise();

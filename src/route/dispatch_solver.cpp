@@ -30,12 +30,13 @@ bool may_send_products(const solvers::Task& task, Reason reason) {
 
 using canonical::Freedom;
 using shared_gpu::Result;
+using shared_gpu::Stakes;
 
 // Where a call has not run, its inputs are as they were.
-Result run_on_gpu(const solvers::Task& task, Reason reason, double patience) {
+Result run_on_gpu(const solvers::Task& task, Reason reason, Stakes stakes) {
   if (!task.facts.has_scratch) return {Reason::short_workspace};
   if (lacks_solver(task.call)) return {Reason::no_solver};
-  const Result result = shared_gpu::offer(task, reason, patience);
+  const Result result = shared_gpu::offer(task, reason, stakes);
   if (chooses_gpu(result.reason)) host::leave_best_lengths(task.call);
   return result;
 }
@@ -49,8 +50,8 @@ void run_on_host(const solvers::Task& task, Reason reason) {
   through_cpu_memory(task, [](const SolverCall& reachable) { run_on_cpu(reachable); });
 }
 
-Result run(const solvers::Task& task, Reason reason, double patience) {
-  const Result result = chooses_gpu(reason) ? run_on_gpu(task, reason, patience) : Result{reason};
+Result run(const solvers::Task& task, Reason reason, Stakes stakes) {
+  const Result result = chooses_gpu(reason) ? run_on_gpu(task, reason, stakes) : Result{reason};
   if (!chooses_gpu(result.reason)) run_on_host(task, result.reason);
   return result;
 }
@@ -75,7 +76,7 @@ bool hangs_on_timings(Reason reason) {
 // `kept` holds the input, and the caller's arrays the other side's result.
 Result run_again_at_home(const solvers::Task& task, const canonical::KeptInput& kept, Reason home) {
   kept.exchange();
-  const Result result = chooses_gpu(home) ? run_on_gpu(task, home, Claim::kForever) : Result{home};
+  const Result result = chooses_gpu(home) ? run_on_gpu(task, home, {}) : Result{home};
   if (!chooses_gpu(result.reason)) {
     // Only these can end an attempt that has begun to write its outputs.
     const bool may_be_spoilt = result.reason == Reason::gpu_failed || result.reason == Reason::no_gpu_memory;
@@ -100,7 +101,7 @@ Result run_for_one_answer(const solvers::Task& task, Freedom freedom, Placement&
     if (freedom == Freedom::visible && !canonical::has_needed_home(call)) kept = canonical::KeptInput::of(task.facts);
     if (!kept) placement.reason = home;
   }
-  const Result result = run(task, placement.reason, kept ? placement.patience() : Claim::kForever);
+  const Result result = run(task, placement.reason, kept ? placement.stakes() : Stakes{});
   const bool is_fixed = put_in_form(task);
   canonical::note_need_of_home(call, !is_fixed);
   return !is_fixed && kept && is_away(result.reason) ? run_again_at_home(task, *kept, home) : result;
@@ -142,7 +143,7 @@ void dispatch(solvers::Task& task) {
   serve(task, weight, [&](Placement& placement) -> Served {
     if (freedom == Freedom::too_small && hangs_on_timings(placement.reason)) placement = {Reason::small};
     const Result result =
-        needs_form ? run_for_one_answer(task, freedom, placement) : run(task, placement.reason, placement.patience());
+        needs_form ? run_for_one_answer(task, freedom, placement) : run(task, placement.reason, placement.stakes());
     return {1, chooses_gpu(result.reason) ? Place::gpu : Place::host, result};
   });
 }

@@ -20,8 +20,12 @@ struct Placement {
   PerSide<double> cost{};
   double gpu_occupancy = 0;
 
-  // How long the call can wait for a channel.
-  [[nodiscard]] double patience() const { return question ? cost.cpu : Claim::kForever; }
+  [[nodiscard]] shared_gpu::Stakes stakes() const {
+    if (!question) return {};
+    // A crowd fills the GPU until the sides cost the same, so the difference says nothing of what the GPU is worth.
+    if (question->callers > 1) return {.patience = cost.cpu};
+    return {.patience = cost.cpu, .gain = cost.cpu - cost.gpu};
+  }
 };
 
 // `total_weight` is the whole batch's, if the task is a part of one. It finds where the operands lie.

@@ -178,6 +178,33 @@ void thousands_of_blocks_that_take_turns_are_one_array() {
   assert_int_equal(history.array_around(middle, anywhere, 3 * middle.size()).size(), 3 * middle.size());
 }
 
+// The bytes that it spares the link count for nothing if the CPU would have been as fast.
+void a_copy_that_has_gained_nothing_is_slow_to_come_back() {
+  if (os::WriteWatch::system_obstacle(os::Pins::counted) != nullptr) skip();
+  Machine machine({}, {0});
+  gpu::Copies copies;
+  std::vector<float> array(1 << 17, 1);
+  const gpu::Input input{{Matrix::of(array.data(), 1 << 9, 1 << 8, 1 << 9)},
+                         Matrix::of_bytes(array.data(), 1 << 19).extent()};
+  const gpu::ReuseRules rules{os::Pins::counted, true};
+  const auto has_copy = [&] {
+    if (!copies.is_reused(input.part.matrix, {}, rules, true)) return false;
+    copies.hold(machine.executor, {.inputs = {&input, 1}, .reuse = rules, .gain = 0});
+    machine.executor.let_go_of_copies();
+    return true;
+  };
+  const auto calls_until_copy = [&] {
+    int calls = 1;
+    while (calls < 100 && !has_copy()) ++calls;
+    return calls;
+  };
+  assert_int_equal(calls_until_copy(), 4);
+  for (int call = 0; call < 10000; ++call) assert_true(has_copy());
+  ++array[array.size() / 2];
+  has_copy();
+  assert_int_equal(calls_until_copy(), 32);
+}
+
 }  // namespace
 
 int run_all() {
@@ -191,6 +218,7 @@ int run_all() {
       TEST(small_copies_share_a_slab_and_later_ones_get_it_again),
       TEST(a_part_contains_only_elements_that_were_read),
       TEST(thousands_of_blocks_that_take_turns_are_one_array),
+      TEST(a_copy_that_has_gained_nothing_is_slow_to_come_back),
   };
   return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,6 +1,7 @@
 // The router's first guesses, before it has timed a call.
 #include "route/choice/question.h"
 
+#include <cmath>
 #include <memory>
 
 #include "unit/shapes.h"
@@ -59,6 +60,19 @@ void operands_that_need_not_travel_tip_the_balance() {
   }
   // The link outruns the memory of two cores.
   assert_int_equal(with_matrix("dgemv:16384", gpu::Memory::pinned, {80e9, 20e9}), Reason::gpu_faster);
+}
+
+void the_cpus_pace_carries_over_to_calls_with_a_copy() {
+  const auto question = [](gpu::Memory memory) {
+    gpu::Task task{shape("dgemv:4000")};
+    task.where[Role::a].memory = memory;
+    return question_for(task, {kServer, kDataCentreGpu, 16}, route::GpuTimes{1, 1});
+  };
+  const route::Question plain = question(gpu::Memory::pageable), with_copy = question(gpu::Memory::cached);
+  const auto router = std::make_unique<route::Router>();
+  for (int call = 0; call < 3; ++call) router->observe(plain, route::Side::cpu, plain.modelled.cpu / 2);
+  assert_true(plain.kind != with_copy.kind);
+  assert_in_range(std::lround(100 * router->choose(with_copy).cost.cpu / plain.modelled.cpu), 49, 51);
 }
 
 void slow_double_precision_stays() {
@@ -144,6 +158,7 @@ int run_all() {
       TEST(large_products_go_to_the_gpu),
       TEST(calls_that_move_more_than_they_compute_stay),
       TEST(operands_that_need_not_travel_tip_the_balance),
+      TEST(the_cpus_pace_carries_over_to_calls_with_a_copy),
       TEST(slow_double_precision_stays),
       TEST(by_arguments_alone_only_clear_gains_count),
       TEST(sizes_do_not_overflow),

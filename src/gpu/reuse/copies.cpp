@@ -78,6 +78,14 @@ void Copies::credit(Copy& copy, double seconds) {
   copy.unused = {};
 }
 
+// Until a sweep lifts the protection, the program takes a fault for each page that it writes.
+void Copies::drop_written(Copy& copy) {
+  constexpr double kFaultSeconds = 1e-6;
+  const Index pages = copy.watched.size() / page_bytes();
+  if (!copy.is_dropped) credit(copy, -std::min(kFaultSeconds * static_cast<double>(pages), pause_.load()));
+  copy.is_dropped = true;
+}
+
 bool Copies::hold(Executor& executor, const Request& request) noexcept {
   bool took_more = false;
   for (const Input& input : request.inputs) {
@@ -92,7 +100,7 @@ bool Copies::hold(Executor& executor, const Request& request) noexcept {
         }
       }
       if (!copy) continue;
-      if (copy->detector && !copy->detector->is_unchanged(input.extent, executor.pool())) copy->is_dropped = true;
+      if (copy->detector && !copy->detector->is_unchanged(input.extent, executor.pool())) drop_written(*copy);
       // A copy is dropped before its pages are protected for another, so that is asked after the check.
       took_more |= copy->is_dropped || lend(executor, *copy, input, request);
       if (!copy->is_dropped) continue;
@@ -106,11 +114,12 @@ bool Copies::hold(Executor& executor, const Request& request) noexcept {
 
 // Says whether some of it had yet to arrive.
 bool Copies::lend(Executor& executor, Copy& copy, const Input& input, const Request& request) {
-  // Without its copy an input need not have been sent: the CPU reads it about so many times as fast.
-  constexpr double kCpuOverLink = 4;
+  // Of an upload, the call's other work would have hidden all but about this share.
+  constexpr double kUnhidden = 0.25;
   using enum Replica::Filling;
   // All of a named array is there to be read, the gaps between columns too.
   const Part part = copy.is_named ? Part{bytes_at(input.extent)} : input.part;
+  const double gain = request.gain / static_cast<double>(request.inputs.size());
   bool was_lacking = false;
   const auto lend_to = [&](DeviceState& state) {
     const std::shared_ptr<Replica> replica = replica_on(state, copy, request.reuse ? request.reuse->callers : 1);
@@ -118,11 +127,13 @@ bool Copies::lend(Executor& executor, Copy& copy, const Input& input, const Requ
       if (request.before_upload) request.before_upload(from.bytes());
       upload(from, to, state, executor.pool());
     };
+    const Stopwatch spent;
     const Replica::Filling filling = replica ? replica->fill(part, std::cref(send)) : failed;
     if (filling == failed) return false;
     was_lacking = was_lacking || filling != was_there;
+    // Without the copy, the call would have sent the input or stayed on the CPU, whichever is quicker.
     const double on_link = static_cast<double>(part.matrix.bytes()) / state.rates().link;
-    credit(copy, filling == sent ? -on_link : on_link / kCpuOverLink);
+    credit(copy, filling == sent ? -std::max(on_link, spent.seconds() - gain) : std::min(kUnhidden * on_link, gain));
     state.hold_copy({input.extent, input.part.matrix.ld, replica->address_of(input.part.matrix.data), replica});
     return true;
   };
@@ -251,7 +262,8 @@ bool Copies::add_named(Executor& executor, Range addresses, bool is_checked) noe
     }
     remove_dropped(changing);
     changing.unlock();
-    lend(executor, *copy, {{bytes}, addresses}, {});
+    const Input whole{{bytes}, addresses};
+    lend(executor, *copy, whole, {.inputs = {&whole, 1}});
     executor.let_go_of_copies();
     if (!copy->is_dropped && executor.works()) return true;
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): then the array travels

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <atomic>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -52,6 +53,8 @@ class Copies {
   struct Request {
     std::span<const Input> inputs;
     std::optional<ReuseRules> reuse{};
+    // The seconds by which the call, with its copies, would beat the CPU.
+    double gain = std::numeric_limits<double>::max();
     std::function<void(Index bytes)> before_upload{};
   };
   // Gives the executor's devices the copies that are true, until its let_go_of_copies(). Says whether that took more
@@ -98,6 +101,7 @@ class Copies {
   [[nodiscard]] CopyPointer reused_for(const Matrix& input) const;
   [[nodiscard]] std::vector<CopyPointer> all() const;
   void credit(Copy& copy, double seconds);
+  void drop_written(Copy& copy);
   bool watch(const Changing& changing, Copy& copy, os::Pins pins);
   CopyPointer take_dropped();
   void remove_dropped(const Changing& changing);
@@ -123,7 +127,8 @@ class Copies {
   std::map<int, AddressSpace> spaces_;   // by GPU
   std::vector<Range> watchable_;         // mappings, as they were when last seen
 
-  double scan_seconds_ = 0;  // the sweeper's
+  static constexpr double kShortestPause = 2e-3;
+  std::atomic<double> pause_{kShortestPause};  // between sweeps
   std::atomic<bool> has_named_{false}, has_reused_{false}, has_sweeper_{false}, holds_working_memory_{false};
 };
 

@@ -129,7 +129,7 @@ std::optional<Range> Copies::span_for(const Matrix& input, Index room) const {
 }
 
 std::optional<double> Copies::sweep() noexcept {
-  constexpr double kShortestPause = 2e-3, kPauseOverScan = 100;
+  constexpr double kPauseOverScan = 100;
   const Stopwatch spent;
   bool has_dropped = false;
   for (Index end = 0;;) {
@@ -142,12 +142,12 @@ std::optional<double> Copies::sweep() noexcept {
     const bool is_idle = copy->unused.seconds() > kIdleSeconds;
     guard.unlock();
     const os::Pages pages = as_pages(copy->watched);
-    if (is_idle || (watch_.seems_written(pages) && !watch_.is_protected(pages))) copy->is_dropped = true;
+    if (is_idle) copy->is_dropped = true;
+    if (!is_idle && watch_.seems_written(pages) && !watch_.is_protected(pages)) drop_written(*copy);
     has_dropped = has_dropped || copy->is_dropped;
   }
   // One scan may have been held up.
-  scan_seconds_ = std::min(spent.seconds(), 2 * std::max(scan_seconds_, kShortestPause / kPauseOverScan));
-  const double pause = std::max(kShortestPause, kPauseOverScan * scan_seconds_);
+  const double pause = pause_ = std::clamp(kPauseOverScan * spent.seconds(), kShortestPause, 2 * pause_);
   if (has_dropped) remove_dropped(Changing(changes_lock_));
   if (has_reused_) return pause;
   has_sweeper_ = false;

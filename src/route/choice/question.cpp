@@ -34,30 +34,36 @@ Key arguments_of(const SolverCall& call, auto add_size) {
   return key;
 }
 
+// A call with a copy is a kind of its own, but starts from what its class has shown of the CPU's pace.
+gpu::Memory without_copy(gpu::Memory memory) { return memory == gpu::Memory::cached ? gpu::Memory::pageable : memory; }
+
 // All of Level 3 runs at about gemm's pace. Below it, a host threads some routines and not others.
 std::uint64_t class_of(const gpu::Task& task) {
   const Call& call = task.call;
   Key key;
   key.add(ordinal(level(call.routine) == 3 ? Routine::gemm : call.routine)).add(ordinal(call.precision));
-  for (const Role role : kRoles) key.add(ordinal(task.where[role].memory));
+  for (const Role role : kRoles) key.add(ordinal(without_copy(task.where[role].memory)));
   return key.add(task.count > 1 ? 1 : 0).value();
 }
 
 std::uint64_t class_of(const solvers::Task& task) {
   Key key = arguments_of(task.call, [](Key& /*key*/, Index /*size*/) {});
-  return key.add(task.memories.to_ulong()).value();
+  auto memories = task.memories;
+  return key.add(memories.reset(ordinal(gpu::Memory::cached)).to_ulong()).value();
 }
 
 std::uint64_t kind_of(const gpu::Task& task) {
   const Call& call = task.call;
   Key key(class_of(task));
   key.add(ordinal(call.routine)).add(ordinal(call.op_a)).add(ordinal(call.op_b)).add(ordinal(call.side));
+  for (const Role role : kRoles) key.add(ordinal(task.where[role].memory));
   key.add(level(call.routine) == 1 && (call.a.ld != 1 || call.c.ld != 1) ? 1 : 0);
   return key.add_size(call.c.rows).add_size(call.c.cols).add_size(call.depth()).add_size(task.count).value();
 }
 
 std::uint64_t kind_of(const solvers::Task& task) {
-  return arguments_of(task.call, [](Key& key, Index size) { key.add_size(size); }).add(class_of(task)).value();
+  Key key = arguments_of(task.call, [](Key& own, Index size) { own.add_size(size); });
+  return key.add(task.memories.to_ulong()).value();
 }
 
 Question ask(const auto& task, const Machine& machine, const GpuTimes& on_gpu) {

@@ -81,11 +81,11 @@ double memory_share(const solvers::Task& task) {
 }
 
 // `run` takes the task and the executor, and returns a gpu::Outcome.
-Result run_under_lease(auto task, std::size_t options, Reason why, double patience, auto run) {
+Result run_under_lease(auto task, std::size_t options, Reason why, Stakes stakes, auto run) {
   const CallHead call = task.call.head();
   const crowd::AtGpu at_gpu;
   if (needs_own_cuda(task)) leave_service();
-  Claim claim{patience, memory_share(task)};
+  Claim claim{stakes.patience, memory_share(task)};
   if (task.shares_gpu_memory()) claim.channel = 0;
   host::OpenMpTeam team;
   const Lease gpus(claim, kind_of_use(call, options, task.flops()));
@@ -105,7 +105,7 @@ Result run_under_lease(auto task, std::size_t options, Reason why, double patien
   const Index emulated = Counters::of_this_thread(GPUBLAS_EMULATED_KERNELS);
   gpus->use_threads(task.threads);
   if (copies_much && callers == 1 && task.threads > 1) team.serve(gpus->pool());
-  const HeldCopies copies(gpus, task);
+  const HeldCopies copies(gpus, task, stakes.gain);
   gpu::Outcome outcome = run(task, *gpus);
   if (outcome.kind == gpu::Outcome::Kind::no_memory && release_memory_of_idle_channels()) outcome = run(task, *gpus);
   if (outcome.kind == gpu::Outcome::Kind::no_memory && release_reused_copies(gpus)) outcome = run(task, *gpus);
@@ -138,16 +138,16 @@ gpu::Resources resources() {
   return known != nullptr ? known->resources() : typical_resources();
 }
 
-Result offer(const gpu::Task& task, Reason why, double patience) {
+Result offer(const gpu::Task& task, Reason why, Stakes stakes) {
   const gpu::Fallback fallback = task.has(gpu::Memory::device) ? on_cpu_from_anywhere : on_cpu;
-  return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, patience,
+  return run_under_lease(task, ordinal(task.call.op_a) * 4 + ordinal(task.call.op_b), why, stakes,
                          [&](const gpu::Task& own, gpu::Executor& gpus) { return gpus.run(own, fallback); });
 }
 
-Result offer(const solvers::Task& task, Reason why, double patience) {
+Result offer(const solvers::Task& task, Reason why, Stakes stakes) {
   solvers::Report checks;
   Result result = run_under_lease(
-      task, 0, why, patience, [&](const solvers::Task& own, gpu::Executor& gpus) { return solve(gpus, own, checks); });
+      task, 0, why, stakes, [&](const solvers::Task& own, gpu::Executor& gpus) { return solve(gpus, own, checks); });
   if (result.reason == Reason::declined && checks.has_rejections()) result.reason = Reason::rejected;
   result.checks = checks;
   return result;

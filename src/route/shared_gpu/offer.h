@@ -27,7 +27,14 @@ struct Result {
   bool made_copy = false;
   solvers::Report checks{};
 };
-Result offer(const gpu::Task& task, Reason why, double patience = Claim::kForever);
-Result offer(const solvers::Task& task, Reason why, double patience = Claim::kForever);
+
+// In seconds. By default the call has no other place to go.
+struct Stakes {
+  double patience = Claim::kForever;  // for a channel
+  double gain = Claim::kForever;      // that the program can expect over the CPU
+};
+
+Result offer(const gpu::Task& task, Reason why, Stakes stakes = {});
+Result offer(const solvers::Task& task, Reason why, Stakes stakes = {});
 
 }  // namespace gpublas::route::shared_gpu

@@ -105,15 +105,16 @@ void sweep_until_done(gpu::Copies& copies) {
 }
 
 // Says whether that took more than a check.
-bool hold(gpu::Copies& copies, const Lease& gpus, const Inputs& inputs, bool may_reuse) {
+bool hold(gpu::Copies& copies, const Lease& gpus, const Inputs& inputs, bool may_reuse, double gain) {
   // The host has served the calls so far, so its threads may still spin.
   std::optional<host::IdleThreadsAsleep> asleep;
   const auto stop_spinning = [&](Index bytes) {
     if (!asleep && static_cast<double>(bytes) > gpu::kBytesThatWake) asleep.emplace(gpus->pool().workers() + 1);
   };
-  const bool took_more = copies.hold(
-      *gpus,
-      {{inputs.begin(), inputs.end()}, may_reuse ? reuse_rules(resources()) : std::nullopt, std::cref(stop_spinning)});
+  const bool took_more = copies.hold(*gpus, {.inputs = {inputs.begin(), inputs.end()},
+                                             .reuse = may_reuse ? reuse_rules(resources()) : std::nullopt,
+                                             .gain = gain,
+                                             .before_upload = std::cref(stop_spinning)});
   if (!copies.needs_sweeper()) return took_more;
   const std::vector<os::Thread> started = os::start_threads(1, [own = &copies](int) { sweep_until_done(*own); });
   started.empty() ? copies.decline_sweeping() : started.front().detach();
@@ -179,7 +180,7 @@ void examine(solvers::Task& task) {
   task.examine(std::cref(has_copy));
 }
 
-HeldCopies::HeldCopies(const Lease& gpus, const gpu::Task& task) : executor_(*gpus) {
+HeldCopies::HeldCopies(const Lease& gpus, const gpu::Task& task, double gain) : executor_(*gpus) {
   gpu::Copies* copies = known_copies;
   if (copies == nullptr) return;
   if (task.has(gpu::Memory::cached)) {
@@ -188,13 +189,13 @@ HeldCopies::HeldCopies(const Lease& gpus, const gpu::Task& task) : executor_(*gp
       if (task.where[role].memory == gpu::Memory::cached)
         inputs.push_back({{task.call[role], task.call.band(role)}, task.usable_extent(role)});
     }
-    made_copy_ = hold(*copies, gpus, inputs, task.count == 1);
+    made_copy_ = hold(*copies, gpus, inputs, task.count == 1, gain);
   }
   // A BLAS call would make do with what is left, but slowly.
   if (copies->holds_working_memory() && !executor_.has_room_for(task)) release_reused_copies(gpus);
 }
 
-HeldCopies::HeldCopies(const Lease& gpus, const solvers::Task& task) : executor_(*gpus) {
+HeldCopies::HeldCopies(const Lease& gpus, const solvers::Task& task, double gain) : executor_(*gpus) {
   gpu::Copies* copies = known_copies;
   if (copies == nullptr || !task.has(gpu::Memory::cached)) return;
   Inputs inputs{};
@@ -202,7 +203,7 @@ HeldCopies::HeldCopies(const Lease& gpus, const solvers::Task& task) : executor_
     if (operand.is_constant && operand.is_read())
       inputs.push_back({{operand.matrix, operand.read}, operand.matrix.extent()});
   }
-  made_copy_ = hold(*copies, gpus, inputs, true);
+  made_copy_ = hold(*copies, gpus, inputs, true, gain);
 }
 
 bool copies_hold_working_memory() {

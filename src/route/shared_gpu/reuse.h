@@ -21,11 +21,11 @@ void note_write(const Matrix& output);
 void examine(gpu::Task& task);
 void examine(solvers::Task& task);
 
-// While one lasts, the lease's devices hold the true copies of a task's inputs.
+// While one lasts, the lease's devices hold the true copies of a task's inputs. `gain` is as in Stakes.
 class HeldCopies {
  public:
-  HeldCopies(const Lease& gpus, const gpu::Task& task);
-  HeldCopies(const Lease& gpus, const solvers::Task& task);
+  HeldCopies(const Lease& gpus, const gpu::Task& task, double gain);
+  HeldCopies(const Lease& gpus, const solvers::Task& task, double gain);
   ~HeldCopies() { executor_.let_go_of_copies(); }
   HeldCopies(const HeldCopies&) = delete;
   HeldCopies& operator=(const HeldCopies&) = delete;
