@@ -133,6 +133,11 @@ def race(group: str, runs: str, setup: Setup) -> str:
     return path.read_text()
 
 
+def thrice(part: Callable[..., str], setup: Setup) -> str:
+    """Short runs are the noisiest, and the cheapest to repeat."""
+    return part(setup=setup._replace(rounds=3 * setup.rounds))
+
+
 PRODUCTS = " ".join(f"{routine}:{128 << step}" for routine in ("sgemm", "dgemm") for step in range(7))
 ROUTINES = """zgemm:4096 dsyrk:8192 dtrsm:8192 dgemm:256:batch=400 dgemv:16384 dgemv:16384:promised dgetrf:8192 dpotrf:8192
     dgeqrf:4096 dsyevd:4096 dsygvd:4096 dgesdd:4096 dgelsd:8192x2048x1 dgeev:2048"""
@@ -147,10 +152,10 @@ PARTS: dict[str, Callable[..., str]] = {
     "errors": errors,
     "service": service,
     "solvers": solvers,
-    "crowds": crowds,
-    "mixed": partial(routing, "mixed"),
+    "crowds": partial(thrice, crowds),
+    "mixed": partial(thrice, partial(routing, "mixed")),
     "reuse": partial(routing, "iterative"),
-    "rewrites": partial(routing, "rewrites"),
+    "rewrites": partial(thrice, partial(routing, "rewrites")),
     "cluster": cluster,
     "applications": partial(race, "applications", "alone,warm,profile"),
     "long": partial(race, "long", "alone,warm,profile"),
@@ -163,18 +168,21 @@ def conditions(setup: Setup, commit: str) -> str:
     gpu = "no GPU"
     if shutil.which("nvidia-smi"):
         gpu = " and ".join(setup.output("nvidia-smi", "--query-gpu=name", "--format=csv,noheader").splitlines())
-    processor = re.findall(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE) or ["CPU"]
+    facts = dict(re.findall(r"^(.*?)\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE))
+    # A virtual machine's processor may go by its family's name, and then only the cache tells it from the others.
+    cache = f" with {int(facts['cache size'].split()[0]) / 1024:g} MiB of cache" if "cache size" in facts else ""
+    processor = facts.get("model name", "CPU") + cache
     ask = "from ctypes import *; f = CDLL('libopenblas.so.0').openblas_get_config; f.restype = c_char_p; print(f().decode())"
     configuration = setup.output(sys.executable, "-c", ask).split()
     openblas = " ".join(word for word in configuration if word != word.upper() or word[0].isdigit())
-    return f"{gpu}; {setup.site.cores} cores of {processor[0]}; {openblas}; commit {commit}\n"
+    return f"{gpu}; {setup.site.cores} cores of {processor}; {openblas}; commit {commit}\n"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; by default all")
     parser.add_argument("--folder", default=HERE.parent / "docs/figures", type=absolute, help="by default docs/figures")
-    parser.add_argument("--rounds", default=1, type=int, help="of the parts that alternate sides (default 1)")
+    parser.add_argument("--rounds", default=1, type=int, help="of alternating sides; short parts triple it (default 1)")
     parser.add_argument("--scale", default=1.0, type=float, help="multiplies the sizes, for a quick try (default 1)")
     parser.add_argument("--commit", help="that gpublas was built from; by default this checkout's")
     add_site_options(parser)
