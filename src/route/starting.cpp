@@ -31,6 +31,7 @@ bool repays_start(double price, double saving) {
   return settings().start == Start::now || repays(without_gpu, price, saving);
 }
 
+// Only a process that has looked at the service knows which kernels that has loaded.
 bool repays_kernels(const CallHead& call, double saving) {
   Account& account = without_kernels[ordinal(call.routine)][ordinal(call.precision)];
   if (!is_lapack(call.routine) || account >= kKernelsPrice) return true;
@@ -41,11 +42,10 @@ bool repays_kernels(const CallHead& call, double saving) {
 
 Reason why_not_ready() { return why_unusable() != nullptr ? Reason::no_gpu : Reason::starting; }
 
-std::optional<Reason> start_if_repaid(Routine routine, double saving, bool needs_own_cuda) {
+std::optional<Reason> why_not_start(double saving, bool needs_own_cuda) {
   if (needs_own_cuda || !uses_service()) {
     if (!repays_start(has_own_cuda() && is_ready() ? kOwnSolverPrice : kOwnCudaPrice, saving))
       return Reason::start_unpaid;
-    leave_service();
   } else {
     // The service starts beside the program, so a call waits only if it would still end sooner.
     const Stopwatch waiting;
@@ -56,21 +56,23 @@ std::optional<Reason> start_if_repaid(Routine routine, double saving, bool needs
     // The driver opens channels one after another, and a job's ranks all wait for the last.
     if (!repays_start(kChannelPrice * settings().ranks.count, saving)) return Reason::start_unpaid;
   }
-  if (!start()) return why_not_ready();
-  if (is_lapack(routine)) why_no_solver(routine, Precision::d);
   return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<Reason> seek_start(const CallHead& call, double saving, bool needs_own_cuda) {
+  const bool must_start = !is_ready_for(call.routine) || (needs_own_cuda && uses_service());
+  if (must_start && saving <= 0) return Reason::cpu_faster;
+  const std::optional<Reason> why_not = must_start ? why_not_start(saving, needs_own_cuda) : std::nullopt;
   const bool has_kernels = repays_kernels(call, saving);
-  if (!is_ready_for(call.routine) || (needs_own_cuda && uses_service())) {
-    if (saving <= 0) return Reason::cpu_faster;
-    if (const std::optional<Reason> why_not = start_if_repaid(call.routine, saving, needs_own_cuda)) return why_not;
-  }
-  if (has_kernels) return std::nullopt;
-  return saving > 0 ? Reason::first_use_unpaid : Reason::cpu_faster;
+  if (why_not) return why_not;
+  if (!has_kernels) return saving > 0 ? Reason::first_use_unpaid : Reason::cpu_faster;
+  if (!must_start) return std::nullopt;
+  if (needs_own_cuda) leave_service();
+  if (!start()) return why_not_ready();
+  if (is_lapack(call.routine)) why_no_solver(call.routine, Precision::d);
+  return std::nullopt;
 }
 
 void start_now_if_asked() {

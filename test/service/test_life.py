@@ -40,6 +40,20 @@ def test_a_rank_takes_the_gpu_once_that_repays_the_channels_of_all_ranks(machine
     assert "not yet worth starting a GPU" in log
 
 
+def test_a_call_that_would_not_repay_its_kernels_opens_no_channel(machine):
+    machine.start_paused("force_gpu(); assert product(); pause()")
+    code = "assert np.linalg.slogdet(np.eye(800, dtype=complex))[1] == 0; pause()"
+    client = machine.start_paused(code, {"GPUBLAS_LOG": "calls"})
+    assert f"process {client.pid} " not in machine.info()
+    assert "not yet worth loading" in machine.finish(client)[1]
+
+
+def test_a_first_call_is_not_charged_for_kernels_that_the_service_has_loaded(machine):
+    machine.start_paused("assert gpublas.gpublas_warm_up(); pause()")
+    log = machine.run_python("assert np.linalg.slogdet(np.eye(1300))[1] == 0", {"GPUBLAS_LOG": "calls"})
+    assert "dgetrf" in log and "not yet worth" not in log
+
+
 def test_run_starts_it_and_returns_as_the_program_does(machine):
     assert machine.run(["sh", "-c", f"'{COMMAND}' run -- echo x 3>&1 7>&1 | cat"]) == ("x\n", "")
     service = machine.service()
