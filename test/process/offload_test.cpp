@@ -104,7 +104,10 @@ void reproducible_runs_give_the_same_bits_from_the_first_call_on() {
 
 void info_describes_the_gpu() {
   const std::string text = succeed({built("COMMAND"), "info"}).out;
-  for (const char* part : {"  GPU 0 ", "libcublas.so", "GB/s, measured", "\n  sgemm  "}) expect_count(text, part, 1);
+  // Any service that is running lists its GPUs too.
+  const std::string own = text.substr(0, text.find("GB/s, measured"));
+  for (const char* part : {"  GPU 0 ", "libcublas.so"}) expect_count(own, part, 1);
+  for (const char* part : {"GB/s, measured", "\n  sgemm  "}) expect_count(text, part, 1);
   // Where the GPU starts to win depends on what else the machine is doing.
   assert_int_equal(count(text, " from n = ") + count(text, " not up to n = "), 10);
 }
