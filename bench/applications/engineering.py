@@ -35,7 +35,7 @@ def octave_cholmod(site: Site) -> Job:
         [site.program("octave-cli"), "--norc", "--no-history", SCRIPTS / "conduction.m", str(site.size(60, 8))],
         relative_tolerance=1e-10,
         openblas="pthreads",
-        # CHOLMOD's OpenMP threads would spin on the cores that OpenBLAS needs, and make it ten times slower.
+        # CHOLMOD's OpenMP threads would spin on the cores that OpenBLAS needs.
         settings={"OMP_THREAD_LIMIT": "1"},
     )
 

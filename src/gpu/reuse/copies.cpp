@@ -115,7 +115,7 @@ bool Copies::hold(Executor& executor, const Request& request) noexcept {
 // Says whether some of it had yet to arrive.
 bool Copies::lend(Executor& executor, Copy& copy, const Input& input, const Request& request) {
   // Of an upload, the call's other work would have hidden all but about this share.
-  constexpr double kUnhidden = 0.25;
+  constexpr double kShareSaved = 0.25;
   using enum Replica::Filling;
   // All of a named array is there to be read, the gaps between columns too.
   const Part part = copy.is_named ? Part{bytes_at(input.extent)} : input.part;
@@ -133,7 +133,7 @@ bool Copies::lend(Executor& executor, Copy& copy, const Input& input, const Requ
     was_lacking = was_lacking || filling != was_there;
     // Without the copy, the call would have sent the input or stayed on the CPU, whichever is quicker.
     const double on_link = static_cast<double>(part.matrix.bytes()) / state.rates().link;
-    credit(copy, filling == sent ? -std::max(on_link, spent.seconds() - gain) : std::min(kUnhidden * on_link, gain));
+    credit(copy, filling == sent ? -std::max(on_link, spent.seconds() - gain) : std::min(kShareSaved * on_link, gain));
     state.hold_copy({input.extent, input.part.matrix.ld, replica->address_of(input.part.matrix.data), replica});
     return true;
   };
