@@ -99,6 +99,9 @@ void look() {
   gpu::require_gpu();
   const Folder folder(Folder::usual_path());
   const std::string& name = identity().name;
+  // A service is slow to answer while CUDA starts in it, so it is asked then only if it may be stuck.
+  if (const double age = folder.seconds_since_launch(name); age < kLongestSilence && folder.is_starting(name))
+    return note({.seconds = age});
   if (const std::optional<Status> status = ask_status(folder, name)) return note(*status);
   state.stage = Stage::absent;
   state.seconds_left = kStartSeconds;

@@ -3,12 +3,23 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <ctime>
+#include <chrono>
 #include <filesystem>
 
 #include "core/settings.h"
 
 namespace gpublas::service {
+namespace {
+
+// A service that is ready locks only the first byte of its file.
+struct flock all_but_first_byte(short type) {
+  struct flock range {};
+  range.l_type = type;
+  range.l_start = 1;
+  return range;
+}
+
+}  // namespace
 
 // A scheduler may leave TMPDIR naming a folder that it has removed.
 std::string Folder::usual_path() {
@@ -54,8 +65,15 @@ Descriptor Folder::try_lock(const std::string& name) const {
 }
 
 double Folder::seconds_since_launch(const std::string& name) const {
-  struct stat facts {};
-  return stat(lock_path(name).c_str(), &facts) == 0 ? std::difftime(std::time(nullptr), facts.st_mtime) : 0;
+  std::error_code error;
+  const auto launch = std::filesystem::last_write_time(lock_path(name), error);
+  return error ? 0 : std::chrono::duration<double>(std::chrono::file_clock::now() - launch).count();
+}
+
+bool Folder::is_starting(const std::string& name) const {
+  const Descriptor file(open(lock_path(name).c_str(), O_RDONLY | O_NOFOLLOW | O_CLOEXEC));
+  struct flock range = all_but_first_byte(F_RDLCK);
+  return fcntl(file.get(), F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
 void Folder::remove(const std::string& name) const {
@@ -66,6 +84,11 @@ void Folder::remove(const std::string& name) const {
 // A socket's path must be short.
 std::string Folder::socket_path(const std::string& name) const { return folder_.path() + "/" + name + ".socket"; }
 std::string Folder::lock_path(const std::string& name) const { return folder_.path() + "/" + name + ".lock"; }
+
+void mark_ready(const Descriptor& lock) {
+  struct flock range = all_but_first_byte(F_UNLCK);
+  fcntl(lock.get(), F_OFD_SETLK, &range);
+}
 
 bool is_linked(const Descriptor& file) {
   struct stat facts {};

@@ -28,6 +28,8 @@ class Folder {
   // failed start can be read there. Not a valid descriptor if another process holds it.
   [[nodiscard]] Descriptor try_lock(const std::string& name) const;
   [[nodiscard]] double seconds_since_launch(const std::string& name) const;
+  // Whether a service holds its lock and has not yet called mark_ready(). The kernel answers this, not the service.
+  [[nodiscard]] bool is_starting(const std::string& name) const;
 
   // Afterwards another service can take the name, whatever has become of this one.
   void remove(const std::string& name) const;
@@ -39,6 +41,9 @@ class Folder {
   std::string path_;
   Descriptor folder_;
 };
+
+// For the holder of a lock, who keeps it.
+void mark_ready(const Descriptor& lock);
 
 // False once the file has been removed.
 bool is_linked(const Descriptor& file);

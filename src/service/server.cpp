@@ -65,7 +65,7 @@ void Server::start_gpu() {
   if (gpu::is_exclusive(first) && options_.starter != 0) {
     describe_all();
     stage_ = Stage::warm;
-    return;
+    return mark_ready(lock_);
   }
   {
     // These each wait long, for the loader, the driver or the kernel, so they run abreast.
@@ -79,6 +79,7 @@ void Server::start_gpu() {
     has_spare.get();
     described.get();
     stage_ = Stage::ready;
+    mark_ready(lock_);
     load_solver_kernels(executor);
     if (!executor.works()) leave("the GPU has had a fault", 1);
     executor.release_working_memory();

@@ -31,6 +31,17 @@ def test_a_call_that_could_gain_starts_it_and_the_cpu_serves_meanwhile(machine):
     assert sorted(path.suffix for path in machine.folder.iterdir()) == [".lock", ".socket"]
 
 
+@stand_in_only
+def test_a_call_does_not_wait_for_an_answer_from_a_service_that_is_starting(machine):
+    client = machine.start_paused("pause(); assert not product(700)", {"GPUBLAS_LOG": "calls"})
+    machine.run([COMMAND, "run", "--", "true"], {"STANDIN_START_MS": "60000"})
+    wait_until(lambda: list(machine.folder.glob("*.socket")))
+    os.kill(silent := machine.service(), signal.SIGSTOP)
+    assert "starting" in machine.finish(client)[1]
+    # A client that had asked would have ended it.
+    assert machine.services() == [silent]
+
+
 def test_a_rank_takes_the_gpu_once_that_repays_the_channels_of_all_ranks(machine):
     def as_one_of(ranks):
         return {"LOCAL_RANK": "0", "LOCAL_WORLD_SIZE": str(ranks), "GPUBLAS_GPU_MEMORY": "1G", "GPUBLAS_LOG": "calls"}
