@@ -1,8 +1,5 @@
 #include "route/starting.h"
 
-#include <thread>
-
-#include "core/stopwatch.h"
 #include "os/shared_library.h"
 #include "route/shared_gpu/lease.h"
 #include "route/shared_gpu/warm_up.h"
@@ -42,21 +39,10 @@ bool repays_kernels(const CallHead& call, double saving) {
 
 Reason why_not_ready() { return why_unusable() != nullptr ? Reason::no_gpu : Reason::starting; }
 
-std::optional<Reason> why_not_start(double saving, bool needs_own_cuda) {
-  if (needs_own_cuda || !uses_service()) {
-    if (!repays_start(has_own_cuda() && is_ready() ? kOwnSolverPrice : kOwnCudaPrice, saving))
-      return Reason::start_unpaid;
-  } else {
-    // The service starts beside the program, so a call waits only if it would still end sooner.
-    const Stopwatch waiting;
-    for (double left = 0; (left = seconds_until_service()) > 0;
-         std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
-      if (waiting.seconds() + left > saving) return why_not_ready();
-    }
-    // The driver opens channels one after another, and a job's ranks all wait for the last.
-    if (!repays_start(kChannelPrice * settings().ranks.count, saving)) return Reason::start_unpaid;
-  }
-  return std::nullopt;
+double price_of_start(bool is_by_service) {
+  // The driver opens channels one after another, and a job's ranks all wait for the last.
+  if (is_by_service) return kChannelPrice * settings().ranks.count;
+  return has_own_cuda() && is_ready() ? kOwnSolverPrice : kOwnCudaPrice;
 }
 
 }  // namespace
@@ -64,10 +50,14 @@ std::optional<Reason> why_not_start(double saving, bool needs_own_cuda) {
 std::optional<Reason> seek_start(const CallHead& call, double saving, bool needs_own_cuda) {
   const bool must_start = !is_ready_for(call.routine) || (needs_own_cuda && uses_service());
   if (must_start && saving <= 0) return Reason::cpu_faster;
-  const std::optional<Reason> why_not = must_start ? why_not_start(saving, needs_own_cuda) : std::nullopt;
-  const bool has_kernels = repays_kernels(call, saving);
-  if (why_not) return why_not;
-  if (!has_kernels) return saving > 0 ? Reason::first_use_unpaid : Reason::cpu_faster;
+  const bool is_by_service = !needs_own_cuda && uses_service();
+  const bool lacks_service = must_start && is_by_service && !has_service_within(0);
+  const bool is_start_paid = !must_start || repays_start(price_of_start(is_by_service), saving);
+  const bool are_kernels_paid = repays_kernels(call, saving);
+  // The service starts beside the program, so a call waits for it only if it would then use it, and still end sooner.
+  if (lacks_service && !(is_start_paid && are_kernels_paid && has_service_within(saving))) return why_not_ready();
+  if (!is_start_paid) return Reason::start_unpaid;
+  if (!are_kernels_paid) return saving > 0 ? Reason::first_use_unpaid : Reason::cpu_faster;
   if (!must_start) return std::nullopt;
   if (needs_own_cuda) leave_service();
   if (!start()) return why_not_ready();
@@ -79,7 +69,7 @@ void start_now_if_asked() {
   static constinit std::atomic_flag has_asked;
   if (has_asked.test() || current_mode() == Mode::cpu || has_asked.test_and_set()) return;
   if (settings().start == Start::now) {
-    uses_service() ? void(seconds_until_service()) : void(warm_up());
+    uses_service() ? void(has_service_within(0)) : void(warm_up());
   } else if (is_switched_on(service::kUnderRunVariable) && !os::Loading::was_cut_short()) {
     const os::CallerShielded shielded;
     service::launch_ahead();

@@ -40,11 +40,11 @@ bool may_ask_driver() { return !has_parents_cuda && !os::must_work_alone(); }
 
 bool await_service(double patience) {
   const os::CallerShielded shielded;
-  for (const Stopwatch watch; service::seconds_until_ready() > 0;) {
-    if (watch.seconds() >= patience) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  for (const Stopwatch watch;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) {
+    const double left = service::seconds_until_ready();
+    if (left == 0) return true;
+    if (watch.seconds() + left > patience) return false;
   }
-  return true;
 }
 
 void start_own_cuda() {

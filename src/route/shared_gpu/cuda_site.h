@@ -20,7 +20,8 @@ bool was_seen_to_use_cuda();
 // False where not even the driver may be asked a question.
 bool may_ask_driver();
 
-// Starts the service if need be. False if it is not ready within so many seconds. Throws gpu::DeviceError.
+// Starts the service if need be. False as soon as it seems that it will not be ready within so many seconds. Throws
+// gpu::DeviceError.
 bool await_service(double patience);
 // Throws gpu::DeviceError.
 void start_own_cuda();

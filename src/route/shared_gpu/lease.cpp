@@ -206,12 +206,12 @@ bool start() { return is_ready() ? unusable == nullptr : static_cast<bool>(Lease
 bool started() { return first_executor() != nullptr; }
 bool is_ready() { return started() && (uses_service() ? service::was_ready() : channels.front().is_in_process.load()); }
 
-double seconds_until_service() try {
+bool has_service_within(double seconds) try {
   refuse_unless_able();
-  return service::seconds_until_ready();
+  return await_service(seconds);
 } catch (const std::exception& error) {
   give_up_starting(error);
-  return Claim::kForever;
+  return false;
 }
 
 void rule_out_if_hopeless() try {

@@ -22,8 +22,8 @@ bool start();
 // Whether they have been started at some time; and whether a call would now find them so.
 bool started();
 bool is_ready();
-// As service::seconds_until_ready(), but a failure puts the GPUs out of use.
-double seconds_until_service();
+// As await_service(), but a failure puts the GPUs out of use.
+bool has_service_within(double seconds);
 // Why the GPUs are out of use for good, or null if they are not.
 const char* why_unusable();
 // Puts them out of use if that can be foreseen without starting the driver.
