@@ -1,6 +1,7 @@
 // Forks, exits and cancellations that meet calls in progress.
 #include <cblas.h>
 #include <f77lapack.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <unistd.h>
 
@@ -131,7 +132,6 @@ void exit_from_thread() {
 
 // Not allowed by POSIX, but common. It must not wait for the call that it has interrupted.
 void exit_from_signal_handler() {
-  // Nothing is allocated in the loop: an exit from inside malloc hangs any program.
   constexpr int kOrder = 600;
   std::vector<double> a(std::size_t{kOrder} * kOrder), c(a);
   const auto multiply = [&] {
@@ -139,8 +139,19 @@ void exit_from_signal_handler() {
                 kOrder, 0, c.data(), kOrder);
   };
   multiply();
-  std::signal(SIGALRM, [](int) { std::exit(0); });  // NOLINT(bugprone-signal-handler)
-  ualarm(20'000, 0);
+  // An exit from inside malloc hangs any program. So the handler exits only if another thread can take malloc's locks.
+  static std::atomic<int> heap_visits;
+  std::signal(SIGUSR1, [](int) {  // NOLINT(bugprone-signal-handler)
+    const int before = heap_visits;
+    usleep(10'000);
+    if (heap_visits > before + 1) std::exit(0);
+  });
+  std::thread([caller = pthread_self()] {
+    for (;; usleep(100)) {
+      mallinfo2();
+      if (++heap_visits % 100 == 0) pthread_kill(caller, SIGUSR1);
+    }
+  }).detach();
   for (;;) multiply();
 }
 
